@@ -1,6 +1,6 @@
 module github.com/saltsim/saltsim
 
-go 1.26.0
+go 1.26.7
 
 require (
 	github.com/agnivade/levenshtein v1.2.2
