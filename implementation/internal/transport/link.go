@@ -1,0 +1,111 @@
+package transport
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"time"
+
+	"github.com/saltsim/saltsim/implementation/internal/transport/peer"
+	"github.com/saltsim/saltsim/implementation/internal/transport/tcp"
+	"github.com/saltsim/saltsim/implementation/internal/transport/zeromq"
+	"github.com/saltsim/saltsim/implementation/internal/wire/rawpack"
+)
+
+var (
+	// ErrTooLarge is wrapped by errors about a message over the size limit.
+	ErrTooLarge = rawpack.ErrTooLarge
+	// ErrUnreachable is wrapped by errors from before anything was sent, so trying again is safe.
+	ErrUnreachable = errors.New("cannot reach the master")
+)
+
+// link is a connection whose handshake is done. One of zmq and tcp is set.
+type link struct {
+	*peer.Outbox
+	zmq *zeromq.Conn
+	tcp *tcp.Conn
+}
+
+// handshake says who we are on a new connection.
+type handshake struct {
+	role     zeromq.Role
+	identity string
+	limit    int
+	queue    peer.Limits
+}
+
+// open shakes hands on conn. If that fails the caller closes conn.
+func (e Endpoint) open(conn net.Conn, h handshake) (link, error) {
+	if e.Kind == TCP && e.TLS == nil {
+		return link{Outbox: peer.NewOutbox(conn, h.queue), tcp: tcp.Open(conn, h.limit)}, nil
+	}
+	if err := conn.SetDeadline(time.Now().Add(HandshakeTimeout)); err != nil {
+		return link{}, err
+	}
+	var l link
+	var err error
+	if e.Kind == TCP {
+		secure := e.secure(conn, h.role == zeromq.Router || h.role == zeromq.Pub)
+		l = link{Outbox: peer.NewOutbox(secure, h.queue), tcp: tcp.Open(secure, h.limit)}
+		err = secure.Handshake()
+	} else {
+		l.Outbox = peer.NewOutbox(conn, h.queue)
+		l.zmq, err = zeromq.Open(conn, l.Send, h.role, h.identity, h.limit)
+	}
+	if err != nil {
+		return link{}, err
+	}
+	return l, conn.SetDeadline(time.Time{})
+}
+
+func (e Endpoint) secure(conn net.Conn, server bool) *tls.Conn {
+	if server {
+		return tls.Server(conn, e.TLS)
+	}
+	config := e.TLS
+	if config.ServerName == "" {
+		config = config.Clone()
+		config.ServerName, _, _ = net.SplitHostPort(e.Address)
+	}
+	return tls.Client(conn, config)
+}
+
+// connect dials and shakes hands. The link outlives ctx.
+func (e Endpoint) connect(ctx context.Context, role zeromq.Role, identity string) (link, error) {
+	if err := e.Validate(); err != nil {
+		return link{}, err
+	}
+	conn, err := e.dial(ctx)
+	if err != nil {
+		return link{}, fmt.Errorf("%w at %s: %w", ErrUnreachable, e.Address, err)
+	}
+	stop := context.AfterFunc(ctx, func() { conn.Close() })
+	l, err := e.open(conn, handshake{role: role, identity: identity, limit: e.limit(), queue: defaultQueue})
+	if !stop() {
+		err = context.Cause(ctx)
+	}
+	if err != nil {
+		conn.Close()
+		return link{}, fmt.Errorf("%w at %s: handshake (do transport and ssl match the master's?): %w",
+			ErrUnreachable, e.Address, err)
+	}
+	return l, nil
+}
+
+func (e Endpoint) dial(ctx context.Context) (net.Conn, error) {
+	if e.Dial != nil {
+		return e.Dial(ctx, e.Address)
+	}
+	var dialer net.Dialer
+	dialer.KeepAliveConfig, dialer.KeepAlive = e.keepAlive()
+	return dialer.DialContext(ctx, "tcp", e.Address)
+}
+
+func (l link) readRouted() (route string, body []byte, err error) {
+	if l.zmq != nil {
+		return l.zmq.ReadRouted()
+	}
+	return l.tcp.ReadRouted()
+}

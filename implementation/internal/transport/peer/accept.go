@@ -1,0 +1,73 @@
+// Package peer holds what every server here does for its connections, whatever
+// they speak: accepting them, and writing to each without waiting for it.
+package peer
+
+import (
+	"context"
+	"errors"
+	"io"
+	"log/slog"
+	"net"
+	"sync"
+	"syscall"
+	"time"
+)
+
+const (
+	firstAcceptDelay = 5 * time.Millisecond
+	maxAcceptDelay   = time.Second
+)
+
+// Serve runs handle in a goroutine for each connection and closes the connection
+// when it returns. Once ctx ends or the listener closes, Serve closes every
+// connection and waits for the handlers.
+func Serve(ctx context.Context, listener net.Listener, log *slog.Logger, handle func(net.Conn)) {
+	defer context.AfterFunc(ctx, func() { listener.Close() })()
+	var (
+		mu       sync.Mutex
+		open     = map[net.Conn]struct{}{}
+		handlers sync.WaitGroup
+		delay    time.Duration
+	)
+	for {
+		conn, err := listener.Accept()
+		if errors.Is(err, net.ErrClosed) {
+			break
+		}
+		if err != nil {
+			// Usually there are no descriptors left, and trying at once would spin.
+			if delay == 0 {
+				log.Error("cannot accept connections", "address", listener.Addr().String(), "error", err)
+			}
+			delay = min(max(2*delay, firstAcceptDelay), maxAcceptDelay)
+			select {
+			case <-time.After(delay):
+			case <-ctx.Done():
+			}
+			continue
+		}
+		delay = 0
+		mu.Lock()
+		open[conn] = struct{}{}
+		mu.Unlock()
+		handlers.Go(func() {
+			handle(conn)
+			conn.Close()
+			mu.Lock()
+			delete(open, conn)
+			mu.Unlock()
+		})
+	}
+	mu.Lock()
+	for conn := range open {
+		conn.Close()
+	}
+	mu.Unlock()
+	handlers.Wait()
+}
+
+// Gone reports whether err only says that the connection ended, which is not worth a log line.
+func Gone(err error) bool {
+	return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, net.ErrClosed) ||
+		errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE)
+}

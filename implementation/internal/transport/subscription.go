@@ -1,0 +1,71 @@
+package transport
+
+import (
+	"context"
+
+	"github.com/saltsim/saltsim/implementation/internal/transport/tcp"
+	"github.com/saltsim/saltsim/implementation/internal/transport/zeromq"
+	"github.com/saltsim/saltsim/implementation/internal/wire/rawpack"
+)
+
+// SubscribeOptions says who subscribes.
+type SubscribeOptions struct {
+	ID string
+	// Filtering is zmq_filtering; under it a Syndic takes the jobs of all minions.
+	Filtering, Syndic bool
+	// Hello is the envelope that proves the id over TCP.
+	Hello any
+}
+
+// Subscription is one connection to a master's publish port. It does not reconnect.
+type Subscription struct{ link link }
+
+// Subscribe connects and asks for publications. The subscription outlives ctx.
+func Subscribe(ctx context.Context, endpoint Endpoint, options SubscribeOptions) (*Subscription, error) {
+	greeting, err := options.greeting(endpoint)
+	if err != nil {
+		return nil, err
+	}
+	l, err := endpoint.connect(ctx, zeromq.Sub, options.ID)
+	if err != nil {
+		return nil, err
+	}
+	if err := l.Send(greeting); err != nil {
+		l.Close()
+		return nil, err
+	}
+	return &Subscription{link: l}, nil
+}
+
+func (o SubscribeOptions) greeting(endpoint Endpoint) ([]byte, error) {
+	switch {
+	case endpoint.Kind == TCP && o.Hello == nil:
+		return nil, nil
+	case endpoint.Kind == TCP:
+		hello, err := endpoint.pack(o.Hello)
+		return tcp.Encode(rawpack.EmptyHead, hello), err
+	case !o.Filtering:
+		return zeromq.EncodeSubscription(""), nil
+	}
+	own := zeromq.MinionTopic(o.ID)
+	if o.Syndic {
+		own = zeromq.SyndicTopic
+	}
+	return append(zeromq.EncodeSubscription(own), zeromq.EncodeSubscription(zeromq.BroadcastTopic)...), nil
+}
+
+// Next waits for a publication and returns its packed envelope. Heartbeats are
+// answered only during this call, so one goroutine should keep calling it.
+func (s *Subscription) Next() ([]byte, error) {
+	if s.link.tcp != nil {
+		return s.link.tcp.ReadPublication()
+	}
+	frames, err := s.link.zmq.Read()
+	if err != nil {
+		return nil, err
+	}
+	return frames[len(frames)-1], nil
+}
+
+// Close ends the subscription, and makes a waiting Next fail.
+func (s *Subscription) Close() { s.link.Close() }

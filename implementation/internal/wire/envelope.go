@@ -1,0 +1,147 @@
+package wire
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/saltsim/saltsim/implementation/internal/wire/rawpack"
+	"github.com/saltsim/saltsim/implementation/value"
+)
+
+// The protocol versions. Version 1 has no version field on the wire.
+const (
+	Version1 = 1 // one key for all minions
+	Version2 = 2 // adds nonces and signed replies
+	Version3 = 3 // adds a session key for each minion
+)
+
+// The unencrypted texts with which a master turns a request down.
+const (
+	BadLoad        = "bad load"
+	DispatchFailed = "Some exception handling minion payload"
+)
+
+// MaxClearValues bounds the values in a clear load, which anyone may send and
+// which take far more memory decoded than packed.
+const MaxClearValues = 1 << 20
+
+// Envelope is the outer layer of a request, a publication or a TCP subscriber's
+// hello. Exactly one of Clear and Sealed is set.
+type Envelope struct {
+	Version int
+	Clear   *value.Map
+	Sealed  []byte
+	// ID names the session key of a version 3 request. It is unproven until Sealed opens.
+	ID               string
+	EncAlgo, SigAlgo string
+	// Signature covers Sealed in a publication.
+	Signature []byte
+}
+
+// ParseEnvelope reads an envelope, which then shares memory with packed.
+func ParseEnvelope(packed []byte) (Envelope, error) {
+	e := Envelope{Version: Version1}
+	var enc, load, version []byte
+	err := rawpack.Fields(packed, func(key, field []byte) {
+		text, _ := rawpack.Bytes(field)
+		switch string(key) {
+		case "enc":
+			enc = text
+		case "load":
+			load = field
+		case "version":
+			version = field
+		case "id":
+			e.ID = string(text)
+		case "enc_algo":
+			e.EncAlgo = string(text)
+		case "sig_algo":
+			e.SigAlgo = string(text)
+		case "sig":
+			e.Signature = text
+		}
+	})
+	if err != nil {
+		return e, err
+	}
+	if version != nil {
+		// A version is a small integer, which is its own encoding.
+		if version[0] > 0x7f {
+			return e, errors.New("the envelope's version is not a small integer")
+		}
+		e.Version = max(Version1, int(version[0]))
+	}
+	switch string(enc) {
+	case "aes":
+		var ok bool
+		if e.Sealed, ok = rawpack.Bytes(load); !ok {
+			return e, errors.New("the envelope's load is not a sealed message")
+		}
+		return e, nil
+	case "clear":
+		if _, values, _ := rawpack.Measure(load); values > MaxClearValues {
+			return e, fmt.Errorf("a clear load has %d values, limit %d", values, MaxClearValues)
+		}
+		e.Clear, err = unpackMap(load)
+		return e, err
+	}
+	return e, fmt.Errorf("the envelope's enc is %.20q, not aes or clear", enc)
+}
+
+// Value is the envelope as it is sent.
+func (e Envelope) Value() *value.Map {
+	m := value.NewMap("enc", "aes", "load", e.Sealed)
+	if e.Clear != nil {
+		m = value.NewMap("enc", "clear", "load", e.Clear)
+	}
+	if e.Version > Version1 {
+		m.Set("version", int64(e.Version))
+	}
+	if e.ID != "" {
+		m.Set("id", e.ID)
+	}
+	if e.EncAlgo != "" {
+		m.Set("enc_algo", e.EncAlgo)
+	}
+	if e.SigAlgo != "" {
+		m.Set("sig_algo", e.SigAlgo)
+	}
+	if e.Signature != nil {
+		m.Set("sig", e.Signature)
+	}
+	return m
+}
+
+// ClearRequest wraps a command of the command-line tools, such as publish.
+func ClearRequest(load *value.Map) *value.Map {
+	return Envelope{Version: Version3, Clear: load}.Value()
+}
+
+// Bytes returns a decoded byte string, which is text whenever it happens to be
+// valid UTF-8. For any other value it returns nil.
+func Bytes(v any) []byte {
+	switch v := v.(type) {
+	case []byte:
+		return v
+	case string:
+		return []byte(v)
+	}
+	return nil
+}
+
+func text(m *value.Map, key string) string {
+	s, _ := m.At(key).(string)
+	return s
+}
+
+func unpackMap(packed []byte) (*value.Map, error) {
+	v, err := value.Unpack(packed)
+	if err != nil {
+		return nil, err
+	}
+	m, ok := v.(*value.Map)
+	if !ok {
+		return nil, errors.New("the load is not a map")
+	}
+	return m, nil
+}
