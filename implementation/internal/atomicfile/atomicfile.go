@@ -1,0 +1,48 @@
+// Package atomicfile replaces files so that a reader, or a restart after a
+// crash, sees either the old contents or the new.
+package atomicfile
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// Write replaces the file at path, creating its folder (mode 0755) if need be.
+// The temporary file is hidden, so listings that skip dot files never see it.
+func Write(path string, data []byte, mode fs.FileMode) error {
+	return write(path, data, mode, false)
+}
+
+// WriteDurably is Write for data that must also survive a power cut.
+func WriteDurably(path string, data []byte, mode fs.FileMode) error {
+	return write(path, data, mode, true)
+}
+
+func write(path string, data []byte, mode fs.FileMode, durable bool) error {
+	dir := filepath.Dir(path)
+	file, err := os.CreateTemp(dir, ".tmp-")
+	if errors.Is(err, fs.ErrNotExist) {
+		if err = os.MkdirAll(dir, 0o755); err == nil {
+			file, err = os.CreateTemp(dir, ".tmp-")
+		}
+	}
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(data)
+	if err == nil && mode != 0o600 {
+		err = file.Chmod(mode)
+	}
+	if err == nil && durable {
+		err = file.Sync()
+	}
+	if err = errors.Join(err, file.Close()); err == nil {
+		err = os.Rename(file.Name(), path)
+	}
+	if err != nil {
+		_ = os.Remove(file.Name())
+	}
+	return err
+}

@@ -1,0 +1,86 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/user"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Daemon holds the options that the master and the minion have in common.
+type Daemon struct {
+	ID               string `salt:"id"`
+	ConfFile         string `salt:"conf_file"`
+	RootDir          string `salt:"root_dir"`
+	PKIDir           string `salt:"pki_dir"`
+	CacheDir         string `salt:"cachedir"`
+	SockDir          string `salt:"sock_dir"`
+	ExtensionModules string `salt:"extension_modules"`
+	PIDFile          string `salt:"pidfile"`
+	User             string `salt:"user"`
+
+	LogFile         string `salt:"log_file"`
+	LogLevel        string `salt:"log_level"`
+	LogLevelLogfile string `salt:"log_level_logfile"`
+
+	Transport    string `salt:"transport"`
+	PublishPort  int    `salt:"publish_port"`
+	ZMQFiltering bool   `salt:"zmq_filtering"`
+	IPv6         bool   `salt:"ipv6"`
+	KeySize      int    `salt:"keysize"`
+	HashType     string `salt:"hash_type"`
+	MaxEventSize int    `salt:"max_event_size"`
+}
+
+// Files holds the options of a file server, which a masterless minion has too.
+type Files struct {
+	FileRoots       Roots    `salt:"file_roots"`
+	FileIgnoreRegex []string `salt:"file_ignore_regex"`
+	FileIgnoreGlob  []string `salt:"file_ignore_glob"`
+	FollowSymlinks  bool     `salt:"fileserver_followsymlinks"`
+	IgnoreSymlinks  bool     `salt:"fileserver_ignoresymlinks"`
+	// SymlinkRoots names folders outside FileRoots that symlinks may lead into.
+	SymlinkRoots   []string      `salt:"fileserver_symlink_roots"`
+	FileListMaxAge time.Duration `salt:"fileserver_list_cache_time"`
+}
+
+// Validate reports every shared option whose value cannot work.
+func (d *Daemon) Validate() error {
+	d.HashType = strings.ToLower(d.HashType)
+	return errors.Join(
+		oneOf("transport", d.Transport, "zeromq", "tcp"),
+		oneOf("hash_type", d.HashType, "md5", "sha1", "sha224", "sha256", "sha384", "sha512"),
+		within("publish_port", d.PublishPort, 0, 65535),
+		within("keysize", d.KeySize, 1024, 16384),
+	)
+}
+
+// CurrentUser names the user of this process, by number if it has no name.
+func CurrentUser() string {
+	uid := strconv.Itoa(os.Geteuid())
+	if uid == "0" {
+		return "root"
+	}
+	if account, err := user.LookupId(uid); err == nil {
+		return account.Username
+	}
+	return uid
+}
+
+func oneOf(name, given string, allowed ...string) error {
+	if slices.Contains(allowed, given) {
+		return nil
+	}
+	return fmt.Errorf("option %s: %q is not available; use one of %s", name, given, strings.Join(allowed, ", "))
+}
+
+func within(name string, given, low, high int) error {
+	if given >= low && given <= high {
+		return nil
+	}
+	return fmt.Errorf("option %s must be from %d to %d, not %d", name, low, high, given)
+}

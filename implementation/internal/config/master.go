@@ -1,0 +1,197 @@
+package config
+
+import (
+	_ "embed" // the defaults
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+	"strconv"
+	"time"
+
+	"github.com/saltsim/saltsim/implementation/value"
+)
+
+//go:embed master_defaults.yaml
+var masterDefaults []byte
+
+// Master is the configuration of a master and of the tools that run beside it.
+type Master struct {
+	Daemon
+	Files
+
+	// Opts holds every option, implemented or not, over the defaults.
+	Opts *value.Map
+	// Given holds only the options that the files set.
+	Given *value.Map
+
+	Interface     string        `salt:"interface"`
+	RetPort       int           `salt:"ret_port"`
+	MaxOpenFiles  int           `salt:"max_open_files"`
+	WorkerThreads int           `salt:"worker_threads"`
+	LoopInterval  time.Duration `salt:"loop_interval"`
+	KeyLogFile    string        `salt:"key_logfile"`
+
+	IPCMode                string        `salt:"ipc_mode"`
+	EventPubPort           int           `salt:"tcp_master_pub_port"`
+	EventPullPort          int           `salt:"tcp_master_pull_port"`
+	HeartbeatMillis        int           `salt:"zmq_heartbeat_ivl"`
+	HeartbeatTimeoutMillis int           `salt:"zmq_heartbeat_timeout"`
+	TCPKeepAlive           bool          `salt:"tcp_keepalive"`
+	TCPKeepAliveIdle       time.Duration `salt:"tcp_keepalive_idle"`
+	TCPKeepAliveInterval   time.Duration `salt:"tcp_keepalive_intvl"`
+	TCPKeepAliveCount      int           `salt:"tcp_keepalive_cnt"`
+
+	KeyPass                   string        `salt:"key_pass"`
+	SigningKeyPass            string        `salt:"signing_key_pass"`
+	OpenMode                  bool          `salt:"open_mode"`
+	AutoAccept                bool          `salt:"auto_accept"`
+	AutosignFile              string        `salt:"autosign_file"`
+	AutorejectFile            string        `salt:"autoreject_file"`
+	AutosignGrainsDir         string        `salt:"autosign_grains_dir"`
+	AutosignTimeoutMinutes    int           `salt:"autosign_timeout"`
+	PermissivePKIAccess       bool          `salt:"permissive_pki_access"`
+	MaxMinions                int           `salt:"max_minions"`
+	AuthEvents                bool          `salt:"auth_events"`
+	MinimumAuthVersion        int           `salt:"minimum_auth_version"`
+	RequestServerTTL          time.Duration `salt:"request_server_ttl"`
+	PublishSession            time.Duration `salt:"publish_session"`
+	RotateAESKey              bool          `salt:"rotate_aes_key"`
+	PingOnRotate              bool          `salt:"ping_on_rotate"`
+	SignPubMessages           bool          `salt:"sign_pub_messages"`
+	PublishSigningAlgorithm   string        `salt:"publish_signing_algorithm"`
+	MasterSignPubkey          bool          `salt:"master_sign_pubkey"`
+	MasterSignKeyName         string        `salt:"master_sign_key_name"`
+	MasterUsePubkeySignature  bool          `salt:"master_use_pubkey_signature"`
+	MasterPubkeySignature     string        `salt:"master_pubkey_signature"`
+	RequireMinionSignMessages bool          `salt:"require_minion_sign_messages"`
+	DropMessagesSignatureFail bool          `salt:"drop_messages_signature_fail"`
+	AllowMinionKeyRevoke      bool          `salt:"allow_minion_key_revoke"`
+	PreserveMinionCache       bool          `salt:"preserve_minion_cache"`
+
+	PublisherACL          *value.Map    `salt:"publisher_acl"`
+	PublisherACLBlacklist *value.Map    `salt:"publisher_acl_blacklist"`
+	SudoACL               bool          `salt:"sudo_acl"`
+	ExternalAuth          *value.Map    `salt:"external_auth"`
+	SharedSecret          string        `salt:"sharedsecret"`
+	PermissiveACL         bool          `salt:"permissive_acl"`
+	TokenDir              string        `salt:"token_dir"`
+	TokenExpire           time.Duration `salt:"token_expire"`
+	NetAPIEnableClients   []string      `salt:"netapi_enable_clients"`
+	Peer                  *value.Map    `salt:"peer"`
+	PeerRun               *value.Map    `salt:"peer_run"`
+	MineGet               *value.Map    `salt:"mine_get"`
+	Nodegroups            *value.Map    `salt:"nodegroups"`
+
+	Timeout               time.Duration `salt:"timeout"`
+	GatherJobTimeout      time.Duration `salt:"gather_job_timeout"`
+	UniqueJID             bool          `salt:"unique_jid"`
+	JobCache              bool          `salt:"job_cache"`
+	JobCacheStoreEndtime  bool          `salt:"job_cache_store_endtime"`
+	KeepJobs              time.Duration `salt:"keep_jobs_seconds"`
+	RunnerReturns         bool          `salt:"runner_returns"`
+	MinionDataCache       bool          `salt:"minion_data_cache"`
+	MinionDataCacheEvents bool          `salt:"minion_data_cache_events"`
+	EnforceMineCache      bool          `salt:"enforce_mine_cache"`
+
+	FileserverBackend       []string      `salt:"fileserver_backend"`
+	FileBufferSize          int           `salt:"file_buffer_size"`
+	FileRecv                bool          `salt:"file_recv"`
+	FileRecvMaxMiB          int           `salt:"file_recv_max_size"`
+	GitFSRemotes            []any         `salt:"gitfs_remotes"`
+	GitFSUpdateInterval     time.Duration `salt:"gitfs_update_interval"`
+	GitPillarUpdateInterval time.Duration `salt:"git_pillar_update_interval"`
+
+	PillarRoots    Roots         `salt:"pillar_roots"`
+	ExtPillar      []any         `salt:"ext_pillar"`
+	PillarCache    bool          `salt:"pillar_cache"`
+	PillarCacheTTL time.Duration `salt:"pillar_cache_ttl"`
+
+	Reactor              []any      `salt:"reactor"`
+	ReactorWorkerThreads int        `salt:"reactor_worker_threads"`
+	ReactorWorkerHWM     int        `salt:"reactor_worker_hwm"`
+	PresenceEvents       bool       `salt:"presence_events"`
+	Schedule             *value.Map `salt:"schedule"`
+	RunnerDirs           []string   `salt:"runner_dirs"`
+
+	OrderMasters   bool          `salt:"order_masters"`
+	MasterID       string        `salt:"master_id"`
+	SyndicWait     time.Duration `salt:"syndic_wait"`
+	SyndicDir      string        `salt:"syndic_dir"`
+	TrustedSyndics []string      `salt:"trusted_syndics"`
+
+	Metrics *value.Map `salt:"metrics"`
+}
+
+// LoadMaster reads the master configuration file at path, such as /etc/salt/master.
+func LoadMaster(path string) (*Master, error) {
+	given, err := Read(path, "master.d/*.conf")
+	if err != nil {
+		return nil, err
+	}
+	master, err := NewMaster(given)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return master, nil
+}
+
+// NewMaster lays the given options over the master's defaults.
+func NewMaster(given *value.Map) (*Master, error) {
+	options, err := Overlay(masterDefaults, given)
+	if err != nil {
+		return nil, err
+	}
+	deriveMasterOptions(options, given)
+	master := &Master{Opts: options, Given: given}
+	if err := Decode(options, master); err != nil {
+		return nil, err
+	}
+	return master, errors.Join(
+		master.Validate(),
+		within("ret_port", master.RetPort, 0, 65535),
+		within("minimum_auth_version", master.MinimumAuthVersion, 0, 3),
+		within("file_buffer_size", master.FileBufferSize, 1, 1<<26),
+		oneOf("publish_signing_algorithm", master.PublishSigningAlgorithm, "PKCS1v15-SHA1", "PKCS1v15-SHA224"),
+	)
+}
+
+func deriveMasterOptions(options, given *value.Map) {
+	cache, _ := options.At("cachedir").(string)
+	// Salt does this to keep socket paths short, and its tools look there.
+	if sockets, _ := options.At("sock_dir").(string); len(sockets) > len(cache)+10 {
+		options.Set("sock_dir", filepath.Join(cache, ".salt-unix"))
+	}
+	options.Set("token_dir", filepath.Join(cache, "tokens"))
+	options.Set("syndic_dir", filepath.Join(cache, "syndics"))
+	if dir, _ := options.At("extension_modules").(string); dir == "" {
+		options.Set("extension_modules", filepath.Join(cache, "extmods"))
+	}
+	if options.At("id") == nil {
+		host, _ := os.Hostname()
+		options.Set("id", host+"_master")
+	}
+	if name, _ := options.At("user").(string); name == "" {
+		options.Set("user", CurrentUser())
+	}
+	if hours, err := number(given.At("keep_jobs")); err == nil && !given.Has("keep_jobs_seconds") {
+		options.Set("keep_jobs_seconds", int64(hours*3600))
+	}
+	options.Set("__role", "master")
+	Reroot(options, "pki_dir", "cachedir", "pidfile", "sock_dir", "extension_modules", "autosign_file",
+		"autoreject_file", "autosign_grains_dir", "token_dir", "syndic_dir", "log_file", "key_logfile",
+		"syndic_log_file", "syndic_pidfile")
+}
+
+// RequestAddress is where a tool on the master's host reaches the request port.
+func (m *Master) RequestAddress() string {
+	host := m.Interface
+	switch host {
+	case "", "0.0.0.0":
+		host = "127.0.0.1"
+	case "::":
+		host = "::1"
+	}
+	return net.JoinHostPort(host, strconv.Itoa(m.RetPort))
+}

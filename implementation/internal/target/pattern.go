@@ -1,0 +1,24 @@
+package target
+
+import "github.com/saltsim/saltsim/implementation/internal/pyval"
+
+// GlobOrRegexp reports whether pattern covers all of text as a glob or as a
+// regular expression, which is how autosign files and ACL user names are read.
+func GlobOrRegexp(text, pattern string) bool {
+	if pyval.Fnmatch(text, pattern) {
+		return true
+	}
+	expression, err := pyval.Regexp(pattern, 0)
+	if err != nil {
+		return false
+	}
+	match, _ := expression.FullMatch(text)
+	return match != nil
+}
+
+// matchesRegexp lets an invalid pattern match nothing: it may be just one of
+// several ways to split a target.
+func matchesRegexp(text, pattern string) bool {
+	expression, err := pyval.Regexp(pattern, 0)
+	return err == nil && expression.Matches(text)
+}

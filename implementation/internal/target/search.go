@@ -1,0 +1,67 @@
+package target
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/saltsim/saltsim/implementation/internal/pyval"
+	"github.com/saltsim/saltsim/implementation/value"
+)
+
+// maxSearchParts bounds the ways of splitting an expression into path and pattern.
+const maxSearchParts = 32
+
+// search looks for "key:key:pattern" in grains or pillar. Keys and patterns may
+// both hold the delimiter, so every split is tried, the longest path first.
+type search struct {
+	delimiter string
+	compare   func(text, pattern string) bool
+}
+
+func (s *search) in(data *value.Map, expression string) bool {
+	parts := strings.SplitN(expression, s.delimiter, maxSearchParts)
+	for cut := len(parts) - 1; cut > 0; cut-- {
+		path, pattern := strings.Join(parts[:cut], s.delimiter), strings.Join(parts[cut:], s.delimiter)
+		if path == "*" {
+			if s.inMap(data, expression) {
+				return true
+			}
+		} else if found, ok := pyval.Traverse(data, path, s.delimiter); ok && s.inValue(found, pattern) {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *search) inValue(found any, pattern string) bool {
+	switch found := found.(type) {
+	case *value.Map:
+		return found.Len() > 0 && s.inMap(found, pattern)
+	case []any:
+		return slices.ContainsFunc(found, func(item any) bool {
+			entries, isMap := item.(*value.Map)
+			return isMap && s.inMap(entries, pattern) || s.equals(item, pattern)
+		})
+	}
+	return s.equals(found, pattern)
+}
+
+// inMap accepts the name of a key, a deeper path, or "*:pattern" for any key.
+func (s *search) inMap(entries *value.Map, pattern string) bool {
+	pattern, anyKey := strings.CutPrefix(pattern, "*"+s.delimiter)
+	if pattern == "*" || entries.Has(pattern) || s.in(entries, pattern) {
+		return true
+	}
+	if anyKey {
+		for _, entry := range entries.All() {
+			if s.inValue(entry, pattern) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (s *search) equals(found any, pattern string) bool {
+	return s.compare(strings.ToLower(pyval.Str(found)), strings.ToLower(pattern))
+}
