@@ -117,8 +117,8 @@ func ClearRequest(load *value.Map) *value.Map {
 	return Envelope{Version: Version3, Clear: load}.Value()
 }
 
-// Bytes returns a decoded byte string, which is text whenever it happens to be
-// valid UTF-8. For any other value it returns nil.
+// Bytes returns a decoded byte string, which arrives as text or as bytes
+// depending on the transport. For any other value it returns nil.
 func Bytes(v any) []byte {
 	switch v := v.(type) {
 	case []byte:

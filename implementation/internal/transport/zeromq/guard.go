@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 
 	"github.com/saltsim/saltsim/implementation/internal/wire/rawpack"
@@ -39,12 +40,30 @@ type guard struct {
 	passing      int    // bytes vetted and still in reader
 	held         []byte // a long frame, received in full
 	frames, size int    // of the message so far
+	failure      error  // of the last Read
 
 	greeted bool
 	header  []byte // written by zmq4, and waiting for its body
 }
 
-func (g *guard) Read(p []byte) (int, error) {
+func (g *guard) Read(p []byte) (n int, err error) {
+	n, g.failure = g.read(p)
+	return n, g.failure
+}
+
+// explain prefers the connection's own error. Any other is zmq4's verdict on a
+// command, which it may call an unexpected EOF although the peer is still there.
+func (g *guard) explain(err error) error {
+	switch {
+	case g.failure != nil:
+		return g.failure
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		return errors.New("a ZMTP command is truncated")
+	}
+	return err
+}
+
+func (g *guard) read(p []byte) (int, error) {
 	if g.passing == 0 && len(g.held) == 0 {
 		if err := g.vetFrame(); err != nil {
 			return 0, err

@@ -5,7 +5,6 @@ package zeromq
 
 import (
 	"bufio"
-	"bytes"
 	"crypto/sha1"
 	"encoding/binary"
 	"encoding/hex"
@@ -44,6 +43,7 @@ const maxIdentityBytes = 255
 // Conn reads the messages of one connection. Only one goroutine may call Read.
 type Conn struct {
 	zmtp  *zmq4.Conn
+	guard *guard
 	heard atomic.Bool
 }
 
@@ -58,12 +58,12 @@ func Open(conn net.Conn, send func([]byte) error, role Role, identity string, li
 	g := &guard{Conn: conn, reader: bufio.NewReaderSize(conn, readBufferBytes), send: send, passing: greetingBytes}
 	zmtp, err := zmq4.Open(g, null.Security(), zmq4.SocketType(role), zmq4.SocketIdentity(identity), false, nil)
 	if err != nil {
-		return nil, err
+		return nil, g.explain(err)
 	}
 	g.limit = limit
 	// Only the peer's identity is needed from here on, and a master has thousands of these maps.
 	zmtp.Meta = nil
-	return &Conn{zmtp: zmtp}, nil
+	return &Conn{zmtp: zmtp, guard: g}, nil
 }
 
 // recoverMalformed turns zmq4's panics on truncated commands and unknown socket types into errors.
@@ -85,7 +85,7 @@ func (c *Conn) Read() (frames [][]byte, err error) {
 	for {
 		message, err := c.zmtp.RecvMsg()
 		if err != nil {
-			return nil, err
+			return nil, c.guard.explain(err)
 		}
 		c.heard.Store(true)
 		if message.Type != zmq4.CmdMsg {
@@ -152,5 +152,5 @@ func ParseSubscription(frames [][]byte) (prefix string, add bool, err error) {
 	if len(frames) != 1 || len(frames[0]) == 0 || frames[0][0] > 1 {
 		return "", false, errors.New("a subscriber sent something other than a subscription")
 	}
-	return string(frames[0][1:]), bytes.HasPrefix(frames[0], []byte{1}), nil
+	return string(frames[0][1:]), frames[0][0] == 1, nil
 }
