@@ -14,6 +14,7 @@ type Registry[E any] struct {
 	builtin    map[string]*Func[E]
 	extensions map[string]*Func[E]
 	failures   map[string]string
+	hidden     func(name string) bool
 }
 
 // NewRegistry returns a registry of the given modules' functions.
@@ -49,10 +50,20 @@ func (r *Registry[E]) SetExtensions(funcs []*Func[E], failures map[string]string
 	r.extensions, r.failures = extensions, failures
 }
 
+// Hide makes the functions that hidden selects unavailable, now and after later additions.
+func (r *Registry[E]) Hide(hidden func(name string) bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.hidden = hidden
+}
+
 // Lookup finds a function, or returns a *NotAvailableError.
 func (r *Registry[E]) Lookup(name string) (*Func[E], error) {
 	r.mu.RLock()
 	defer r.mu.RUnlock()
+	if r.hidden != nil && r.hidden(name) {
+		return nil, &NotAvailableError{Name: name, Reason: "the configuration disables it"}
+	}
 	if f, ok := r.extensions[name]; ok {
 		return f, nil
 	}
@@ -84,6 +95,7 @@ func (r *Registry[E]) All() []*Func[E] {
 	r.mu.RLock()
 	maps.Copy(all, r.builtin)
 	maps.Copy(all, r.extensions)
+	maps.DeleteFunc(all, func(name string, _ *Func[E]) bool { return r.hidden != nil && r.hidden(name) })
 	r.mu.RUnlock()
 	return slices.SortedFunc(maps.Values(all), func(a, b *Func[E]) int { return strings.Compare(a.Name, b.Name) })
 }

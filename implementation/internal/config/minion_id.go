@@ -1,0 +1,63 @@
+package config
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/saltsim/saltsim/implementation/internal/atomicfile"
+	"github.com/saltsim/saltsim/implementation/internal/hostinfo"
+	"github.com/saltsim/saltsim/implementation/internal/pyval"
+	"github.com/saltsim/saltsim/implementation/value"
+)
+
+// settleID sets the id option. If the id had to be guessed, it returns the file that should remember it.
+func settleID(options *value.Map) (cache string) {
+	id := ""
+	if given := options.At("id"); given != nil {
+		id = pyval.Str(given)
+	}
+	if id == "" && pyval.Truthy(options.At("minion_id_caching")) {
+		cache = filepath.Join(pyval.Str(options.At("root_dir")), "etc/salt/minion_id")
+		saved, _ := os.ReadFile(cache)
+		line, _, _ := strings.Cut(strings.TrimPrefix(string(saved), "\ufeff"), "\n")
+		if line = strings.TrimSpace(line); line != "" && line != "localhost" {
+			id, cache = line, ""
+		}
+	}
+	if id == "" {
+		id = guessID(options)
+	}
+	if domain, _ := options.At("append_domain").(string); domain != "" &&
+		!strings.HasSuffix(id, domain) && !strings.HasSuffix(id, ".") {
+		id += "." + domain
+	}
+	options.Set("id", id)
+	return cache
+}
+
+func guessID(options *value.Map) string {
+	id := hostinfo.Identify().FQDN
+	if pyval.Truthy(options.At("minion_id_lowercase")) {
+		id = strings.ToLower(id)
+	}
+	switch domain := options.At("minion_id_remove_domain").(type) {
+	case bool:
+		if domain {
+			id, _, _ = strings.Cut(id, ".")
+		}
+	case string:
+		if strings.HasSuffix(strings.ToLower(id), "."+strings.ToLower(domain)) {
+			id = id[:len(id)-len(domain)-1]
+		}
+	}
+	return id
+}
+
+// RememberID saves an id that was guessed from the host's name, so that renaming the host keeps the minion's identity.
+func (m *Minion) RememberID() error {
+	if m.idCache == "" {
+		return nil
+	}
+	return atomicfile.Write(m.idCache, []byte(m.ID), 0o644)
+}
