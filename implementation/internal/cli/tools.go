@@ -4,6 +4,8 @@ import (
 	"context"
 
 	"github.com/saltsim/saltsim/implementation/internal/cli/command"
+	"github.com/saltsim/saltsim/implementation/internal/cli/saltcmd"
+	"github.com/saltsim/saltsim/implementation/internal/cli/saltkey"
 )
 
 // Parts gathers the seams at which a part of a daemon or tool can be replaced. The zero value is the sound product.
@@ -19,15 +21,15 @@ type tool struct {
 
 // tools keeps a blank line between entries, so that each can change without touching its neighbours.
 var tools = []tool{
-	{name: "salt", subcommand: "salt", summary: "run a function on minions"},
+	{name: "salt", subcommand: "salt", summary: "run a function on minions", run: withoutParts(saltcmd.Salt)},
 
 	{name: "salt-api", subcommand: "api", summary: "serve the HTTP API"},
 
 	{name: "salt-call", subcommand: "call", summary: "run a function on this minion"},
 
-	{name: "salt-cp", subcommand: "cp", summary: "copy files to minions"},
+	{name: "salt-cp", subcommand: "cp", summary: "copy files to minions", run: withoutParts(saltcmd.Copy)},
 
-	{name: "salt-key", subcommand: "key", summary: "list, accept, reject and delete minions' keys"},
+	{name: "salt-key", subcommand: "key", summary: "list, accept, reject and delete minions' keys", run: withoutParts(saltkey.Run)},
 
 	{name: "salt-master", subcommand: "master", summary: "run the master"},
 
@@ -36,6 +38,11 @@ var tools = []tool{
 	{name: "salt-run", subcommand: "run", summary: "run a runner on the master"},
 
 	{name: "salt-syndic", subcommand: "syndic", summary: "relay between this master and the one above it"},
+}
+
+// withoutParts adapts a tool that has no seams.
+func withoutParts(run func(context.Context, *command.Invocation) error) func(context.Context, *command.Invocation, Parts) error {
+	return func(ctx context.Context, inv *command.Invocation, _ Parts) error { return run(ctx, inv) }
 }
 
 // Names returns the names of Salt's executables that saltgo stands in for.

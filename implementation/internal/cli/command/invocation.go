@@ -1,6 +1,7 @@
 package command
 
 import (
+	"bufio"
 	"cmp"
 	"fmt"
 	"io"
@@ -38,6 +39,7 @@ type Invocation struct {
 	aliases           map[string]string
 	log               logFlags
 	logFile           io.Closer
+	input             *bufio.Reader
 	output            outputFlags
 	daemon            daemonFlags
 }

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/saltsim/saltsim/implementation/internal/output"
+	"github.com/saltsim/saltsim/implementation/internal/pyval"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 
@@ -139,4 +140,20 @@ func writeFile(path string, mode int, content string) error {
 func IsTerminal(stream any) bool {
 	file, isFile := stream.(*os.File)
 	return isFile && term.IsTerminal(int(file.Fd()))
+}
+
+// PrintDocs shows a map of function names to their documentation.
+func (p *Printer) PrintDocs(docs *value.Map) error {
+	names, err := pyval.SortedKeys(docs)
+	for _, name := range names {
+		if err != nil {
+			break
+		}
+		if p.Chosen != "" {
+			err = p.Print(value.NewMap(name, docs.At(name)), "", 0)
+		} else {
+			_, err = io.WriteString(p.stdout, p.Options.Harmless(pyval.Str(name)+":\n"+pyval.Str(docs.At(name))+"\n\n"))
+		}
+	}
+	return err
 }

@@ -1,0 +1,17 @@
+package command
+
+import "github.com/saltsim/saltsim/implementation/internal/config"
+
+// BesideMaster prepares a tool that runs on the master's host: it loads the master's configuration,
+// starts logging and returns the printer for results.
+func (inv *Invocation) BesideMaster() (*config.Master, *Printer, error) {
+	cfg, err := config.LoadMaster(inv.ConfigFile("master"))
+	if err != nil {
+		return nil, nil, err
+	}
+	if err := inv.StartLogging(cfg.Opts); err != nil {
+		return nil, nil, err
+	}
+	printer, err := inv.Printer(cfg.Opts)
+	return cfg, printer, err
+}

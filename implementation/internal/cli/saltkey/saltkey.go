@@ -1,0 +1,280 @@
+// Package saltkey is the salt-key command.
+package saltkey
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+
+	"github.com/saltsim/saltsim/implementation/internal/cli/command"
+	"github.com/saltsim/saltsim/implementation/internal/config"
+	"github.com/saltsim/saltsim/implementation/internal/function"
+	"github.com/saltsim/saltsim/implementation/internal/keystore"
+	"github.com/saltsim/saltsim/implementation/internal/localclient"
+	"github.com/saltsim/saltsim/implementation/internal/pyval"
+	"github.com/saltsim/saltsim/implementation/internal/wheel"
+	"github.com/saltsim/saltsim/implementation/value"
+)
+
+// actions are the flags that choose what to do; at most one may be given.
+var actions = []struct{ flag, shorthand, usage string }{
+	{"list", "l", "list the keys in one `state`: accepted, unaccepted, rejected, denied or all"},
+	{"list-all", "L", "list all keys (the default)"},
+	{"accept", "a", "accept the pending keys that `globs` name, separated by commas"},
+	{"accept-all", "A", "accept all pending keys"},
+	{"reject", "r", "reject the pending keys that `globs` name"},
+	{"reject-all", "R", "reject all pending keys"},
+	{"print", "p", "print the public keys that `globs` name"},
+	{"print-all", "P", "print all public keys"},
+	{"delete", "d", "delete the keys that `globs` name"},
+	{"delete-all", "D", "delete all keys"},
+	{"finger", "f", "print the fingerprints of the keys that `globs` name"},
+	{"finger-all", "F", "print all fingerprints, the master's included"},
+	{"gen-keys", "", "write a new key pair under this `name`"},
+	{"gen-signature", "", "sign the master's public key, for master_use_pubkey_signature"},
+}
+
+type options struct {
+	auth                         *command.Auth
+	include                      wheel.Include
+	includeAll, yes, quiet       bool
+	user, rotate, preserve       string
+	keyDir, priv, pub, signature string
+	keySize                      int
+	autoCreate                   bool
+}
+
+func declare(inv *command.Invocation) *options {
+	inv.Describe("[options]", "Manage the keys by which minions prove who they are.")
+	flags, o := inv.Flags, &options{}
+	for _, action := range actions {
+		if strings.Contains(action.usage, "`") {
+			flags.StringP(action.flag, action.shorthand, "", action.usage)
+		} else {
+			flags.BoolP(action.flag, action.shorthand, false, action.usage)
+		}
+	}
+	flags.BoolVar(&o.include.Accepted, "include-accepted", false, "reject accepted keys too")
+	flags.BoolVar(&o.include.Rejected, "include-rejected", false, "accept rejected keys too")
+	flags.BoolVar(&o.include.Denied, "include-denied", false, "accept or reject denied keys too")
+	flags.BoolVar(&o.includeAll, "include-all", false, "the same as --include-accepted and --include-rejected")
+	flags.BoolVarP(&o.yes, "yes", "y", false, "do not ask before changing keys")
+	flags.BoolVarP(&o.quiet, "quiet", "q", false, "print nothing but questions and errors")
+	flags.StringVarP(&o.user, "user", "u", "", "run as this `user`")
+	flags.StringVar(&o.rotate, "rotate-aes-key", "", "`False` keeps the master's AES key after a key is deleted or rejected")
+	flags.StringVar(&o.preserve, "preserve-minions", "", "`True` keeps the cached data of deleted minions")
+	flags.StringVar(&o.keyDir, "gen-keys-dir", ".", "`directory` for --gen-keys")
+	flags.IntVar(&o.keySize, "keysize", 2048, "`bits` of a new key")
+	flags.StringVar(&o.priv, "priv", "", "private key `file` for --gen-signature")
+	flags.StringVar(&o.pub, "pub", "", "public key `file` for --gen-signature")
+	flags.StringVar(&o.signature, "signature-path", "", "`directory` for --gen-signature")
+	flags.BoolVar(&o.autoCreate, "auto-create", false, "let --gen-signature create the signing key pair")
+	o.auth = inv.AddAuthFlags("")
+	inv.AddOutputFlags()
+	return o
+}
+
+// chosenAction returns the action without any -all, and its argument.
+func chosenAction(inv *command.Invocation) (verb, argument string, err error) {
+	chosen := ""
+	for _, action := range actions {
+		if inv.Given(action.flag) {
+			if chosen != "" {
+				return "", "", command.Usagef("--%s and --%s cannot be combined", chosen, action.flag)
+			}
+			chosen = action.flag
+		}
+	}
+	if len(inv.Args) > 0 {
+		return "", "", command.Usagef("unexpected argument %q; quote globs, and separate several with commas", inv.Args[0])
+	}
+	verb, all := strings.CutSuffix(chosen, "-all")
+	switch {
+	case chosen == "" || chosen == "list-all":
+		return "list", "all", nil
+	case all:
+		return verb, "*", nil
+	}
+	argument = inv.Flags.Lookup(chosen).Value.String()
+	if _, err := wheel.StatesNamed(argument); verb == "list" && err != nil {
+		return "", "", command.Usagef("'%s' is not a valid argument to '--list'", argument)
+	}
+	return verb, argument, nil
+}
+
+// configure lays the flags that override options over the configuration.
+func (o *options) configure(cfg *config.Master) error {
+	for _, override := range []struct {
+		given  string
+		option *bool
+	}{{o.rotate, &cfg.RotateAESKey}, {o.preserve, &cfg.PreserveMinionCache}} {
+		if override.given == "" {
+			continue
+		}
+		var err error
+		if *override.option, err = strconv.ParseBool(override.given); err != nil {
+			return command.Usagef("expected True or False, not %q", override.given)
+		}
+	}
+	if o.user != "" {
+		cfg.Opts.Set("user", o.user)
+	}
+	return nil
+}
+
+type session struct {
+	*options
+	inv     *command.Invocation
+	printer *command.Printer
+	// call runs a wheel function: here, or on the master under external authentication.
+	call func(ctx context.Context, name string, args function.Args) (any, error)
+}
+
+// Run is salt-key.
+func Run(ctx context.Context, inv *command.Invocation) error {
+	s := session{options: declare(inv), inv: inv}
+	if err := inv.Parse(); err != nil {
+		return err
+	}
+	verb, argument, err := chosenAction(inv)
+	if err != nil {
+		return err
+	}
+	if s.keySize < 2048 {
+		return command.Usagef("The minimum value for keysize is 2048")
+	}
+	cfg, printer, err := inv.BesideMaster()
+	if err != nil {
+		return err
+	}
+	if err := s.configure(cfg); err != nil {
+		return err
+	}
+	client := localclient.New(cfg)
+	defer client.Close()
+	s.printer, s.call = printer, wheel.New(cfg, client.Fire).Call
+	if inv.Given("auth") {
+		err = s.useMaster(ctx, client)
+	} else if verb != "gen-keys" {
+		err = command.BecomeUser(cfg.Opts)
+	}
+	if err != nil {
+		return err
+	}
+
+	switch verb {
+	case "accept", "reject", "delete":
+		return s.change(ctx, verb, argument)
+	case "gen-keys":
+		_, err = s.call(ctx, "key.gen_keys", function.Positional(s.keyDir, argument, s.keySize))
+	case "gen-signature":
+		_, err = s.call(ctx, "key.gen_signature", function.Positional(s.priv, s.pub, s.signature, s.autoCreate, s.keySize))
+	default:
+		err = s.show(ctx, verb, argument)
+	}
+	return err
+}
+
+func (s *session) useMaster(ctx context.Context, client *localclient.Client) error {
+	credentials, err := s.auth.Credentials(ctx, client)
+	s.call = func(ctx context.Context, name string, args function.Args) (any, error) {
+		outcome, err := client.Wheel(ctx, name, args, credentials)
+		if err == nil && !outcome.Success {
+			err = errors.New(pyval.Str(outcome.Value))
+		}
+		return outcome.Value, err
+	}
+	return err
+}
+
+func (s *session) show(ctx context.Context, verb, argument string) error {
+	result, err := s.call(ctx, "key."+verb, function.Positional(argument))
+	if err != nil || s.quiet {
+		return err
+	}
+	if listing, isMap := result.(*value.Map); isMap && verb == "list" {
+		listing.Delete(string(wheel.Local))
+	}
+	return s.printer.Print(result, "key", 0)
+}
+
+func (s *session) change(ctx context.Context, verb, globs string) error {
+	say := s.inv.Stdout
+	if s.quiet {
+		say = io.Discard
+	}
+	include := wheel.Include{
+		Accepted: verb == "reject" && (s.include.Accepted || s.includeAll),
+		Rejected: verb == "accept" && (s.include.Rejected || s.includeAll),
+		Denied:   s.include.Denied,
+	}
+	states := include.States()
+	if verb == "delete" {
+		states = keystore.States()
+	}
+	matched, err := s.call(ctx, "key.name_match", function.Positional(globs))
+	if err != nil {
+		return err
+	}
+	listing, err := wheel.ParseListing(matched)
+	if err != nil {
+		return err
+	}
+	if listing = listing.Only(states...); len(listing) == 0 {
+		fmt.Fprintf(say, "The key glob '%s' does not match any %s keys.\n", globs, describeStates(include))
+		return nil
+	}
+	done := strings.TrimSuffix(verb, "e") + "ed"
+	if confirmed, err := s.confirm(ctx, done, listing); !confirmed {
+		return err
+	}
+	// The listing is sent, not the glob, so that a key which arrived during the question is left alone.
+	args := function.Positional(listing.Value())
+	if verb != "delete" {
+		args = function.Positional(listing.Value(), include.Accepted || include.Rejected, include.Denied)
+	}
+	if _, err := s.call(ctx, "key."+verb+"_dict", args); err != nil {
+		return err
+	}
+	for _, id := range listing.IDs() {
+		fmt.Fprintf(say, "Key for minion %s %s.\n", s.printer.Options.Harmless(id), done)
+	}
+	return nil
+}
+
+func (s *session) confirm(ctx context.Context, done string, listing wheel.Listing) (bool, error) {
+	if s.yes && s.quiet {
+		return true, nil
+	}
+	fmt.Fprintf(s.inv.Stdout, "The following keys are going to be %s:\n", done)
+	if err := s.printer.Print(listing.Value(), "key", 0); err != nil || s.yes {
+		return err == nil, err
+	}
+	question, byDefault := "Proceed? [n/Y] ", true
+	if done == "deleted" {
+		question, byDefault = "Proceed? [N/y] ", false
+	}
+	answer, err := s.inv.Ask(ctx, question)
+	if err != nil {
+		return false, err
+	}
+	return answer == "" && byDefault || strings.HasPrefix(strings.ToLower(answer), "y"), nil
+}
+
+func describeStates(include wheel.Include) string {
+	words := map[keystore.State]string{
+		keystore.Pending: "unaccepted", keystore.Accepted: "accepted", keystore.Rejected: "rejected", keystore.Denied: "denied",
+	}
+	var named []string
+	for _, state := range include.States() {
+		named = append(named, words[state])
+	}
+	last := len(named) - 1
+	if last == 0 {
+		return named[0]
+	}
+	return strings.Join(named[:last], ", ") + " or " + named[last]
+}
