@@ -23,6 +23,16 @@ const (
 	FlowLeaves
 )
 
+// LayoutFor reads a value of default_flow_style.
+func LayoutFor(flowStyle any) Layout {
+	if flowStyle == nil {
+		return FlowLeaves
+	} else if pyval.Truthy(flowStyle) {
+		return Flow
+	}
+	return Block
+}
+
 // DumpOptions are the arguments of PyYAML's dump. The zero value gives block style, keys in their own order, and
 // non-ASCII text as it is.
 type DumpOptions struct {

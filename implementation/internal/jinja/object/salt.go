@@ -1,0 +1,226 @@
+package object
+
+import (
+	"math/big"
+	"strconv"
+	"time"
+
+	"github.com/saltsim/saltsim/implementation/value"
+)
+
+// FromSalt brings a Salt value into a template. Maps are copied as the template looks into them, so v must not
+// change during the render, and the template cannot change it. ordered marks its maps as OrderedDicts.
+func FromSalt(v any, ordered bool) any {
+	switch v := v.(type) {
+	case nil, bool, int64, float64, string, time.Time:
+		return v
+	case uint64:
+		return Integer(new(big.Int).SetUint64(v))
+	case []byte:
+		return Bytes(v)
+	case value.Constant:
+		return Repr(v)
+	case *value.Map:
+		return &Dict{source: v, Ordered: ordered}
+	case []any:
+		items := make([]any, len(v))
+		for i, item := range v {
+			items[i] = FromSalt(item, ordered)
+		}
+		return NewList(items)
+	}
+	return FromSalt(value.From(v), ordered)
+}
+
+// Exporter turns template values into Salt values that share nothing with grains or pillar. The zero value raises
+// for what Salt has no value for.
+type Exporter struct {
+	// Sorted sorts the keys of each dict that is not Ordered, if they have an order.
+	Sorted bool
+	// Foreign, if set, supplies a value for something like a function or an undefined variable.
+	Foreign func(v any) any
+
+	weight int // of all that was exported, with shared parts counted each time
+	dicts  map[*Dict]exported
+	maps   map[*value.Map]*Dict
+	lists  map[*any]*List // by the first item of the slice
+}
+
+type exported struct {
+	m      *value.Map
+	weight int
+}
+
+// Export converts one value. A dict that appears twice becomes one map.
+func (e *Exporter) Export(v any) any { return e.export(v, 0) }
+
+func (e *Exporter) charge(weight int) {
+	e.weight += weight
+	CheckItems(e.weight)
+}
+
+func (e *Exporter) export(v any, depth int) any {
+	checkDepth(depth)
+	e.charge(1)
+	switch v := plain(v).(type) {
+	case nil, bool, int64, float64, time.Time:
+		return v
+	case string:
+		e.charge(len(v) / 32)
+		return v
+	case Bytes:
+		e.charge(len(v) / 32)
+		return []byte(v)
+	case *big.Int:
+		if v.IsUint64() {
+			return v.Uint64()
+		}
+		return v.String()
+	case *Dict:
+		return e.dict(v, depth)
+	case *List, Tuple, *Set, *View, Range:
+		return e.sequence(v, depth)
+	}
+	if e.Foreign != nil {
+		return e.Foreign(v)
+	}
+	Defined(v)
+	panic(Errorf("an object of type '%s' cannot be serialized", TypeName(v)))
+}
+
+func (e *Exporter) sequence(v any, depth int) []any {
+	items := make([]any, Len(v))
+	for i, item := range Items(v) {
+		items[i] = e.export(item, depth+1)
+	}
+	if list, ok := v.(*List); ok && len(items) > 0 && e.lists != nil {
+		e.lists[&items[0]] = list
+	}
+	return items
+}
+
+func (e *Exporter) dict(d *Dict, depth int) *value.Map {
+	if known, ok := e.dicts[d]; ok {
+		e.charge(known.weight)
+		return known.m
+	}
+	before, m, pairs := e.weight, value.NewMap(), d.Pairs()
+	if e.Sorted && !d.Ordered {
+		pairs = sortedIfPossible(pairs)
+	}
+	for _, pair := range pairs {
+		key := pair.(Tuple)[0]
+		if _, ok := key.(Tuple); ok {
+			Raise("a tuple cannot be a key outside a template")
+		}
+		m.Set(e.export(key, depth), e.export(pair.(Tuple)[1], depth+1))
+	}
+	if e.dicts != nil {
+		e.dicts[d], e.maps[m] = exported{m, e.weight - before}, d
+	}
+	return m
+}
+
+func sortedIfPossible(pairs []any) []any {
+	for _, pair := range pairs {
+		key, first := pair.(Tuple)[0], pairs[0].(Tuple)[0]
+		if key == nil || TypeName(key) != TypeName(first) && (!IsNumber(key) || !IsNumber(first)) {
+			return pairs
+		}
+	}
+	return Sort(pairs, func(pair any) any { return pair.(Tuple)[0] }, false)
+}
+
+// Bridge carries the arguments of one call out to a Salt function, and brings back its result together with what it
+// changed in them. So a function that merges into its argument, or returns a part of it, works as it does in Python.
+type Bridge struct {
+	Exporter
+	undefined map[string]*Undefined
+}
+
+// NewBridge returns a bridge for one call.
+func NewBridge() *Bridge {
+	b := &Bridge{Exporter: Exporter{dicts: map[*Dict]exported{}, maps: map[*value.Map]*Dict{}, lists: map[*any]*List{}}}
+	b.Foreign = b.placeholder
+	return b
+}
+
+// placeholder lets an undefined value travel through a function that does not use it, such as the branch of a
+// lookup table that is not taken.
+func (b *Bridge) placeholder(v any) any {
+	switch v := v.(type) {
+	case *Undefined:
+		if b.undefined == nil {
+			b.undefined = map[string]*Undefined{}
+		}
+		name := "\x00undefined " + strconv.Itoa(len(b.undefined))
+		b.undefined[name] = v
+		return name
+	case *Iterator:
+		return b.Export(Tuple(Items(v)))
+	}
+	panic(Errorf("an object of type '%s' cannot be passed to a Salt function", TypeName(v)))
+}
+
+// Return copies the function's changes into the template's dicts, and converts its result.
+func (b *Bridge) Return(result any, ordered bool) any {
+	if len(b.maps)+len(b.lists)+len(b.undefined) == 0 {
+		return FromSalt(value.Clone(result), ordered)
+	}
+	for m, d := range b.maps {
+		b.refill(d, m, ordered, 0)
+	}
+	return b.restore(result, ordered, 0)
+}
+
+func (b *Bridge) refill(d *Dict, m *value.Map, ordered bool, depth int) *Dict {
+	old := *d
+	d.Clear()
+	for key, item := range m.All() {
+		key = b.restore(key, false, depth)
+		// What Salt has no type for, such as a tuple, stays as it was unless the function replaced it.
+		if before, ok := old.Get(key); ok && isLossy(before) && Equal(b.restore(b.Export(before), false, depth), b.restore(item, false, depth)) {
+			d.Set(key, before)
+		} else {
+			d.Set(key, b.restore(item, ordered, depth+1))
+		}
+	}
+	return d
+}
+
+func isLossy(v any) bool {
+	switch v := v.(type) {
+	case *List:
+		return len(v.Items) == 0 // It has no first item to be known by.
+	case Tuple, *Set, Range, *big.Int:
+		return true
+	}
+	return false
+}
+
+func (b *Bridge) restore(v any, ordered bool, depth int) any {
+	checkDepth(depth)
+	switch v := v.(type) {
+	case string:
+		if undefined, ok := b.undefined[v]; ok {
+			return undefined
+		}
+	case *value.Map:
+		if d, ok := b.maps[v]; ok {
+			return d
+		}
+		return b.refill(&Dict{Ordered: ordered}, v, ordered, depth)
+	case []any:
+		if len(v) > 0 {
+			if list, ok := b.lists[&v[0]]; ok && len(list.Items) == len(v) {
+				return list
+			}
+		}
+		items := make([]any, len(v))
+		for i, item := range v {
+			items[i] = b.restore(item, ordered, depth+1)
+		}
+		return NewList(items)
+	}
+	return FromSalt(v, ordered)
+}
