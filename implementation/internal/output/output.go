@@ -32,6 +32,8 @@ func lookup(name string) outputter {
 	switch name {
 	case "", "nested", "grains":
 		return nested
+	case "highstate":
+		return highstate
 	case "json":
 		return jsonText
 	case "yaml":

@@ -1,1 +1,0 @@
-"""The namespace in which extensions are imported."""

@@ -1,0 +1,156 @@
+package file
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/saltsim/saltsim/implementation/internal/fsops"
+	"github.com/saltsim/saltsim/implementation/internal/function"
+	"github.com/saltsim/saltsim/implementation/internal/pyval"
+	"github.com/saltsim/saltsim/implementation/internal/state"
+	"github.com/saltsim/saltsim/implementation/internal/yamldoc"
+	"github.com/saltsim/saltsim/implementation/value"
+)
+
+type serializeArgs struct {
+	target
+	writeArgs
+	Dataset        any          `arg:"dataset"`
+	DatasetPillar  string       `arg:"dataset_pillar"`
+	Serializer     string       `arg:"serializer"`
+	Formatter      string       `arg:"formatter"`
+	SerializerOpts []*value.Map `arg:"serializer_opts"`
+	MergeIfExists  bool         `arg:"merge_if_exists"`
+	state.Extra
+}
+
+func serialize(ctx context.Context, call *state.Call, a serializeArgs) (state.Result, error) {
+	path, err := a.absolute()
+	if err = cmp.Or(err, call.Refuse("deserializer_opts"), checkOwner(call, a.Owner)); err != nil {
+		return state.Result{}, err
+	}
+	format := strings.ToLower(cmp.Or(a.Serializer, a.Formatter, "yaml"))
+	switch {
+	case !a.Create && !fsops.IsFile(path):
+		return state.Done("File %s is not present and is not set for creation", path), nil
+	case a.Serializer != "" && a.Formatter != "":
+		return state.Failed("Only one of serializer and formatter are allowed"), nil
+	case pyval.Truthy(a.Dataset) && a.DatasetPillar != "":
+		return state.Failed("Only one of 'dataset' and 'dataset_pillar' is permitted"), nil
+	case a.Dataset == nil && a.DatasetPillar == "":
+		return state.Failed("Neither 'dataset' nor 'dataset_pillar' was defined"), nil
+	case format != "yaml" && format != "json":
+		return state.Failed("The %s serializer is not available; there are yaml and json.", format), nil
+	case a.DatasetPillar != "":
+		if a.Dataset, err = lookUp("Pillar", call.Pillar(), a.DatasetPillar, ":"); err != nil {
+			return state.Result{}, err
+		}
+	}
+	existing, err := a.existingData(path, format)
+	if err != nil {
+		return state.Failed("Failed to deserialize existing data: %v", err), nil
+	}
+	var merged *value.Map
+	if additions, ok := a.Dataset.(*value.Map); ok && existing != nil {
+		if merged = pyval.Merge(existing, additions, "recurse", false); pyval.Equal(existing, merged) {
+			return state.Done("The file %s is in the correct state", path), nil
+		}
+		a.Dataset = merged
+	}
+
+	file := wanted{writeArgs: a.writeArgs, path: path}
+	text, err := a.text(format)
+	if err = cmp.Or(err, file.setText(text)); err != nil {
+		return state.Result{}, err
+	}
+	result, err := file.ensure(ctx, call)
+	if result.Outcome == state.WouldChange {
+		result.Comment = "Dataset will be serialized and stored into " + path
+	}
+	if merged != nil && result.Changed() && a.ShowChanges {
+		result = result.With("diff", dataChanges(existing, merged))
+	}
+	return result, err
+}
+
+// existingData returns what merge_if_exists merges into, or nil.
+func (a serializeArgs) existingData(path, format string) (*value.Map, error) {
+	if !a.MergeIfExists || !fsops.IsFile(path) {
+		return nil, nil
+	}
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	var data any
+	if format == "json" {
+		data, err = value.ParseJSON(text)
+	} else {
+		data, err = yamldoc.Load(text, path)
+	}
+	existing, ok := data.(*value.Map)
+	if err == nil && data != nil && !ok {
+		err = fmt.Errorf("%s does not hold a dictionary", path)
+	}
+	return existing, err
+}
+
+func (a serializeArgs) text(format string) (string, error) {
+	asJSON := pyval.JSONOptions{Indent: 2, SortKeys: true, ItemSeparator: ",", KeySeparator: ": ", Lenient: true}
+	asYAML := yamldoc.DumpOptions{SortKeys: true, ASCII: a.Encoding == ""}
+	for _, options := range a.SerializerOpts {
+		for name, v := range options.All() {
+			number, _ := v.(int64)
+			switch on := pyval.Truthy(v); format + " " + pyval.Str(name) {
+			case "json indent", "yaml indent":
+				asJSON.Indent, asJSON.Multiline, asYAML.Indent = int(number), v != nil, int(number)
+			case "json sort_keys", "yaml sort_keys":
+				asJSON.SortKeys, asYAML.SortKeys = on, on
+			case "json ensure_ascii":
+				asJSON.ASCII = on
+			case "yaml allow_unicode":
+				asYAML.ASCII = !on
+			case "yaml width":
+				asYAML.Width = int(number)
+			case "yaml explicit_start":
+				asYAML.ExplicitStart = on
+			case "yaml explicit_end":
+				asYAML.ExplicitEnd = on
+			case "yaml default_flow_style":
+				asYAML.Layout = map[bool]yamldoc.Layout{true: yamldoc.Flow, false: yamldoc.Block}[on]
+				if v == nil {
+					asYAML.Layout = yamldoc.FlowLeaves
+				}
+			default:
+				return "", function.ArgumentNotAvailable("serializer_opts: " + pyval.Str(name))
+			}
+		}
+	}
+	if format == "json" {
+		text, err := pyval.JSON(a.Dataset, asJSON)
+		return text + "\n", err
+	}
+	return strings.TrimSuffix(strings.TrimSuffix(yamldoc.Dump(a.Dataset, asYAML), "\n...\n"), "\n") + "\n", nil
+}
+
+// dataChanges gives the old and new value of each key that a merge added or changed.
+func dataChanges(before, after *value.Map) *value.Map {
+	changes := value.NewMap()
+	for key, now := range after.All() {
+		was, existed := before.Get(key)
+		wasMap, _ := was.(*value.Map)
+		switch nowMap, _ := now.(*value.Map); {
+		case !existed:
+			changes.Set(key, value.NewMap("new", now, "old", "<_null_>"))
+		case pyval.Equal(was, now):
+		case wasMap != nil && nowMap != nil:
+			changes.Set(key, dataChanges(wasMap, nowMap))
+		default:
+			changes.Set(key, value.NewMap("new", now, "old", was))
+		}
+	}
+	return changes
+}

@@ -1,0 +1,239 @@
+package file
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/text/encoding/ianaindex"
+
+	"github.com/saltsim/saltsim/implementation/internal/fsops"
+	"github.com/saltsim/saltsim/implementation/internal/function"
+	"github.com/saltsim/saltsim/implementation/internal/pyval"
+	"github.com/saltsim/saltsim/implementation/internal/state"
+	"github.com/saltsim/saltsim/implementation/internal/textedit"
+	"github.com/saltsim/saltsim/implementation/value"
+)
+
+// maxDiffSize is the largest file whose changes are spelt out.
+const maxDiffSize = 4 << 20
+
+const hiddenDiff = "<show_changes=False>"
+
+// writeArgs is the arguments that file.managed and file.serialize share.
+type writeArgs struct {
+	fsops.Owner
+	Mode        fsops.Mode `arg:"mode"`
+	MakeDirs    bool       `arg:"makedirs"`
+	DirMode     fsops.Mode `arg:"dir_mode"`
+	Backup      string     `arg:"backup" default:""`
+	ShowChanges bool       `arg:"show_changes" default:"true"`
+	Create      bool       `arg:"create" default:"true"`
+	Encoding    string     `arg:"encoding"`
+	FollowLinks bool       `arg:"follow_symlinks" default:"true"`
+	CheckCmd    []string   `arg:"check_cmd"`
+	TempDir     string     `arg:"tmp_dir" default:""`
+	TempSuffix  string     `arg:"tmp_ext" default:""`
+}
+
+// wanted is the file that should exist.
+type wanted struct {
+	writeArgs
+	path    string
+	content fsops.Content // nil leaves the content alone
+	// fromSource changes only how a new file's mode is reported.
+	fromSource bool
+}
+
+func (w *wanted) setText(text string) error {
+	name := strings.ReplaceAll(strings.ToLower(w.Encoding), "_", "-")
+	if alias, ok := map[string]string{"": "utf-8", "utf8": "utf-8", "latin-1": "latin1", "ascii": "us-ascii", "cp1252": "windows-1252"}[name]; ok {
+		name = alias
+	}
+	if name != "utf-8" {
+		encoding, err := ianaindex.IANA.Encoding(name)
+		if err != nil || encoding == nil {
+			return fmt.Errorf("The encoding '%s' is not available", w.Encoding)
+		}
+		if text, err = encoding.NewEncoder().String(text); err != nil {
+			return fmt.Errorf("The contents cannot be written as %s: %w", w.Encoding, err)
+		}
+	}
+	w.content = fsops.Bytes([]byte(text))
+	return nil
+}
+
+// ensure makes the file as wanted, or in a test run says what that would change.
+func (w wanted) ensure(ctx context.Context, call *state.Call) (state.Result, error) {
+	place := w.path
+	if w.FollowLinks {
+		place = fsops.Resolve(place)
+	}
+	current, err := fsops.Stat(place, false)
+	if err != nil {
+		if call.Test {
+			return w.pending(value.NewMap("newfile", w.path)), nil
+		}
+		return w.create(ctx, call, place)
+	}
+	diff, err := w.diff(call, place, current)
+	if err != nil {
+		return state.Result{}, fmt.Errorf("Unable to manage file: %w", err)
+	}
+	result := state.Done("File %s updated", w.path)
+	if diff != "" {
+		result, current.Link = result.With("diff", diff), false
+	}
+	switch result = result.WithAll(w.With(w.Mode).Diff(current)); {
+	case call.Test && result.Changed():
+		return w.pending(result.Changes), nil
+	case call.Test:
+		return state.Done("The file %s is in the correct state", w.path), nil
+	case !result.Changed():
+		return state.Done("File %s is in the correct state", w.path), nil
+	case diff == "":
+		_, err = w.With(w.Mode).Apply(place, false)
+	default:
+		if refusal, refused := w.runCheck(ctx, call); refused {
+			return refusal, nil
+		}
+		err = w.replace(call, place)
+	}
+	if err != nil {
+		return state.Result{}, fmt.Errorf("Failed to commit change: %w", err)
+	}
+	return result, nil
+}
+
+func (w wanted) pending(changes *value.Map) state.Result {
+	return state.Pending("The file %s is set to be changed\nNote: No changes made, actual changes may\n"+
+		"be different due to other states.", w.path).WithAll(changes)
+}
+
+// diff describes how the content would change, or is empty if it would not.
+func (w wanted) diff(call *state.Call, place string, current fsops.Meta) (string, error) {
+	if w.content == nil {
+		return "", nil
+	}
+	if current.Link {
+		return "Replace symbolic link with regular file", nil
+	}
+	if !fsops.IsFile(place) {
+		return "", fmt.Errorf("%s is not a regular file", place)
+	}
+	if same, err := fsops.Holds(place, w.content); same || err != nil {
+		return "", err
+	}
+	if pyval.Truthy(call.Option("obfuscate_templates")) {
+		return "<Obfuscated Template>", nil
+	}
+	if !w.ShowChanges {
+		return hiddenDiff, nil
+	}
+	before, err := readHead(fsops.File(place))
+	if err != nil {
+		return "", err
+	}
+	after, err := readHead(w.content)
+	if max(len(before), len(after)) > maxDiffSize {
+		if !textedit.IsText(before) && !textedit.IsText(after) {
+			return "Replace binary file", err
+		}
+		return fmt.Sprintf("Replace file of more than %d MiB", maxDiffSize>>20), err
+	}
+	return textedit.Describe(before, after), err
+}
+
+func readHead(content fsops.Content) (string, error) {
+	reader, err := content()
+	if err != nil {
+		return "", err
+	}
+	defer reader.Close()
+	head, err := io.ReadAll(io.LimitReader(reader, maxDiffSize+1))
+	return string(head), err
+}
+
+func (w wanted) replace(call *state.Call, place string) error {
+	backup := w.Backup
+	if backup == "" {
+		backup, _ = call.Option("backup_mode").(string)
+	}
+	if (backup == "minion" || backup == "both") && fsops.IsFile(place) {
+		if err := fsops.Backup(place, pyval.Str(call.Option("cachedir"))); err != nil {
+			return err
+		}
+	}
+	return fsops.Replace(place, w.content, w.With(w.Mode))
+}
+
+func (w wanted) create(ctx context.Context, call *state.Call, place string) (state.Result, error) {
+	result := state.Done("File %s updated", w.path).With("diff", "New file")
+	if w.content == nil {
+		w.content = fsops.Bytes(nil)
+		result = state.Done("Empty file").With("new", "file "+w.path+" created")
+	}
+	if refusal, refused := w.runCheck(ctx, call); refused {
+		return refusal, nil
+	}
+	if dir := filepath.Dir(place); !fsops.IsDir(dir) {
+		if !w.MakeDirs {
+			return state.Failed("Parent directory not present"), nil
+		}
+		if w.DirMode == "" {
+			w.DirMode = w.Mode.Searchable()
+		}
+		if err := fsops.MakeDirs(dir, w.With(w.DirMode)); err != nil {
+			return state.Result{}, fmt.Errorf("Unable to manage file: %w", err)
+		}
+	}
+	if err := fsops.Replace(place, w.content, w.With(w.Mode)); err != nil {
+		return state.Result{}, fmt.Errorf("Unable to manage file: %w", err)
+	}
+	// Salt reports a new file's permissions as changes from those of a private temporary file.
+	if w.fromSource && w.Mode == "" {
+		made, err := fsops.Stat(place, false)
+		if err != nil {
+			return result, err
+		}
+		w.Mode = made.Mode
+	}
+	return result.WithAll(w.With(w.Mode).Diff(fsops.Fresh(place, "0600"))), nil
+}
+
+// runCheck gives check_cmd the new content in a temporary file, before anything changes.
+func (w wanted) runCheck(ctx context.Context, call *state.Call) (refusal state.Result, refused bool) {
+	if len(w.CheckCmd) == 0 {
+		return refusal, false
+	}
+	refusal = state.Result{Outcome: state.Failure, SkipWatch: true}
+	temp, err := os.CreateTemp(w.TempDir, "saltgo-check-*"+w.TempSuffix)
+	if err == nil {
+		defer os.Remove(temp.Name())
+		err = errors.Join(temp.Close(), fsops.Replace(temp.Name(), w.content, w.With(w.Mode)))
+	}
+	for _, command := range w.CheckCmd {
+		var answer any
+		if err == nil {
+			answer, err = call.Call(ctx, "cmd.run_all", function.Positional(command+" "+temp.Name()).With("python_shell", true))
+		}
+		if err != nil {
+			refusal.Comment = "Unable to check_cmd file: " + err.Error()
+			return refusal, true
+		}
+		if ran, _ := answer.(*value.Map); ran.At("retcode") != int64(0) {
+			refusal.Comment = "check_cmd execution failed"
+			for _, stream := range []string{"stdout", "stderr"} {
+				if text := pyval.Str(ran.At(stream)); text != "" {
+					refusal.Comment += "\n" + text
+				}
+			}
+			return refusal, true
+		}
+	}
+	return refusal, false
+}
