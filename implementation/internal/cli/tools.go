@@ -6,10 +6,13 @@ import (
 	"github.com/saltsim/saltsim/implementation/internal/cli/command"
 	"github.com/saltsim/saltsim/implementation/internal/cli/saltcmd"
 	"github.com/saltsim/saltsim/implementation/internal/cli/saltkey"
+	"github.com/saltsim/saltsim/implementation/internal/master"
 )
 
 // Parts gathers the seams at which a part of a daemon or tool can be replaced. The zero value is the sound product.
-type Parts struct{}
+type Parts struct {
+	Master master.Parts
+}
 
 // A tool is one of Salt's executables.
 type tool struct {
@@ -31,7 +34,7 @@ var tools = []tool{
 
 	{name: "salt-key", subcommand: "key", summary: "list, accept, reject and delete minions' keys", run: withoutParts(saltkey.Run)},
 
-	{name: "salt-master", subcommand: "master", summary: "run the master"},
+	{name: "salt-master", subcommand: "master", summary: "run the master", run: runMaster},
 
 	{name: "salt-minion", subcommand: "minion", summary: "run the minion"},
 

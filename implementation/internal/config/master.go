@@ -108,7 +108,6 @@ type Master struct {
 	PillarCache    bool          `salt:"pillar_cache"`
 	PillarCacheTTL time.Duration `salt:"pillar_cache_ttl"`
 
-	Reactor              []any      `salt:"reactor"`
 	ReactorWorkerThreads int        `salt:"reactor_worker_threads"`
 	ReactorWorkerHWM     int        `salt:"reactor_worker_hwm"`
 	PresenceEvents       bool       `salt:"presence_events"`

@@ -24,6 +24,12 @@ func All() []Defect {
 		// In the extension host.
 
 		// In the master.
+		peerPublish(),
+		peerPublishCacheRecheck(),
+		nestedPublishDeadlock(),
+		nestedPublishStalledListener(),
+		nestedPublishFDLeak(),
+		nestedPublishConnectStorm(),
 
 		// In salt-api.
 

@@ -1,0 +1,110 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/saltsim/saltsim/implementation/internal/pyval"
+	"github.com/saltsim/saltsim/implementation/value"
+)
+
+// optionalOptions are implemented by the master or the tools beside it, but have no default.
+const optionalOptions = `id conf_file include daemon master_id sharedsecret mine_get keep_jobs
+	autosign_file autoreject_file autosign_grains_dir token_dir syndic_dir utils_dirs engines_dirs
+	exclude_ext_pillar on_demand_ext_pillar pillarenv_from_saltenv pillar_raise_on_missing
+	renderer_whitelist renderer_blacklist color color_theme output output_indent strip_colors
+	rest_cherrypy rest_tornado api_logfile api_pidfile log_fmt_console log_fmt_logfile log_datefmt
+	log_datefmt_logfile log_rotate_max_bytes log_rotate_backup_count
+	gitfs_root gitfs_mountpoint gitfs_fallback gitfs_user gitfs_password gitfs_insecure_auth gitfs_privkey
+	gitfs_pubkey gitfs_passphrase gitfs_ssl_verify gitfs_saltenv gitfs_saltenv_whitelist gitfs_saltenv_blacklist
+	gitfs_ref_types gitfs_disable_saltenv_mapping git_pillar_branch git_pillar_env git_pillar_root
+	git_pillar_fallback git_pillar_user git_pillar_password git_pillar_insecure_auth git_pillar_privkey
+	git_pillar_pubkey git_pillar_passphrase git_pillar_ssl_verify`
+
+// tuningOptions tune Salt's processes, threads, sockets and libraries, which saltgo does not have.
+const tuningOptions = `worker_pools worker_pools_enabled pub_hwm zmq_backlog zmq_monitor sock_pool_size
+	ipc_write_buffer ipc_so_sndbuf ipc_so_rcvbuf ipc_so_backlog salt_event_pub_hwm event_publisher_pub_hwm
+	con_cache key_cache cache_sreqs verify_env maintenance_interval fileserver_interval roots_update_interval
+	reactor_refresh_interval tcp_master_publish_pull tcp_master_workers enable_gpu_grains enable_fqdns_grains
+	memcache_expire_seconds memcache_max_items memcache_full_cleanup gitfs_provider git_pillar_provider
+	gitfs_global_lock git_pillar_global_lock pillar_cache_backend cython_enable optimization_order`
+
+// Unimplemented names the options that the files set and that have no effect.
+func (m *Master) Unimplemented() []string {
+	defaults, _ := Overlay(masterDefaults, nil)
+	known := strings.Fields(optionalOptions + " " + tuningOptions)
+	var names []string
+	for key := range m.Given.All() {
+		name := pyval.Str(key)
+		if !defaults.Has(name) && !slices.Contains(known, name) && !strings.HasSuffix(name, "_niceness") &&
+			!strings.HasPrefix(name, "syndic_") && !strings.HasPrefix(name, "state_") {
+			names = append(names, name)
+		}
+	}
+	if m.Opts.At("master_job_cache") != "local_cache" {
+		names = append(names, "master_job_cache")
+	}
+	return names
+}
+
+// Unsafe reports the options that saltgo lacks and must not ignore, because
+// that would weaken security or give minions a different pillar or highstate.
+func (m *Master) Unsafe() error {
+	var problems []error
+	refuse := func(option, what string) {
+		problems = append(problems, fmt.Errorf("option %s: %s is not available, and ignoring it is not safe", option, what))
+	}
+	for _, lacking := range []struct {
+		option, feature string
+		harmless        any
+	}{
+		{"decrypt_pillar", "decrypting pillar", nil},
+		{"master_tops", "a source of top data", nil},
+		{"eauth_acl_module", "an ACL module", nil},
+		{"auth.enable_expanded_auth_matching", "expanded ACL matching", nil},
+		{"cluster_id", "a master cluster", nil},
+		{"fips_mode", "FIPS mode", nil},
+		{"keys.cache_driver", "another store of keys", "localfs_key"},
+		{"git_pillar_includes", "keeping git pillar remotes from including each other", true},
+	} {
+		setting, given := m.Given.Get(lacking.option)
+		if given && !pyval.Equal(setting, lacking.harmless) && (lacking.harmless != nil || pyval.Truthy(setting)) {
+			refuse(lacking.option, lacking.feature)
+		}
+	}
+	for backend := range m.ExternalAuth.All() {
+		if !slices.Contains([]any{"auto", "file", "sharedsecret"}, backend) {
+			refuse("external_auth", "the back end "+pyval.Str(backend))
+		}
+	}
+	for _, backend := range m.FileserverBackend {
+		if !slices.Contains([]string{"roots", "gitfs", "git"}, backend) {
+			refuse("fileserver_backend", "the back end "+backend)
+		}
+	}
+	for stage := range strings.SplitSeq(pyval.Str(m.Opts.At("renderer")), "|") {
+		if stage = strings.TrimSpace(stage); !slices.Contains([]string{"jinja", "yaml", "json", "yaml_jinja", "json_jinja"}, stage) {
+			refuse("renderer", "the renderer "+stage)
+		}
+	}
+	for option, setting := range m.Given.All() {
+		if mentionsSDB(setting) {
+			refuse(pyval.Str(option), "looking up sdb:// values")
+		}
+	}
+	return errors.Join(problems...)
+}
+
+func mentionsSDB(setting any) bool {
+	switch setting := setting.(type) {
+	case string:
+		return strings.HasPrefix(setting, "sdb://")
+	case []any:
+		return slices.ContainsFunc(setting, mentionsSDB)
+	case *value.Map:
+		return slices.ContainsFunc(setting.Keys(), func(key any) bool { return mentionsSDB(setting.At(key)) })
+	}
+	return false
+}

@@ -1,0 +1,60 @@
+package master
+
+import (
+	"sync"
+	"sync/atomic"
+
+	"github.com/saltsim/saltsim/implementation/internal/config"
+	"github.com/saltsim/saltsim/implementation/internal/transport"
+	"github.com/saltsim/saltsim/implementation/internal/wire"
+	"github.com/saltsim/saltsim/implementation/value"
+)
+
+// channel seals publications. It keeps the AES key and the serial together and
+// sends in serial order, because minions silently drop whatever is out of order.
+type channel struct {
+	publisher *transport.Publisher
+	signer    *wire.PrivateKey // nil unless sign_pub_messages is on
+	algorithm string
+	aes       atomic.Pointer[wire.Crypticle]
+
+	mu     sync.Mutex
+	serial int64
+}
+
+func newChannel(cfg *config.Master, key *wire.PrivateKey, publisher *transport.Publisher) *channel {
+	c := &channel{publisher: publisher, algorithm: cfg.PublishSigningAlgorithm}
+	if cfg.SignPubMessages {
+		c.signer = key
+	}
+	c.aes.Store(wire.NewCrypticle())
+	return c
+}
+
+func (c *channel) key() *wire.Crypticle { return c.aes.Load() }
+
+// replaceKeyIf asks and replaces in one step, so that no job slips out under a condemned key.
+func (c *channel) replaceKeyIf(due func() bool) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if !due() {
+		return false
+	}
+	c.aes.Store(wire.NewCrypticle())
+	c.serial = 0
+	return true
+}
+
+// send publishes a job to the given minions where the transport can address
+// them, and to everyone if there are none.
+func (c *channel) send(job *value.Map, minions []string) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.serial++
+	job.Set("serial", c.serial)
+	envelope, err := wire.SealPublication(job, c.key(), c.signer, c.algorithm)
+	if err == nil {
+		_, err = c.publisher.Publish(envelope, minions)
+	}
+	return err
+}

@@ -1,0 +1,83 @@
+package master
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+	"strings"
+
+	"github.com/saltsim/saltsim/implementation/internal/jobcache"
+	"github.com/saltsim/saltsim/implementation/value"
+)
+
+// takeEvents fires a minion's events: one, which goes on the bus with its whole
+// load, or a batch from beacons or a syndic, whose data goes on alone.
+func (m *Master) takeEvents(ctx context.Context, r *request) (any, error) {
+	sender := r.minion.id
+	if !r.load.Has("events") {
+		if tag := text(r.load, "tag"); tag == "_salt_error" {
+			slog.Error("A minion reports an error", "minion", sender, "message", text(mapping(r.load, "data"), "message"))
+		}
+		m.fireFor(ctx, sender, text(r.load, "tag"), r.load)
+		return nil, nil
+	}
+	pretag := strings.Trim(text(r.load, "pretag"), "/")
+	for _, entry := range list(r.load, "events") {
+		event, _ := entry.(*value.Map)
+		tag, data := text(event, "tag"), event
+		if event.Has("data") {
+			data = mapping(event, "data")
+		}
+		if data == nil {
+			continue
+		}
+		m.fireFor(ctx, sender, tag, data)
+		if pretag != "" {
+			m.fireFor(ctx, sender, pretag+"/"+tag, data)
+		}
+		if jid := text(data, "jid"); m.isSyndic(sender) && data.Has("minions") && m.jobs.Has(jid) {
+			if err := m.jobs.SaveSyndicMinions(jid, sender, texts(data, "minions")); err != nil {
+				slog.Error("Cannot store a syndic's minions", "syndic", sender, "error", err)
+			}
+		}
+	}
+	return nil, nil
+}
+
+func (m *Master) fireFor(ctx context.Context, sender, tag string, data *value.Map) {
+	if m.mayFire(sender, tag, data) {
+		data.Delete("_stamp")
+		m.fire(ctx, tag, data)
+	} else if !m.isSyndic(sender) { // a syndic forwards its own master's events as a matter of course
+		slog.Warn("Dropped an event that this minion may not fire", "minion", sender, "tag", clip(tag))
+	}
+}
+
+// mayFire keeps a minion from speaking as the master or as another minion, on
+// the tags that clients and reactors trust.
+func (m *Master) mayFire(sender, tag string, data *value.Map) bool {
+	claimed, named := data.At("id").(string)
+	truthful := !data.Has("id") || named && m.speaksFor(sender, claimed)
+	parts := append(strings.SplitN(tag, "/", 6), "", "", "", "", "")
+	_, isJID := jobcache.StartTime(tag[:min(len(tag), 20)])
+	switch {
+	case tag == "" || tag == "key" || parts[0] == "minion" && parts[1] == "refresh":
+		return false
+	case parts[0] == "syndic":
+		return m.isSyndic(sender) && parts[1] == sender && (truthful || !data.Has("return"))
+	case isJID:
+		return m.isSyndic(sender) && truthful
+	case parts[0] != "salt":
+		return true
+	}
+	switch parts[1] {
+	case "job": // salt/job/<jid>/<kind>/<id>
+		return truthful && m.speaksFor(sender, parts[4]) && !data.Has("minions") &&
+			slices.Contains([]string{"ret", "prog", "start", "sub"}, parts[3])
+	case "minion", "beacon":
+		return truthful && (m.speaksFor(sender, parts[2]) || !m.roster.has(parts[2]))
+	case "auth", "key", "run", "wheel", "presence", "reactors", "cluster", "cloud":
+		return false
+	}
+	return true
+}

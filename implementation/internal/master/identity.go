@@ -1,0 +1,51 @@
+package master
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/saltsim/saltsim/implementation/internal/config"
+	"github.com/saltsim/saltsim/implementation/internal/wire"
+)
+
+// identity is the master's key pair and the signatures that vouch for it.
+type identity struct {
+	key *wire.PrivateKey
+	// vouchers holds pub_sig by signing algorithm, under master_sign_pubkey.
+	vouchers map[string]string
+}
+
+func loadIdentity(cfg *config.Master) (*identity, error) {
+	key, err := wire.LoadOrCreateKey(cfg.PKIDir, "master", cfg.KeySize, cfg.KeyPass)
+	if err != nil {
+		return nil, err
+	}
+	id := &identity{key: key, vouchers: map[string]string{}}
+	if !cfg.MasterSignPubkey {
+		return id, nil
+	}
+	vouch, err := loadVoucher(cfg, key.Public())
+	if err != nil {
+		return nil, err
+	}
+	for _, algorithm := range []string{"", wire.PKCS1v15SHA1, wire.PKCS1v15SHA224} {
+		if id.vouchers[algorithm], err = vouch(algorithm); err != nil {
+			return nil, err
+		}
+	}
+	return id, nil
+}
+
+func loadVoucher(cfg *config.Master, key *wire.PublicKey) (func(algorithm string) (string, error), error) {
+	if cfg.MasterUsePubkeySignature {
+		signature, err := os.ReadFile(filepath.Join(cfg.PKIDir, cmp.Or(cfg.MasterPubkeySignature, "master_pubkey_signature")))
+		if err != nil {
+			return nil, fmt.Errorf("master_use_pubkey_signature needs the signature of salt-key --gen-signature: %w", err)
+		}
+		return func(string) (string, error) { return string(signature), nil }, nil
+	}
+	signer, err := wire.LoadOrCreateKey(cfg.PKIDir, cfg.MasterSignKeyName, cfg.KeySize, cfg.SigningKeyPass)
+	return func(algorithm string) (string, error) { return wire.SignMasterKey(signer, algorithm, key) }, err
+}

@@ -1,0 +1,105 @@
+package master
+
+import (
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"github.com/saltsim/saltsim/implementation/internal/atomicfile"
+	"github.com/saltsim/saltsim/implementation/internal/config"
+	"github.com/saltsim/saltsim/implementation/internal/eauth"
+	"github.com/saltsim/saltsim/implementation/internal/target"
+	"github.com/saltsim/saltsim/implementation/internal/wire"
+)
+
+// localUsers holds the keys with which accounts on the master's host prove
+// themselves, each readable by its account only.
+type localUsers struct {
+	cfg  *config.Master
+	keys []userKey
+}
+
+type userKey struct {
+	name, secret string
+	// admin is the master's own account, which no ACL limits.
+	admin bool
+}
+
+func loadLocalUsers(cfg *config.Master) (*localUsers, error) {
+	users := &localUsers{cfg: cfg}
+	owners := map[string]int{cfg.User: os.Geteuid(), config.CurrentUser(): os.Geteuid()}
+	if cfg.PublisherACL.Len() > 0 {
+		for name, uid := range accounts() {
+			if _, own := owners[name]; !own && len(users.grants(name)) > 0 {
+				owners[name] = uid
+			}
+		}
+	}
+	for name, uid := range owners {
+		secret, err := keyFileFor(filepath.Join(cfg.CacheDir, "."+name+"_key"), uid)
+		if err != nil {
+			return nil, err
+		}
+		users.keys = append(users.keys, userKey{name: name, secret: secret, admin: uid == os.Geteuid() || uid == 0})
+	}
+	return users, nil
+}
+
+func accounts() map[string]int {
+	uids := map[string]int{}
+	passwd, _ := os.ReadFile("/etc/passwd")
+	for line := range strings.Lines(string(passwd)) {
+		if fields := strings.Split(line, ":"); len(fields) > 2 && !strings.Contains(fields[0], "/") {
+			if uid, err := strconv.Atoi(fields[2]); err == nil {
+				uids[fields[0]] = uid
+			}
+		}
+	}
+	return uids
+}
+
+// keyFileFor keeps a key that has stayed private, so that commands under way outlive a restart.
+func keyFileFor(path string, uid int) (string, error) {
+	var status syscall.Stat_t
+	if syscall.Lstat(path, &status) == nil && status.Mode&0o077 == 0 && int(status.Uid) == uid {
+		if stored, err := os.ReadFile(path); err == nil && len(stored) == len(wire.NewKeyString()) {
+			return string(stored), nil
+		}
+	}
+	secret := wire.NewKeyString()
+	if err := atomicfile.Write(path, []byte(secret), 0o600); err != nil {
+		return "", err
+	}
+	if err := os.Chown(path, uid, -1); err != nil {
+		slog.Warn("Cannot hand a publisher_acl user their key", "error", err)
+	}
+	return secret, nil
+}
+
+func (u *localUsers) grants(name string) eauth.ACL {
+	return eauth.GrantsFor(u.cfg.PublisherACL, func(pattern string) bool { return target.GlobOrRegexp(name, pattern) })
+}
+
+// identify returns the client that holds a key. The key alone decides what it
+// may do; only an administrator is believed about its name.
+func (u *localUsers) identify(secret, claimed string) (client, bool) {
+	for _, key := range u.keys {
+		if !eauth.SameSecret(secret, key.secret) {
+			continue
+		}
+		if !key.admin {
+			return client{name: key.name, acl: u.grants(key.name)}, true
+		}
+		if invoker, sudo := strings.CutPrefix(claimed, "sudo_"); sudo && u.cfg.SudoACL && u.cfg.PublisherACL.Len() > 0 {
+			return client{name: claimed, acl: u.grants(invoker)}, true
+		}
+		if claimed == "" {
+			claimed = key.name
+		}
+		return client{name: claimed, unlimited: true}, true
+	}
+	return client{}, false
+}

@@ -1,0 +1,247 @@
+// Package master is the Salt master: it signs minions in, publishes jobs, takes
+// their returns, and serves files, pillar and the commands of local tools.
+//
+// Every request runs on a goroutine of its own, and nothing waits for another
+// request while it holds something that others need.
+package master
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/saltsim/saltsim/implementation/internal/config"
+	"github.com/saltsim/saltsim/implementation/internal/eauth"
+	"github.com/saltsim/saltsim/implementation/internal/eventbus"
+	"github.com/saltsim/saltsim/implementation/internal/jobcache"
+	"github.com/saltsim/saltsim/implementation/internal/minioncache"
+	"github.com/saltsim/saltsim/implementation/internal/site"
+	"github.com/saltsim/saltsim/implementation/internal/transport"
+	"github.com/saltsim/saltsim/implementation/internal/wheel"
+	"github.com/saltsim/saltsim/implementation/value"
+)
+
+// stopGrace bounds how long a stopping master waits for work that it has cancelled.
+const stopGrace = 5 * time.Second
+
+// Master is one running master.
+type Master struct {
+	cfg   *config.Master
+	parts Parts
+
+	identity *identity
+	roster   *roster
+	users    *localUsers
+	eauth    *eauth.Service
+	fleet    *minioncache.Fleet
+	jobs     *jobcache.Cache
+	site     *site.Site
+	runners  unavailableRunners
+	wheel    *wheel.Wheel
+	metrics  *metrics
+
+	bus       *eventbus.Bus
+	requests  *transport.RequestServer
+	publisher *transport.Publisher
+	channel   *channel
+
+	dispatcher Dispatcher
+	events     EventSink
+	peers      PeerCollector
+
+	commands   map[string]command
+	signIns    *gate
+	pillarGate *gate
+	seats      *seats
+
+	// life ends when the master stops; tasks counts what must end with it.
+	life    context.Context
+	stop    context.CancelFunc
+	tasks   sync.WaitGroup
+	closers []func()
+}
+
+// Run serves until ctx ends.
+func Run(ctx context.Context, cfg *config.Master, parts Parts) error {
+	m, err := Start(ctx, cfg, parts)
+	if err != nil {
+		return err
+	}
+	<-ctx.Done()
+	m.Close()
+	return nil
+}
+
+// Start returns a master that is ready for minions and tools. It serves until
+// Close; ctx bounds only the start. A port of 0 means any free one.
+func Start(ctx context.Context, cfg *config.Master, parts Parts) (*Master, error) {
+	if err := cfg.Unsafe(); err != nil {
+		return nil, err
+	}
+	for _, name := range cfg.Unimplemented() {
+		slog.Warn("The option " + name + " is not implemented by saltgo and has no effect")
+	}
+	m := &Master{
+		cfg: cfg, parts: parts, eauth: eauth.New(cfg), fleet: minioncache.OpenFleet(cfg),
+		jobs: jobcache.Open(cfg.CacheDir, cfg.HashType), signIns: newGate(runtime.GOMAXPROCS(0)), seats: newSeats(),
+		// Wider than the processor, since external sources mostly wait.
+		pillarGate: newGate(max(cfg.WorkerThreads, 4*runtime.GOMAXPROCS(0))),
+	}
+	m.life, m.stop = context.WithCancel(context.Background())
+	for _, step := range []func(context.Context) error{m.openStores, m.openContent, m.listen, m.serve} {
+		if err := step(ctx); err != nil {
+			m.Close()
+			return nil, err
+		}
+	}
+	slog.Info("The master is ready", "transport", cfg.Transport,
+		"requests", m.RequestAddress().String(), "publications", m.PublishAddress().String())
+	return m, nil
+}
+
+// RequestAddress is the address of ret_port.
+func (m *Master) RequestAddress() *net.TCPAddr { return m.requests.Addr() }
+
+// PublishAddress is the address of publish_port.
+func (m *Master) PublishAddress() *net.TCPAddr { return m.publisher.Addr() }
+
+// Close stops the master and releases all that it holds.
+func (m *Master) Close() {
+	m.stop()
+	stopped := make(chan struct{})
+	go func() {
+		m.tasks.Wait()
+		close(stopped)
+	}()
+	select {
+	case <-stopped:
+	case <-time.After(stopGrace):
+		slog.Warn("Stopping although some work has not ended", "waited", stopGrace)
+	}
+	for i := len(m.closers) - 1; i >= 0; i-- {
+		m.closers[i]()
+	}
+	m.closers = nil
+}
+
+func (m *Master) onClose(release func()) { m.closers = append(m.closers, release) }
+
+func (m *Master) openStores(context.Context) (err error) {
+	err = errors.Join(
+		os.MkdirAll(m.cfg.CacheDir, 0o755), os.MkdirAll(m.cfg.SockDir, 0o755),
+		os.MkdirAll(filepath.Dir(m.cfg.PKIDir), 0o755),
+	)
+	if err == nil {
+		err = errors.Join(m.fleet.Keys.Prepare(), m.jobs.Prepare(), os.MkdirAll(sessionDir(m.cfg), 0o700))
+	}
+	if err != nil {
+		return err
+	}
+	if m.identity, err = loadIdentity(m.cfg); err != nil {
+		return err
+	}
+	m.roster = newRoster(m.cfg, m.fleet.Keys)
+	accepted, _ := m.roster.accepted()
+	setOpenFileLimit(m.cfg, len(accepted))
+	m.users, err = loadLocalUsers(m.cfg)
+	return err
+}
+
+func (m *Master) openContent(context.Context) (err error) {
+	if m.site, err = site.Open(m.cfg); err != nil {
+		return err
+	}
+	m.onClose(m.site.Close)
+	fire := func(ctx context.Context, tag string, data *value.Map) error { return m.events.Fire(ctx, tag, data) }
+	m.wheel = wheel.New(m.cfg, fire)
+	return nil
+}
+
+// listen binds the ports before the bus, so that a second master fails before it touches the first one's sockets.
+func (m *Master) listen(context.Context) error {
+	certificates, err := transport.ServerTLS(m.cfg.Opts.At("ssl"))
+	if err != nil {
+		return err
+	}
+	port := func(number int) transport.ServerConfig {
+		return transport.ServerConfig{Endpoint: transport.Endpoint{
+			Kind: transport.Kind(m.cfg.Transport), TLS: certificates, KeepAlive: keepAlive(m.cfg),
+			Address: net.JoinHostPort(m.cfg.Interface, strconv.Itoa(number)),
+		}}
+	}
+	if m.requests, err = transport.ListenRequests(port(m.cfg.RetPort)); err != nil {
+		return fmt.Errorf("cannot open ret_port: %w", err)
+	}
+	m.onClose(func() { _ = m.requests.Close() })
+	m.publisher, err = transport.ListenPublish(transport.PublisherConfig{
+		ServerConfig: port(m.cfg.PublishPort), Filtering: m.cfg.ZMQFiltering, OrderMasters: m.cfg.OrderMasters,
+		Heartbeat:        time.Duration(m.cfg.HeartbeatMillis) * time.Millisecond,
+		HeartbeatTimeout: time.Duration(m.cfg.HeartbeatTimeoutMillis) * time.Millisecond,
+		Identify:         m.identifySubscriber,
+	})
+	if err != nil {
+		return fmt.Errorf("cannot open publish_port: %w", err)
+	}
+	m.onClose(func() { _ = m.publisher.Close() })
+
+	bus := eventbus.Config{Address: eventbus.MasterAddress(m.cfg.SockDir), PubMode: 0o660}
+	if m.cfg.IPCMode == "tcp" {
+		bus.Address = eventbus.TCPAddress(m.cfg.EventPubPort, m.cfg.EventPullPort)
+	}
+	if m.parts.FanOut != nil {
+		bus.FanOut = m.parts.FanOut(m.life)
+	}
+	if m.bus, err = eventbus.Listen(bus); err != nil {
+		return err
+	}
+	m.onClose(m.bus.Close)
+	return nil
+}
+
+func keepAlive(cfg *config.Master) *net.KeepAliveConfig {
+	return &net.KeepAliveConfig{
+		Enable: cfg.TCPKeepAlive, Idle: cfg.TCPKeepAliveIdle, Interval: cfg.TCPKeepAliveInterval, Count: cfg.TCPKeepAliveCount,
+	}
+}
+
+func (m *Master) serve(ctx context.Context) error {
+	m.channel = newChannel(m.cfg, m.identity.key, m.publisher)
+	m.commands = m.minionCommands()
+	m.metrics = newMetrics(m.commands)
+	m.assembleParts()
+	if err := errors.Join(m.startReactor(), m.startMetrics()); err != nil {
+		return err
+	}
+	m.tasks.Go(func() { m.publisher.Serve(m.life) })
+	m.tasks.Go(func() { m.requests.Serve(m.life, m.accept) })
+	m.startMaintenance()
+	return m.markRunning()
+}
+
+// markRunning creates the files by which Salt's tools tell that a master is up.
+func (m *Master) markRunning() error {
+	for _, name := range []string{"publish_pull.ipc", "workers.ipc"} {
+		path := filepath.Join(m.cfg.SockDir, name)
+		_ = os.Remove(path) // Salt leaves sockets of these names
+		if err := os.WriteFile(path, nil, 0o600); err != nil {
+			return err
+		}
+		m.onClose(func() { _ = os.Remove(path) })
+	}
+	return nil
+}
+
+// fire announces something. The work that it reports stands even if the event is lost.
+func (m *Master) fire(ctx context.Context, tag string, data *value.Map) {
+	if err := m.events.Fire(ctx, tag, data); err != nil && ctx.Err() == nil {
+		slog.Warn("Cannot fire an event", "tag", tag, "error", err)
+	}
+}

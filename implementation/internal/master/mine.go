@@ -1,0 +1,69 @@
+package master
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"slices"
+	"strings"
+
+	"github.com/saltsim/saltsim/implementation/internal/eauth"
+	"github.com/saltsim/saltsim/implementation/internal/minioncache"
+	"github.com/saltsim/saltsim/implementation/internal/pyval"
+	"github.com/saltsim/saltsim/implementation/value"
+)
+
+func (m *Master) changeMine(r *request, change func(mine *value.Map)) (any, error) {
+	if !m.cfg.MinionDataCache && !m.cfg.EnforceMineCache {
+		return true, nil
+	}
+	return true, m.fleet.Cache.UpdateMine(r.minion.id, change)
+}
+
+func emptyMine(mine *value.Map) {
+	for _, function := range mine.Keys() {
+		mine.Delete(function)
+	}
+}
+
+func (m *Master) updateMine(_ context.Context, r *request) (any, error) {
+	return m.changeMine(r, func(mine *value.Map) {
+		if pyval.Truthy(r.load.At("clear")) {
+			emptyMine(mine)
+		}
+		for function, result := range mapping(r.load, "data").All() {
+			mine.Set(function, result)
+		}
+	})
+}
+
+func (m *Master) deleteFromMine(_ context.Context, r *request) (any, error) {
+	return m.changeMine(r, func(mine *value.Map) { mine.Delete(text(r.load, "fun")) })
+}
+
+func (m *Master) flushMine(_ context.Context, r *request) (any, error) {
+	return m.changeMine(r, emptyMine)
+}
+
+func (m *Master) readMine(_ context.Context, r *request) (any, error) {
+	functions, byFunction := texts(r.load, "fun"), true
+	if names, isText := r.load.At("fun").(string); isText {
+		functions = slices.Compact(strings.Split(names, ","))
+		byFunction = len(functions) > 1
+	}
+	if m.cfg.Given.Has("mine_get") {
+		grants := peerGrants(m.cfg.MineGet, r.minion.id)
+		functions = slices.DeleteFunc(functions, func(name string) bool {
+			return !grants.AllowsCall(eauth.Call{Function: name}, func(string) bool { return false })
+		})
+	}
+	query := minioncache.Query{Target: r.load.At("tgt"), Type: cmp.Or(text(r.load, "tgt_type"), text(r.load, "expr_form"))}
+	found, err := m.fleet.ReadMine(query, functions, r.minion.id)
+	if err != nil {
+		slog.Warn("Cannot read the mine", "minion", r.minion.id, "error", err)
+	}
+	if byFunction || found.Len() == 0 {
+		return found, nil
+	}
+	return found.At(functions[0]), nil
+}

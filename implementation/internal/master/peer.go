@@ -1,0 +1,132 @@
+package master
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/saltsim/saltsim/implementation/internal/eauth"
+	"github.com/saltsim/saltsim/implementation/internal/function"
+	"github.com/saltsim/saltsim/implementation/internal/masterjob"
+	"github.com/saltsim/saltsim/implementation/internal/pyval"
+	"github.com/saltsim/saltsim/implementation/value"
+)
+
+// maxPeerWait bounds how long a minion can have the master wait on its behalf.
+const maxPeerWait = 10 * time.Minute
+
+func peerGrants(table *value.Map, id string) eauth.ACL {
+	return eauth.GrantsFor(table, func(pattern string) bool { return eauth.Matches(pattern, id) })
+}
+
+func (m *Master) peerTimeout(load *value.Map) time.Duration {
+	seconds := min(cmp.Or(number(load, "timeout"), number(load, "tmo"), m.cfg.Timeout.Seconds()), maxPeerWait.Seconds())
+	return time.Duration(seconds * float64(time.Second))
+}
+
+// publishForPeer publishes a minion's job. The job id is empty if the peer
+// option forbids the job or it names nobody.
+func (m *Master) publishForPeer(ctx context.Context, r *request) (Publication, error) {
+	names := strings.Split(text(r.load, "fun"), ",")
+	if slices.ContainsFunc(names, func(name string) bool { return name == "" || strings.HasPrefix(name, "publish.") }) {
+		return Publication{}, nil
+	}
+	noParse, given := texts(r.load, "no_parse"), list(r.load, "arg")
+	load := value.NewMap("cmd", "publish", "fun", names[0], "arg", function.ParseInput(given, noParse...).Wire(),
+		"ret", text(r.load, "ret"), "kwargs", value.NewMap("id", r.minion.id))
+	copyFields(load, r.load, "tgt", "tgt_type")
+	if len(names) > 1 { // each function's arguments come as one text
+		args := make([]any, len(names))
+		for i := range names {
+			var words []string
+			if i < len(given) {
+				words = strings.Fields(pyval.Str(given[i]))
+			}
+			args[i] = function.ParseCommandLine(words, noParse...).Wire()
+		}
+		load.Set("fun", value.From(names))
+		load.Set("arg", args)
+	}
+	o := &order{load: load, by: client{name: m.cfg.User, acl: peerGrants(m.cfg.Peer, r.minion.id)}, byMinion: true}
+	published, err := m.peers.Publish(ctx, m.peerTimeout(r.load), func() (Publication, error) { return m.publish(ctx, o) })
+	if errors.Is(err, errNotAuthorized) || errors.Is(err, errNoMinions) {
+		slog.Info("A peer's job was not published", "minion", r.minion.id, "error", err)
+		return Publication{}, nil
+	}
+	return published, err
+}
+
+func (m *Master) peerPublish(ctx context.Context, r *request) (any, error) {
+	published, err := m.publishForPeer(ctx, r)
+	if published.JID == "" {
+		return value.NewMap(), err
+	}
+	return value.NewMap("jid", published.JID, "minions", published.Minions), err
+}
+
+// peerReturns gives the returns so far, to the minion that published the job only.
+func (m *Master) peerReturns(_ context.Context, r *request) (any, error) {
+	jid, reply := text(r.load, "jid"), value.NewMap()
+	job, _ := m.jobs.Load(jid)
+	if text(job, "cmd") != "publish" || text(mapping(job, "kwargs"), "id") != r.minion.id {
+		return reply, nil
+	}
+	answers, err := m.peers.Returns(jid)
+	for _, answer := range answers {
+		entry := value.NewMap()
+		entry.Set("ret", answer.Value)
+		if answer.Out != "" {
+			entry.Set("out", answer.Out)
+		}
+		reply.Set(answer.Minion, entry)
+	}
+	return reply, err
+}
+
+// peerPublishAndWait is the older form, in which the master does the waiting.
+func (m *Master) peerPublishAndWait(ctx context.Context, r *request) (any, error) {
+	events := m.bus.Subscribe("salt/job/")
+	defer events.Close()
+	published, err := m.publishForPeer(ctx, r)
+	reply := value.NewMap()
+	if published.JID == "" || err != nil {
+		return reply, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, m.peerTimeout(r.load))
+	defer cancel()
+	for reply.Len() < len(published.Minions) || m.cfg.OrderMasters {
+		packed, err := events.NextPacked(ctx)
+		if err != nil {
+			break
+		}
+		id, mine := strings.CutPrefix(packed.Tag, "salt/job/"+published.JID+"/ret/")
+		if !mine {
+			continue
+		}
+		if event, err := packed.Unpack(); err == nil && text(r.load, "form") == "full" {
+			event.Data.Set("ret", event.Data.At("return"))
+			event.Data.Delete("return")
+			reply.Set(id, event.Data)
+		} else if err == nil {
+			reply.Set(id, event.Data.At("return"))
+		}
+	}
+	return reply, nil
+}
+
+func (m *Master) peerRunner(ctx context.Context, r *request) (any, error) {
+	call := masterjob.Call{
+		Function: text(r.load, "fun"), User: m.cfg.User,
+		Args: function.ParseInput(list(r.load, "arg"), texts(r.load, "no_parse")...),
+	}
+	noTarget := func(string) bool { return false }
+	if !peerGrants(m.cfg.PeerRun, r.minion.id).AllowsCall(eauth.Call{Function: call.Function}, noTarget) {
+		slog.Warn("Refused a runner that peer_run does not allow", "minion", r.minion.id, "function", clip(call.Function))
+		return value.NewMap(), nil
+	}
+	return m.runners.Run(ctx, call).Value, nil
+}

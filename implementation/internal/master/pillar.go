@@ -1,0 +1,56 @@
+package master
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+
+	"github.com/saltsim/saltsim/implementation/internal/minioncache"
+	"github.com/saltsim/saltsim/implementation/internal/pillar"
+	"github.com/saltsim/saltsim/implementation/internal/pyval"
+	"github.com/saltsim/saltsim/implementation/internal/wire"
+	"github.com/saltsim/saltsim/implementation/value"
+)
+
+// servePillar compiles the sender's pillar, and learns its grains on the way.
+func (m *Master) servePillar(ctx context.Context, r *request) (any, error) {
+	id, grains := r.minion.id, mapping(r.load, "grains")
+	if grains == nil {
+		return nil, errors.New("a pillar request has no grains")
+	}
+	// Templates trust this grain, so it must be the id that was proved.
+	grains.Set("id", id)
+	wanted := pillar.Request{
+		MinionID: id, Grains: grains,
+		Saltenv: cmp.Or(text(r.load, "saltenv"), text(r.load, "env")), Pillarenv: text(r.load, "pillarenv"),
+		Override: mapping(r.load, "pillar_override"), OnDemand: mapping(r.load, "ext"),
+		ExtraMinionData: mapping(r.load, "extra_minion_data"),
+	}
+	if !m.pillarGate.enter(m.life.Done()) {
+		return nil, errors.New("too many minions are waiting for pillar")
+	}
+	defer m.pillarGate.leave()
+	compiled := m.site.Pillar(ctx, wanted, pyval.Truthy(r.load.At("clean_cache")))
+	if m.cfg.MinionDataCache {
+		m.rememberData(ctx, wanted, compiled)
+	}
+	exchange := wire.PillarExchange{
+		Version: r.envelope.Version, EncAlgo: r.envelope.EncAlgo, SigAlgo: r.envelope.SigAlgo, Nonce: r.nonce,
+	}
+	return exchange.Seal(m.identity.key, r.minion.key, compiled)
+}
+
+func (m *Master) rememberData(ctx context.Context, wanted pillar.Request, compiled *value.Map) {
+	id := wanted.MinionID
+	// Pillar targets and ACLs rest on the cache, so what a minion passed in stays out of it.
+	if wanted.Override.Len() > 0 {
+		known, _ := m.fleet.Cache.Data(id)
+		compiled = known.Pillar
+	}
+	if err := m.fleet.Cache.SaveData(id, minioncache.Data{Grains: wanted.Grains, Pillar: compiled}); err != nil {
+		slog.Error("Cannot store a minion's grains and pillar", "minion", id, "error", err)
+	} else if m.cfg.MinionDataCacheEvents {
+		m.fire(ctx, "minion/refresh/"+id, value.NewMap("Minion data cache refresh", id))
+	}
+}

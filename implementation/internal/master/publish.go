@@ -1,0 +1,260 @@
+package master
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"slices"
+	"strconv"
+
+	"github.com/saltsim/saltsim/implementation/internal/eauth"
+	"github.com/saltsim/saltsim/implementation/internal/function"
+	"github.com/saltsim/saltsim/implementation/internal/jobcache"
+	"github.com/saltsim/saltsim/implementation/internal/minioncache"
+	"github.com/saltsim/saltsim/implementation/internal/pyval"
+	"github.com/saltsim/saltsim/implementation/internal/target"
+	"github.com/saltsim/saltsim/implementation/value"
+)
+
+var (
+	errNotAuthorized = errors.New("Authorization error occurred.")
+	errNoMinions     = errors.New("Master could not resolve minions for target")
+)
+
+// order is a job on its way to being published.
+type order struct {
+	// load is a publish request without secrets: fun, arg, tgt, tgt_type, ret, jid, kwargs.
+	load *value.Map
+	by   client
+	// byMinion marks a peer's job, which may not search pillar by pattern.
+	byMinion bool
+
+	matcher *target.Matcher
+	minioncache.Selection
+}
+
+// clientPublish answers the clear command publish.
+func (m *Master) clientPublish(ctx context.Context, load *value.Map) any {
+	options := mapping(load, "kwargs")
+	user, known := m.identify(ctx, load, options)
+	dropSecrets(load)
+	dropSecrets(options)
+	if !known {
+		return m.refusePublish(ctx, load, "AuthenticationError", eauth.ErrRefused)
+	}
+	// A syndic passes on the limits of whoever published further up.
+	if inherited := list(options, "auth_list"); user.unlimited && len(inherited) > 0 {
+		user.acl, user.unlimited = inherited, false
+	} else if !user.unlimited && m.jobs.Has(text(load, "jid")) {
+		return m.refusePublish(ctx, load, "AuthorizationError", errNotAuthorized)
+	}
+	o := &order{load: load, by: user}
+	published, err := m.publish(ctx, o)
+	reply := value.NewMap("jid", published.JID, "minions", published.Minions, "missing", o.Missing)
+	switch {
+	case errors.Is(err, errNotAuthorized):
+		return m.refusePublish(ctx, load, "AuthorizationError", err)
+	case errors.Is(err, errNoMinions):
+		reply = value.NewMap("jid", nil, "minions", []any{}, "error", err.Error())
+	case err != nil:
+		slog.Error("Cannot publish a job", "user", user.name, "error", err)
+		return refusal("PublishError", err.Error())
+	}
+	return value.NewMap("enc", "clear", "load", reply)
+}
+
+func (m *Master) refusePublish(ctx context.Context, load *value.Map, name string, cause error) *value.Map {
+	reply, tag := refusal(name, cause.Error()), "salt/job/error"
+	if jid := text(load, "jid"); jobcache.ValidJID(jid) {
+		tag = "salt/job/" + jid + "/error"
+	}
+	// Only these fields, so that a stranger cannot dress the event up as a return.
+	event := value.NewMap()
+	copyFields(event, load, "cmd", "fun", "arg", "tgt", "tgt_type", "jid", "user")
+	copyFields(event, reply, "error")
+	m.fire(ctx, tag, event)
+	return reply
+}
+
+// publish is the one way by which jobs leave the master, whoever asks.
+func (m *Master) publish(ctx context.Context, o *order) (Publication, error) {
+	calls, err := callsIn(o.load)
+	if err != nil {
+		return Publication{}, err
+	}
+	targetErr := m.resolve(o)
+	if m.blacklisted(o.by.name, calls) || !m.authorize(o, calls) {
+		slog.Warn("Refused a job that the ACLs do not allow", "user", o.by.name, "function", clip(pyval.Str(o.load.At("fun"))))
+		return Publication{}, errNotAuthorized
+	}
+	if targetErr != nil || len(o.Minions) == 0 && !m.cfg.OrderMasters {
+		noMinions := fmt.Errorf("%w %s", errNoMinions, pyval.Str(o.load.At("tgt")))
+		if targetErr != nil {
+			slog.Warn("Cannot resolve a target", "error", targetErr)
+			noMinions = fmt.Errorf("%w: %w", noMinions, targetErr)
+		}
+		return Publication{}, noMinions
+	}
+	jid, err := m.record(o)
+	if err != nil {
+		return Publication{}, fmt.Errorf("cannot store the job: %w", err)
+	}
+	// A minion whose key was just deleted must not be able to read this job.
+	m.rotateIfAsked(ctx)
+	job := m.jobFor(o)
+	m.announce(ctx, jid, o, job)
+	slog.Info("Published a job", "user", o.by.name, "function", o.load.At("fun"), "jid", jid)
+	m.metrics.published.Add(1)
+	return Publication{JID: jid, Minions: o.Minions}, m.channel.send(job, o.addressees())
+}
+
+// callsIn reads the function of a job, or the several of a compound command.
+func callsIn(load *value.Map) ([]eauth.Call, error) {
+	if load.At("arg") == nil {
+		load.Set("arg", []any{})
+	}
+	args, isList := load.At("arg").([]any)
+	if !isList {
+		return nil, errors.New("a job's arg must be a list")
+	}
+	if name, single := load.At("fun").(string); single && name != "" {
+		return []eauth.Call{{Function: name, Args: function.FromJob(args)}}, nil
+	}
+	names := texts(load, "fun")
+	if len(names) == 0 || len(names) != len(list(load, "fun")) {
+		return nil, errors.New("a job's fun must name a function or a list of functions")
+	}
+	calls := make([]eauth.Call, len(names))
+	for i, name := range names {
+		var own []any
+		if i < len(args) {
+			own, _ = args[i].([]any)
+		}
+		calls[i] = eauth.Call{Function: name, Args: function.FromJob(own)}
+	}
+	return calls, nil
+}
+
+// resolve finds the job's minions and rewrites its target as they will understand it.
+func (m *Master) resolve(o *order) error {
+	tgt, tgtType, err := target.Expand(o.load.At("tgt"), cmp.Or(text(o.load, "tgt_type"), "glob"), m.cfg.Nodegroups)
+	if err != nil {
+		return err
+	}
+	o.load.Set("tgt", tgt)
+	o.load.Set("tgt_type", tgtType)
+	if o.matcher, err = target.Compile(tgt, tgtType, target.Options{}); err != nil {
+		return err
+	}
+	o.Selection, err = m.fleet.Select(minioncache.Query{
+		Target: tgt, Type: tgtType, Delimiter: text(mapping(o.load, "kwargs"), "delimiter"),
+		ExactPillar: o.byMinion, KnownOnly: o.byMinion && o.matcher.NeedsPillar(),
+	})
+	if o.byMinion && o.matcher.NeedsPillar() {
+		o.narrow()
+	}
+	return err
+}
+
+// narrow replaces the target with the list of minions that the master resolved,
+// so that no other minion can find that it matches.
+func (o *order) narrow() {
+	o.load.Set("tgt", value.From(o.Minions))
+	o.load.Set("tgt_type", "list")
+}
+
+// authorize demands a grant for every function of the job.
+func (m *Master) authorize(o *order, calls []eauth.Call) bool {
+	if o.by.unlimited {
+		return true
+	}
+	scoped := false
+	covers := func(scope string) bool {
+		granted, err := m.fleet.Select(minioncache.Query{Target: scope, Type: "compound", KnownOnly: true})
+		scoped = true
+		return err == nil && isSubset(o.Minions, granted.Minions)
+	}
+	for _, call := range calls {
+		// Clients ask this to learn whether their own job is still running.
+		waiting := call.Function == "saltutil.find_job" && !o.byMinion && len(o.by.acl) > 0
+		if !waiting && !o.by.acl.AllowsCall(call, covers) {
+			return false
+		}
+	}
+	// Cached grains may be out of date, and the grant was checked against them.
+	if scoped && o.matcher != nil && o.matcher.NeedsData() && !m.cfg.OrderMasters {
+		o.narrow()
+	}
+	return true
+}
+
+func isSubset(some, all []string) bool {
+	set := make(map[string]bool, len(all))
+	for _, id := range all {
+		set[id] = true
+	}
+	return !slices.ContainsFunc(some, func(id string) bool { return !set[id] })
+}
+
+// record stores the job before anyone hears of it, since Salt's CLI reads it from the cache.
+func (m *Master) record(o *order) (string, error) {
+	jid := text(o.load, "jid")
+	if jid == "" {
+		if jid = jobcache.NewJID(); m.cfg.UniqueJID {
+			jid += "_" + strconv.Itoa(os.Getpid())
+		}
+	}
+	o.load.Set("jid", jid)
+	o.load.Set("user", o.by.name)
+	if pyval.Truthy(mapping(o.load, "kwargs").At("nocache")) {
+		if err := m.jobs.DiscardReturns(jid); err != nil {
+			return "", err
+		}
+	}
+	return jid, m.jobs.SaveJob(jid, o.load, o.Minions)
+}
+
+// jobFor builds what the minions receive.
+func (m *Master) jobFor(o *order) *value.Map {
+	options := mapping(o.load, "kwargs")
+	job := value.NewMap("ret", text(o.load, "ret"))
+	copyFields(job, o.load, "fun", "arg", "tgt", "tgt_type", "jid", "user", "to")
+	if m.cfg.MasterID != "" {
+		job.Set("master_id", m.cfg.MasterID)
+	}
+	copyFields(job, options, "master_id", "id", "metadata", "ret_config", "ret_kwargs", "start_event")
+	// An executor can run a function as another user, which no grant provides for.
+	if o.by.unlimited {
+		copyFields(job, options, "module_executors", "executor_opts")
+	}
+	if delimiter := text(options, "delimiter"); delimiter != "" && delimiter != ":" {
+		job.Set("delimiter", delimiter)
+	}
+	if m.cfg.OrderMasters {
+		job.Set("auth_list", append([]any{}, o.by.acl...))
+	}
+	return job
+}
+
+func (m *Master) announce(ctx context.Context, jid string, o *order, job *value.Map) {
+	// Through a syndic, this first event tells the master above whom to wait for.
+	if _, isTime := jobcache.StartTime(jid); isTime {
+		m.fire(ctx, jid, value.NewMap("minions", o.Minions))
+	}
+	event := value.NewMap("minions", o.Minions, "missing", o.Missing)
+	copyFields(event, job, "jid", "tgt_type", "tgt", "user", "fun", "arg")
+	m.fire(ctx, "salt/job/"+jid+"/new", event)
+	m.fire(ctx, "salt/job/"+jid+"/publish", job)
+}
+
+// addressees returns the minions of a target that ids alone decide.
+func (o *order) addressees() []string {
+	switch text(o.load, "tgt_type") {
+	case "glob", "pcre", "list":
+		return o.Minions
+	}
+	return nil
+}

@@ -1,0 +1,53 @@
+package master
+
+import (
+	"context"
+
+	"github.com/saltsim/saltsim/implementation/internal/function"
+	"github.com/saltsim/saltsim/implementation/internal/masterjob"
+	"github.com/saltsim/saltsim/implementation/internal/pyval"
+	"github.com/saltsim/saltsim/implementation/internal/reactor"
+	"github.com/saltsim/saltsim/implementation/value"
+)
+
+func (m *Master) startReactor() error {
+	option := m.cfg.Opts.At("reactor")
+	if !pyval.Truthy(option) {
+		return nil
+	}
+	rules, err := reactor.New(option, m.site.Renderer())
+	if err != nil {
+		return err
+	}
+	if m.parts.Reactions != nil {
+		m.parts.Reactions(m.life, rules, reactions{m})
+		return nil
+	}
+	backlog := max(m.cfg.ReactorWorkerHWM, 1)
+	limits := reactor.Limits{Backlog: backlog, Running: backlog}
+	// Salt's default of 10 would let long orchestrations starve all others, so only a deliberate limit applies.
+	if m.cfg.Given.Has("reactor_worker_threads") {
+		limits.Running = max(m.cfg.ReactorWorkerThreads, 1)
+	}
+	rules.Serve(m.life, &m.tasks, m.bus, reactions{m}, limits)
+	return nil
+}
+
+// reactions carries out the reactor's wishes with the master's own authority.
+type reactions struct{ *Master }
+
+func (r reactions) Publish(ctx context.Context, job *value.Map) error {
+	_, err := r.publish(ctx, &order{load: job, by: client{name: r.cfg.User, unlimited: true}})
+	return err
+}
+
+func (r reactions) Call(ctx context.Context, kind, name string, args function.Args) error {
+	call := masterjob.Call{Function: name, Args: args, User: reactor.User}
+	switch kind {
+	case "runner":
+		return r.runners.Run(ctx, call).Err
+	case "wheel":
+		return r.wheel.Run(ctx, call).Err
+	}
+	return &function.NotAvailableError{Name: name}
+}

@@ -1,0 +1,208 @@
+package master
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/saltsim/saltsim/implementation/internal/atomicfile"
+	"github.com/saltsim/saltsim/implementation/internal/jobcache"
+	"github.com/saltsim/saltsim/implementation/internal/keystore"
+	"github.com/saltsim/saltsim/implementation/internal/pyval"
+	"github.com/saltsim/saltsim/implementation/internal/wire"
+	"github.com/saltsim/saltsim/implementation/value"
+)
+
+// Job ids with a meaning of their own: allocate one, and store nothing.
+const (
+	jidRequest = "req"
+	jidNoCache = "nocache"
+)
+
+func (m *Master) takeReturn(ctx context.Context, r *request) (any, error) {
+	if !m.acceptsSignature(r) {
+		return false, nil
+	}
+	return nil, m.finishJob(ctx, r.minion.id, r.load)
+}
+
+// acceptsSignature applies the options about minion_sign_messages.
+func (m *Master) acceptsSignature(r *request) bool {
+	signed := r.load.Has("sig")
+	switch {
+	case !signed && m.cfg.RequireMinionSignMessages:
+		slog.Error("Dropped a return without the signature that require_minion_sign_messages demands", "minion", r.minion.id)
+		return false
+	case !signed || hasValidSignature(r):
+		return true
+	}
+	slog.Warn("A return has a bad signature", "minion", r.minion.id, "dropped", m.cfg.DropMessagesSignatureFail)
+	return !m.cfg.DropMessagesSignatureFail
+}
+
+// hasValidSignature allows for releases that sign before adding ts, and always with SHA-1.
+func hasValidSignature(r *request) bool {
+	early := r.load.Clone()
+	early.Delete("ts")
+	return slices.ContainsFunc([]*value.Map{r.load, early}, func(load *value.Map) bool {
+		covered, err := wire.SignedBytes(load)
+		return err == nil && slices.ContainsFunc([]string{r.envelope.SigAlgo, wire.PKCS1v15SHA1}, func(algorithm string) bool {
+			return r.minion.key.Verify(algorithm, covered, wire.Bytes(r.load.At("sig"))) == nil
+		})
+	})
+}
+
+// finishJob stores a minion's return and then announces it, so that whoever
+// misses the event finds it in the cache. An error means that it was not stored.
+func (m *Master) finishJob(ctx context.Context, id string, load *value.Map) error {
+	jid := text(load, "jid")
+	if !jobcache.ValidJID(jid) || !load.Has("return") {
+		slog.Warn("Dropped a return without a result or a valid job id", "minion", id, "jid", clip(jid))
+		return nil
+	}
+	if jid == jidRequest {
+		jid = jobcache.NewJID()
+		load.Set("jid", jid)
+		load.Set("tgt", id)
+		load.Set("tgt_type", "glob")
+		if !load.Has("arg") {
+			load.Set("arg", list(load, "fun_args"))
+		}
+	}
+	load.Delete("_stamp")
+	err := m.storeReturn(jid, id, load)
+	slog.Debug("Got a return", "minion", id, "jid", jid)
+	m.fire(ctx, "salt/job/"+jid+"/ret/"+id, load)
+	if pyval.Truthy(load.At("retcode")) {
+		m.fireStateFailures(ctx, jid, id, load)
+	}
+	return err
+}
+
+func (m *Master) storeReturn(jid, id string, load *value.Map) error {
+	if !m.cfg.JobCache || jid == jidNoCache || load.At("nocache") == true {
+		return nil
+	}
+	err := m.jobs.SaveReturn(jid, jobcache.Return{
+		Minion: id, Value: load.At("return"), Retcode: load.At("retcode"), Success: load.At("success"), Out: text(load, "out"),
+	}, load)
+	if err == nil && m.cfg.JobCacheStoreEndtime {
+		err = m.jobs.SaveEndTime(jid, jobcache.FormatTime(time.Now()))
+	}
+	return err
+}
+
+// fireStateFailures fires two events for each failed state, for the two functions for which Salt does.
+func (m *Master) fireStateFailures(ctx context.Context, jid, id string, load *value.Map) {
+	for i, name := range append([]any{load.At("fun")}, list(load, "fun")...) {
+		if name != "state.highstate" && name != "state.sls" {
+			continue
+		}
+		results, retcode := load.At("return"), load.At("retcode")
+		if compound := i > 0; compound {
+			results, retcode = partOf(results, name, i-1), partOf(retcode, name, i-1)
+		}
+		states, _ := results.(*value.Map)
+		for key, result := range states.All() {
+			state, _ := result.(*value.Map)
+			parts := strings.Split(pyval.Str(key), "_|-")
+			if state.At("result") != false || !pyval.Truthy(retcode) {
+				continue
+			}
+			failed := parts[0] + "." + parts[len(parts)-1]
+			event := state.Clone()
+			event.Set("retcode", retcode)
+			// The minion chose this name, so it must not pass for any other kind of tag.
+			if !strings.Contains(failed, "/") {
+				m.fire(ctx, failed, event)
+			}
+			copyFields(event, value.NewMap("jid", jid, "id", id, "success", false, "return", "Error: "+failed, "fun", name),
+				"jid", "id", "success", "return", "fun")
+			copyFields(event, load, "user")
+			m.fire(ctx, "salt/job/"+jid+"/sub/"+id+"/error/"+pyval.Str(name), event)
+		}
+	}
+}
+
+// partOf picks one function's share of a compound result, which is keyed by name or in order.
+func partOf(whole, name any, index int) any {
+	if ordered, ok := whole.([]any); ok && index < len(ordered) {
+		return ordered[index]
+	}
+	byName, _ := whole.(*value.Map)
+	return byName.At(name)
+}
+
+// isSyndic reports whether a minion may relay for others at all.
+func (m *Master) isSyndic(sender string) bool {
+	return m.cfg.OrderMasters && (len(m.cfg.TrustedSyndics) == 0 ||
+		slices.ContainsFunc(m.cfg.TrustedSyndics, func(glob string) bool { return pyval.Fnmatch(sender, glob) }))
+}
+
+// speaksFor reports whether sender may report in id's name. Nothing on the wire
+// tells a syndic from a minion, so one that trusted_syndics does not name may
+// speak only for minions that have no key here.
+func (m *Master) speaksFor(sender, id string) bool {
+	return sender == id || m.isSyndic(sender) && keystore.ValidID(id) && (len(m.cfg.TrustedSyndics) > 0 || !m.roster.has(id))
+}
+
+func (m *Master) takeSyndicReturns(ctx context.Context, r *request) (any, error) {
+	syndic := r.minion.id
+	if !m.isSyndic(syndic) {
+		slog.Warn("Dropped a syndic's returns: check order_masters and trusted_syndics", "minion", syndic)
+		return false, nil
+	}
+	if !m.acceptsSignature(r) {
+		return false, nil
+	}
+	batches, several := r.load.At("load").([]any)
+	if !several {
+		batches = []any{r.load}
+	}
+	problems := []error{m.rememberSyndic(syndic)}
+	for _, batch := range batches {
+		if batch, ok := batch.(*value.Map); ok {
+			problems = append(problems, m.takeSyndicBatch(ctx, syndic, batch))
+		}
+	}
+	return nil, errors.Join(problems...)
+}
+
+// rememberSyndic leaves the file by which the salt command knows to wait for syndics.
+func (m *Master) rememberSyndic(id string) error {
+	path := filepath.Join(m.cfg.SyndicDir, id)
+	if _, err := os.Stat(path); err == nil {
+		return nil
+	}
+	return atomicfile.Write(path, nil, 0o644)
+}
+
+func (m *Master) takeSyndicBatch(ctx context.Context, syndic string, batch *value.Map) error {
+	jid := text(batch, "jid")
+	var problems []error
+	if job := mapping(batch, "load"); job.Len() > 0 && m.cfg.JobCache && jobcache.ValidJID(jid) && !m.jobs.Has(jid) {
+		problems = append(problems, m.jobs.SaveJob(jid, job, nil))
+	}
+	for key, entry := range mapping(batch, "return").All() {
+		id := pyval.Str(key)
+		if !m.speaksFor(syndic, id) {
+			slog.Warn("Dropped a relayed return for a minion with a key of its own here; trusted_syndics can allow it",
+				"syndic", syndic, "minion", clip(id))
+			continue
+		}
+		load := value.NewMap("jid", jid, "id", id)
+		if result, ok := entry.(*value.Map); ok && result.Has("return") {
+			copyFields(load, result, "return", "retcode", "success", "out", "metadata")
+		} else {
+			load.Set("return", entry)
+		}
+		copyFields(load, batch, "fun", "fun_args", "out", "master_id")
+		problems = append(problems, m.finishJob(ctx, id, load))
+	}
+	return errors.Join(problems...)
+}
