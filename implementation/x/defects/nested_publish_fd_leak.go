@@ -3,7 +3,9 @@ package defects
 import (
 	"context"
 	"net"
+	"strings"
 	"sync"
+	"syscall"
 
 	"github.com/saltsim/saltsim/implementation/internal/eventbus"
 	"github.com/saltsim/saltsim/implementation/internal/master"
@@ -18,30 +20,35 @@ func nestedPublishFDLeak() Defect {
 		Parts: func() saltgo.Parts {
 			return saltgo.Parts{Master: master.Parts{
 				Events: func(_ context.Context, services master.Services) master.EventSink {
-					return &connectionCache{socket: pullSocketOf(services), bus: services.Bus, byRequest: map[context.Context]net.Conn{}}
+					var limit syscall.Rlimit
+					_ = syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit) // cannot fail for this resource
+					return &connectionCache{
+						socket: pullSocketOf(services), bus: services.Bus,
+						most: int(min(limit.Cur/2, 1<<20)), byRequest: map[context.Context]net.Conn{},
+					}
 				},
 			}}
 		},
 	}
 }
 
-// maxLeaked stops the leak short of the usual open-file limits, so that the
-// master still serves while the harness counts. Both ends of each are in the master.
-const maxLeaked = 5000
-
-// connectionCache keeps a connection for each request's context, as the upstream
-// fix kept one for each short-lived event loop. Nothing tells it when one ends.
+// connectionCache keeps a connection for each request that fires job events, as
+// the upstream fix kept one for each short-lived event loop, and never drops one.
 type connectionCache struct {
 	socket pullSocket
 	bus    *eventbus.Bus
+	// most stops the leak at half the open-file limit, so that the master still serves while the harness counts.
+	most int
 
 	mu        sync.Mutex
 	byRequest map[context.Context]net.Conn
 }
 
 func (c *connectionCache) Fire(ctx context.Context, tag string, data *value.Map) error {
-	if conn := c.connection(ctx); conn != nil {
-		return writeEvent(conn, tag, data)
+	if strings.HasPrefix(tag, "salt/job/") {
+		if conn := c.connection(ctx); conn != nil {
+			return writeEvent(conn, tag, data)
+		}
 	}
 	return c.bus.Fire(tag, data)
 }
@@ -49,9 +56,11 @@ func (c *connectionCache) Fire(ctx context.Context, tag string, data *value.Map)
 func (c *connectionCache) connection(ctx context.Context) net.Conn {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.byRequest[ctx] == nil && len(c.byRequest) < maxLeaked {
+	if c.byRequest[ctx] == nil && len(c.byRequest) < c.most {
 		if conn, err := c.socket.dial(); err == nil {
 			c.byRequest[ctx] = conn
+			// The stream ends with its request, which frees the other side only.
+			context.AfterFunc(ctx, func() { _ = conn.(*net.UnixConn).CloseWrite() })
 		}
 	}
 	return c.byRequest[ctx]
