@@ -1,0 +1,1 @@
+"""The child process in which saltgo runs Python extensions. It needs only the standard library."""
