@@ -3,14 +3,18 @@ package cli
 import (
 	"context"
 
+	"github.com/saltsim/saltsim/implementation/internal/api"
 	"github.com/saltsim/saltsim/implementation/internal/cli/command"
 	"github.com/saltsim/saltsim/implementation/internal/cli/saltcmd"
 	"github.com/saltsim/saltsim/implementation/internal/cli/saltkey"
 	"github.com/saltsim/saltsim/implementation/internal/master"
+	"github.com/saltsim/saltsim/implementation/internal/pyhost"
 )
 
 // Parts gathers the seams at which a part of a daemon or tool can be replaced. The zero value is the sound product.
 type Parts struct {
+	API    api.Parts
+	Pyhost pyhost.Parts
 	Master master.Parts
 }
 
@@ -26,7 +30,7 @@ type tool struct {
 var tools = []tool{
 	{name: "salt", subcommand: "salt", summary: "run a function on minions", run: withoutParts(saltcmd.Salt)},
 
-	{name: "salt-api", subcommand: "api", summary: "serve the HTTP API"},
+	{name: "salt-api", subcommand: "api", summary: "serve the HTTP API", run: runAPI},
 
 	{name: "salt-call", subcommand: "call", summary: "run a function on this minion"},
 

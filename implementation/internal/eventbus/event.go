@@ -6,7 +6,7 @@ package eventbus
 import (
 	"bufio"
 	"bytes"
-	"encoding/hex"
+	"cmp"
 	"errors"
 	"fmt"
 	"net"
@@ -15,7 +15,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/saltsim/saltsim/implementation/internal/wire"
+	"github.com/saltsim/saltsim/implementation/internal/digest"
 	"github.com/saltsim/saltsim/implementation/internal/wire/rawpack"
 	"github.com/saltsim/saltsim/implementation/value"
 )
@@ -46,12 +46,11 @@ func MasterAddress(sockDir string) Address { return unixAddress(sockDir, "master
 
 // MinionAddress is the bus of a minion, given its sock_dir, id and hash_type.
 func MinionAddress(sockDir, id, hashType string) (Address, error) {
-	h, err := wire.NewHash(hashType)
+	sum, err := digest.Hex(cmp.Or(hashType, "sha256"), []byte(id))
 	if err != nil {
 		return Address{}, err
 	}
-	h.Write([]byte(id))
-	return unixAddress(sockDir, "minion_event_"+hex.EncodeToString(h.Sum(nil))[:10]), nil
+	return unixAddress(sockDir, "minion_event_"+sum[:10]), nil
 }
 
 func unixAddress(sockDir, name string) Address {

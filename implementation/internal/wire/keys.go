@@ -4,13 +4,12 @@
 package wire
 
 import (
+	"cmp"
 	"crypto"
-	"crypto/md5"
 	"crypto/rand"
 	"crypto/rsa"
 	"crypto/sha1"
 	"crypto/sha256"
-	"crypto/sha512"
 	"crypto/x509"
 	"encoding/pem"
 	"errors"
@@ -19,6 +18,8 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+
+	"github.com/saltsim/saltsim/implementation/internal/digest"
 )
 
 // Limits on RSA moduli. The upper one bounds the work a stranger's key can cause.
@@ -142,7 +143,7 @@ func CleanKey(text string) string {
 
 // Fingerprint is what salt-key -f prints for a PEM under the given hash_type.
 func Fingerprint(text, hashType string) (string, error) {
-	h, err := NewHash(hashType)
+	h, err := digest.New(cmp.Or(hashType, "sha256"))
 	if err != nil {
 		return "", err
 	}
@@ -152,25 +153,6 @@ func Fingerprint(text, hashType string) (string, error) {
 		}
 	}
 	return strings.ReplaceAll(fmt.Sprintf("% x", h.Sum(nil)), " ", ":"), nil
-}
-
-// NewHash starts the digest that a hash_type option names. An empty name means SHA-256.
-func NewHash(hashType string) (hash.Hash, error) {
-	switch hashType {
-	case "sha256", "":
-		return sha256.New(), nil
-	case "md5":
-		return md5.New(), nil
-	case "sha1":
-		return sha1.New(), nil
-	case "sha224":
-		return sha256.New224(), nil
-	case "sha384":
-		return sha512.New384(), nil
-	case "sha512":
-		return sha512.New(), nil
-	}
-	return nil, fmt.Errorf("unknown hash_type %q: use md5, sha1, sha224, sha256, sha384 or sha512", hashType)
 }
 
 // PEM is the private key as Salt stores it.
@@ -216,7 +198,7 @@ func signingHash(algorithm string) (crypto.Hash, error) {
 	return 0, fmt.Errorf("%w %.40q: use %s or %s", ErrSigningAlgorithm, algorithm, PKCS1v15SHA1, PKCS1v15SHA224)
 }
 
-func digest(h crypto.Hash, message []byte) []byte {
+func sum(h crypto.Hash, message []byte) []byte {
 	state := h.New()
 	state.Write(message)
 	return state.Sum(nil)
@@ -246,7 +228,7 @@ func (k *PrivateKey) Sign(algorithm string, message []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return rsa.SignPKCS1v15(nil, k.rsa, h, digest(h, message))
+	return rsa.SignPKCS1v15(nil, k.rsa, h, sum(h, message))
 }
 
 // Verify checks a signature made by Sign.
@@ -255,7 +237,7 @@ func (k *PublicKey) Verify(algorithm string, message, signature []byte) error {
 	if err != nil {
 		return err
 	}
-	if rsa.VerifyPKCS1v15(k.rsa, h, digest(h, message), signature) != nil {
+	if rsa.VerifyPKCS1v15(k.rsa, h, sum(h, message), signature) != nil {
 		return ErrSignature
 	}
 	return nil

@@ -22,6 +22,7 @@ type Defect struct {
 func All() []Defect {
 	return []Defect{
 		// In the extension host.
+		runnerCallsClient(),
 
 		// In the master.
 		peerPublish(),
@@ -32,6 +33,7 @@ func All() []Defect {
 		nestedPublishConnectStorm(),
 
 		// In salt-api.
+		apiFDLeak(),
 
 		// In the minion.
 	}
