@@ -8,6 +8,7 @@ import (
 	"github.com/saltsim/saltsim/implementation/internal/cli/saltcmd"
 	"github.com/saltsim/saltsim/implementation/internal/cli/saltkey"
 	"github.com/saltsim/saltsim/implementation/internal/master"
+	"github.com/saltsim/saltsim/implementation/internal/minion"
 	"github.com/saltsim/saltsim/implementation/internal/pyhost"
 )
 
@@ -16,6 +17,7 @@ type Parts struct {
 	API    api.Parts
 	Pyhost pyhost.Parts
 	Master master.Parts
+	Minion minion.Parts
 }
 
 // A tool is one of Salt's executables.
@@ -32,7 +34,7 @@ var tools = []tool{
 
 	{name: "salt-api", subcommand: "api", summary: "serve the HTTP API", run: runAPI},
 
-	{name: "salt-call", subcommand: "call", summary: "run a function on this minion"},
+	{name: "salt-call", subcommand: "call", summary: "run a function on this minion", run: runCall},
 
 	{name: "salt-cp", subcommand: "cp", summary: "copy files to minions", run: withoutParts(saltcmd.Copy)},
 
@@ -40,7 +42,7 @@ var tools = []tool{
 
 	{name: "salt-master", subcommand: "master", summary: "run the master", run: runMaster},
 
-	{name: "salt-minion", subcommand: "minion", summary: "run the minion"},
+	{name: "salt-minion", subcommand: "minion", summary: "run the minion", run: runMinion},
 
 	{name: "salt-run", subcommand: "run", summary: "run a runner on the master"},
 

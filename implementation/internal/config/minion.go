@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
-	"os/user"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -163,9 +162,7 @@ func deriveMinionOptions(options *value.Map) {
 	}
 	options.Set("config_dir", filepath.Dir(text("conf_file")))
 	if text("user") == "" {
-		if account, err := user.Current(); err == nil {
-			options.Set("user", account.Username)
-		}
+		options.Set("user", CurrentUser())
 	}
 	for _, name := range textList(options.At("append_minionid_config_dirs")) {
 		if name == "pki_dir" || name == "cachedir" || name == "extension_modules" {

@@ -15,6 +15,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/saltsim/saltsim/implementation/internal/digest"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 
@@ -166,11 +167,11 @@ func (c *Client) refresh(ctx context.Context, url, saltenv, local string) error 
 
 // fetch stops as soon as what it has received has the expected hash, which saves the request for the empty last chunk.
 func (c *Client) fetch(ctx context.Context, file, saltenv string, info Info, w io.Writer) error {
-	digest, err := NewHash(info.HashType)
+	hash, err := digest.New(info.HashType)
 	if err != nil {
 		return err
 	}
-	for offset := int64(0); fmt.Sprintf("%x", digest.Sum(nil)) != info.Hash; {
+	for offset := int64(0); fmt.Sprintf("%x", hash.Sum(nil)) != info.Hash; {
 		reply, err := c.server.Request(ctx, "_serve_file", value.NewMap("path", file, "saltenv", saltenv, "loc", offset))
 		if err != nil {
 			return err
@@ -183,7 +184,7 @@ func (c *Client) fetch(ctx context.Context, file, saltenv string, info Info, w i
 		if data == "" {
 			return errChanged
 		}
-		if _, err := io.WriteString(io.MultiWriter(w, digest), data); err != nil {
+		if _, err := io.WriteString(io.MultiWriter(w, hash), data); err != nil {
 			return err
 		}
 		offset += int64(len(data))

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/saltsim/saltsim/implementation/internal/pyval"
+	"github.com/saltsim/saltsim/implementation/value"
 )
 
 // A moment is a local time of day, on one date, on one day of each week, or on every day.
@@ -93,4 +94,11 @@ func parseFormatted(text, format string) (moment, error) {
 		return moment{}, fmt.Errorf("Date string could not be parsed: %s, %s", text, format)
 	}
 	return moment{clock: parsed, dated: true}, nil
+}
+
+// Whens returns the named times that a minion's grains and pillar define; pillar wins.
+func Whens(grains, pillar *value.Map) *value.Map {
+	fromGrains, _ := grains.At("whens").(*value.Map)
+	fromPillar, _ := pillar.At("whens").(*value.Map)
+	return pyval.Merge(fromGrains, fromPillar, "overwrite", false)
 }

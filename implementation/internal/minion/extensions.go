@@ -1,0 +1,129 @@
+package minion
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/saltsim/saltsim/implementation/internal/config"
+	"github.com/saltsim/saltsim/implementation/internal/execution"
+	"github.com/saltsim/saltsim/implementation/internal/function"
+	"github.com/saltsim/saltsim/implementation/internal/pyhost"
+	"github.com/saltsim/saltsim/implementation/value"
+)
+
+// extensions holds the minion's Python code. Python starts only if there is a file to load.
+type extensions struct {
+	core *core
+	host *pyhost.Host
+
+	mu     sync.Mutex
+	loaded map[pyhost.Kind]*execution.Registry
+}
+
+func newExtensions(c *core) *extensions {
+	newCaller := func(ctx context.Context, cfg *config.Minion) (pyhost.Caller, error) {
+		return NewCaller(ctx, cfg, c.parts)
+	}
+	return &extensions{
+		core:   c,
+		host:   pyhost.New(pyhost.Config{NewCaller: newCaller, Parts: c.parts.Python}),
+		loaded: map[pyhost.Kind]*execution.Registry{},
+	}
+}
+
+func (e *extensions) close() { e.host.Close() }
+
+// reload loads the execution modules now, and the other kinds when they are next needed.
+func (e *extensions) reload(ctx context.Context) {
+	e.mu.Lock()
+	e.loaded = map[pyhost.Kind]*execution.Registry{}
+	e.mu.Unlock()
+	e.core.functions.SetExtensions(e.load(ctx, pyhost.Modules, e.core.backgroundEnv(FromMinion)))
+}
+
+func (e *extensions) of(kind pyhost.Kind) *execution.Registry {
+	e.mu.Lock()
+	generation := e.loaded
+	registry, known := generation[kind]
+	e.mu.Unlock()
+	if known {
+		return registry
+	}
+	// No lock is held here, because an extension may call back while it loads. Closing the host ends the wait.
+	registry = &execution.Registry{}
+	registry.SetExtensions(e.load(context.Background(), kind, e.core.backgroundEnv(FromMinion)))
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	generation[kind] = registry
+	return registry
+}
+
+func (e *extensions) load(ctx context.Context, kind pyhost.Kind, env *execution.Env) ([]*execution.Func, map[string]string) {
+	library, err := e.host.Load(ctx, e.source(kind), scopeOf(env))
+	if err != nil && !errors.Is(err, pyhost.ErrClosed) {
+		slog.Error("Python extensions cannot be loaded", "kind", kind, "error", err)
+	}
+	return pyhost.Funcs(library, scopeOf), library.Failures
+}
+
+func (e *extensions) source(kind pyhost.Kind) pyhost.Source {
+	cfg := e.core.cfg
+	folders := func(option, synced string) (dirs []string) {
+		_ = function.Convert(cfg.Opts.At(option), &dirs)
+		return append(dirs, filepath.Join(cfg.ExtensionModules, synced))
+	}
+	option := string(kind) + "_dirs"
+	if kind == pyhost.Modules || kind == pyhost.Returners {
+		option = strings.TrimSuffix(string(kind), "s") + "_dirs"
+	}
+	return pyhost.Source{Kind: kind, Dirs: folders(option, string(kind)), UtilsDirs: folders("utils_dirs", "utils")}
+}
+
+func scopeOf(env *execution.Env) pyhost.Scope {
+	scope := pyhost.Scope{
+		Opts: env.Opts, Grains: env.Grains, Pillar: env.Pillar, Salt: pyhost.Bind(env.Functions(), env),
+		Job: env.Job.JID, SetRetcode: env.SetRetcode,
+	}
+	if states := env.StateFunctions(); states != nil {
+		scope.States = states
+	}
+	return scope
+}
+
+// grains runs every function of the _grains modules. One that has a parameter named grains gets the core ones.
+func (e *extensions) grains(ctx context.Context, core *value.Map) (layers []*value.Map) {
+	env := e.core.backgroundEnv(FromMinion)
+	env.SetGrains(core)
+	funcs, _ := e.load(ctx, pyhost.Grains, env)
+	for _, f := range funcs {
+		var args function.Args
+		if f.Signature().Has("grains") {
+			args = args.With("grains", core)
+		}
+		result, err := f.Call(ctx, env, args)
+		if layer, ok := result.(*value.Map); ok {
+			layers = append(layers, layer)
+		} else if err != nil {
+			slog.Error("Failed to load grains", "function", f.Name, "error", err)
+		}
+	}
+	return layers
+}
+
+// callReturners hands a result to each of the named returners. Their failures are only logged.
+func (c *core) callReturners(ctx context.Context, env *execution.Env, names []string, load *value.Map) {
+	var all function.CommaList
+	_ = all.Bind(strings.Join(names, ","))
+	slices.Sort(all)
+	for _, name := range slices.Compact(all) {
+		_, err := c.extensions.of(pyhost.Returners).Call(ctx, env, name+".returner", function.Positional(load))
+		if err != nil && ctx.Err() == nil {
+			slog.Error("A returner failed", "returner", name, "jid", load.At("jid"), "error", err)
+		}
+	}
+}

@@ -1,0 +1,159 @@
+package minion
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/saltsim/saltsim/implementation/internal/beacons"
+	"github.com/saltsim/saltsim/implementation/internal/execution"
+	"github.com/saltsim/saltsim/implementation/internal/function"
+	"github.com/saltsim/saltsim/implementation/internal/jobcache"
+	"github.com/saltsim/saltsim/implementation/internal/pyhost"
+	"github.com/saltsim/saltsim/implementation/internal/pyval"
+	"github.com/saltsim/saltsim/implementation/internal/schedule"
+	"github.com/saltsim/saltsim/implementation/value"
+)
+
+// scheduledFailure is the retcode that Salt gives a scheduled job whose function failed.
+const scheduledFailure = 254
+
+// applySchedule hands the scheduler its entries, with the minion's own. Only the daemon reports bad ones.
+func (c *core) applySchedule(entries *value.Map) {
+	if c.cfg.MineEnabled && c.cfg.MineIntervalMinutes > 0 && !entries.Has("__mine_interval") {
+		entries.Set("__mine_interval", value.NewMap("function", "mine.update", "minutes", c.cfg.MineIntervalMinutes,
+			"run_on_start", true, "maxrunning", 2, "return_job", c.cfg.MineReturnJob))
+	}
+	if err := c.scheduler.Set(entries, schedule.Whens(c.Grains(), c.Pillar())); err != nil && c.bus != nil {
+		slog.Error(err.Error())
+	}
+}
+
+func (d *daemon) runScheduled(ctx context.Context, entry schedule.Job) {
+	funArgs := append([]any{}, entry.Args.Positional...)
+	if entry.Args.Keywords.Len() > 0 {
+		funArgs = append(funArgs, entry.Args.Keywords)
+	}
+	jid := jobcache.NewJID()
+	load := value.NewMap("id", d.cfg.ID, "fun", entry.Function, "fun_args", funArgs, "schedule", entry.Name, "jid", jid, "pid", os.Getpid())
+	if entry.Metadata.Len() > 0 {
+		load.Set("metadata", entry.Metadata)
+	}
+	job := newJob(jid, load.Clone(), true)
+	env := d.newEnv(nil, FromSchedule, job, entry.Args)
+	ctx, remove := d.jobs.add(ctx, job)
+	defer remove()
+	var result Result
+	d.jobs.run(job, func() { result = d.execute(ctx, env, entry.Function, entry.Args, job.Data) })
+	if result.Err != nil && ctx.Err() != nil {
+		return
+	}
+	if result.Err != nil {
+		slog.Error("A scheduled job failed", "name", entry.Name, "error", result.Err)
+		result.Retcode = scheduledFailure
+	}
+	load.Set("return", result.forMaster(entry.Function))
+	load.Set("retcode", result.Retcode)
+	load.Set("success", result.Err == nil)
+	d.reportScheduled(env, entry, load)
+}
+
+func (d *daemon) reportScheduled(env *execution.Env, entry schedule.Job, load *value.Map) {
+	var returners []string
+	_ = function.Convert(d.cfg.Opts.At("schedule_returner"), &returners)
+	returners = append(returners, entry.Returners...)
+	for name, setting := range map[string]any{"ret_config": entry.ReturnConfig, "ret_kwargs": entry.ReturnKwargs} {
+		if setting != nil {
+			load.Set(name, setting)
+		}
+	}
+	d.callReturners(d.deliveries, env, returners, load)
+	if !entry.ReturnJob {
+		return
+	}
+	// With a returner the job keeps its id, so that it is the same in both places.
+	if entry.NoCache {
+		load.Set("jid", "nocache")
+	} else if len(returners) == 0 {
+		load.Set("jid", "req")
+	}
+	_ = d.masters.each(func(master *link) error {
+		d.deliver(master, load)
+		return nil
+	})
+}
+
+// beaconHost is the minion as its beacons see it.
+type beaconHost struct{ core *core }
+
+func (h beaconHost) ID() string { return h.core.cfg.ID }
+
+func (h beaconHost) Call(ctx context.Context, name string, args function.Args) (any, error) {
+	return h.core.backgroundEnv(FromBeacon).Call(ctx, name, args)
+}
+
+func (h beaconHost) Extensions() []string {
+	return pyhost.Bind(h.core.extensions.of(pyhost.Beacons), nil).Names()
+}
+
+func (h beaconHost) CallExtension(ctx context.Context, name string, args function.Args) (any, error) {
+	return h.core.extensions.of(pyhost.Beacons).Call(ctx, h.core.backgroundEnv(FromBeacon), name, args)
+}
+
+func (h beaconHost) StateRunning() bool {
+	return slices.ContainsFunc(h.core.Running(), func(job *execution.Job) bool { return strings.HasPrefix(job.Function, "state.") })
+}
+
+func (h beaconHost) Emit(ctx context.Context, events []beacons.Event) {
+	var err error
+	if h.core.Masterless() {
+		for _, event := range events {
+			err = errors.Join(err, h.core.Fire(ctx, event.Tag, event.Data))
+		}
+	} else {
+		err = h.core.masters.each(func(master *link) error {
+			_, err := master.Request(ctx, "_minion_event", value.NewMap("pretag", nil, "events", events))
+			return err
+		})
+	}
+	if err != nil && ctx.Err() == nil {
+		slog.Warn("Beacon events were not delivered", "count", len(events), "error", err)
+	}
+}
+
+// startEngines runs the start function of each configured engine, and again whenever it fails.
+func (d *daemon) startEngines() {
+	var entries []any
+	_ = function.Convert(d.cfg.Opts.At("engines"), &entries) // any value converts to a list
+	for _, entry := range entries {
+		byName, ok := entry.(*value.Map)
+		if !ok {
+			byName = value.NewMap(pyval.Str(entry), nil)
+		}
+		for name, options := range byName.All() {
+			keywords, _ := options.(*value.Map)
+			d.goroutines.Go(func() { d.runEngine(pyval.Str(name), keywords.Clone()) })
+		}
+	}
+}
+
+func (d *daemon) runEngine(name string, keywords *value.Map) {
+	if module, ok := keywords.At("engine_module").(string); ok {
+		name = module
+		keywords.Delete("engine_module")
+	}
+	for pause := time.Second; ; pause = min(2*pause, time.Minute) {
+		_, err := d.extensions.of(pyhost.Engines).Call(d.ctx, d.backgroundEnv(FromMinion), name+".start", function.Args{Keywords: keywords})
+		if err == nil || d.ctx.Err() != nil {
+			return
+		}
+		slog.Error("An engine failed, and will be started again", "engine", name, "error", err)
+		if execution.Sleep(d.ctx, pause) != nil {
+			return
+		}
+	}
+}

@@ -1,0 +1,286 @@
+package cmd
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/user"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/saltsim/saltsim/implementation/internal/execution"
+	"github.com/saltsim/saltsim/implementation/internal/function"
+	"github.com/saltsim/saltsim/implementation/internal/grains"
+	"github.com/saltsim/saltsim/implementation/internal/logging"
+	"github.com/saltsim/saltsim/implementation/internal/modules/cp"
+	"github.com/saltsim/saltsim/implementation/internal/pyval"
+	"github.com/saltsim/saltsim/implementation/internal/subprocess"
+	"github.com/saltsim/saltsim/implementation/value"
+)
+
+// Result is what cmd.run_all returns.
+type Result struct {
+	PID     int    `salt:"pid"`
+	Retcode int    `salt:"retcode"`
+	Stdout  string `salt:"stdout"`
+	Stderr  string `salt:"stderr"`
+}
+
+// options are the parameters that all the functions share.
+type options struct {
+	Cwd         string  `arg:"cwd"`
+	Stdin       *string `arg:"stdin"`
+	Runas       string  `arg:"runas"`
+	Group       string  `arg:"group"`
+	Shell       string  `arg:"shell"`
+	PythonShell *bool   `arg:"python_shell"`
+	Env         any     `arg:"env"`
+	CleanEnv    bool    `arg:"clean_env"`
+	Template    string  `arg:"template"`
+	Rstrip      bool    `arg:"rstrip" default:"true"`
+	Umask       string  `arg:"umask"`
+
+	OutputEncoding    string             `arg:"output_encoding"`
+	OutputLoglevel    string             `arg:"output_loglevel" default:"debug"`
+	HideOutput        bool               `arg:"hide_output,keyword"`
+	Timeout           time.Duration      `arg:"timeout,keyword"`
+	ResetSystemLocale bool               `arg:"reset_system_locale,keyword" default:"true"`
+	IgnoreRetcode     bool               `arg:"ignore_retcode,keyword"`
+	Saltenv           string             `arg:"saltenv,keyword"`
+	RedirectStderr    *bool              `arg:"redirect_stderr,keyword"`
+	Background        bool               `arg:"bg,keyword"`
+	RaiseErr          bool               `arg:"raise_err,keyword"`
+	PrependPath       string             `arg:"prepend_path,keyword"`
+	StdinRawNewlines  bool               `arg:"stdin_raw_newlines,keyword"`
+	SuccessRetcodes   function.CommaList `arg:"success_retcodes,keyword"`
+	SuccessStdout     function.CommaList `arg:"success_stdout,keyword"`
+	SuccessStderr     function.CommaList `arg:"success_stderr,keyword"`
+	// Salt accepts any other keyword. They are the variables of a template.
+	Extra *value.Map `arg:"**kwargs"`
+}
+
+// published reports whether an operator asked for this very call, as opposed to another function.
+func (o options) published() bool { return o.Extra.Has("__pub_jid") }
+
+func (o options) usesShell(env *execution.Env) bool {
+	if o.PythonShell != nil {
+		return *o.PythonShell
+	}
+	return o.Shell != "" || o.published() || env.Option("cmd_safe") == false
+}
+
+// run runs a command given as one line or as a list of words.
+func (o options) run(ctx context.Context, env *execution.Env, given any) (Result, error) {
+	var words []string
+	if err := function.Convert(given, &words); err != nil {
+		return Result{}, function.BadArguments("Invalid value for 'cmd': %v", err)
+	}
+	_, isList := given.([]any)
+	if flag, ok := given.(bool); ok {
+		words[0] = strconv.FormatBool(flag) // the command line read the program "true" as YAML
+	}
+	if o.Template != "" {
+		texts := []*string{&o.Cwd}
+		for i := range words {
+			texts = append(texts, &words[i])
+		}
+		if err := cp.RenderInPlace(ctx, env, o.Template, o.Saltenv, texts...); err != nil {
+			return Result{}, fmt.Errorf("Failed to execute cmd with error: %w", err)
+		}
+	}
+	line := strings.Join(words, " ")
+	if o.published() && !permitted(ctx, env, line) {
+		return Result{}, fmt.Errorf(`The shell command "%s" is not permitted`, line)
+	}
+	switch {
+	case isList && (o.PythonShell == nil || !*o.PythonShell):
+		return o.runWords(ctx, env, line, words)
+	case o.usesShell(env):
+		shell := cmp.Or(o.Shell, grains.Shell())
+		if subprocess.Which(shell) == "" {
+			return Result{}, fmt.Errorf("The shell %s is not available", shell)
+		}
+		return o.runWords(ctx, env, line, []string{shell, "-c", line})
+	}
+	words, err := subprocess.SplitWords(line)
+	if err != nil {
+		return Result{}, err
+	}
+	return o.runWords(ctx, env, line, words)
+}
+
+func permitted(ctx context.Context, env *execution.Env, line string) bool {
+	matches := func(option string) (matched, configured bool) {
+		var patterns []string
+		setting, err := env.Call(ctx, "config.get", function.Positional(option, nil))
+		if err != nil {
+			setting = env.Option(option) // the config module may be disabled
+		}
+		_ = function.Convert(setting, &patterns)
+		return slices.ContainsFunc(patterns, func(p string) bool { return pyval.Fnmatch(line, p) }), len(patterns) > 0
+	}
+	denied, _ := matches("cmd_blacklist_glob")
+	allowed, restricted := matches("cmd_whitelist_glob")
+	return !denied && (allowed || !restricted)
+}
+
+// runWords runs a program and sets the job's retcode. line stands for it in messages.
+func (o options) runWords(ctx context.Context, env *execution.Env, line string, argv []string) (Result, error) {
+	command, err := o.command(argv)
+	if err != nil {
+		return Result{}, err
+	}
+	decode, err := decoder(o.OutputEncoding)
+	if err != nil {
+		return Result{}, err
+	}
+	if o.OutputLoglevel == "quiet" {
+		line = "REDACTED"
+	}
+	finished, err := subprocess.Run(ctx, command)
+	if err != nil {
+		return Result{}, fmt.Errorf("Unable to run command '%s', reason: %w", line, err)
+	}
+
+	result := Result{PID: finished.PID, Retcode: finished.Code, Stdout: decode(finished.Stdout), Stderr: decode(finished.Stderr)}
+	if o.Rstrip {
+		result.Stdout = strings.TrimRightFunc(result.Stdout, unicode.IsSpace)
+		result.Stderr = strings.TrimRightFunc(result.Stderr, unicode.IsSpace)
+	}
+	if finished.TimedOut {
+		result = Result{PID: finished.PID, Retcode: 1, Stdout: fmt.Sprintf("%s : Timed out after %g seconds", line, o.Timeout.Seconds())}
+	} else if o.countsAsSuccess(result) {
+		result.Retcode = 0
+	}
+	if env.SetRetcode(result.Retcode); o.IgnoreRetcode {
+		env.SetRetcode(0)
+	}
+	o.log(ctx, line, result)
+	if o.HideOutput {
+		result.Stdout, result.Stderr = "", ""
+	}
+	return result, nil
+}
+
+func (o options) countsAsSuccess(result Result) bool {
+	containsAny := func(text string, marks []string) bool {
+		return slices.ContainsFunc(marks, func(mark string) bool { return strings.Contains(text, mark) })
+	}
+	return slices.Contains(o.SuccessRetcodes, strconv.Itoa(result.Retcode)) ||
+		containsAny(result.Stdout, o.SuccessStdout) || containsAny(result.Stderr, o.SuccessStderr)
+}
+
+func (o options) log(ctx context.Context, line string, result Result) {
+	level, err := logging.ParseLevel(o.OutputLoglevel)
+	if err != nil {
+		level = slog.LevelDebug
+	}
+	if level == logging.LevelQuiet {
+		return
+	}
+	// Only the program is named, because its arguments may hold secrets.
+	program, _, _ := strings.Cut(strings.TrimSpace(line), " ")
+	if result.Retcode != 0 && !o.IgnoreRetcode {
+		level = max(level, slog.LevelError)
+	}
+	slog.Log(ctx, level, fmt.Sprintf("Command '%s' ended with return code: %d", program, result.Retcode),
+		"stdout", result.Stdout, "stderr", result.Stderr)
+}
+
+func (o options) command(argv []string) (subprocess.Command, error) {
+	command := subprocess.Command{
+		Argv: argv, Dir: cmp.Or(o.Cwd, homeOf(o.Runas)), User: o.Runas, Group: o.Group, CleanEnv: o.CleanEnv,
+		Umask: o.Umask, Timeout: o.Timeout, Background: o.Background, MergeStderr: o.RedirectStderr != nil && *o.RedirectStderr,
+	}
+	if info, err := os.Stat(command.Dir); err != nil || !info.IsDir() || !filepath.IsAbs(command.Dir) {
+		return command, fmt.Errorf("Specified cwd '%s' either not absolute or does not exist", command.Dir)
+	}
+	if _, err := strconv.ParseUint(o.Umask, 8, 9); o.Umask != "" && err != nil {
+		return command, fmt.Errorf("Invalid umask: '%s'", o.Umask)
+	}
+	if o.Stdin != nil {
+		if command.Stdin = []byte(*o.Stdin); !o.StdinRawNewlines {
+			command.Stdin = []byte(strings.ReplaceAll(*o.Stdin, `\n`, "\n"))
+		}
+	}
+	var err error
+	command.Env, err = o.environment()
+	return command, err
+}
+
+func (o options) environment() ([]string, error) {
+	var pairs []string
+	if o.ResetSystemLocale {
+		for name := range strings.FieldsSeq("CTYPE NUMERIC TIME COLLATE MONETARY MESSAGES PAPER NAME ADDRESS TELEPHONE MEASUREMENT IDENTIFICATION") {
+			pairs = append(pairs, "LC_"+name+"=C")
+		}
+		pairs = append(pairs, "LANGUAGE=C")
+	}
+	var tables []*value.Map
+	if err := function.Convert(o.Env, &tables); err != nil && pyval.Truthy(o.Env) {
+		return nil, function.BadArguments("Invalid value for 'env': it must be a dictionary, or a list of them")
+	}
+	path := os.Getenv("PATH")
+	for _, table := range tables {
+		if table == nil {
+			continue
+		}
+		for name, setting := range table.All() {
+			text := ""
+			if setting != nil {
+				text = pyval.Str(setting)
+			}
+			if pairs = append(pairs, pyval.Str(name)+"="+text); name == "PATH" {
+				path = text
+			}
+		}
+	}
+	if o.PrependPath != "" {
+		pairs = append(pairs, "PATH="+o.PrependPath+":"+path)
+	}
+	return pairs, nil
+}
+
+// homeOf returns the folder in which a user's commands start.
+func homeOf(name string) string {
+	home := os.Getenv("HOME")
+	if account, err := user.Lookup(name); name != "" && err == nil {
+		home = account.HomeDir
+	} else if account, err := user.Current(); home == "" && err == nil {
+		home = account.HomeDir
+	}
+	if !filepath.IsAbs(home) || unix.Access(home, unix.R_OK) != nil {
+		return "/"
+	}
+	return home
+}
+
+func decoder(encoding string) (func([]byte) string, error) {
+	switch strings.ToLower(strings.NewReplacer("-", "", "_", "").Replace(encoding)) {
+	case "", "utf8", "ascii":
+		return func(raw []byte) string {
+			if utf8.Valid(raw) {
+				return string(raw)
+			}
+			return string([]rune(string(raw))) // each bad byte becomes U+FFFD
+		}, nil
+	case "latin1", "iso88591":
+		return func(raw []byte) string {
+			runes := make([]rune, len(raw))
+			for i, b := range raw {
+				runes[i] = rune(b)
+			}
+			return string(runes)
+		}, nil
+	}
+	return nil, function.BadArguments("The output_encoding '%s' is not available in saltgo; use utf-8 or latin-1", encoding)
+}

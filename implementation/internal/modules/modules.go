@@ -1,0 +1,43 @@
+// Package modules lists the built-in execution functions.
+package modules
+
+import (
+	"github.com/saltsim/saltsim/implementation/internal/execution"
+	"github.com/saltsim/saltsim/implementation/internal/function"
+	"github.com/saltsim/saltsim/implementation/internal/modules/cmd"
+	"github.com/saltsim/saltsim/implementation/internal/modules/cp"
+	"github.com/saltsim/saltsim/implementation/internal/modules/file"
+	"github.com/saltsim/saltsim/implementation/internal/modules/host"
+	"github.com/saltsim/saltsim/implementation/internal/modules/lookup"
+	"github.com/saltsim/saltsim/implementation/internal/modules/periodic"
+	"github.com/saltsim/saltsim/implementation/internal/modules/remote"
+	"github.com/saltsim/saltsim/implementation/internal/modules/saltutil"
+	"github.com/saltsim/saltsim/implementation/internal/modules/state"
+	"github.com/saltsim/saltsim/implementation/internal/modules/sys"
+	"github.com/saltsim/saltsim/implementation/internal/modules/test"
+	"github.com/saltsim/saltsim/implementation/internal/states"
+)
+
+// NewRegistry returns a registry of every built-in execution function.
+func NewRegistry() *execution.Registry {
+	return function.NewRegistry(
+		cmd.Functions(),
+		cp.Functions(),
+
+		file.Functions(),
+
+		host.Functions(),
+
+		lookup.Functions(),
+
+		periodic.Functions(),
+
+		remote.Functions(),
+		saltutil.Functions(),
+
+		state.Functions(),
+
+		sys.Functions(func() []sys.Entry { return sys.Describe(states.NewRegistry()) }),
+		test.Functions(),
+	)
+}
