@@ -28,8 +28,13 @@ type JSONOptions struct {
 	Lenient bool
 }
 
+const maxIndent = 100
+
 // JSON writes v as Python's json.dumps does, with no final newline.
 func JSON(v any, opts JSONOptions) (string, error) {
+	if opts.Indent > maxIndent {
+		return "", fmt.Errorf("an indent of %d is above the limit of %d", opts.Indent, maxIndent)
+	}
 	w := jsonWriter{JSONOptions: opts}
 	w.Multiline = w.Multiline || w.Indent > 0
 	if w.Multiline {

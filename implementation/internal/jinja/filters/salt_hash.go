@@ -11,7 +11,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/saltsim/saltsim/implementation/internal/fileclient"
+	"github.com/saltsim/saltsim/implementation/internal/digest"
 	"github.com/saltsim/saltsim/implementation/internal/jinja/object"
 )
 
@@ -35,7 +35,7 @@ func hashFilters() Table {
 		},
 	}
 	for _, name := range []string{"md5", "sha1", "sha256", "sha512"} {
-		table[name] = func(v any, _ *call) any { return hex.EncodeToString(digest(name, bytesOf(v))) }
+		table[name] = func(v any, _ *call) any { return hex.EncodeToString(hashOf(name, bytesOf(v))) }
 	}
 	return table
 }
@@ -47,8 +47,8 @@ func bytesOf(v any) []byte {
 	return []byte(object.Text(v))
 }
 
-func digest(algorithm string, data []byte) []byte {
-	h := object.Must(fileclient.NewHash(algorithm))
+func hashOf(algorithm string, data []byte) []byte {
+	h := object.Must(digest.New(algorithm))
 	h.Write(data)
 	return h.Sum(nil)
 }
@@ -68,7 +68,7 @@ func decodeBase64(v any, _ *call) any {
 }
 
 func nameToUUID(v any, _ *call) any {
-	id := digest("sha1", append([]byte(uuidNamespace), bytesOf(v)...))
+	id := hashOf("sha1", append([]byte(uuidNamespace), bytesOf(v)...))
 	id[6], id[8] = id[6]&0x0f|0x50, id[8]&0x3f|0x80 // Version 5 of RFC 4122.
 	return fmt.Sprintf("%x-%x-%x-%x-%x", id[:4], id[4:6], id[6:8], id[8:10], id[10:16])
 }
@@ -79,7 +79,7 @@ func randomHash(v any, c *call) any {
 		object.Raise("random_hash needs a number that is not negative")
 	}
 	n := object.Must(rand.Int(rand.Reader, new(big.Int).Add(highest, big.NewInt(1))))
-	return hex.EncodeToString(digest(c.TextOr("hash_type", "md5"), []byte(n.String())))
+	return hex.EncodeToString(hashOf(c.TextOr("hash_type", "md5"), []byte(n.String())))
 }
 
 func randomBytes(count int) []byte {

@@ -1,13 +1,13 @@
 package filters
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/saltsim/saltsim/implementation/internal/jinja/object"
 	"github.com/saltsim/saltsim/implementation/internal/pyval"
+	"github.com/saltsim/saltsim/implementation/internal/serializer"
 	"github.com/saltsim/saltsim/implementation/internal/yamldoc"
 	"github.com/saltsim/saltsim/implementation/value"
 )
@@ -19,8 +19,8 @@ func serializerFilters() Table {
 		"tojson":      toScriptJSON,
 		"python":      func(v any, _ *call) any { return object.Markup(object.Pretty(v)) },
 		"xml":         toXML,
-		"load_yaml":   loader("yaml", yamldoc.Load),
-		"load_json":   loader("json", loadJSON),
+		"load_yaml":   loader("yaml"),
+		"load_json":   loader("json"),
 		"load_text":   func(v any, c *call) any { c.Varargs(); return object.Str(v) },
 		"yaml_dquote": func(v any, _ *call) any { return yamldoc.DoubleQuoted(object.Str(v)) },
 		"yaml_squote": func(v any, _ *call) any { return yamldoc.SingleQuoted(object.Str(v)) },
@@ -41,11 +41,10 @@ func toYAML(v, flowStyle any) any {
 }
 
 func jsonLayout(indent any) pyval.JSONOptions {
-	const widest = 100
 	if indent == nil {
 		return pyval.JSONOptions{}
 	}
-	return pyval.JSONOptions{Multiline: true, Indent: min(object.Int(indent), widest)}
+	return pyval.JSONOptions{Multiline: true, Indent: object.Int(indent)}
 }
 
 func jsonText(v any, options pyval.JSONOptions) string {
@@ -83,7 +82,7 @@ func yamlScalar(v any, _ *call) any {
 }
 
 // loader makes load_yaml or load_json. The import tags pass the name of the file as an argument.
-func loader(format string, load func(data []byte, filename string) (any, error)) object.Filter {
+func loader(format string) object.Filter {
 	return func(v any, c *call) any {
 		text, ok := object.AsText(v)
 		if raw, isBytes := v.(object.Bytes); isBytes {
@@ -94,20 +93,12 @@ func loader(format string, load func(data []byte, filename string) (any, error))
 			object.Defined(v)
 			object.Raise("Unable to load %s from a value of type %s", format, object.TypeName(v))
 		}
-		data, err := load([]byte(text), c.TextOr("filename", ""))
+		data, err := serializer.Deserialize(format, []byte(text), c.TextOr("filename", ""))
 		if err != nil {
 			panic(&object.Error{Kind: object.BadTemplate, Err: fmt.Errorf("Encountered error loading %s: %w", format, err)})
 		}
 		return object.FromSalt(data, false)
 	}
-}
-
-func loadJSON(data []byte, filename string) (any, error) {
-	v, err := value.ParseJSON(data)
-	if err != nil && filename != "" {
-		err = errors.Join(errors.New("in "+filename), err)
-	}
-	return v, err
 }
 
 // toXML writes a dict with one key as a document. Scalars in a dict are attributes, and lists repeat an element.

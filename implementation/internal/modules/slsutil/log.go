@@ -1,0 +1,33 @@
+package slsutil
+
+import (
+	"context"
+	"log/slog"
+
+	"github.com/saltsim/saltsim/implementation/internal/execution"
+	"github.com/saltsim/saltsim/implementation/internal/function"
+	"github.com/saltsim/saltsim/implementation/internal/logging"
+	"github.com/saltsim/saltsim/implementation/internal/pyval"
+)
+
+func logFunctions() []*execution.Func {
+	return []*execution.Func{
+		function.New("log.debug", "Log a message at level debug.", logAt(slog.LevelDebug)),
+		function.New("log.info", "Log a message at level info.", logAt(slog.LevelInfo)),
+		function.New("log.warning", "Log a message at level warning.", logAt(slog.LevelWarn)),
+		function.New("log.error", "Log a message at level error.", logAt(slog.LevelError)),
+		function.New("log.exception", "Log a message at level error.", logAt(slog.LevelError)),
+		function.New("log.critical", "Log a message at level critical.", logAt(logging.LevelCritical)),
+	}
+}
+
+type logArgs struct {
+	Message any `arg:"message,required"`
+}
+
+func logAt(level slog.Level) func(context.Context, *execution.Env, logArgs) (bool, error) {
+	return func(ctx context.Context, _ *execution.Env, a logArgs) (bool, error) {
+		slog.Log(ctx, level, pyval.Str(a.Message))
+		return true, nil
+	}
+}

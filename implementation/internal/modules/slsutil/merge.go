@@ -1,0 +1,69 @@
+package slsutil
+
+import (
+	"context"
+
+	"github.com/saltsim/saltsim/implementation/internal/execution"
+	"github.com/saltsim/saltsim/implementation/internal/function"
+	"github.com/saltsim/saltsim/implementation/internal/pyval"
+	"github.com/saltsim/saltsim/implementation/value"
+)
+
+func bothMappings(a, b *value.Map) error {
+	if a == nil || b == nil {
+		return function.BadArguments("Cannot update using non-dict types: one side is None")
+	}
+	return nil
+}
+
+type updateArgs struct {
+	Dest       *value.Map `arg:"dest,required"`
+	Update     *value.Map `arg:"upd,required"`
+	Recursive  bool       `arg:"recursive_update" default:"true"`
+	MergeLists bool       `arg:"merge_lists"`
+}
+
+func update(_ context.Context, _ *execution.Env, a updateArgs) (*value.Map, error) {
+	if err := bothMappings(a.Dest, a.Update); err != nil {
+		return nil, err
+	}
+	if a.Recursive {
+		return pyval.MergeInto(a.Dest, a.Update, "recurse", a.MergeLists), nil
+	}
+	return pyval.MergeInto(a.Dest, a.Update, "overwrite", false), nil
+}
+
+// MergeOptions are the arguments that slsutil.merge and merge_all share.
+type MergeOptions struct {
+	Strategy string `arg:"strategy" default:"smart"`
+	// Renderer only matters to Salt when it is yamlex.
+	Renderer   string `arg:"renderer" default:"yaml"`
+	MergeLists bool   `arg:"merge_lists"`
+}
+
+type mergeArgs struct {
+	A *value.Map `arg:"obj_a,required"`
+	B *value.Map `arg:"obj_b,required"`
+	MergeOptions
+}
+
+func merge(_ context.Context, _ *execution.Env, a mergeArgs) (*value.Map, error) {
+	return pyval.Merge(a.A, a.B, a.Strategy, a.MergeLists), bothMappings(a.A, a.B)
+}
+
+type mergeAllArgs struct {
+	List []any `arg:"lst,required"`
+	MergeOptions
+}
+
+func mergeAll(_ context.Context, _ *execution.Env, a mergeAllArgs) (*value.Map, error) {
+	merged := value.NewMap()
+	for _, item := range a.List {
+		layer, ok := item.(*value.Map)
+		if !ok {
+			return nil, function.BadArguments("Cannot update using non-dict types: the list holds a %s", pyval.TypeName(item))
+		}
+		pyval.MergeInto(merged, layer.Clone(), a.Strategy, a.MergeLists)
+	}
+	return merged, nil
+}
