@@ -44,7 +44,7 @@ var tools = []tool{
 
 	{name: "salt-minion", subcommand: "minion", summary: "run the minion", run: runMinion},
 
-	{name: "salt-run", subcommand: "run", summary: "run a runner on the master"},
+	{name: "salt-run", subcommand: "run", summary: "run a runner on the master", run: runRunner},
 
 	{name: "salt-syndic", subcommand: "syndic", summary: "relay between this master and the one above it"},
 }

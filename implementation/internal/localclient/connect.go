@@ -103,3 +103,15 @@ func (c *Client) Ping(ctx context.Context) error {
 	_, err := c.request(ctx, value.NewMap("cmd", "ping"), minPublishTimeout)
 	return err
 }
+
+// Connected maps the minions that are connected to their addresses. It is nil for a Salt master, which cannot tell.
+func (c *Client) Connected(ctx context.Context) (*value.Map, error) {
+	load := value.NewMap("cmd", "connected")
+	if err := c.sign(load, load, Credentials{}); err != nil {
+		return nil, err
+	}
+	reply, err := c.request(ctx, load, minPublishTimeout)
+	fields, _ := reply.(*value.Map)
+	minions, _ := fields.At("minions").(*value.Map)
+	return minions, err
+}

@@ -23,7 +23,9 @@ import (
 // Key returns the key pair that every master and minion of a suite shares, since making one is slow.
 var Key = sync.OnceValue(func() *wire.PrivateKey {
 	key, err := wire.GenerateKey(2048)
-	Expect(err).NotTo(HaveOccurred())
+	if err != nil {
+		panic(err)
+	}
 	return key
 })
 
@@ -44,7 +46,7 @@ func NewSite(install Install, options string) *Site {
 	DeferCleanup(os.RemoveAll, dir)
 	s := &Site{Daemon: Daemon{Install: install, Dir: dir, tool: "salt-master"}}
 	s.stopAtCleanup()
-	ports := freePorts(2)
+	ports := FreePorts(2)
 	s.ConfigFile = s.configure("master", options,
 		"id", "test_master", "interface", "127.0.0.1", "publish_port", ports[0], "ret_port", ports[1], "worker_threads", 3,
 		"token_file", filepath.Join(dir, "token"),
@@ -73,12 +75,14 @@ func (d *Daemon) configure(role, options string, pairs ...any) string {
 	return d.Write(role, yamldoc.Dump(settings, yamldoc.DumpOptions{}))
 }
 
-func freePorts(count int) []int {
-	GinkgoHelper()
+// FreePorts returns distinct loopback ports that were free a moment ago.
+func FreePorts(count int) []int {
 	ports := make([]int, count)
 	for i := range ports {
 		listener, err := net.Listen("tcp", "127.0.0.1:0")
-		Expect(err).NotTo(HaveOccurred())
+		if err != nil {
+			panic(err)
+		}
 		defer listener.Close()
 		ports[i] = listener.Addr().(*net.TCPAddr).Port
 	}

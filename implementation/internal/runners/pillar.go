@@ -1,0 +1,38 @@
+package runners
+
+import (
+	"context"
+
+	"github.com/saltsim/saltsim/implementation/internal/function"
+	"github.com/saltsim/saltsim/implementation/internal/minioncache"
+	"github.com/saltsim/saltsim/implementation/internal/pillar"
+	"github.com/saltsim/saltsim/implementation/value"
+)
+
+type showPillarArgs struct {
+	Minion    string     `arg:"minion" default:"*"`
+	Saltenv   string     `arg:"saltenv,keyword" default:"base"`
+	Pillarenv string     `arg:"pillarenv,keyword"`
+	Grains    *value.Map `arg:"**kwargs"`
+}
+
+func pillarRunners() []*runner {
+	return []*runner{
+		function.New("pillar.show_pillar", "Compile a minion's pillar from its cached grains; further keywords replace grains.", showPillar),
+	}
+}
+
+func showPillar(ctx context.Context, e *env, a showPillarArgs) (*value.Map, error) {
+	data, known := minioncache.Open(e.config.CacheDir).Data(a.Minion)
+	if !known {
+		data.Grains = value.NewMap("fqdn", a.Minion)
+	}
+	for name, grain := range a.Grains.All() {
+		data.Grains.Set(name, grain)
+	}
+	content, err := e.site()
+	if err != nil {
+		return nil, err
+	}
+	return content.Compiler.Compile(ctx, pillar.Request{MinionID: a.Minion, Grains: data.Grains, Saltenv: a.Saltenv, Pillarenv: a.Pillarenv}), nil
+}
