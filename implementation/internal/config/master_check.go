@@ -19,7 +19,7 @@ const optionalOptions = `id conf_file include daemon master_id sharedsecret mine
 	log_datefmt_logfile log_rotate_max_bytes log_rotate_backup_count
 	gitfs_root gitfs_mountpoint gitfs_fallback gitfs_user gitfs_password gitfs_insecure_auth gitfs_privkey
 	gitfs_pubkey gitfs_passphrase gitfs_ssl_verify gitfs_saltenv gitfs_saltenv_whitelist gitfs_saltenv_blacklist
-	gitfs_ref_types gitfs_disable_saltenv_mapping git_pillar_branch git_pillar_env git_pillar_root
+	whens git_pillar_mountpoint git_pillar_ref_types gitfs_ref_types gitfs_disable_saltenv_mapping git_pillar_branch git_pillar_env git_pillar_root
 	git_pillar_fallback git_pillar_user git_pillar_password git_pillar_insecure_auth git_pillar_privkey
 	git_pillar_pubkey git_pillar_passphrase git_pillar_ssl_verify`
 
@@ -61,6 +61,7 @@ func (m *Master) Unsafe() error {
 		harmless        any
 	}{
 		{"decrypt_pillar", "decrypting pillar", nil},
+		{"gpg_keydir", "the gpg renderer", nil},
 		{"master_tops", "a source of top data", nil},
 		{"eauth_acl_module", "an ACL module", nil},
 		{"auth.enable_expanded_auth_matching", "expanded ACL matching", nil},

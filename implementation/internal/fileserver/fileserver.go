@@ -21,11 +21,15 @@ import (
 const anyEnv = "__env__"
 
 // Backend is a source of files: folders for each environment.
-type Backend struct {
-	Name string
-	// Roots returns the present folders; gitfs changes them as branches move.
-	Roots func() config.Roots
+type Backend interface {
+	Name() string
+	Envs() []string
+	// Folders returns an environment's present folders, in the order of search.
+	Folders(env string) []string
 }
+
+// Roots is the back end of fixed folders.
+type Roots config.Roots
 
 // Options configure a Server.
 type Options struct {
@@ -57,15 +61,10 @@ type File struct {
 	Info      fs.FileInfo
 }
 
-// RootsBackend serves fixed folders.
-func RootsBackend(roots config.Roots) Backend {
-	return Backend{Name: "roots", Roots: func() config.Roots { return roots }}
-}
-
 // New returns a server. It touches nothing on disk.
 func New(options Options) (*Server, error) {
 	if options.Backends == nil {
-		options.Backends = []Backend{RootsBackend(options.FileRoots)}
+		options.Backends = []Backend{Roots(options.FileRoots)}
 	}
 	if options.HashType == "" {
 		options.HashType = "sha256"
@@ -91,16 +90,25 @@ func New(options Options) (*Server, error) {
 func (s *Server) Envs() []string {
 	envs := []string{}
 	for _, backend := range s.options.Backends {
-		for _, root := range backend.Roots() {
-			envs = append(envs, root.Env)
-		}
+		envs = append(envs, backend.Envs()...)
 	}
 	slices.Sort(envs)
 	return slices.Compact(envs)
 }
 
-// foldersOf returns the folders of an environment.
-func foldersOf(roots config.Roots, env string) []string {
+// Name is the back end's name in fileserver_backend.
+func (Roots) Name() string { return "roots" }
+
+// Envs lists the environments.
+func (roots Roots) Envs() (envs []string) {
+	for _, root := range roots {
+		envs = append(envs, root.Env)
+	}
+	return envs
+}
+
+// Folders returns the folders of an environment, or else those of __env__.
+func (roots Roots) Folders(env string) []string {
 	var wildcard []string
 	for _, root := range roots {
 		switch root.Env {
@@ -132,11 +140,11 @@ func (s *Server) Find(env, path string) (File, error) {
 		return File{}, missing
 	}
 	for _, backend := range s.options.Backends {
-		for _, dir := range foldersOf(backend.Roots(), env) {
+		for _, dir := range backend.Folders(env) {
 			full := filepath.Join(dir, rel)
 			info, err := os.Stat(full)
 			if err == nil && info.Mode().IsRegular() && !s.ignored(full) && s.inBounds(backend, dir, full) {
-				return File{Path: full, Rel: rel, Backend: backend.Name, Info: info}, nil
+				return File{Path: full, Rel: rel, Backend: backend.Name(), Info: info}, nil
 			}
 		}
 	}
@@ -162,7 +170,8 @@ func (s *Server) inBounds(backend Backend, dir, path string) bool {
 		return true
 	}
 	allowed := slices.Clone(s.options.SymlinkRoots)
-	for _, root := range backend.Roots() {
+	roots, _ := backend.(Roots) // a link in a git repository stays in its own tree
+	for _, root := range roots {
 		allowed = append(allowed, root.Dirs...)
 	}
 	if s.options.FollowSymlinks && slices.ContainsFunc(allowed, func(dir string) bool { return contains(dir, resolved) }) {

@@ -63,7 +63,7 @@ func (s *Server) ClearCache() {
 func (s *Server) walkEnv(env string) *Listing {
 	listing := &Listing{Links: map[string]string{}}
 	for _, backend := range s.options.Backends {
-		for _, dir := range foldersOf(backend.Roots(), env) {
+		for _, dir := range backend.Folders(env) {
 			if info, err := os.Stat(dir); err == nil {
 				w := walker{server: s, backend: backend, root: dir, listing: listing}
 				w.walk("", []fs.FileInfo{info})

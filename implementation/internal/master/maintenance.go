@@ -20,6 +20,8 @@ func (m *Master) startMaintenance() {
 	m.every(m.cfg.PublishSession, m.rotate)
 	// A pass reads every job's folder, so a long retention makes passes rare.
 	m.every(max(m.cfg.LoopInterval, min(m.cfg.KeepJobs/24, time.Hour)), m.expire)
+	m.keepFetching(m.cfg.GitFSUpdateInterval, m.site.UpdateFiles)
+	m.keepFetching(m.cfg.GitPillarUpdateInterval, m.site.UpdatePillar)
 	if m.cfg.PresenceEvents {
 		m.every(m.cfg.LoopInterval, m.presenceReporter())
 	}

@@ -23,6 +23,7 @@ import (
 	"github.com/saltsim/saltsim/implementation/internal/eventbus"
 	"github.com/saltsim/saltsim/implementation/internal/jobcache"
 	"github.com/saltsim/saltsim/implementation/internal/minioncache"
+	"github.com/saltsim/saltsim/implementation/internal/runners"
 	"github.com/saltsim/saltsim/implementation/internal/site"
 	"github.com/saltsim/saltsim/implementation/internal/transport"
 	"github.com/saltsim/saltsim/implementation/internal/wheel"
@@ -44,7 +45,7 @@ type Master struct {
 	fleet    *minioncache.Fleet
 	jobs     *jobcache.Cache
 	site     *site.Site
-	runners  unavailableRunners
+	runners  *runners.Set
 	wheel    *wheel.Wheel
 	metrics  *metrics
 
@@ -155,14 +156,16 @@ func (m *Master) openStores(context.Context) (err error) {
 	return err
 }
 
-func (m *Master) openContent(context.Context) (err error) {
+func (m *Master) openContent(ctx context.Context) (err error) {
 	if m.site, err = site.Open(m.cfg); err != nil {
 		return err
 	}
 	m.onClose(m.site.Close)
 	fire := func(ctx context.Context, tag string, data *value.Map) error { return m.events.Fire(ctx, tag, data) }
 	m.wheel = wheel.New(m.cfg, fire)
-	return nil
+	m.runners = runners.New(m.cfg, runners.Options{Fire: fire, Site: m.site, Minion: m.parts.Minion, Pyhost: m.parts.Pyhost})
+	m.onClose(m.runners.Close)
+	return m.site.CheckPillar(ctx)
 }
 
 // listen binds the ports before the bus, so that a second master fails before it touches the first one's sockets.
@@ -212,7 +215,7 @@ func keepAlive(cfg *config.Master) *net.KeepAliveConfig {
 	}
 }
 
-func (m *Master) serve(ctx context.Context) error {
+func (m *Master) serve(context.Context) error {
 	m.channel = newChannel(m.cfg, m.identity.key, m.publisher)
 	m.commands = m.minionCommands()
 	m.metrics = newMetrics(m.commands)
@@ -223,6 +226,8 @@ func (m *Master) serve(ctx context.Context) error {
 	m.tasks.Go(func() { m.publisher.Serve(m.life) })
 	m.tasks.Go(func() { m.requests.Serve(m.life, m.accept) })
 	m.startMaintenance()
+	m.startSchedule()
+	m.tasks.Go(m.startEngines)
 	return m.markRunning()
 }
 

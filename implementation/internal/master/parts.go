@@ -9,6 +9,8 @@ import (
 	"github.com/saltsim/saltsim/implementation/internal/config"
 	"github.com/saltsim/saltsim/implementation/internal/eventbus"
 	"github.com/saltsim/saltsim/implementation/internal/jobcache"
+	"github.com/saltsim/saltsim/implementation/internal/minion"
+	"github.com/saltsim/saltsim/implementation/internal/pyhost"
 	"github.com/saltsim/saltsim/implementation/internal/reactor"
 	"github.com/saltsim/saltsim/implementation/value"
 )
@@ -26,6 +28,10 @@ type Parts struct {
 	Peers func(context.Context, Services) PeerCollector
 	// Reactions sets a configured reactor to work, and returns at once.
 	Reactions func(context.Context, *reactor.Reactor, reactor.Actions)
+
+	// Minion and Pyhost are for the runners that run within the master.
+	Minion minion.Parts
+	Pyhost pyhost.Parts
 }
 
 // Services is what a part may build on.

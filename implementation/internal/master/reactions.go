@@ -49,5 +49,6 @@ func (r reactions) Call(ctx context.Context, kind, name string, args function.Ar
 	case "wheel":
 		return r.wheel.Run(ctx, call).Err
 	}
-	return &function.NotAvailableError{Name: name}
+	_, err := r.site.Functions().Call(ctx, name, args)
+	return err
 }

@@ -47,7 +47,7 @@ func (s *Site) Pillar(ctx context.Context, request pillar.Request, refresh bool)
 	}
 	for _, entry := range live {
 		if entry.Pillarenv == request.Pillarenv && entry.Saltenv == request.Saltenv {
-			return s.withOverride(entry.Pillar, override)
+			return s.merge(entry.Pillar, override)
 		}
 	}
 	compiled := s.Compiler.Compile(ctx, request)
@@ -61,10 +61,10 @@ func (s *Site) Pillar(ctx context.Context, request pillar.Request, refresh bool)
 	if err != nil {
 		slog.Warn("Cannot cache a pillar", "minion", request.MinionID, "error", errors.Join(err, s.ForgetPillar(request.MinionID)))
 	}
-	return s.withOverride(compiled, override)
+	return s.merge(compiled, override)
 }
 
-func (s *Site) withOverride(compiled, override *value.Map) *value.Map {
+func (s *Site) merge(compiled, override *value.Map) *value.Map {
 	if override.Len() == 0 {
 		return compiled
 	}

@@ -5,11 +5,14 @@ package site
 
 import (
 	"context"
+	"errors"
 	"os"
 
 	"github.com/saltsim/saltsim/implementation/internal/config"
 	"github.com/saltsim/saltsim/implementation/internal/fileserver"
+	"github.com/saltsim/saltsim/implementation/internal/gitsource"
 	"github.com/saltsim/saltsim/implementation/internal/pillar"
+	"github.com/saltsim/saltsim/implementation/internal/pyhost"
 	"github.com/saltsim/saltsim/implementation/internal/render"
 	"github.com/saltsim/saltsim/implementation/value"
 )
@@ -21,36 +24,108 @@ type Site struct {
 	// Compiler compiles pillar afresh, with every ext_pillar source.
 	Compiler *pillar.Compiler
 
-	cfg *config.Master
+	cfg  *config.Master
+	life context.Context
+	stop context.CancelFunc
+
+	gitfs      *gitsource.FS // nil unless it is a back end
+	gitPillars []gitPillar
+	functions  *Functions
+	python     *pyhost.Host
+	extPillars pythonPillars
 }
 
-// Open returns a master's site. It does no I/O; what is costly starts on first use.
+// Open returns a master's site. What is costly, such as a fetch or Python, starts on first use.
 func Open(cfg *config.Master) (*Site, error) {
 	s := &Site{cfg: cfg}
-	var err error
-	s.Files, err = fileserver.New(fileserver.Options{Files: cfg.Files, HashType: cfg.HashType, ChunkSize: cfg.FileBufferSize})
-	s.Compiler = pillar.New(pillar.Settings{Opts: cfg.Opts})
-	return s, err
+	s.life, s.stop = context.WithCancel(context.Background())
+	s.functions = &Functions{site: s}
+	s.python = pyhost.New(pyhost.Config{NewCaller: newCaller})
+	s.Compiler = pillar.New(pillar.Settings{Opts: cfg.Opts, Host: s.functions.minion, Source: s.pillarSource})
+	if err := errors.Join(s.openFiles(), s.openGitPillars()); err != nil {
+		s.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *Site) openFiles() (err error) {
+	backends := []fileserver.Backend{}
+	for _, name := range s.cfg.FileserverBackend {
+		switch name {
+		case "roots":
+			backends = append(backends, fileserver.Roots(s.cfg.FileRoots))
+		case "gitfs", "git":
+			if s.gitfs, err = gitsource.NewFS(s.life, s.cfg); err != nil {
+				return err
+			}
+			backends = append(backends, s.gitfs)
+		}
+	}
+	s.Files, err = fileserver.New(fileserver.Options{
+		Files: s.cfg.Files, HashType: s.cfg.HashType, ChunkSize: s.cfg.FileBufferSize, Backends: backends,
+	})
+	return err
 }
 
 // Close ends whatever the site has started.
-func (s *Site) Close() {}
+func (s *Site) Close() {
+	s.stop()
+	s.python.Close()
+	s.functions.close()
+}
+
+// Update is UpdateFiles and UpdatePillar.
+func (s *Site) Update(ctx context.Context) error {
+	return errors.Join(s.UpdateFiles(ctx), s.UpdatePillar(ctx))
+}
+
+// UpdateFiles fetches the gitfs remotes. A running master sees the outcome, whichever process fetches.
+func (s *Site) UpdateFiles(ctx context.Context) error {
+	if s.gitfs == nil {
+		return nil
+	}
+	changed, err := s.gitfs.Update(ctx)
+	if changed {
+		s.Files.ClearCache()
+	}
+	return err
+}
+
+// UpdatePillar fetches the git pillar remotes.
+func (s *Site) UpdatePillar(ctx context.Context) (err error) {
+	for _, entry := range s.gitPillars {
+		_, updateErr := entry.remotes.Update(ctx)
+		err = errors.Join(err, updateErr)
+	}
+	return err
+}
+
+// Functions returns the execution functions that run on the master's host.
+func (s *Site) Functions() *Functions { return s.functions }
 
 // Renderer renders templates on the master, with salt:// files and execution functions.
 func (s *Site) Renderer() *render.Renderer {
-	return &render.Renderer{Loader: templateView{s}, Options: templateView{s}}
+	return &render.Renderer{Loader: fileTree{s.Files}, Options: options{s.cfg}, Functions: s.functions}
 }
 
-type templateView struct{ *Site }
+// fileTree reads a file server for templates and pillar.
+type fileTree struct{ *fileserver.Server }
 
-func (v templateView) Load(_ context.Context, path, saltenv string) ([]byte, error) {
-	file, err := v.Files.Find(saltenv, path)
+func (t fileTree) Load(_ context.Context, path, env string) ([]byte, error) {
+	file, err := t.Find(env, path)
 	if err != nil {
 		return nil, err
 	}
 	return os.ReadFile(file.Path)
 }
 
-func (v templateView) Option(name string) any { return v.cfg.Opts.At(name) }
+func (t fileTree) List(_ context.Context, env string) ([]string, error) {
+	return t.Server.List(env).Files, nil
+}
 
-func (v templateView) Opts() *value.Map { return v.cfg.Opts }
+type options struct{ cfg *config.Master }
+
+func (o options) Option(name string) any { return o.cfg.Opts.At(name) }
+
+func (o options) Opts() *value.Map { return o.cfg.Opts }

@@ -1,0 +1,217 @@
+package gitsource
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/go-git/go-git/v5"
+	gitconfig "github.com/go-git/go-git/v5/config"
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/transport"
+
+	"github.com/saltsim/saltsim/implementation/internal/atomicfile"
+	"github.com/saltsim/saltsim/implementation/internal/filestamp"
+)
+
+const (
+	indexFormat = 1
+	// fetchTimeout bounds one fetch.
+	fetchTimeout = 10 * time.Minute
+	// firstFetchPause separates the attempts that requests make on a remote that has never answered.
+	firstFetchPause = 10 * time.Second
+)
+
+// index is the commit of each branch and tag as of the last update. It is
+// replaced whole, so readers never see half a fetch.
+type index struct {
+	Format   int               `json:"format"`
+	Branches map[string]string `json:"branches"`
+	Tags     map[string]string `json:"tags"`
+}
+
+// mirror is the local copy of one remote: repo/, index.json and trees/ under dir.
+type mirror struct {
+	Remote
+	endpoint *transport.Endpoint
+	dir      string
+
+	mu         sync.Mutex
+	index      *index
+	stamp      filestamp.Stamp
+	firstErr   error
+	firstTried time.Time
+
+	unpacking sync.Mutex
+}
+
+func newMirror(remote Remote, cacheDir string) (*mirror, error) {
+	endpoint, err := transport.NewEndpoint(remote.URL)
+	if err != nil {
+		return nil, fmt.Errorf("remote %s is not a git URL", redact(remote.URL))
+	}
+	if _, err := remote.credentials(endpoint); err != nil {
+		return nil, fmt.Errorf("remote %s: %w", redact(remote.URL), err)
+	}
+	dir := filepath.Join(cacheDir, "git_mirrors", shortHash(remote.URL))
+	return &mirror{Remote: remote, endpoint: endpoint, dir: dir}, nil
+}
+
+func shortHash(parts ...string) string {
+	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
+	return fmt.Sprintf("%x", sum[:12])
+}
+
+func (m *mirror) indexPath() string { return filepath.Join(m.dir, "index.json") }
+
+// current returns the index, fetching first if there is none yet.
+func (m *mirror) current(ctx context.Context) (*index, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	stamp, err := filestamp.Of(m.indexPath())
+	if err != nil {
+		if time.Since(m.firstTried) > firstFetchPause || m.firstErr == nil {
+			if _, m.firstErr = m.update(ctx); m.firstErr != nil {
+				slog.Error("A git remote has no content yet", "error", m.firstErr)
+			}
+			m.firstTried = time.Now()
+		}
+		if m.firstErr != nil {
+			return nil, m.firstErr
+		}
+	} else if stamp == m.stamp {
+		return m.index, nil
+	}
+	settled := err == nil && stamp.Settled(time.Now())
+	found, err := m.readIndex()
+	if err == nil && settled {
+		m.index, m.stamp = found, stamp
+	}
+	return found, err
+}
+
+func (m *mirror) readIndex() (*index, error) {
+	text, err := os.ReadFile(m.indexPath())
+	found := &index{}
+	if err == nil && (json.Unmarshal(text, found) != nil || found.Format != indexFormat) {
+		err = fmt.Errorf("%s is not an index of format %d", m.indexPath(), indexFormat)
+	}
+	return found, err
+}
+
+// update fetches, and reports whether any branch or tag moved. After a failure the last content stays.
+func (m *mirror) update(ctx context.Context) (changed bool, err error) {
+	defer func() {
+		if err != nil {
+			err = fmt.Errorf("cannot update %s: %s", redact(m.URL), strings.ReplaceAll(err.Error(), m.URL, redact(m.URL)))
+		}
+	}()
+	ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
+	defer cancel()
+	unlock, err := m.lock(ctx)
+	if err != nil {
+		return false, err
+	}
+	defer unlock()
+	repo, err := m.fetch(ctx)
+	if err != nil {
+		return false, err
+	}
+	next, err := indexOf(repo)
+	if err != nil {
+		return false, err
+	}
+	previous, _ := m.readIndex()
+	if reflect.DeepEqual(previous, next) {
+		return false, nil
+	}
+	text, err := json.Marshal(next)
+	if err == nil {
+		err = atomicfile.Write(m.indexPath(), text, 0o600)
+	}
+	m.removeTreesOutside(previous, next)
+	return err == nil, err
+}
+
+// lock keeps out other updates, in any process. The kernel releases it after a crash.
+func (m *mirror) lock(ctx context.Context) (unlock func(), err error) {
+	if err := os.MkdirAll(m.dir, 0o700); err != nil {
+		return nil, err
+	}
+	dir, err := os.Open(m.dir)
+	if err != nil {
+		return nil, err
+	}
+	for errors.Is(syscall.Flock(int(dir.Fd()), syscall.LOCK_EX|syscall.LOCK_NB), syscall.EWOULDBLOCK) {
+		select {
+		case <-time.After(50 * time.Millisecond):
+		case <-ctx.Done():
+			return nil, errors.Join(ctx.Err(), dir.Close())
+		}
+	}
+	return func() { dir.Close() }, nil
+}
+
+// open reads a repository on this machine in place, so that no git program is needed.
+func (m *mirror) open() (*git.Repository, error) {
+	if m.endpoint.Protocol == "file" {
+		return git.PlainOpen(m.endpoint.Path)
+	}
+	return git.PlainOpen(filepath.Join(m.dir, "repo"))
+}
+
+func (m *mirror) fetch(ctx context.Context) (*git.Repository, error) {
+	repo, err := m.open()
+	if m.endpoint.Protocol == "file" {
+		return repo, err
+	}
+	if errors.Is(err, git.ErrRepositoryNotExists) {
+		repo, err = git.PlainInit(filepath.Join(m.dir, "repo"), true)
+	}
+	if err != nil {
+		return nil, err
+	}
+	auth, err := m.credentials(m.endpoint)
+	if err != nil {
+		return nil, err
+	}
+	origin := git.NewRemote(repo.Storer, &gitconfig.RemoteConfig{Name: git.DefaultRemoteName, URLs: []string{m.URL}})
+	err = origin.FetchContext(ctx, &git.FetchOptions{
+		RefSpecs: []gitconfig.RefSpec{"+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"},
+		Auth:     auth, InsecureSkipTLS: !m.VerifyTLS, Prune: true, Tags: git.NoTags,
+	})
+	if errors.Is(err, git.NoErrAlreadyUpToDate) {
+		err = nil
+	}
+	return repo, err
+}
+
+func indexOf(repo *git.Repository) (*index, error) {
+	refs, err := repo.References()
+	if err != nil {
+		return nil, err
+	}
+	found := &index{Format: indexFormat, Branches: map[string]string{}, Tags: map[string]string{}}
+	return found, refs.ForEach(func(ref *plumbing.Reference) error {
+		commit := ref.Hash()
+		if name, ok := strings.CutPrefix(ref.Name().String(), "refs/heads/"); ok && !commit.IsZero() {
+			found.Branches[name] = commit.String()
+		} else if name, ok := strings.CutPrefix(ref.Name().String(), "refs/tags/"); ok {
+			if annotated, err := repo.TagObject(commit); err == nil {
+				commit = annotated.Target
+			}
+			found.Tags[name] = commit.String()
+		}
+		return nil
+	})
+}

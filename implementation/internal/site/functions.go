@@ -1,0 +1,94 @@
+package site
+
+import (
+	"context"
+	"sync"
+
+	"github.com/saltsim/saltsim/implementation/internal/config"
+	"github.com/saltsim/saltsim/implementation/internal/execution"
+	"github.com/saltsim/saltsim/implementation/internal/function"
+	"github.com/saltsim/saltsim/implementation/internal/minion"
+	"github.com/saltsim/saltsim/implementation/internal/pyhost"
+	"github.com/saltsim/saltsim/implementation/internal/render"
+	"github.com/saltsim/saltsim/implementation/value"
+)
+
+// Functions runs execution functions in a masterless minion within this process,
+// which starts when the first one is needed.
+type Functions struct {
+	site *Site
+
+	mu     sync.Mutex
+	caller *minion.Caller
+}
+
+func newCaller(ctx context.Context, cfg *config.Minion) (pyhost.Caller, error) {
+	caller, err := minion.NewCaller(ctx, cfg, minion.Parts{})
+	if err != nil {
+		return nil, err
+	}
+	return caller, nil
+}
+
+func (f *Functions) start() (*minion.Caller, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if err := f.site.life.Err(); f.caller != nil || err != nil {
+		return f.caller, err
+	}
+	cfg, err := f.site.cfg.AsMinion()
+	if err == nil {
+		f.caller, err = minion.NewCaller(f.site.life, cfg, minion.Parts{})
+	}
+	return f.caller, err
+}
+
+func (f *Functions) close() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.caller != nil {
+		f.caller.Close()
+		f.caller = nil
+	}
+}
+
+func (f *Functions) minion() (execution.Minion, error) {
+	caller, err := f.start()
+	if err != nil {
+		return nil, err
+	}
+	return caller.Env().Minion, nil
+}
+
+// Grains returns the grains of the master's host, or nil if they cannot be loaded.
+func (f *Functions) Grains() *value.Map {
+	host, err := f.minion()
+	if err != nil {
+		return nil
+	}
+	return host.Grains()
+}
+
+// Has reports whether a function or a module exists.
+func (f *Functions) Has(name string) bool {
+	caller, err := f.start()
+	return err == nil && render.For(caller.Env()).Functions.Has(name)
+}
+
+// Names lists the functions.
+func (f *Functions) Names() []string {
+	caller, err := f.start()
+	if err != nil {
+		return nil
+	}
+	return pyhost.Bind(caller.Env().Functions(), caller.Env()).Names()
+}
+
+// Call runs a function.
+func (f *Functions) Call(ctx context.Context, name string, args function.Args) (any, error) {
+	caller, err := f.start()
+	if err != nil {
+		return nil, err
+	}
+	return caller.Call(ctx, name, args)
+}
