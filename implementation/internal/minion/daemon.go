@@ -5,7 +5,6 @@ import (
 	"errors"
 	"log/slog"
 	"math/rand/v2"
-	"runtime/debug"
 	"sync"
 	"time"
 
@@ -35,6 +34,8 @@ type daemon struct {
 	goroutines      sync.WaitGroup
 
 	slots slots
+	// trim fires once no job has come for a while.
+	trim *time.Timer
 	// connected is closed once a master has accepted the minion and its jobs are arriving.
 	connected     chan struct{}
 	markConnected func()
@@ -52,6 +53,8 @@ func Run(ctx context.Context, cfg *config.Minion, parts Parts) error {
 		slots:     slots{limit: cfg.ProcessCountMax, queueLimit: cfg.ProcessQueueMax},
 		connected: make(chan struct{}), ready: make(chan struct{}),
 	}
+	d.trim = time.AfterFunc(quietPeriod, trimMemory)
+	defer d.trim.Stop()
 	d.markConnected = sync.OnceFunc(func() { close(d.connected) })
 	var err error
 	if d.core, err = newCore(cfg, parts, d.runScheduled); err != nil {
@@ -122,7 +125,7 @@ func (d *daemon) start() error {
 	d.runStartupStates()
 	d.every(d.cfg.GrainsRefreshMinutes, d.refreshChangedGrains)
 	d.every(d.cfg.PingIntervalMinutes, func() error { return d.via(nil).FireMaster(d.ctx, "minion_ping", "ping") })
-	debug.FreeOSMemory() // starting leaves more garbage than an idle minion makes in a day
+	d.trim.Reset(time.Second)
 	return nil
 }
 

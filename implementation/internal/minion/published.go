@@ -94,6 +94,7 @@ func (d *daemon) dispatch(p published) {
 
 	d.goroutines.Go(func() {
 		defer remove()
+		defer d.trim.Reset(quietPeriod)
 		env := d.newEnv(p.master, p.origin, job, function.FromJob(p.Arg))
 		result := p.Result(fmt.Sprintf("ERROR: the job was not run: %d jobs are already waiting (process_queue_max)", d.cfg.ProcessQueueMax), 1)
 		if admitted {

@@ -36,6 +36,7 @@ func All() []Defect {
 		apiFDLeak(),
 
 		// In the minion.
+		beaconScheduleHang(),
 	}
 }
 
