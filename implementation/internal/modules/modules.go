@@ -12,6 +12,7 @@ import (
 	"github.com/saltsim/saltsim/implementation/internal/modules/periodic"
 	"github.com/saltsim/saltsim/implementation/internal/modules/remote"
 	"github.com/saltsim/saltsim/implementation/internal/modules/saltutil"
+	"github.com/saltsim/saltsim/implementation/internal/modules/slsutil"
 	"github.com/saltsim/saltsim/implementation/internal/modules/state"
 	"github.com/saltsim/saltsim/implementation/internal/modules/sys"
 	"github.com/saltsim/saltsim/implementation/internal/modules/test"
@@ -34,6 +35,8 @@ func NewRegistry() *execution.Registry {
 
 		remote.Functions(),
 		saltutil.Functions(),
+
+		slsutil.Functions(),
 
 		state.Functions(),
 
