@@ -13,6 +13,7 @@ import (
 	"github.com/saltsim/saltsim/implementation/internal/function"
 	"github.com/saltsim/saltsim/implementation/internal/localclient"
 	"github.com/saltsim/saltsim/implementation/internal/pyval"
+	"github.com/saltsim/saltsim/implementation/internal/target"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 
@@ -143,6 +144,13 @@ func (s *server) runOnMinions(ctx context.Context, c command) ([]any, error) {
 	job, err := c.job()
 	if err != nil {
 		return nil, err
+	}
+	tgt, tgtType, err := target.Expand(job.Target, cmp.Or(job.TargetType, "glob"), s.master.Nodegroups)
+	if err == nil {
+		_, err = target.Compile(tgt, tgtType, target.Options{Delimiter: textAt(c.Map, "delimiter")})
+	}
+	if err != nil {
+		return nil, refuse(http.StatusBadRequest, "Invalid target: %v", err)
 	}
 	switch c.At("client") {
 	case "local_async":

@@ -46,7 +46,7 @@ var tools = []tool{
 
 	{name: "salt-run", subcommand: "run", summary: "run a runner on the master", run: runRunner},
 
-	{name: "salt-syndic", subcommand: "syndic", summary: "relay between this master and the one above it"},
+	{name: "salt-syndic", subcommand: "syndic", summary: "relay between this master and the one above it", run: runSyndic},
 }
 
 // withoutParts adapts a tool that has no seams.
