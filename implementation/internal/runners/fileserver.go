@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/saltsim/saltsim/implementation/internal/function"
+	"github.com/saltsim/saltsim/implementation/internal/site"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 
@@ -21,12 +22,24 @@ func fileserverRunners() []*runner {
 		lister("fileserver.dir_list", "List the directories of an environment.", "_dir_list"),
 		lister("fileserver.empty_dir_list", "List the empty directories of an environment.", "_file_list_emptydirs"),
 		lister("fileserver.symlink_list", "Map the symlinks of an environment to their targets.", "_symlink_list"),
+		updater("fileserver.update", "Fetch the gitfs remotes now.", (*site.Site).UpdateFiles),
+		updater("git_pillar.update", "Fetch the git pillar remotes now.", (*site.Site).UpdatePillar),
 	}
 }
 
 func lister(name, doc, command string) *runner {
 	return function.New(name, doc, func(ctx context.Context, e *env, a listingArgs) (any, error) {
 		return e.askFileServer(ctx, command, a.Saltenv)
+	})
+}
+
+func updater(name, doc string, update func(*site.Site, context.Context) error) *runner {
+	return function.New(name, doc, func(ctx context.Context, e *env, _ function.NoArgs) (bool, error) {
+		content, err := e.site()
+		if err != nil {
+			return false, err
+		}
+		return true, update(content, ctx)
 	})
 }
 

@@ -19,10 +19,11 @@ type showPillarArgs struct {
 func pillarRunners() []*runner {
 	return []*runner{
 		function.New("pillar.show_pillar", "Compile a minion's pillar from its cached grains; further keywords replace grains.", showPillar),
+		function.New("pillar.clear_pillar_cache", "Drop minions' entries from pillar_cache; False if that is off.", clearPillarCache),
 	}
 }
 
-func showPillar(ctx context.Context, e *env, a showPillarArgs) (*value.Map, error) {
+func (e *env) pillarRequest(a showPillarArgs) pillar.Request {
 	data, known := minioncache.Open(e.config.CacheDir).Data(a.Minion)
 	if !known {
 		data.Grains = value.NewMap("fqdn", a.Minion)
@@ -30,9 +31,27 @@ func showPillar(ctx context.Context, e *env, a showPillarArgs) (*value.Map, erro
 	for name, grain := range a.Grains.All() {
 		data.Grains.Set(name, grain)
 	}
+	return pillar.Request{MinionID: a.Minion, Grains: data.Grains, Saltenv: a.Saltenv, Pillarenv: a.Pillarenv}
+}
+
+func showPillar(ctx context.Context, e *env, a showPillarArgs) (*value.Map, error) {
 	content, err := e.site()
 	if err != nil {
 		return nil, err
 	}
-	return content.Compiler.Compile(ctx, pillar.Request{MinionID: a.Minion, Grains: data.Grains, Saltenv: a.Saltenv, Pillarenv: a.Pillarenv}), nil
+	return content.Compiler.Compile(ctx, e.pillarRequest(a)), nil
+}
+
+type clearPillarArgs struct {
+	Target string `arg:"minion" default:"*"`
+}
+
+func clearPillarCache(_ context.Context, e *env, a clearPillarArgs) (any, error) {
+	content, err := e.site()
+	if err != nil || !e.config.PillarCache {
+		return false, err
+	}
+	return value.NewMap(), e.eachCached(targetArgs{Target: a.Target}, func(_ *minioncache.Cache, id string) error {
+		return content.ForgetPillar(id)
+	})
 }

@@ -69,7 +69,8 @@ func (i Install) Command(ctx context.Context, tool string, args ...string) *exec
 		cmd.Args[0] = tool
 	}
 	// Without this setting a binary with the race detector sleeps for a second as it exits.
-	cmd.Env = append(os.Environ(), "GORACE=atexit_sleep_ms=0 halt_on_error=1", "SUDO_USER=")
+	cmd.Env = append(os.Environ(), "GORACE=atexit_sleep_ms=0 halt_on_error=1")
+	cmd.Env = slices.DeleteFunc(cmd.Env, func(variable string) bool { return strings.HasPrefix(variable, "SUDO_USER=") })
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
 	cmd.WaitDelay = 5 * time.Second
 	return cmd

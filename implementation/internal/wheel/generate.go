@@ -101,7 +101,7 @@ func signMasterKey(_ context.Context, k *keys, a signatureArgs) (bool, error) {
 	if err != nil {
 		return false, fmt.Errorf("No usable private-key found: %w", err)
 	}
-	path := filepath.Join(cmp.Or(a.Dir, cfg.PKIDir), cfg.MasterPubkeySignature)
+	path := filepath.Join(cmp.Or(a.Dir, cfg.PKIDir), cmp.Or(cfg.MasterPubkeySignature, "master_pubkey_signature"))
 	if _, err := os.Stat(path); err == nil {
 		return false, fmt.Errorf("%s already exists; remove it to sign again", path)
 	}
