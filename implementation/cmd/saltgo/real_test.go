@@ -146,6 +146,10 @@ salt-run mine.get web1 test.echo
 salt-run cache.mine web1
 salt-run cache.pillar web1
 salt-run pillar.show_pillar web1
+salt-run pillar.show_top web1
+salt-run cache.store racks r1 [2]
+salt-run cache.fetch racks r1
+salt-run cache.list racks
 salt-run fileserver.file_list
 salt-run fileserver.dir_list
 salt-run fileserver.envs

@@ -72,6 +72,14 @@ var _ = Describe("salt-run", Ordered, ContinueOnFailure, func() {
 		Entry(nil, "cache.mine web1", `{"web1": {}}`),
 		Entry(nil, "cache.pillar role:web tgt_type=grain", `{"web1": {"tier": "web"}}`),
 		Entry(nil, "pillar.show_pillar web1 role=db", `{"tier": "db"}`),
+		Entry(nil, "pillar.show_top web1", `{"base": {"*": ["common"]}}`),
+		Entry(nil, "cache.store site/racks r1 {power:__2}", `null`),
+		Entry(nil, "cache.list site/racks", `["r1"]`),
+		Entry(nil, "cache.fetch site/racks r1", `{"power": 2}`),
+		Entry(nil, "cache.flush site", `true`),
+		Entry(nil, "cache.fetch site/racks r1", `{}`),
+		Entry(nil, "fileserver.clear_file_list_cache", `{}`),
+		Entry(nil, "fileserver.envs backend=roots", `["base"]`),
 		Entry(nil, "fileserver.file_list", `["broken.sls", "change.sls"]`),
 		Entry(nil, "salt.cmd pillar.get tier with_pillar=True", `"none"`),
 		Entry(nil, "salt.cmd cp.list_states", `["broken", "change"]`),
@@ -114,6 +122,8 @@ var _ = Describe("salt-run", Ordered, ContinueOnFailure, func() {
 		Entry("for an unknown runner", "no.such", "'no.such' is not available."),
 		Entry("for a missing argument", "jobs.lookup_jid", "Passed invalid arguments"),
 		Entry("for a job id that is a path", "jobs.list_job ../x", "is not a job id"),
+		Entry("for a bank outside the cache", "cache.flush ../pki", "is not a name inside the cache"),
+		Entry("for the whole cache as a bank", "cache.flush .", "is not a name inside the cache"),
 		Entry("for an unknown execution function", "salt.cmd no.such", "'no.such' is not available."),
 	)
 

@@ -2,51 +2,100 @@ package runners
 
 import (
 	"context"
+	"errors"
+	"slices"
+	"strings"
 
 	"github.com/saltsim/saltsim/implementation/internal/function"
+	"github.com/saltsim/saltsim/implementation/internal/localclient"
 	"github.com/saltsim/saltsim/implementation/internal/site"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 
+type backendArgs struct {
+	// Backends narrows fileserver_backend to these, or leaves out those that start with a minus.
+	Backends function.CommaList `arg:"backend"`
+}
+
 type listingArgs struct {
 	Saltenv string `arg:"saltenv" default:"base"`
+	backendArgs
 }
 
 func fileserverRunners() []*runner {
 	return []*runner{
 		function.New("fileserver.envs", "List the file server's environments.",
-			func(ctx context.Context, e *env, _ function.NoArgs) (any, error) {
-				return e.askFileServer(ctx, "_file_envs", "")
+			func(ctx context.Context, e *env, a backendArgs) (any, error) {
+				return e.askFileServer(ctx, "_file_envs", listingArgs{backendArgs: a})
 			}),
 		lister("fileserver.file_list", "List the files of an environment.", "_file_list"),
 		lister("fileserver.dir_list", "List the directories of an environment.", "_dir_list"),
 		lister("fileserver.empty_dir_list", "List the empty directories of an environment.", "_file_list_emptydirs"),
 		lister("fileserver.symlink_list", "Map the symlinks of an environment to their targets.", "_symlink_list"),
-		updater("fileserver.update", "Fetch the gitfs remotes now.", (*site.Site).UpdateFiles),
-		updater("git_pillar.update", "Fetch the git pillar remotes now.", (*site.Site).UpdatePillar),
+		function.New("fileserver.clear_file_list_cache", "Make the master list its files afresh.", clearListings),
+		function.New("fileserver.update", "Fetch the gitfs remotes now.",
+			func(ctx context.Context, e *env, a backendArgs) (bool, error) {
+				return true, e.withBackends(a, func(content *site.Site) error { return content.UpdateFiles(ctx) })
+			}),
+		function.New("git_pillar.update", "Fetch the git pillar remotes now.",
+			func(ctx context.Context, e *env, _ function.NoArgs) (bool, error) {
+				return true, e.withBackends(backendArgs{}, func(content *site.Site) error { return content.UpdatePillar(ctx) })
+			}),
 	}
 }
 
 func lister(name, doc, command string) *runner {
 	return function.New(name, doc, func(ctx context.Context, e *env, a listingArgs) (any, error) {
-		return e.askFileServer(ctx, command, a.Saltenv)
+		return e.askFileServer(ctx, command, a)
 	})
 }
 
-func updater(name, doc string, update func(*site.Site, context.Context) error) *runner {
-	return function.New(name, doc, func(ctx context.Context, e *env, _ function.NoArgs) (bool, error) {
+func (e *env) askFileServer(ctx context.Context, command string, a listingArgs) (answer any, err error) {
+	err = e.withBackends(a.backendArgs, func(content *site.Site) (err error) {
+		answer, err = content.Files.Request(ctx, command, value.NewMap("saltenv", a.Saltenv, "prefix", ""))
+		return err
+	})
+	return answer, err
+}
+
+func (e *env) withBackends(a backendArgs, use func(*site.Site) error) error {
+	if len(a.Backends) == 0 {
 		content, err := e.site()
 		if err != nil {
-			return false, err
+			return err
 		}
-		return true, update(content, ctx)
+		return use(content)
+	}
+	named := func(entry string) bool {
+		return slices.ContainsFunc(a.Backends, func(given string) bool {
+			return strings.TrimSuffix(strings.TrimPrefix(given, "-"), "fs") == strings.TrimSuffix(entry, "fs")
+		})
+	}
+	excluding := strings.HasPrefix(a.Backends[0], "-")
+	narrowed := *e.config
+	narrowed.FileserverBackend = slices.DeleteFunc(slices.Clone(narrowed.FileserverBackend), func(entry string) bool {
+		return named(entry) == excluding
 	})
+	if len(narrowed.FileserverBackend) == 0 {
+		return function.BadArguments("backend=%s leaves none of fileserver_backend", strings.Join(a.Backends, ","))
+	}
+	content, err := site.Open(&narrowed)
+	if err != nil {
+		return err
+	}
+	defer content.Close()
+	return use(content)
 }
 
-func (e *env) askFileServer(ctx context.Context, command, saltenv string) (any, error) {
-	content, err := e.site()
-	if err != nil {
-		return nil, err
+// clearListings clears every environment's listing. They are in the master's memory, so salt-run asks the master.
+func clearListings(ctx context.Context, e *env, _ listingArgs) (any, error) {
+	if e.options.Site != nil {
+		e.options.Site.Files.ClearCache()
+		return value.NewMap(), nil
 	}
-	return content.Files.Request(ctx, command, value.NewMap("saltenv", saltenv, "prefix", ""))
+	outcome, err := e.client.Runner(ctx, "fileserver.clear_file_list_cache", function.Args{}, localclient.Credentials{})
+	if errors.Is(err, localclient.ErrMasterDown) {
+		return value.NewMap(), nil
+	}
+	return outcome.Value, err
 }

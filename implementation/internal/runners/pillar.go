@@ -19,6 +19,7 @@ type showPillarArgs struct {
 func pillarRunners() []*runner {
 	return []*runner{
 		function.New("pillar.show_pillar", "Compile a minion's pillar from its cached grains; further keywords replace grains.", showPillar),
+		function.New("pillar.show_top", "Show the pillar's top files as they render for a minion, merged.", showTop),
 		function.New("pillar.clear_pillar_cache", "Drop minions' entries from pillar_cache; False if that is off.", clearPillarCache),
 	}
 }
@@ -40,6 +41,19 @@ func showPillar(ctx context.Context, e *env, a showPillarArgs) (*value.Map, erro
 		return nil, err
 	}
 	return content.Compiler.Compile(ctx, e.pillarRequest(a)), nil
+}
+
+func showTop(ctx context.Context, e *env, a showPillarArgs) (any, error) {
+	content, err := e.site()
+	if err != nil {
+		return nil, err
+	}
+	top, problems := content.Compiler.Top(ctx, e.pillarRequest(a))
+	if len(problems) > 0 {
+		e.setRetcode(1)
+		return problems, nil
+	}
+	return top, nil
 }
 
 type clearPillarArgs struct {

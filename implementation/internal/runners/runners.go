@@ -59,7 +59,7 @@ func New(cfg *config.Master, options Options) *Set {
 	}
 	s.site = sync.OnceValues(s.openSite)
 	s.functions = function.NewRegistry(
-		cacheRunners(), eventRunners(), fileserverRunners(), jobsRunners(), manageRunners(),
+		bankRunners(), cacheRunners(), eventRunners(), fileserverRunners(), jobsRunners(), manageRunners(),
 		minionRunners(), pillarRunners(), stateRunners(), syncRunners(), testRunners(),
 	)
 	s.builtin = map[string]bool{}

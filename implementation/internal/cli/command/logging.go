@@ -2,9 +2,7 @@ package command
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"io/fs"
 	"log/slog"
 
 	"github.com/saltsim/saltsim/implementation/internal/logging"
@@ -20,7 +18,7 @@ func text(opts *value.Map, name string) string {
 }
 
 // StartLogging sends slog's default logger to the console and the log file, as the flags and then the
-// configuration say. A user who may not write the log file still gets the console.
+// configuration say. A tool that cannot write the configured log file still gets the console; a daemon fails.
 func (inv *Invocation) StartLogging(opts *value.Map) error {
 	consoleName := cmp.Or(inv.log.consoleLevel, text(opts, "log_level"), "warning")
 	consoleLevel, err := logging.ParseLevel(consoleName)
@@ -44,7 +42,7 @@ func (inv *Invocation) StartLogging(opts *value.Map) error {
 				Writer: file, Level: fileLevel,
 				Layout: layout(opts, "log_fmt_logfile", "log_datefmt_logfile", logging.FileLayout),
 			})
-		case inv.daemon.declared || inv.log.file != "" || !errors.Is(err, fs.ErrPermission):
+		case inv.daemon.declared || inv.log.file != "":
 			return fmt.Errorf("cannot open the log file: %w", err)
 		}
 	}
