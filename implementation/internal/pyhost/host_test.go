@@ -3,8 +3,11 @@ package pyhost_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"math"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -84,7 +87,7 @@ var _ = Describe("An extension", Ordered, ContinueOnFailure, func() {
 		return pyhost.Scope{
 			Opts:   func() *value.Map { return value.NewMap("id", "web1", "sock_dir", dir) },
 			Grains: func() *value.Map { return value.NewMap("job", job) },
-			Salt:   pyhost.Bind(registry, job), Job: job, Globals: value.NewMap("__env__", "base"),
+			Salt:   pyhost.Bind(registry, job), Job: job, Globals: value.NewMap("__env__", "base", "__jid__", job, "__tag__", "salt/run/"+job),
 			SetRetcode: func(code int) { retcode.Store(int64(code)) },
 		}
 	}
@@ -171,6 +174,10 @@ var _ = Describe("An extension", Ordered, ContinueOnFailure, func() {
 		Entry("nested data", `u = salt.utils; result = [u.data.traverse_dict_and_list({"a": [{"b": None}]}, "a:0:b", 1), `+
 			`u.data.traverse_dict({}, "a", 1), u.dictupdate.merge({"a": {"b": 1}}, {"a": {"c": 2}}), u.dictupdate.update({"a": [1]}, {"a": [2]}, merge_lists=True)]`,
 			`[None, 1, {'a': {'b': 1, 'c': 2}}, {'a': [1, 2]}]`),
+		Entry("a returner's options", `__opts__.update({"r.host": "a", "r": {"port": 1}, "alt.r.host": "b"}); result = salt.returners.get_returner_options(`+
+			`"r", {"ret_config": "alt"}, {"host": "host", "port": "port", "db": "db"}, __salt__=__salt__, __opts__=__opts__, defaults={"db": 0})`,
+			`{'db': 0, 'host': 'b', 'port': 1}`),
+		Entry("job ids", `result = salt.utils.jid.is_jid(salt.utils.jid.gen_jid(__opts__))`, `True`),
 		Entry("files and paths", "u = salt.utils\np = u.path.join(__opts__['sock_dir'], '/note')\nwith u.files.flopen(p, 'w') as f:\n  f.write('é')\n"+
 			"with u.files.fopen(p, 'rb') as f:\n  result = [u.stringutils.to_str(f.read()), bool(u.path.which('sh')), u.args.clean_kwargs(__pub_x=1, y=2)]",
 			`['é', True, {'y': 2}]`),
@@ -212,6 +219,25 @@ var _ = Describe("An extension", Ordered, ContinueOnFailure, func() {
 		calls.Wait()
 	})
 
+	It("sees its own job's globals while another job runs in between", func(ctx SpecContext) {
+		registry.Add(function.New("go.other", "", func(ctx context.Context, _ string, _ function.NoArgs) (any, error) {
+			return runIn(ctx, "inner", "result = __jid__")
+		}))
+		Expect(runIn(ctx, "outer", `def f(): return [__salt__["go.other"](), __jid__]`+"\nresult = f()")).To(Equal([]any{"inner", "outer"}))
+	})
+
+	It("makes HTTP requests", func(ctx SpecContext) {
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if user, _, _ := r.BasicAuth(); user == "" {
+				w.WriteHeader(http.StatusUnauthorized)
+			}
+			fmt.Fprintf(w, "[%q, %q]", r.FormValue("a"), r.FormValue("b"))
+		}))
+		defer server.Close()
+		Expect(pyval.Repr(must(runIn(ctx, "", "q, url = salt.utils.http.query, '"+server.URL+"'\nresult = [q(url)['status'], "+
+			"q(url, 'POST', params={'a': 1}, data={'b': 2}, username='u', decode=True, decode_type='json')['dict']]")))).To(Equal("[401, ['1', '2']]"))
+	})
+
 	It("keeps __context__ within a job, sets the retcode and logs", func(ctx SpecContext) {
 		const count = `result = __context__["n"] = __context__.get("n", 0) + 1`
 		for i, job := range []string{"a", "a", "b"} {
@@ -246,11 +272,12 @@ var _ = Describe("An extension", Ordered, ContinueOnFailure, func() {
 	It("fires and reads events", func(ctx SpecContext) {
 		bus := must(eventbus.Listen(eventbus.Config{Address: eventbus.MasterAddress(dir)}))
 		defer bus.Close()
-		Expect(pyval.Repr(must(runIn(ctx, "", `
+		Expect(pyval.Repr(must(runIn(ctx, "j", `
 with salt.utils.event.get_master_event(__opts__, __opts__["sock_dir"]) as bus:
     for tag in "other", "my/tag":
         bus.fire_event({"from": tag}, tag)
-    result = [bus.get_event(wait=60, tag="my/")["from"], bus.get_event(wait=0.01)]`)))).To(Equal("['my/tag', None]"))
+    __jid_event__.fire_event({"done": 1}, "progress")
+    result = [bus.get_event(wait=60, tag="my/")["from"], bus.get_event(60, "salt/run/j/progress")["done"], bus.get_event(wait=0.01)]`)))).To(Equal("['my/tag', 1, None]"))
 		Eventually(bus.Stats).Should(HaveField("Listeners", BeZero()))
 	})
 

@@ -28,6 +28,7 @@ class Call:
         self.number = number
         self.kind = kind
         self.data: Dict[str, Dict[Any, Any]] = {"context": context}
+        self.globals: Dict[str, Any] = {}
 
 
 _no_call = Call(0, "", {})

@@ -1,10 +1,12 @@
 """The globals that Salt gives an extension. Each stands for the data of the call that its thread is in."""
 
+import builtins
 import importlib
 from collections.abc import Mapping, MutableMapping
 from copy import deepcopy
 from typing import Any, Callable, Dict, Iterator, Optional
 
+from salt.utils.event import SaltEvent
 from saltgo_host import channel
 
 
@@ -118,6 +120,29 @@ class Utilities:
             return callable(self[name])
         except KeyError:
             return False
+
+
+class CallGlobals(Dict[str, Any]):
+    """An extension's builtins, which also answer for plain values such as __jid__ and __env__.
+
+    Python looks here for a name that a module lacks, so concurrent calls each see their own.
+    """
+
+    def __missing__(self, name: str) -> Any:
+        given = channel.current_call().globals
+        if name == "__jid_event__" and "__tag__" in given:
+            return JobEvents(given["__tag__"])
+        return given[name] if name in given else vars(builtins)[name]
+
+
+class JobEvents:
+    """__jid_event__: fires a runner's events under the tag of its job."""
+
+    def __init__(self, tag: str) -> None:
+        self._tag = tag
+
+    def fire_event(self, data: Dict[str, Any], suffix: str) -> bool:
+        return SaltEvent("master", listen=False).fire_event(data, f"{self._tag}/{suffix}")
 
 
 def standard(default_opts: Optional[Dict[Any, Any]] = None) -> Dict[str, object]:

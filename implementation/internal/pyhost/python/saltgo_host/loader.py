@@ -1,5 +1,6 @@
 """Imports extension files and describes their functions."""
 
+import builtins
 import collections
 import functools
 import importlib
@@ -157,6 +158,7 @@ class Library:
             return None
         module = importlib.util.module_from_spec(spec)
         vars(module).update(dunders.standard(), __utils__=dunders.Utilities(self._utility))
+        vars(module)["__builtins__"] = dunders.CallGlobals(vars(builtins))
         for stale in [other for other in list(sys.modules) if other.startswith(qualified + ".")]:
             del sys.modules[stale]
         sys.modules[qualified] = module

@@ -111,7 +111,7 @@ def _run(library: Library, message: Message) -> object:
         raise BadArguments(f"{message['name']}() {misfit}") from None
     except ValueError:
         pass  # a callable with no signature checks for itself
-    vars(extension.module).update(message.get("globals") or {})
+    channel.current_call().globals = message.get("globals") or {}
     return function(*args, **kwargs)
 
 
