@@ -8,6 +8,7 @@ import (
 	"github.com/saltsim/saltsim/implementation/internal/config"
 	"github.com/saltsim/saltsim/implementation/internal/function"
 	"github.com/saltsim/saltsim/implementation/internal/localclient"
+	"github.com/saltsim/saltsim/implementation/internal/pyval"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 
@@ -201,8 +202,12 @@ func publishJob(ctx context.Context, _ *request, a jobArgs) (*value.Map, error) 
 }
 
 func runRunner(ctx context.Context, r *request, a runnerArgs) (any, error) {
+	args := function.ParseInput(a.Args)
+	for name, v := range a.Keywords.All() {
+		args = args.With(pyval.Str(name), v)
+	}
 	if r.scope.Runners != nil && !a.credentials().External() {
-		return r.scope.Runners.Call(ctx, a.Name, a.forCallee())
+		return r.scope.Runners.Call(ctx, a.Name, args)
 	}
 	cfg, err := a.master()
 	if err != nil {
@@ -210,6 +215,6 @@ func runRunner(ctx context.Context, r *request, a runnerArgs) (any, error) {
 	}
 	client := localclient.New(cfg)
 	defer client.Close()
-	outcome, err := client.Runner(ctx, a.Name, a.forCallee(), a.credentials())
+	outcome, err := client.Runner(ctx, a.Name, args, a.credentials())
 	return outcome.Value, err
 }
