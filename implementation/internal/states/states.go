@@ -5,19 +5,29 @@ package states
 import (
 	"github.com/saltsim/saltsim/implementation/internal/function"
 	"github.com/saltsim/saltsim/implementation/internal/state"
+	"github.com/saltsim/saltsim/implementation/internal/states/archive"
 	"github.com/saltsim/saltsim/implementation/internal/states/file"
+	"github.com/saltsim/saltsim/implementation/internal/states/pkg"
+	"github.com/saltsim/saltsim/implementation/internal/states/service"
+	"github.com/saltsim/saltsim/implementation/internal/states/sshauth"
+	"github.com/saltsim/saltsim/implementation/internal/states/user"
 )
 
 // NewRegistry returns a registry of every built-in state function.
 func NewRegistry() *state.Registry {
 	return function.NewRegistry(
+		archive.Functions(),
 		beaconStates(),
 		cmdStates(),
 		eventStates(),
 		file.Functions(),
 		grainsStates(),
 		moduleStates(),
+		pkg.Functions(),
 		scheduleStates(),
+		service.Functions(),
+		sshauth.Functions(),
 		testStates(),
+		user.Functions(),
 	)
 }

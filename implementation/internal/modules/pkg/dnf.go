@@ -1,0 +1,134 @@
+package pkg
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/saltsim/saltsim/implementation/internal/function"
+	"github.com/saltsim/saltsim/implementation/internal/systool"
+)
+
+// dnf drives dnf and rpm.
+type dnf struct{ arch string }
+
+// rpmFormat is understood by rpm and by dnf repoquery alike.
+const rpmFormat = "%{name} %{arch} %{epoch}:%{version}-%{release}\n"
+
+// updatesAvailable is the exit status of dnf check-update when there are some.
+const updatesAvailable = 100
+
+func (dnf) databases() []string {
+	return []string{"/var/lib/rpm/rpmdb.sqlite", "/var/lib/rpm/rpmdb.sqlite-wal", "/var/lib/rpm/Packages"}
+}
+
+// parse reads lines of rpmFormat, newest version last. Only a foreign architecture is part of a name.
+func (d dnf) parse(out string) Versions {
+	versions := Versions{}
+	for line := range strings.Lines(out) {
+		fields := strings.Fields(line)
+		if len(fields) != 3 || fields[0] == "gpg-pubkey" || fields[1] == "src" {
+			continue
+		}
+		name := fields[0]
+		if fields[1] != "noarch" && fields[1] != d.arch && d.arch != "None" {
+			name += "." + fields[1]
+		}
+		versions[name] = append(versions[name], withoutZeroEpoch(fields[2]))
+	}
+	for _, list := range versions {
+		slices.SortFunc(list, (&Manager{backend: d}).Compare)
+	}
+	return versions
+}
+
+func withoutZeroEpoch(version string) string {
+	return strings.TrimPrefix(strings.TrimPrefix(version, "(none):"), "0:")
+}
+
+func (d dnf) inventory(ctx context.Context) (Inventory, error) {
+	out, err := systool.Run(ctx, "rpm", "--query", "--all", "--queryformat", rpmFormat)
+	return Inventory{Installed: d.parse(out)}, err
+}
+
+func (dnf) run(ctx context.Context, o Options, args ...string) (string, error) {
+	argv := append([]string{"dnf", "--quiet", "--assumeyes"}, chosen(
+		flag{o.FromRepo != "", "--disablerepo=*"},
+		flag{o.FromRepo != "", "--enablerepo=" + o.FromRepo},
+		flag{len(o.DisableRepo) > 0, "--disablerepo=" + strings.Join(o.DisableRepo, ",")},
+		flag{len(o.EnableRepo) > 0, "--enablerepo=" + strings.Join(o.EnableRepo, ",")},
+		flag{o.SkipVerify, "--nogpgcheck"},
+	)...)
+	return systool.Run(ctx, systool.InOwnScope(append(argv, args...)...)...)
+}
+
+// refresh answers whether there are updates: True, or else None.
+func (d dnf) refresh(ctx context.Context, o Options) (any, error) {
+	_, err := d.run(ctx, o, "--refresh", "check-update")
+	if exit, ok := errors.AsType[*systool.ExitError](err); ok && exit.Code == updatesAvailable {
+		return true, nil
+	}
+	return nil, err
+}
+
+func (d dnf) offered(ctx context.Context, names []string, o Options) (Versions, error) {
+	out, err := d.run(ctx, o, append([]string{"repoquery", "--available", "--queryformat", rpmFormat}, names...)...)
+	offered := d.parse(out)
+	for _, versions := range offered {
+		slices.Reverse(versions)
+	}
+	return offered, err
+}
+
+func (d dnf) upgrades(ctx context.Context, o Options) (map[string]string, error) {
+	out, err := d.run(ctx, o, "repoquery", "--upgrades", "--queryformat", rpmFormat)
+	upgrades := map[string]string{}
+	for name, versions := range d.parse(out) {
+		upgrades[name] = versions[len(versions)-1]
+	}
+	return upgrades, err
+}
+
+func (dnf) pin(name, version string) string {
+	for _, arch := range []string{".i686", ".x86_64", ".aarch64"} {
+		if bare, ok := strings.CutSuffix(name, arch); ok {
+			return bare + "-" + version + arch
+		}
+	}
+	return name + "-" + version
+}
+
+func (d dnf) install(ctx context.Context, targets []string, o Options) error {
+	if o.UpdateHolds {
+		return function.ArgumentNotAvailable("update_holds")
+	}
+	verb := "install"
+	if o.Reinstall {
+		verb = "reinstall"
+	} else if o.OnlyUpgrade {
+		verb = "upgrade"
+	}
+	flags := chosen(flag{o.DownloadOnly, "--downloadonly"}, flag{!o.InstallRecommends, "--setopt=install_weak_deps=False"})
+	_, err := d.run(ctx, o, slices.Concat([]string{verb, "--best"}, flags, targets)...)
+	return err
+}
+
+func (d dnf) upgrade(ctx context.Context, names []string, o Options) error {
+	o.OnlyUpgrade = true
+	return d.install(ctx, names, o)
+}
+
+func (d dnf) remove(ctx context.Context, names []string, _ bool) error {
+	_, err := d.run(ctx, Options{}, append([]string{"remove"}, names...)...)
+	return err
+}
+
+func (dnf) hold(context.Context, string, bool) error {
+	return errors.New("Holding packages is not available with dnf")
+}
+
+func (dnf) fileVersion(ctx context.Context, path string) (string, error) {
+	out, err := systool.Run(ctx, "rpm", "--query", "--package", "--queryformat", "%{epoch}:%{version}-%{release}", path)
+	return withoutZeroEpoch(strings.TrimSpace(out)), err
+}

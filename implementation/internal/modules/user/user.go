@@ -1,0 +1,270 @@
+// Package user holds the user.*, group.* and shadow.* functions, which change accounts with the shadow tools.
+package user
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/saltsim/saltsim/implementation/internal/accounts"
+	"github.com/saltsim/saltsim/implementation/internal/execution"
+	"github.com/saltsim/saltsim/implementation/internal/function"
+	"github.com/saltsim/saltsim/implementation/internal/systool"
+	"github.com/saltsim/saltsim/implementation/value"
+)
+
+// Functions returns the user.*, group.* and shadow.* functions.
+func Functions() []*execution.Func {
+	return slices.Concat(groupFunctions(), shadowFunctions(), []*execution.Func{
+		describe("user.info", "Describe a user, or return {} if there is none.", func(name string) any { return orEmpty(Info(name)) }),
+		describe("user.list_groups", "List a user's groups.", func(name string) any {
+			info, _ := Info(name)
+			return append([]string{}, info.Groups...)
+		}),
+		describe("user.primary_group", "Return the name of a user's primary group.", primaryGroup),
+		listAll("user.getent", "Describe the local users.", func() any { return mapAll(accounts.Users(), infoOf) }),
+		listAll("user.list_users", "List the local users.", func() any {
+			return slices.Sorted(slices.Values(mapAll(accounts.Users(), func(u accounts.User) string { return u.Name })))
+		}),
+		change("user.add", "Create a user.", Add),
+		change("user.delete", "Delete a user.", Delete),
+		change("user.chuid", "Change a user's number.", modifier("--uid")),
+		change("user.chgid", "Change a user's primary group.", modifier("--gid")),
+		change("user.chshell", "Change a user's shell.", modifier("--shell")),
+		change("user.rename", "Change a user's name.", modifier("--login")),
+		change("user.chhome", "Change a user's home, with persist moving its contents.", changeHome),
+		change("user.chgroups", "Set a user's other groups, or with append add to them.", changeGroups),
+		change("user.chfullname", "Change a user's full name.", changeFullName),
+	})
+}
+
+type nameArgs struct {
+	Name string `arg:"name,required"`
+}
+
+func describe(name, doc string, fn func(name string) any) *execution.Func {
+	return function.New(name, doc, func(_ context.Context, _ *execution.Env, a nameArgs) (any, error) { return fn(a.Name), nil })
+}
+
+func listAll(name, doc string, fn func() any) *execution.Func {
+	return function.New(name, doc, func(context.Context, *execution.Env, struct {
+		Refresh bool `arg:"refresh"` // nothing is cached
+	}) (any, error) {
+		return fn(), nil
+	})
+}
+
+// change describes a function that answers True, or fails with what the tool said.
+func change[A any](name, doc string, fn func(context.Context, A) error) *execution.Func {
+	return function.New(name, doc, func(ctx context.Context, _ *execution.Env, a A) (bool, error) { return true, fn(ctx, a) })
+}
+
+func orEmpty[T any](entry T, found bool) any {
+	if !found {
+		return value.NewMap()
+	}
+	return entry
+}
+
+func mapAll[T, R any](entries []T, convert func(T) R) []R {
+	converted := make([]R, len(entries))
+	for i, entry := range entries {
+		converted[i] = convert(entry)
+	}
+	return converted
+}
+
+// Details is a user's entry, as user.info shows it.
+type Details struct {
+	GID        int      `salt:"gid"`
+	Groups     []string `salt:"groups"`
+	Home       string   `salt:"home"`
+	Name       string   `salt:"name"`
+	Password   string   `salt:"passwd"`
+	Shell      string   `salt:"shell"`
+	UID        int      `salt:"uid"`
+	FullName   string   `salt:"fullname"`
+	RoomNumber string   `salt:"roomnumber"`
+	WorkPhone  string   `salt:"workphone"`
+	HomePhone  string   `salt:"homephone"`
+	Other      string   `salt:"other"`
+}
+
+// Info looks a user up.
+func Info(name string) (Details, bool) {
+	user, found := accounts.UserNamed(name)
+	if !found {
+		return Details{}, false
+	}
+	return infoOf(user), true
+}
+
+func infoOf(u accounts.User) Details {
+	gecos := append(strings.SplitN(u.Gecos, ",", 5), "", "", "", "")
+	return Details{
+		GID: u.GID, Groups: u.GroupNames(), Home: u.Home, Name: u.Name, Password: u.Password, Shell: u.Shell, UID: u.UID,
+		FullName: gecos[0], RoomNumber: gecos[1], WorkPhone: gecos[2], HomePhone: gecos[3], Other: gecos[4],
+	}
+}
+
+func primaryGroup(name string) any {
+	if user, ok := accounts.UserNamed(name); ok {
+		if group, ok := accounts.GroupWithID(user.GID); ok {
+			return group.Name
+		}
+	}
+	return nil
+}
+
+// Gecos is the arguments that make up a user's comment field. Those that are nil stay as they are.
+type Gecos struct {
+	FullName   *string `arg:"fullname"`
+	RoomNumber *string `arg:"roomnumber"`
+	WorkPhone  *string `arg:"workphone"`
+	HomePhone  *string `arg:"homephone"`
+	Other      *string `arg:"other"`
+}
+
+// Over returns the comment field of a user, with the given parts replaced.
+func (g Gecos) Over(d Details) string {
+	return strings.TrimRight(strings.Join([]string{
+		*cmp.Or(g.FullName, &d.FullName), *cmp.Or(g.RoomNumber, &d.RoomNumber), *cmp.Or(g.WorkPhone, &d.WorkPhone),
+		*cmp.Or(g.HomePhone, &d.HomePhone), *cmp.Or(g.Other, &d.Other),
+	}, ","), ",")
+}
+
+// Account is the arguments of user.add.
+type Account struct {
+	Name   string             `arg:"name,required"`
+	UID    *int               `arg:"uid"`
+	GID    string             `arg:"gid"` // a name or a number
+	Groups function.CommaList `arg:"groups"`
+	Home   string             `arg:"home"`
+	Shell  string             `arg:"shell"`
+	Unique bool               `arg:"unique" default:"true"`
+	System bool               `arg:"system"`
+	Gecos
+	CreateHome bool  `arg:"createhome" default:"true"`
+	NoLogInit  bool  `arg:"nologinit,keyword"`
+	UserGroup  *bool `arg:"usergroup,keyword"`
+}
+
+// Add creates a user.
+func Add(ctx context.Context, a Account) error {
+	argv := []string{"useradd", map[bool]string{true: "--create-home", false: "--no-create-home"}[a.CreateHome]}
+	option := func(wanted bool, words ...string) {
+		if wanted {
+			argv = append(argv, words...)
+		}
+	}
+	if a.UID != nil {
+		argv = append(argv, "--uid", fmt.Sprint(*a.UID))
+		option(!a.Unique, "--non-unique")
+	}
+	// useradd refuses to make the user's own group if there is one of that name.
+	if _, taken := accounts.GroupNamed(a.Name); taken && a.GID == "" && (a.UserGroup == nil || *a.UserGroup) {
+		a.GID = a.Name
+	}
+	option(a.GID != "", "--gid", a.GID)
+	if a.GID == "" && a.UserGroup != nil {
+		argv = append(argv, map[bool]string{true: "--user-group", false: "--no-user-group"}[*a.UserGroup])
+	}
+	option(len(a.Groups) > 0, "--groups", strings.Join(a.Groups, ","))
+	option(a.Home != "", "--home-dir", a.Home)
+	option(a.Shell != "", "--shell", a.Shell)
+	option(a.System, "--system")
+	option(a.NoLogInit, "--no-log-init")
+	_, err := systool.Run(ctx, append(argv, "--comment", a.Over(Details{}), "--", a.Name)...)
+	return err
+}
+
+// Deletion is the arguments of user.delete.
+type Deletion struct {
+	Name       string `arg:"name,required"`
+	RemoveHome bool   `arg:"remove"`
+	Force      bool   `arg:"force"`
+}
+
+// Delete deletes a user.
+func Delete(ctx context.Context, a Deletion) error {
+	argv := []string{"userdel"}
+	if a.RemoveHome {
+		argv = append(argv, "--remove")
+	}
+	if a.Force {
+		argv = append(argv, "--force")
+	}
+	_, err := systool.Run(ctx, append(argv, "--", a.Name)...)
+	return err
+}
+
+// Modify runs usermod on a user.
+func Modify(ctx context.Context, name string, options ...string) error {
+	_, err := systool.Run(ctx, slices.Concat([]string{"usermod"}, options, []string{"--", name})...)
+	return err
+}
+
+// settingArgs takes a user and one setting, by position or under any keyword, since each function names it differently.
+type settingArgs struct {
+	nameArgs
+	Positional []string   `arg:"*value"`
+	Keywords   *value.Map `arg:"**kwargs"`
+}
+
+func (a settingArgs) setting() (text string, err error) {
+	values := value.From(a.Positional).([]any)
+	for key, v := range a.Keywords.All() {
+		if name, _ := key.(string); name == "root" {
+			return "", function.ArgumentNotAvailable(name)
+		} else if !strings.HasPrefix(name, "__") {
+			values = append(values, v)
+		}
+	}
+	if len(values) != 1 {
+		return "", function.BadArguments("expected a name and one value, got %d values", len(values))
+	}
+	err = function.Convert(values[0], &text)
+	return text, err
+}
+
+func modifier(option string) func(context.Context, settingArgs) error {
+	return func(ctx context.Context, a settingArgs) error {
+		setting, err := a.setting()
+		if err != nil {
+			return err
+		}
+		return Modify(ctx, a.Name, option, setting)
+	}
+}
+
+func changeHome(ctx context.Context, a struct {
+	nameArgs
+	Home    string `arg:"home,required"`
+	Persist bool   `arg:"persist"`
+}) error {
+	if a.Persist {
+		return Modify(ctx, a.Name, "--home", a.Home, "--move-home")
+	}
+	return Modify(ctx, a.Name, "--home", a.Home)
+}
+
+func changeGroups(ctx context.Context, a struct {
+	nameArgs
+	Groups function.CommaList `arg:"groups,required"`
+	Append bool               `arg:"append"`
+}) error {
+	if a.Append {
+		return Modify(ctx, a.Name, "--append", "--groups", strings.Join(a.Groups, ","))
+	}
+	return Modify(ctx, a.Name, "--groups", strings.Join(a.Groups, ","))
+}
+
+func changeFullName(ctx context.Context, a struct {
+	nameArgs
+	FullName string `arg:"fullname,required"`
+}) error {
+	current, _ := Info(a.Name) // usermod reports a missing user
+	return Modify(ctx, a.Name, "--comment", Gecos{FullName: &a.FullName}.Over(current))
+}

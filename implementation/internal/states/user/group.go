@@ -1,0 +1,101 @@
+package user
+
+import (
+	"context"
+	"slices"
+
+	"github.com/saltsim/saltsim/implementation/internal/accounts"
+	"github.com/saltsim/saltsim/implementation/internal/modules/user"
+	"github.com/saltsim/saltsim/implementation/internal/state"
+	"github.com/saltsim/saltsim/implementation/value"
+)
+
+type groupArgs struct {
+	user.Group
+	AddUsers    []string  `arg:"addusers"`
+	DeleteUsers []string  `arg:"delusers"`
+	Members     *[]string `arg:"members"`
+}
+
+func without(names, unwanted []string) []string {
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(unwanted, name) })
+}
+
+func groupPresent(ctx context.Context, call *state.Call, a groupArgs) (state.Result, error) {
+	if a.Members != nil && (a.AddUsers != nil || a.DeleteUsers != nil) {
+		return state.Failed(`Error: Conflicting options "members" with "addusers" and/or "delusers" can not be used together. `), nil
+	}
+	if len(without(a.AddUsers, a.DeleteUsers)) < len(a.AddUsers) {
+		return state.Failed("Error. Same user(s) can not be added and deleted simultaneously"), nil
+	}
+	current, exists := user.GroupInfo(a.Name)
+	if !exists {
+		return a.create(ctx, call)
+	}
+	corrections := a.corrections(current)
+	if len(corrections) == 0 {
+		return state.Done("Group %s is present and up to date", a.Name), nil
+	}
+	result := state.Pending("The following group attributes are set to be changed:\n%s", listCorrections(corrections))
+	if call.Test {
+		return result, nil
+	}
+	if err := applyAll(ctx, corrections); err != nil {
+		return result, err
+	}
+	result.Outcome = state.Success
+	return result.With("Final", "All changes applied successfully"), nil
+}
+
+func (a groupArgs) create(ctx context.Context, call *state.Call) (state.Result, error) {
+	if call.Test {
+		return state.Pending("Group %s set to be added", a.Name), nil
+	}
+	if a.GID != nil && !a.NonUnique {
+		if holder, taken := accounts.GroupWithID(*a.GID); taken {
+			return state.Failed("Group %s is not present but gid %d is already taken by group %s", a.Name, *a.GID, holder.Name), nil
+		}
+	}
+	if err := user.AddGroup(ctx, a.Group); err != nil {
+		return state.Failed("Failed to create new group %s: %v", a.Name, err), nil
+	}
+	created, _ := user.GroupInfo(a.Name)
+	err := applyAll(ctx, a.corrections(created))
+	created, _ = user.GroupInfo(a.Name)
+	return state.Done("New group %s created", a.Name).WithAll(value.From(created).(*value.Map)), err
+}
+
+func (a groupArgs) corrections(current user.GroupDetails) (all []correction) {
+	if a.GID != nil && *a.GID != current.GID {
+		all = append(all, correction{"gid", *a.GID, func(ctx context.Context) error { return user.Renumber(ctx, a.Group) }})
+	}
+	added := without(a.AddUsers, current.Members)
+	members := append(without(current.Members, a.DeleteUsers), added...)
+	if a.Members != nil {
+		members = *a.Members
+	}
+	setMembers := func(ctx context.Context) error { return user.SetMembers(ctx, a.Name, members) }
+	dropped := without(current.Members, members)
+	if a.Members != nil && len(dropped)+len(without(members, current.Members)) > 0 {
+		return append(all, correction{"members", members, setMembers})
+	}
+	if len(added) > 0 {
+		all = append(all, correction{"addusers", added, setMembers})
+	}
+	if len(dropped) > 0 {
+		all = append(all, correction{"delusers", dropped, setMembers})
+	}
+	return all
+}
+
+func groupAbsent(ctx context.Context, call *state.Call, a state.Named) (state.Result, error) {
+	if isMissingGroup(a.Name) {
+		return state.Done("Group not present"), nil
+	} else if call.Test {
+		return state.Pending("Group %s is set for removal", a.Name), nil
+	}
+	if err := user.DeleteGroup(ctx, a.Name); err != nil {
+		return state.Failed("Failed to remove group %s: %v", a.Name, err), nil
+	}
+	return state.Done("Removed group %s", a.Name).With(a.Name, ""), nil
+}
