@@ -113,7 +113,7 @@ func (r *run) apply(ctx context.Context, chunk *Chunk) {
 		return
 	}
 	if verdict.skipped != nil {
-		r.finish(ctx, chunk, r.record(chunk, timed(func() *value.Map { return verdict.skipped })))
+		r.finish(ctx, chunk, r.record(chunk, verdict.skipped))
 		return
 	}
 	call := r.newCall(chunk, r.test, verdict.required)
@@ -121,10 +121,10 @@ func (r *run) apply(ctx context.Context, chunk *Chunk) {
 		done := make(chan *value.Map, 1)
 		r.parallel[chunk.Tag()] = done
 		r.record(chunk, value.NewMap())
-		go func() { done <- r.execute(ctx, call, verdict.triggers) }()
+		go func() { done <- r.execute(ctx, call, verdict) }()
 		return
 	}
-	r.finish(ctx, chunk, r.record(chunk, r.execute(ctx, call, verdict.triggers)))
+	r.finish(ctx, chunk, r.record(chunk, r.execute(ctx, call, verdict)))
 }
 
 // forecast finds out, by a test run, whether the target of a prereq would change anything.
@@ -136,7 +136,7 @@ func (r *run) forecast(ctx context.Context, chunk *Chunk) *value.Map {
 	result := verdict.skipped
 	if result == nil && !r.stopped {
 		result = r.invoke(ctx, r.newCall(chunk, true, verdict.required))
-		if len(verdict.triggers) > 0 && !hasChanges(result) && result.At("skip_watch") != true {
+		if verdict.triggered && !hasChanges(result) && result.At("skip_watch") != true {
 			result.Set("result", nil)
 		}
 	}

@@ -30,7 +30,7 @@ type Call struct {
 	Shared *sync.Map
 	// Required lists the states that this one requires or watches.
 	Required []*Chunk
-	// Triggers lists, for mod_watch, the watched states that changed.
+	// Triggers lists, for mod_watch, the states under watch (not watch_any) that changed.
 	Triggers []*Chunk
 }
 

@@ -35,7 +35,7 @@ func (e *Engine) lookup(name string) (*Func, error) {
 	return function.Dynamic(name, extension.Doc, *extension.Signature(),
 		func(ctx context.Context, call *Call, args function.Args) (any, error) {
 			globals := value.NewMap("test", call.Test, keyEnv, call.FileEnv, "__low__", call.Chunk.Low)
-			return extension.Call(ctx, call.WithOptions(globals), args)
+			return extension.Call(ctx, call.WithOptions(globals).WithStateFunctions(stateTable{e, call}), args)
 		}), nil
 }
 
@@ -77,14 +77,17 @@ func (e *Engine) check(chunk *Chunk) (*Func, Errors) {
 }
 
 // execute calls a state with its retries, and then mod_watch if a watched state changed and it did not.
-func (e *Engine) execute(ctx context.Context, call *Call, triggers []*Chunk) *value.Map {
+func (e *Engine) execute(ctx context.Context, call *Call, v verdict) *value.Map {
+	if _, errs := e.check(call.Chunk); len(errs) > 0 {
+		return e.invoke(ctx, call) // what cannot be called has no times, and is not tried again
+	}
 	return timed(func() *value.Map {
 		result := e.invokeWithRetry(ctx, call)
-		if len(triggers) == 0 || hasChanges(result) || pyval.Truthy(result.At("skip_watch")) {
+		if !v.triggered || hasChanges(result) || pyval.Truthy(result.At("skip_watch")) {
 			return result
 		}
 		watch := *call
-		watch.Chunk, watch.Triggers = call.Chunk.redirect("mod_watch", ""), triggers
+		watch.Chunk, watch.Triggers = call.Chunk.redirect("mod_watch", ""), v.triggers
 		return e.invokeWithRetry(ctx, &watch)
 	})
 }

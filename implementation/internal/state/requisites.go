@@ -36,10 +36,14 @@ type group struct {
 type verdict struct {
 	skipped  *value.Map // the result, if the chunk must not run
 	required []*Chunk
-	triggers []*Chunk // watched states with changes
+	// triggered says that a watched state changed. triggers lists those of plain watch.
+	triggered bool
+	triggers  []*Chunk
 }
 
-func skip(chunk *Chunk, result Result) verdict { return verdict{skipped: result.toMap(chunk.Name)} }
+func skip(chunk *Chunk, result Result) verdict {
+	return verdict{skipped: timed(func() *value.Map { return result.toMap(chunk.Name) })}
+}
 
 // prepare runs a chunk's requisites and judges their results.
 func (r *run) prepare(ctx context.Context, current visit) verdict {
@@ -175,7 +179,7 @@ func (r *run) judge(current visit, groups []group) verdict {
 		case "watch", "watch_any":
 			v.required = append(v.required, g.targets...)
 			for i, result := range g.results {
-				if didChange(result) {
+				if v.triggered = v.triggered || didChange(result); didChange(result) && g.kind == "watch" {
 					v.triggers = append(v.triggers, g.targets[i])
 				}
 			}

@@ -3,6 +3,7 @@ package states
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -29,16 +30,28 @@ func cmdStates() []*state.Func {
 
 type commandArgs struct {
 	state.Named
-	Cwd           string `arg:"cwd"`
-	Runas         string `arg:"runas"`
-	Env           any    `arg:"env"`
-	Stateful      any    `arg:"stateful" default:"false"`
-	IgnoreTimeout bool   `arg:"ignore_timeout"`
-	Source        string `arg:"source"`
-	WatchedAs     string `arg:"sfun,keyword"`
+	Cwd           string    `arg:"cwd"`
+	Runas         string    `arg:"runas"`
+	Env           variables `arg:"env"`
+	Stateful      any       `arg:"stateful" default:"false"`
+	IgnoreTimeout bool      `arg:"ignore_timeout"`
+	Source        string    `arg:"source"`
+	WatchedAs     string    `arg:"sfun,keyword"`
 	filesource.Variables
 	// The other arguments are those of the execution function cmd.run_all.
 	state.Extra
+}
+
+// variables is an env argument: a mapping, or a list of them.
+type variables struct{ given any }
+
+// Bind implements function.Binder.
+func (e *variables) Bind(v any) error {
+	if kind := pyval.TypeName(v); v != nil && kind != "list" && kind != "dict" {
+		return errors.New("Invalidly-formatted 'env' parameter. See documentation.")
+	}
+	e.given = v
+	return nil
 }
 
 // testName returns the command that a stateful command wants run in its place in a test run.
@@ -75,11 +88,11 @@ func runScript(ctx context.Context, call *state.Call, a commandArgs) (state.Resu
 	if hasArgs && !pyval.Truthy(a.Keywords.At("args")) {
 		a.Keywords.Set("args", args)
 	}
-	variables, err := a.Over(value.NewMap())
+	merged, err := a.Over(value.NewMap())
 	if err != nil {
 		return state.Result{}, err
 	}
-	a.Keywords.Set("context", variables)
+	a.Keywords.Set("context", merged)
 	source = cmp.Or(a.Source, source)
 	result, err := a.execute(ctx, call, "cmd.script", source, fmt.Sprintf("Command '%s' run", name))
 	if result.Changed() && result.Changes.Has("cache_error") {
@@ -100,14 +113,11 @@ func (a commandArgs) execute(ctx context.Context, call *state.Call, runner, comm
 	if err := call.Refuse("root"); err != nil {
 		return state.Result{}, err
 	}
-	if kind := pyval.TypeName(a.Env); a.Env != nil && kind != "list" && kind != "dict" {
-		return state.Failed("Invalidly-formatted 'env' parameter. See documentation."), nil
-	}
 	if a.Cwd != "" && !fsops.IsDir(a.Cwd) {
 		return state.Failed(`Desired working directory "%s" is not available`, a.Cwd), nil
 	}
 	args := function.Args{Positional: []any{command}, Keywords: a.Keywords}.With("python_shell", true).
-		With("cwd", a.Cwd).With("runas", a.Runas).With("env", a.Env).With("saltenv", call.FileEnv)
+		With("cwd", a.Cwd).With("runas", a.Runas).With("env", a.Env.given).With("saltenv", call.FileEnv)
 	answer, err := call.Call(ctx, runner, args)
 	ran, ok := answer.(*value.Map)
 	if err != nil || !ok {

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/saltsim/saltsim/implementation/internal/execution"
-	"github.com/saltsim/saltsim/implementation/internal/fileclient"
+	"github.com/saltsim/saltsim/implementation/internal/digest"
 	"github.com/saltsim/saltsim/implementation/internal/function"
 	"github.com/saltsim/saltsim/implementation/value"
 )
@@ -77,14 +77,14 @@ func authorizedKeys(_ context.Context, _ *execution.Env, a struct {
 	}
 	keys := value.NewMap()
 	for _, key := range file.Keys() {
-		digest, err := fileclient.NewHash(strings.ToLower(cmp.Or(a.HashType, "sha256")))
+		hash, err := digest.New(strings.ToLower(cmp.Or(a.HashType, "sha256")))
 		if err != nil {
 			return nil, err
 		}
 		if raw, err := base64.StdEncoding.DecodeString(key.Blob); err == nil {
-			digest.Write(raw)
+			hash.Write(raw)
 			keys.Set(key.Blob, value.NewMap("enc", key.Type, "comment", key.Comment, "options", value.From(append([]string{}, key.Options...)),
-				"fingerprint", strings.ReplaceAll(fmt.Sprintf("% x", digest.Sum(nil)), " ", ":")))
+				"fingerprint", strings.ReplaceAll(fmt.Sprintf("% x", hash.Sum(nil)), " ", ":")))
 		}
 	}
 	return keys, nil

@@ -74,9 +74,6 @@ func (r Runner) Functions() []*execution.Func {
 		function.New("state.disable", "Forbid SLS files, state functions or the highstate to run.", disable),
 		function.New("state.enable", "Undo state.disable.", enable),
 		function.New("state.list_disabled", "List what state.disable has forbidden.", listDisabled),
-		function.New("sys.list_state_functions", "List the state functions, or those of the given modules.", r.listFunctions),
-		function.New("sys.list_state_modules", "List the state modules, or those that match the given patterns.", r.listModules),
-		function.New("sys.state_doc", "Describe the state functions, or those named.", r.describe),
 	})
 }
 

@@ -193,10 +193,10 @@ func (a directoryArgs) findRepairs(path string, aspects []string) (repairs []rep
 		}
 	}
 	if !a.ChildrenOnly {
-		consider(path, a.With(a.DirMode))
+		defer consider(path, a.With(a.DirMode)) // last, and whatever is not recursive
 	}
 	if len(aspects) == 0 {
-		return repairs, nil
+		return nil, nil
 	}
 	has := func(aspect string) bool { return slices.Contains(aspects, aspect) }
 	if !has("user") {

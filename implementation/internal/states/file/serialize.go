@@ -8,10 +8,9 @@ import (
 	"strings"
 
 	"github.com/saltsim/saltsim/implementation/internal/fsops"
-	"github.com/saltsim/saltsim/implementation/internal/function"
 	"github.com/saltsim/saltsim/implementation/internal/pyval"
+	"github.com/saltsim/saltsim/implementation/internal/serializer"
 	"github.com/saltsim/saltsim/implementation/internal/state"
-	"github.com/saltsim/saltsim/implementation/internal/yamldoc"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 
@@ -85,12 +84,7 @@ func (a serializeArgs) existingData(path, format string) (*value.Map, error) {
 	if err != nil {
 		return nil, err
 	}
-	var data any
-	if format == "json" {
-		data, err = value.ParseJSON(text)
-	} else {
-		data, err = yamldoc.Load(text, path)
-	}
+	data, err := serializer.Deserialize(format, text, path)
 	existing, ok := data.(*value.Map)
 	if err == nil && data != nil && !ok {
 		err = fmt.Errorf("%s does not hold a dictionary", path)
@@ -99,41 +93,15 @@ func (a serializeArgs) existingData(path, format string) (*value.Map, error) {
 }
 
 func (a serializeArgs) text(format string) (string, error) {
-	asJSON := pyval.JSONOptions{Indent: 2, SortKeys: true, ItemSeparator: ",", KeySeparator: ": ", Lenient: true}
-	asYAML := yamldoc.DumpOptions{SortKeys: true, ASCII: a.Encoding == ""}
-	for _, options := range a.SerializerOpts {
-		for name, v := range options.All() {
-			number, _ := v.(int64)
-			switch on := pyval.Truthy(v); format + " " + pyval.Str(name) {
-			case "json indent", "yaml indent":
-				asJSON.Indent, asJSON.Multiline, asYAML.Indent = int(number), v != nil, int(number)
-			case "json sort_keys", "yaml sort_keys":
-				asJSON.SortKeys, asYAML.SortKeys = on, on
-			case "json ensure_ascii":
-				asJSON.ASCII = on
-			case "yaml allow_unicode":
-				asYAML.ASCII = !on
-			case "yaml width":
-				asYAML.Width = int(number)
-			case "yaml explicit_start":
-				asYAML.ExplicitStart = on
-			case "yaml explicit_end":
-				asYAML.ExplicitEnd = on
-			case "yaml default_flow_style":
-				asYAML.Layout = map[bool]yamldoc.Layout{true: yamldoc.Flow, false: yamldoc.Block}[on]
-				if v == nil {
-					asYAML.Layout = yamldoc.FlowLeaves
-				}
-			default:
-				return "", function.ArgumentNotAvailable("serializer_opts: " + pyval.Str(name))
-			}
-		}
-	}
+	options := value.NewMap("default_flow_style", false, "allow_unicode", a.Encoding != "")
 	if format == "json" {
-		text, err := pyval.JSON(a.Dataset, asJSON)
-		return text + "\n", err
+		options = value.NewMap("indent", int64(2), "separators", []any{",", ": "}, "sort_keys", true)
 	}
-	return strings.TrimSuffix(strings.TrimSuffix(yamldoc.Dump(a.Dataset, asYAML), "\n...\n"), "\n") + "\n", nil
+	for _, given := range a.SerializerOpts {
+		options = pyval.Merge(options, given, "overwrite", false)
+	}
+	text, err := serializer.Serialize(format, a.Dataset, options)
+	return text + "\n", err
 }
 
 // dataChanges gives the old and new value of each key that a merge added or changed.
