@@ -10,14 +10,18 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/saltsim/saltsim/implementation/internal/config"
+	"github.com/saltsim/saltsim/implementation/internal/salttest"
 	"github.com/saltsim/saltsim/implementation/internal/yamldoc"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 
+func TestMain(m *testing.M) { salttest.Main(m) }
+
 // TestMaster covers the master and the packages that it is made of.
 func TestMaster(t *testing.T) {
 	RegisterFailHandler(Fail)
-	slog.SetDefault(slog.New(slog.NewTextHandler(GinkgoWriter, nil)))
+	slog.SetDefault(slog.New(slog.NewTextHandler(GinkgoWriter, &slog.HandlerOptions{Level: slog.LevelDebug})))
+	SetDefaultEventuallyTimeout(salttest.Patience)
 	RunSpecs(t, "Master")
 }
 

@@ -1,0 +1,207 @@
+package master_test
+
+import (
+	"context"
+	"io"
+	"net"
+	"net/http"
+	"strconv"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/saltsim/saltsim/implementation/internal/master"
+	"github.com/saltsim/saltsim/implementation/internal/salttest"
+	"github.com/saltsim/saltsim/implementation/value"
+)
+
+var _ = Describe("Jobs", func() {
+	It("are stored, announced, published and answered", func() {
+		r := start("nodegroups: {front: 'web*'}")
+		r.listen(r.minion("web1"))
+		r.listen(r.minion("db1"))
+		reply := at(r.clear("{cmd: publish, key: $key, tgt: 'N@front or L@gone', tgt_type: compound, fun: test.ping}"), "load")
+		jid := at(reply, "jid").(string)
+		Expect(reply).To(is("{jid: '" + jid + "', minions: [web1], missing: [gone]}"))
+		Expect(r.jobs.Minions(jid)).To(ConsistOf("web1"))
+		Expect(r.event(jid + "/new").At("fun")).To(Equal("test.ping"))
+		Expect(r.event(jid + "/ret/web1").Keys()).To(And(ContainElements("return", "_stamp"), Not(ContainElement("tok"))))
+		Expect(r.answered(jid)()).To(ConsistOf("web1"))
+	})
+
+	It("go nowhere when nobody matches, unless there may be syndics", func() {
+		Expect(at(start("").clear("{cmd: publish, key: $key, tgt: x, fun: f}"), "load")).
+			To(is("{jid: null, minions: [], error: Master could not resolve minions for target x}"))
+		Expect(start("order_masters: True").publish("tgt: x, fun: f")).To(HaveLen(20))
+	})
+
+	It("get an id when a minion starts them", func() {
+		r := start("")
+		r.minion("web").ask("_return", "{jid: req, fun: test.echo, fun_args: [hi], return: hi}")
+		load := must(r.jobs.Load(r.event("/ret/web").At("jid").(string)))
+		Expect([]any{load.At("tgt"), load.At("arg")}).To(is("[web, [hi]]"))
+	})
+
+	It("fire an event for each failed state", func() {
+		r := start("")
+		r.minion("web").ask("_return", `{jid: j, fun: [test.ping, state.sls], retcode: {state.sls: 2},
+  return: {state.sls: {"cmd_|-a_|-a_|-run": {result: true}, "pkg_|-b_|-b_|-installed": {result: false}}}}`)
+		Expect(r.event("salt/job/j/sub/web/error/state.sls").At("return")).To(Equal("Error: pkg.installed"))
+	})
+
+	It("keep only their request under job_cache: False", func() {
+		r := start("job_cache: False")
+		r.listen(r.minion("web"))
+		jid := r.publish("tgt: web, fun: test.ping")
+		r.event("/ret/web")
+		Expect(r.jobs.Has(jid)).To(BeTrue())
+		Expect(r.jobs.Returns(jid)).To(BeEmpty())
+	})
+
+	It("expire after keep_jobs_seconds", func() {
+		r := start("keep_jobs_seconds: 0.2\nloop_interval: 0.05\norder_masters: True")
+		Eventually(r.jobs.Has).WithArguments(r.publish("tgt: x, fun: f")).Should(BeFalse())
+	})
+
+	It("come from peers as the peer option allows, and only the publisher sees the returns", func() {
+		r := start("worker_threads: 1\npeer: {web: [test.*, publish.*]}\npeer_run: {web: [test.arg]}",
+			"pillar/top.sls", "base: {db: [a]}", "pillar/a.sls", "password: secret")
+		web, db := r.minion("web"), r.minion("db")
+		r.listen(web)
+		r.listen(db)
+		jid := at(web.ask("minion_pub", "{tgt: '*', fun: test.ping, arg: []}"), "jid").(string)
+		Eventually(web.ask).WithArguments("pub_ret", "jid: '"+jid+"'").Should(HaveField("Keys()", ConsistOf("web", "db")))
+		Expect(db.ask("pub_ret", "jid: '"+jid+"'")).To(is("{}"))
+		Expect(web.ask("minion_publish", "{tgt: db, fun: test.ping, tmo: 60}")).To(is("db: db"))
+		for _, fun := range []string{"cmd.run", "'test.ping,cmd.run'", "publish.publish"} {
+			Expect(web.ask("minion_pub", "{tgt: '*', fun: "+fun+"}")).To(is("{}"), fun)
+		}
+		Expect(db.ask("minion_pub", "{tgt: '*', fun: test.ping}")).To(is("{}"))
+
+		db.pillar("{}")
+		Expect(web.ask("minion_pub", "{tgt: 'password:s*', tgt_type: pillar, fun: test.ping}")).To(is("{}"))
+		Expect(at(web.ask("minion_pub", "{tgt: 'password:secret', tgt_type: pillar, fun: test.ping}"), "minions")).To(is("[db]"))
+
+		Expect(at(web.ask("minion_runner", "{fun: test.arg, arg: ['1', b=2]}"), "kwargs", "b")).To(BeEquivalentTo(2))
+		Expect(web.ask("minion_runner", "{fun: jobs.list_jobs, arg: []}")).To(is("{}"))
+	})
+
+	DescribeTable("come back through a syndic", func(options string, want ...string) {
+		r := start("order_masters: True\n" + options)
+		syndic := r.minion("syndic")
+		r.minion("db")
+		jid := r.publish("tgt: '*', fun: test.ping")
+		syndic.ask("_syndic_return", "load: [{jid: '"+jid+"', fun: test.ping, return: {far: {return: 1}, db: {return: 1}, ../x: {return: 1}}}]")
+		Expect(r.answered(jid)()).To(ConsistOf(want))
+	},
+		Entry("for minions without a key here", "", "far"),
+		Entry("for any minion, if it is trusted", "trusted_syndics: [syn*]", "far", "db"),
+		Entry("for none, if only others are", "trusted_syndics: [other]"),
+	)
+
+	It("learn from a syndic whom to expect, and obey the limits that one passes down", func() {
+		r := start("order_masters: True")
+		jid := r.publish("tgt: far, fun: test.ping")
+		r.minion("syndic").ask("_minion_event", "{pretag: syndic/syndic, events: [{tag: salt/job/"+jid+"/new, data: {jid: '"+jid+"', minions: [far]}}]}")
+		r.event("syndic/syndic/salt/job/" + jid + "/new")
+		Expect(r.jobs.Minions(jid)).To(ConsistOf("far"))
+		Expect(at(r.clear("{cmd: publish, key: $key, tgt: '*', fun: cmd.run, kwargs: {auth_list: [test.*]}}"), "error")).NotTo(BeNil())
+	})
+})
+
+var _ = Describe("The mine", func() {
+	It("shares values, within allow_tgt", func() {
+		r := start("")
+		web, db := r.minion("web"), r.minion("db")
+		web.ask("_mine", "data: {ip: 1, old: 2}")
+		web.ask("_mine", "{clear: true, data: {ip: 3, key: {__saltmine_acl__: 1, __data__: 4, allow_tgt: web}}}")
+		Expect(db.ask("_mine_get", "{tgt: '*', fun: ip}")).To(is("web: 3"))
+		Expect(db.ask("_mine_get", "{tgt: '*', fun: 'ip,key,old'}")).To(is("ip: {web: 3}"))
+		Expect(web.ask("_mine_get", "{tgt: '*', fun: key}")).To(is("web: 4"))
+		web.ask("_mine_delete", "fun: ip")
+		Expect(db.ask("_mine_get", "{tgt: '*', fun: ip}")).To(is("{}"))
+	})
+})
+
+var _ = Describe("Events", func() {
+	It("set off local, runner, wheel and caller reactions", func() {
+		r := start("reactor: ['app/*': [salt://react.sls, $dir/local/*.sls, $dir/missing.sls]]",
+			"salt/react.sls", `
+broken: {nonsense.ping: []}
+ping: {local.test.arg: [tgt: {{ data.id }}, args: [size: {{ data.data.size }}]]}
+run: {runner.event.send: [args: [tag: from/runner, data: {tag: {{ tag }}}]]}
+accept: {wheel.key.accept: [match: new]}`,
+			"local/a.sls", "write: {caller.file.touch: [args: ['{{ opts.root_dir }}/{{ salt['test.echo']('touched') }}']]}",
+			"pki/minions_pre/new", salttest.Key().Public().PEM())
+		web := r.minion("web")
+		jobs := r.listen(web)
+		Expect(web.FireEvent(r.ctx, "app/deploy", value.NewMap("size", 3))).To(Succeed())
+		Eventually(jobs).Should(Receive(HaveField("Arg", is("[{__kwarg__: true, size: 3}]"))))
+		Expect(r.event("from/runner").At("tag")).To(Equal("app/deploy"))
+		Eventually(r.dir + "/pki/minions/new").Should(BeAnExistingFile())
+		Eventually(r.dir + "/touched").Should(BeAnExistingFile())
+	})
+
+	It("report presence", func() {
+		r := start("presence_events: True\nloop_interval: 0.05")
+		web := r.minion("web")
+		r.listen(web)
+		Expect(r.event("salt/presence/change").At("new")).To(ConsistOf("web"))
+		Expect(r.event("salt/presence/present").At("present")).To(ConsistOf("web"))
+	})
+
+	It("come from the master's schedule", func() {
+		r := start("schedule: {tick: {function: event.send, args: [tick], seconds: 1}}")
+		Expect(r.eventsUntil("tick")).To(ContainElement(HaveField("Data", WithTransform(func(data *value.Map) any {
+			return data.At("fun")
+		}, Equal("runner.event.send")))))
+	})
+
+	It("come from a Python engine", func() {
+		r := start("engines: [ticker: {word: hello}]\nengines_dirs: [$dir/engines]", "engines/ticker.py", `
+import time
+def start(word):
+    while True:
+        __runners__["event.send"]("engine/" + __salt__["test.echo"](word))
+        time.sleep(0.1)
+`)
+		Expect(r.event("engine/hello")).NotTo(BeNil())
+	})
+})
+
+var _ = Describe("Starting", func() {
+	DescribeTable("stops at an option that is not safe to ignore", func(options, cause string) {
+		Expect(master.Start(context.Background(), configure(options).cfg, master.Parts{})).Error().To(MatchError(ContainSubstring(cause)))
+	},
+		EntryDescription("%[2]s"),
+		Entry(nil, "external_auth: {pam: {ann: [.*]}}", "pam"), Entry(nil, "external_auth: {ldap: {}}", "ldap"),
+		Entry(nil, "renderer: jinja|yaml|gpg", "gpg"), Entry(nil, "decrypt_pillar: [a]", "decrypt_pillar"),
+		Entry(nil, "ext_pillar: [vault: x]", "vault"), Entry(nil, "fileserver_backend: [s3fs]", "s3fs"),
+		Entry(nil, "master_tops: {reclass: {}}", "master_tops"), Entry(nil, "sharedsecret: sdb://a/b", "sdb"),
+	)
+
+	It("names the options that have no effect, but not Salt's tuning", func() {
+		Expect(configure("worker_threads: 9\nworker_pools_enabled: False\nevent_return: mysql").cfg.Unimplemented()).To(ConsistOf("event_return"))
+	})
+
+	It("serves metrics and profiles on loopback", func() {
+		free := must(net.Listen("tcp", "127.0.0.1:0"))
+		Expect(free.Close()).To(Succeed())
+		r := start("metrics: {enabled: True, pprof: True, prometheus: {port: " + strconv.Itoa(free.Addr().(*net.TCPAddr).Port) + "}}")
+		r.listen(r.minion("web"))
+		get := func(path string) (string, error) {
+			response, err := http.Get("http://" + free.Addr().String() + path)
+			if err != nil {
+				return "", err
+			}
+			defer response.Body.Close()
+			body, err := io.ReadAll(response.Body)
+			return string(body), err
+		}
+		Eventually(get).WithArguments("/metrics").Should(And(
+			ContainSubstring("\nsalt_master_connected_minions 1\n"),
+			ContainSubstring(`salt_master_sign_ins_total{outcome="accept"} 1`),
+			ContainSubstring(`salt_master_request_duration_seconds_bucket{command="_auth",le="+Inf"} 1`)))
+		Expect(get("/debug/pprof/goroutine?debug=1")).To(ContainSubstring("goroutine profile"))
+	})
+})
