@@ -83,13 +83,7 @@ func (f frame) load(expr syntax.Expr, optional bool) (*Template, *scope) {
 		} else if err != nil {
 			object.Raise("loading the template %s: %w", name, err)
 		}
-		own := &scope{}
-		if variables != nil {
-			for name, v := range variables.All() {
-				own.set(object.Text(name), v)
-			}
-		}
-		return t, own
+		return t, scopeOf(variables)
 	}
 	if !optional {
 		object.Raise("%s: the template was not found", strings.Join(names, ", "))

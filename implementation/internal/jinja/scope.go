@@ -20,6 +20,17 @@ type variable struct {
 	imported bool // and so not exported in turn
 }
 
+func scopeOf(variables *object.Dict) *scope {
+	if variables == nil {
+		return nil
+	}
+	s := &scope{}
+	for name, v := range variables.All() {
+		s.set(object.Text(name), v)
+	}
+	return s
+}
+
 func (s *scope) find(name string) *variable {
 	for i := range s.variables {
 		if s.variables[i].name == name {

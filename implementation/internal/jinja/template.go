@@ -47,6 +47,8 @@ func Compile(name, source string, opts syntax.Options) (*Template, error) {
 // Environment is what a render may use.
 type Environment struct {
 	Filters, Tests map[string]object.Filter
+	// Vars are seen by the template itself, and by those that it loads with context. It may be nil.
+	Vars *object.Dict
 	// Global supplies the variables that every template sees, imported ones too. It is asked once for each name.
 	Global func(name string) (any, bool)
 	// Load finds the template that another imports, includes or extends, and any variables of its own; those of the
@@ -74,7 +76,7 @@ func (t *Template) Render(ctx context.Context, env Environment) (output string, 
 		output, err = "", failure
 	}()
 	var out strings.Builder
-	r.execute(t, nil, &out)
+	r.execute(t, scopeOf(env.Vars), &out)
 	return out.String(), nil
 }
 

@@ -77,6 +77,9 @@ func (c *Compiler) Compile(ctx context.Context, req Request) *value.Map {
 		pillar.Set("master", opts)
 	}
 	pillar = c.merge(pillar, j.override())
+	if c.flag("decrypt_pillar", false) {
+		j.failf("The option decrypt_pillar is not available, so its keys are still encrypted")
+	}
 	if len(j.errors) > 0 {
 		pillar.Set(ErrorsKey, value.From(j.errors))
 	}

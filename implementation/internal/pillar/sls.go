@@ -99,8 +99,9 @@ func (j *job) sls(ctx context.Context, id slsID, defaults *value.Map, depth int)
 	includes, ok := listed.([]any)
 	if hasIncludes && !ok {
 		j.failf("Include Declaration in SLS '%s' is not formed as a list", id.name)
+	} else {
+		data.Delete("include")
 	}
-	data.Delete("include")
 	j.rendered[id] = clone(data)
 	if len(includes) == 0 {
 		return data

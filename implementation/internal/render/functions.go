@@ -54,7 +54,7 @@ func (s *session) call(name string, c *object.Call) any {
 				c.Positional[i] = text
 			}
 		}
-	case short == "get":
+	case short == "get" && name != "pillar.get":
 		object.Defined(c.Positional[:min(1, len(c.Positional))]...)
 	default:
 		object.Defined(c.Positional...)

@@ -68,7 +68,7 @@ func (r *Renderer) jinja(ctx context.Context, text string, src Source, inPipelin
 	output := ""
 	if err == nil {
 		output, err = template.Render(ctx, jinja.Environment{
-			Filters: filters.Salt(), Tests: filters.SaltTests(), Global: s.global, Load: s.load,
+			Filters: filters.Salt(), Tests: filters.SaltTests(), Vars: s.ownFile(), Global: s.global, Load: s.load,
 			AllowUndefined: pyval.Truthy(r.option("allow_undefined")),
 		})
 	}

@@ -81,6 +81,9 @@ func (r *Renderer) Data(ctx context.Context, src Source) (any, error) {
 	}
 	var result any = text
 	for _, stage := range r.pipeline(text, src.Pipeline) {
+		if stage != "jinja" && stage != "yaml" && stage != "json" {
+			return nil, fmt.Errorf("%s: the renderer '%s' is not available; there are jinja, yaml and json", src.name(), stage)
+		}
 		input, ok := result.(string)
 		if !ok {
 			return nil, fmt.Errorf("%s: the renderer '%s' needs text, but follows one that gives data", src.name(), stage)
@@ -111,10 +114,8 @@ func (r *Renderer) runStage(ctx context.Context, stage, input string, src Source
 		return r.jinja(ctx, input, src, true)
 	case "yaml":
 		return r.yaml(input, src)
-	case "json":
-		return parseJSON(input, src)
 	}
-	return nil, fmt.Errorf("%s: the renderer '%s' is not available; there are jinja, yaml and json", src.name(), stage)
+	return parseJSON(input, src)
 }
 
 func (r *Renderer) pipeline(text, fallback string) []string {
@@ -155,5 +156,5 @@ func (s Source) name() string {
 	case s.LocalPath != "":
 		return s.LocalPath
 	}
-	return "<string>"
+	return ":string:"
 }

@@ -46,6 +46,17 @@ func (s *session) global(name string) (any, bool) {
 	return s.location.Get(name)
 }
 
+// ownFile holds the variables that describe the main template. A template that it loads without context gets its own.
+func (s *session) ownFile() *object.Dict {
+	variables := &object.Dict{}
+	for _, name := range []string{"tplfile", "tpldir", "tpldot"} {
+		if v, ok := s.global(name); ok {
+			variables.Set(name, v)
+		}
+	}
+	return variables
+}
+
 func (s *session) saltenv() string { return cmp.Or(s.src.Saltenv, "base") }
 
 // pillarKeepsOrder is true where Salt holds the pillar in OrderedDicts, which the yaml filter does not sort:

@@ -86,7 +86,7 @@ func (e *emitter) scalar(v any, at position) {
 	if tag == "binary" {
 		e.indicator("!!binary", true, false, false)
 	} else if tag != "str" && style != 0 {
-		e.indicator("!!"+tag, true, false, false)
+		e.indicator("!", true, false, false)
 	}
 	defer e.nest(true, false)()
 	e.openEnded = false

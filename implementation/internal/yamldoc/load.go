@@ -3,11 +3,8 @@
 package yamldoc
 
 import (
-	"bytes"
 	"encoding/base64"
-	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
@@ -38,29 +35,6 @@ func Load(data []byte, filename string) (any, error) {
 	}
 	b := builder{filename: filename}
 	return b.build(root, 0)
-}
-
-// secondDocumentError holds the line at which an unwanted document starts.
-type secondDocumentError int
-
-func (secondDocumentError) Error() string {
-	return "expected a single document in the stream, but found another document"
-}
-
-func parse(data []byte) (*yaml.Node, error) {
-	decoder := yaml.NewDecoder(bytes.NewReader(data))
-	var first, second yaml.Node
-	if err := decoder.Decode(&first); errors.Is(err, io.EOF) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
-	}
-	if err := decoder.Decode(&second); err == nil {
-		return nil, secondDocumentError(second.Line)
-	} else if !errors.Is(err, io.EOF) {
-		return nil, err
-	}
-	return first.Content[0], nil
 }
 
 type builder struct {

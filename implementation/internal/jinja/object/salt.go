@@ -43,6 +43,7 @@ type Exporter struct {
 	weight int // of all that was exported, with shared parts counted each time
 	dicts  map[*Dict]exported
 	maps   map[*value.Map]*Dict
+	order  []*Dict
 	lists  map[*any]*List // by the first item of the slice
 }
 
@@ -117,6 +118,7 @@ func (e *Exporter) dict(d *Dict, depth int) *value.Map {
 	}
 	if e.dicts != nil {
 		e.dicts[d], e.maps[m] = exported{m, e.weight - before}, d
+		e.order = append(e.order, d)
 	}
 	return m
 }
@@ -136,6 +138,8 @@ func sortedIfPossible(pairs []any) []any {
 type Bridge struct {
 	Exporter
 	undefined map[string]*Undefined
+	// byFirstKey finds the dicts that a new map may be a copy of.
+	byFirstKey map[any]*Dict
 }
 
 // NewBridge returns a bridge for one call.
@@ -167,6 +171,12 @@ func (b *Bridge) Return(result any, ordered bool) any {
 	if len(b.maps)+len(b.lists)+len(b.undefined) == 0 {
 		return FromSalt(value.Clone(result), ordered)
 	}
+	b.byFirstKey = map[any]*Dict{}
+	for _, d := range b.order {
+		if d.Len() > 0 && b.byFirstKey[d.entries[0].hash] == nil {
+			b.byFirstKey[d.entries[0].hash] = d
+		}
+	}
 	for m, d := range b.maps {
 		b.refill(d, m, ordered, 0)
 	}
@@ -186,6 +196,18 @@ func (b *Bridge) refill(d *Dict, m *value.Map, ordered bool, depth int) *Dict {
 		}
 	}
 	return d
+}
+
+// isOrdered guesses whether Salt would have an OrderedDict for a map that the function made. Merges copy a dict,
+// keeping its type, and add keys at the end; so the earliest argument that starts with the same key is its origin.
+func (b *Bridge) isOrdered(m *value.Map, otherwise bool) bool {
+	for key := range m.All() {
+		if origin := b.byFirstKey[hashOf(FromSalt(key, false))]; origin != nil {
+			return origin.Ordered
+		}
+		break
+	}
+	return otherwise
 }
 
 func isLossy(v any) bool {
@@ -209,7 +231,7 @@ func (b *Bridge) restore(v any, ordered bool, depth int) any {
 		if d, ok := b.maps[v]; ok {
 			return d
 		}
-		return b.refill(&Dict{Ordered: ordered}, v, ordered, depth)
+		return b.refill(&Dict{Ordered: b.isOrdered(v, ordered)}, v, ordered, depth)
 	case []any:
 		if len(v) > 0 {
 			if list, ok := b.lists[&v[0]]; ok && len(list.Items) == len(v) {

@@ -6,6 +6,8 @@ package slsutil
 import (
 	"context"
 	"errors"
+	"io/fs"
+	"log/slog"
 	"path"
 	"slices"
 	"strings"
@@ -58,8 +60,12 @@ func renderer(ctx context.Context, env *execution.Env, a rendererArgs) (any, err
 	}
 	if a.Path != "" {
 		var err error
-		if src.LocalPath, err = env.Files().CacheFile(ctx, a.Path, src.Saltenv); err != nil {
+		if src.LocalPath, err = env.Files().CacheFile(ctx, a.Path, src.Saltenv); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
+		} else if err != nil {
+			// Formulas read optional files this way, and count on Salt's empty answer.
+			slog.Error("Template does not exist: " + a.Path)
+			return value.NewMap(), nil
 		}
 		if src.Content, err = env.Files().Read(ctx, src.LocalPath, src.Saltenv); err != nil {
 			return nil, err
