@@ -15,9 +15,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/go-git/go-git/v5"
-	gitconfig "github.com/go-git/go-git/v5/config"
-	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/transport"
 
 	"github.com/saltsim/saltsim/implementation/internal/atomicfile"
@@ -32,7 +29,7 @@ const (
 	firstFetchPause = 10 * time.Second
 )
 
-// index is the commit of each branch and tag as of the last update. It is
+// index is the object id of each branch and tag as of the last update. It is
 // replaced whole, so readers never see half a fetch.
 type index struct {
 	Format   int               `json:"format"`
@@ -63,6 +60,7 @@ func newMirror(remote Remote, cacheDir string) (*mirror, error) {
 	if _, err := remote.credentials(endpoint); err != nil {
 		return nil, fmt.Errorf("remote %s: %w", redact(remote.URL), err)
 	}
+	endpoint.InsecureSkipTLS = !remote.VerifyTLS
 	dir := filepath.Join(cacheDir, "git_mirrors", shortHash(remote.URL))
 	return &mirror{Remote: remote, endpoint: endpoint, dir: dir}, nil
 }
@@ -123,15 +121,11 @@ func (m *mirror) update(ctx context.Context) (changed bool, err error) {
 		return false, err
 	}
 	defer unlock()
-	repo, err := m.fetch(ctx)
-	if err != nil {
-		return false, err
-	}
-	next, err := indexOf(repo)
-	if err != nil {
-		return false, err
-	}
 	previous, _ := m.readIndex()
+	next, err := m.fetch(ctx, previous)
+	if err != nil {
+		return false, err
+	}
 	if reflect.DeepEqual(previous, next) {
 		return false, nil
 	}
@@ -162,56 +156,3 @@ func (m *mirror) lock(ctx context.Context) (unlock func(), err error) {
 	return func() { dir.Close() }, nil
 }
 
-// open reads a repository on this machine in place, so that no git program is needed.
-func (m *mirror) open() (*git.Repository, error) {
-	if m.endpoint.Protocol == "file" {
-		return git.PlainOpen(m.endpoint.Path)
-	}
-	return git.PlainOpen(filepath.Join(m.dir, "repo"))
-}
-
-func (m *mirror) fetch(ctx context.Context) (*git.Repository, error) {
-	repo, err := m.open()
-	if m.endpoint.Protocol == "file" {
-		return repo, err
-	}
-	if errors.Is(err, git.ErrRepositoryNotExists) {
-		repo, err = git.PlainInit(filepath.Join(m.dir, "repo"), true)
-	}
-	if err != nil {
-		return nil, err
-	}
-	auth, err := m.credentials(m.endpoint)
-	if err != nil {
-		return nil, err
-	}
-	origin := git.NewRemote(repo.Storer, &gitconfig.RemoteConfig{Name: git.DefaultRemoteName, URLs: []string{m.URL}})
-	err = origin.FetchContext(ctx, &git.FetchOptions{
-		RefSpecs: []gitconfig.RefSpec{"+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"},
-		Auth:     auth, InsecureSkipTLS: !m.VerifyTLS, Prune: true, Tags: git.NoTags,
-	})
-	if errors.Is(err, git.NoErrAlreadyUpToDate) {
-		err = nil
-	}
-	return repo, err
-}
-
-func indexOf(repo *git.Repository) (*index, error) {
-	refs, err := repo.References()
-	if err != nil {
-		return nil, err
-	}
-	found := &index{Format: indexFormat, Branches: map[string]string{}, Tags: map[string]string{}}
-	return found, refs.ForEach(func(ref *plumbing.Reference) error {
-		commit := ref.Hash()
-		if name, ok := strings.CutPrefix(ref.Name().String(), "refs/heads/"); ok && !commit.IsZero() {
-			found.Branches[name] = commit.String()
-		} else if name, ok := strings.CutPrefix(ref.Name().String(), "refs/tags/"); ok {
-			if annotated, err := repo.TagObject(commit); err == nil {
-				commit = annotated.Target
-			}
-			found.Tags[name] = commit.String()
-		}
-		return nil
-	})
-}

@@ -1,0 +1,138 @@
+package gitsource
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/go-git/go-billy/v5/osfs"
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/cache"
+	"github.com/go-git/go-git/v5/plumbing/format/packfile"
+	"github.com/go-git/go-git/v5/plumbing/protocol/packp"
+	"github.com/go-git/go-git/v5/plumbing/protocol/packp/capability"
+	"github.com/go-git/go-git/v5/plumbing/storer"
+	"github.com/go-git/go-git/v5/plumbing/transport"
+	"github.com/go-git/go-git/v5/plumbing/transport/git"
+	"github.com/go-git/go-git/v5/plumbing/transport/http"
+	"github.com/go-git/go-git/v5/plumbing/transport/ssh"
+	"github.com/go-git/go-git/v5/storage/filesystem"
+)
+
+// Only go-git's plumbing is used: its porcelain brings in OpenPGP and more, whose
+// initialisation every saltgo command and every idle minion would pay for.
+
+// open reads a repository on this machine in place, so that no git program is needed.
+func (m *mirror) open() *filesystem.Storage {
+	dir := filepath.Join(m.dir, "repo")
+	if m.endpoint.Protocol == "file" {
+		dir = m.endpoint.Path
+		if _, err := os.Stat(filepath.Join(dir, ".git")); err == nil {
+			dir = filepath.Join(dir, ".git")
+		}
+	}
+	return filesystem.NewStorage(osfs.New(dir), cache.NewObjectLRU(16*cache.MiByte))
+}
+
+// fetch returns the remote's branches and tags, once their objects are at hand.
+func (m *mirror) fetch(ctx context.Context, previous *index) (*index, error) {
+	repo := m.open()
+	defer repo.Close()
+	var client transport.Transport
+	switch m.endpoint.Protocol {
+	case "file":
+		if _, err := repo.Reference(plumbing.HEAD); err != nil {
+			return nil, transport.ErrRepositoryNotFound
+		}
+		return indexOf(repo)
+	case "http", "https":
+		client = http.DefaultClient
+	case "ssh":
+		client = ssh.DefaultClient
+	case "git":
+		client = git.DefaultClient
+	default:
+		return nil, errors.New("only https, http, ssh, git and file URLs are available")
+	}
+	auth, err := m.credentials(m.endpoint)
+	if err != nil {
+		return nil, err
+	}
+	session, err := client.NewUploadPackSession(m.endpoint, auth)
+	if err != nil {
+		return nil, err
+	}
+	// The SSH and git transports heed no context while they wait for the first answer.
+	stop := context.AfterFunc(ctx, func() { session.Close() })
+	defer func() {
+		if stop() {
+			session.Close()
+		}
+	}()
+	offer, err := session.AdvertisedReferencesContext(ctx)
+	if err != nil {
+		return nil, err
+	}
+	refs, err := offer.AllReferences()
+	if err != nil {
+		return nil, err
+	}
+	next, err := indexOf(refs)
+	if err != nil {
+		return nil, err
+	}
+	return next, download(ctx, session, offer, repo, previous, next)
+}
+
+func download(
+	ctx context.Context, session transport.UploadPackSession, offer *packp.AdvRefs, repo *filesystem.Storage, previous, next *index,
+) error {
+	request := packp.NewUploadPackRequestFromCapabilities(offer.Capabilities)
+	// Without a side band the answer is the bare pack.
+	request.Capabilities.Delete(capability.Sideband)
+	request.Capabilities.Delete(capability.Sideband64k)
+	if offer.Capabilities.Supports(capability.NoProgress) {
+		_ = request.Capabilities.Set(capability.NoProgress) // fails only for wrong arguments
+	}
+	has := func(id plumbing.Hash) bool { return repo.HasEncodedObject(id) == nil }
+	request.Wants = slices.DeleteFunc(next.objects(), has)
+	request.Haves = slices.DeleteFunc(previous.objects(), func(id plumbing.Hash) bool { return !has(id) })
+	if len(request.Wants) == 0 {
+		return nil
+	}
+	pack, err := session.UploadPack(ctx, request)
+	if err != nil {
+		return err
+	}
+	defer pack.Close()
+	return packfile.UpdateObjectStorage(repo, pack)
+}
+
+func indexOf(store storer.ReferenceStorer) (*index, error) {
+	refs, err := store.IterReferences()
+	if err != nil {
+		return nil, err
+	}
+	found := &index{Format: indexFormat, Branches: map[string]string{}, Tags: map[string]string{}}
+	return found, refs.ForEach(func(ref *plumbing.Reference) error {
+		if name, ok := strings.CutPrefix(ref.Name().String(), "refs/heads/"); ok && !ref.Hash().IsZero() {
+			found.Branches[name] = ref.Hash().String()
+		} else if name, ok := strings.CutPrefix(ref.Name().String(), "refs/tags/"); ok {
+			found.Tags[name] = ref.Hash().String()
+		}
+		return nil
+	})
+}
+
+// objects returns what the branches and tags point at.
+func (i *index) objects() (ids []plumbing.Hash) {
+	for _, refs := range []map[string]string{i.Branches, i.Tags} {
+		for _, id := range refs {
+			ids = append(ids, plumbing.NewHash(id))
+		}
+	}
+	return ids
+}

@@ -1,0 +1,102 @@
+package master_test
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"os"
+	"strings"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/saltsim/saltsim/implementation/internal/eventbus"
+	"github.com/saltsim/saltsim/implementation/internal/master"
+	"github.com/saltsim/saltsim/implementation/value"
+	"github.com/saltsim/saltsim/implementation/x/defects"
+	"github.com/saltsim/saltsim/implementation/x/protocol"
+)
+
+// The scenarios judge these from outside. Here each load meets the sound master and the defect side by side.
+var _ = Describe("The seams", func() {
+	const reacting = "worker_threads: 3\nreactor: ['salt/job/*/sub/*/error/*': [salt://react.sls]]"
+	startWith := func(name, options string) *rig {
+		var parts master.Parts
+		if name != "sound" {
+			defect, found := defects.Lookup(name)
+			Expect(found).To(BeTrue())
+			parts = defect.Parts().Master
+		}
+		r := configure(options, "salt/react.sls", "ping: {local.test.ping: [tgt: web]}").start(parts)
+		r.events.Close() // or it would be a listener that never reads
+		return r
+	}
+	// flood reports how many failed state returns are acknowledged before one is not, within patience.
+	flood := func(m *minion, count int, patience time.Duration) int {
+		failure := value.NewMap("a_|-b_|-c_|-d", value.NewMap("result", false, "comment", strings.Repeat("x", 4096)))
+		for n := range count {
+			ctx, cancel := context.WithTimeout(m.ctx, patience)
+			err := m.Return(ctx, protocol.Return{JID: "job", Fun: "state.sls", Retcode: 2, Return: failure})
+			if cancel(); err != nil {
+				return n
+			}
+		}
+		return count
+	}
+
+	DescribeTable("a peer gets this many of six returns", func(name string, want int) {
+		r := startWith(name, "worker_threads: 3\npeer: {.*: [.*]}")
+		for i := range 6 {
+			r.listen(r.minion(fmt.Sprint("m", i)))
+		}
+		peer := r.minion("peer")
+		jid := at(peer.ask("minion_pub", "{tgt: 'm*', fun: test.ping, tmo: 1}"), "jid").(string)
+		Eventually(r.answered(jid)).Should(HaveLen(6))
+		got := peer.ask("pub_ret", "jid: '"+jid+"'").(*value.Map).Len()
+		Expect(got).To(BeNumerically("<=", want))
+		Expect(got == 6).To(Equal(want == 6))
+	}, EntryDescription("%s: at most %d"), Entry(nil, "sound", 6), Entry(nil, "peer-publish", 4), Entry(nil, "peer-publish-cache-recheck", 4))
+
+	It("reactions that publish wedge only the defect, and only with a reactor", func() {
+		Expect(flood(startWith("sound", reacting).minion("web"), 20, time.Minute)).To(Equal(20))
+		Expect(flood(startWith("nested-publish-deadlock", "worker_threads: 3").minion("web"), 20, time.Minute)).To(Equal(20))
+
+		r := startWith("nested-publish-deadlock", reacting)
+		web := r.minion("web")
+		for range 30 {
+			go flood(web, 100, time.Minute)
+		}
+		Eventually(flood).WithArguments(web, 1, time.Second).Should(BeZero())
+	})
+
+	It("a listener that never reads wedges only the defect, until it closes", func() {
+		stall := func(r *rig) net.Conn {
+			listener := must(net.Dial("unix", eventbus.MasterAddress(r.cfg.SockDir).Pub))
+			DeferCleanup(func() { _ = listener.Close() })
+			return listener
+		}
+		r := startWith("sound", "")
+		stall(r)
+		Expect(flood(r.minion("web"), 200, time.Minute)).To(Equal(200))
+
+		r = startWith("nested-publish-stalled-listener", "")
+		web := r.minion("web")
+		Expect(flood(web, 200, time.Minute)).To(Equal(200))
+		listener := stall(r)
+		Expect(flood(web, 200, time.Second)).To(BeNumerically("<", 200))
+		Expect(listener.Close()).To(Succeed())
+		Expect(flood(web, 20, time.Minute)).To(Equal(20))
+	})
+
+	It("returns cost descriptors only with the leak", func() {
+		gained := func(name string) int {
+			web := startWith(name, "").minion("web")
+			before := len(must(os.ReadDir("/proc/self/fd")))
+			Expect(flood(web, 50, time.Minute)).To(Equal(50))
+			return len(must(os.ReadDir("/proc/self/fd"))) - before
+		}
+		Expect(gained("sound")).To(BeNumerically("<", 5))
+		Expect(gained("nested-publish-fd-leak")).To(BeNumerically(">", 40))
+	})
+})
