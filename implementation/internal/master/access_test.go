@@ -99,7 +99,7 @@ var _ = Describe("No one gets in where they do not belong:", func() {
 			web.ask("_minion_event", "{tag: '"+tag+"', data: {}}")
 			web.ask("_minion_event", "events: [{tag: '"+tag+"', data: {}}]")
 		}
-		web.ask("_minion_event", "events: [{tag: salt/job/1/ret/web, data: {id: db, return: 1}}]")
+		web.ask("_minion_event", "events: [{tag: salt/job/1/prog/web/1, data: {id: db, return: 1}}]")
 		web.ask("_minion_event", "{pretag: salt/job, events: [{tag: 1/ret/db, data: {}}]}")
 		web.ask("_minion_event", "{tag: salt/job/1/prog/web/0, data: {}}")
 		Expect(r.eventsUntil("prog/web/0")).To(HaveExactElements(HaveField("Tag", "1/ret/db"), HaveField("Tag", "salt/job/1/prog/web/0")))

@@ -46,7 +46,7 @@ func (m *Master) startEngines() {
 		return
 	}
 	scope := m.site.Scope()
-	scope.Runners = engineRunners{m}
+	scope.Runners = ownRunners{m}
 	library, err := m.site.Engines(m.life, scope)
 	if err != nil {
 		slog.Error("Cannot load the engines", "error", err)
@@ -87,19 +87,19 @@ func (m *Master) runEngine(library *pyhost.Library, name string, args function.A
 	}
 }
 
-// engineRunners is an engine's __runners__.
-type engineRunners struct{ *Master }
+// ownRunners runs runners for the master's engines and templates.
+type ownRunners struct{ *Master }
 
-func (e engineRunners) Has(name string) bool { return slices.Contains(e.Names(), name) }
+func (e ownRunners) Has(name string) bool { return slices.Contains(e.Names(), name) }
 
-func (e engineRunners) Names() (names []string) {
+func (e ownRunners) Names() (names []string) {
 	for name := range e.runners.Docs(e.life, "").All() {
 		names = append(names, pyval.Str(name))
 	}
 	return names
 }
 
-func (e engineRunners) Call(ctx context.Context, name string, args function.Args) (any, error) {
+func (e ownRunners) Call(ctx context.Context, name string, args function.Args) (any, error) {
 	result := e.runners.Run(ctx, masterjob.Call{Function: name, Args: args, User: e.cfg.User})
 	return result.Value, result.Err
 }

@@ -39,6 +39,16 @@ var _ = Describe("Pillar", func() {
 		Expect(web.Pillar(r.ctx, protocol.PillarRequest{Grains: value.NewMap(), CleanCache: true})).To(is("v: 2"))
 	})
 
+	It("reads the mine through saltutil.runner, but not itself without end", func() {
+		r := start("", "pillar/top.sls", "base: {web: [a], db: [b]}",
+			"pillar/a.sls", "ips: {{ salt.saltutil.runner('mine.get', tgt='*', fun='ip') | json }}",
+			"pillar/b.sls", "{% do salt.saltutil.runner('pillar.show_pillar', ['db']) %}done: true")
+		db := r.minion("db")
+		db.ask("_mine", "data: {ip: 1}")
+		Expect(r.minion("web").pillar("{}")).To(is("ips: {db: 1}"))
+		Expect(db.pillar("{}")).To(is("done: true"))
+	})
+
 	It("takes in commands and Python sources, and reports one that fails", func() {
 		r := start(`ext_pillar: [cmd_json: "echo '{\"n\": 1}'", mine: {step: 2}]`, "cache/extmods/pillar/mine.py", `
 def ext_pillar(minion_id, pillar, step):

@@ -73,7 +73,7 @@ func (m *Master) mayFire(sender, tag string, data *value.Map) bool {
 	switch parts[1] {
 	case "job": // salt/job/<jid>/<kind>/<id>
 		return truthful && m.speaksFor(sender, parts[4]) && !data.Has("minions") &&
-			slices.Contains([]string{"ret", "prog", "start", "sub"}, parts[3])
+			slices.Contains([]string{"prog", "start", "sub"}, parts[3])
 	case "minion", "beacon":
 		return truthful && (m.speaksFor(sender, parts[2]) || !m.roster.has(parts[2]))
 	case "auth", "key", "run", "wheel", "presence", "reactors", "cluster", "cloud":

@@ -18,6 +18,7 @@ func (m *Master) startMaintenance() {
 	keystore.TakeRotationRequest(m.cfg.CacheDir) // the key is new already
 	m.every(rotationPoll, m.rotateIfAsked)
 	m.every(m.cfg.PublishSession, m.rotate)
+	m.tasks.Go(func() { m.expire(m.life) })
 	// A pass reads every job's folder, so a long retention makes passes rare.
 	m.every(max(m.cfg.LoopInterval, min(m.cfg.KeepJobs/24, time.Hour)), m.expire)
 	m.keepFetching(m.cfg.GitFSUpdateInterval, m.site.UpdateFiles)

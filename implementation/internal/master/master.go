@@ -165,6 +165,7 @@ func (m *Master) openContent(ctx context.Context) (err error) {
 	m.wheel = wheel.New(m.cfg, fire)
 	m.runners = runners.New(m.cfg, runners.Options{Fire: fire, Site: m.site, Minion: m.parts.Minion, Pyhost: m.parts.Pyhost})
 	m.onClose(m.runners.Close)
+	m.site.OfferRunners(ownRunners{m}.Call)
 	return m.site.CheckPillar(ctx)
 }
 

@@ -20,16 +20,10 @@ func (m *Master) changeMine(r *request, change func(mine *value.Map)) (any, erro
 	return true, m.fleet.Cache.UpdateMine(r.minion.id, change)
 }
 
-func emptyMine(mine *value.Map) {
-	for _, function := range mine.Keys() {
-		mine.Delete(function)
-	}
-}
-
 func (m *Master) updateMine(_ context.Context, r *request) (any, error) {
 	return m.changeMine(r, func(mine *value.Map) {
 		if pyval.Truthy(r.load.At("clear")) {
-			emptyMine(mine)
+			minioncache.Empty(mine)
 		}
 		for function, result := range mapping(r.load, "data").All() {
 			mine.Set(function, result)
@@ -42,7 +36,7 @@ func (m *Master) deleteFromMine(_ context.Context, r *request) (any, error) {
 }
 
 func (m *Master) flushMine(_ context.Context, r *request) (any, error) {
-	return m.changeMine(r, emptyMine)
+	return m.changeMine(r, minioncache.Empty)
 }
 
 func (m *Master) readMine(_ context.Context, r *request) (any, error) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"time"
 
 	"github.com/saltsim/saltsim/implementation/internal/minioncache"
 	"github.com/saltsim/saltsim/implementation/internal/pillar"
@@ -12,6 +13,9 @@ import (
 	"github.com/saltsim/saltsim/implementation/internal/wire"
 	"github.com/saltsim/saltsim/implementation/value"
 )
+
+// pillarTimeout keeps an external source that hangs from holding its place at the gate for good.
+const pillarTimeout = 3 * time.Minute
 
 // servePillar compiles the sender's pillar, and learns its grains on the way.
 func (m *Master) servePillar(ctx context.Context, r *request) (any, error) {
@@ -31,7 +35,9 @@ func (m *Master) servePillar(ctx context.Context, r *request) (any, error) {
 		return nil, errors.New("too many minions are waiting for pillar")
 	}
 	defer m.pillarGate.leave()
-	compiled := m.site.Pillar(ctx, wanted, pyval.Truthy(r.load.At("clean_cache")))
+	limited, cancel := context.WithTimeout(ctx, pillarTimeout)
+	defer cancel()
+	compiled := m.site.Pillar(limited, wanted, pyval.Truthy(r.load.At("clean_cache")))
 	if m.cfg.MinionDataCache {
 		m.rememberData(ctx, wanted, compiled)
 	}

@@ -11,7 +11,6 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
-	"slices"
 	"sync"
 
 	"github.com/saltsim/saltsim/implementation/internal/atomicfile"
@@ -91,12 +90,13 @@ func (c *Cache) UpdateMine(id string, change func(mine *value.Map)) error {
 }
 
 // ClearMine empties a minion's mine.
-func (c *Cache) ClearMine(id string) error {
-	return c.UpdateMine(id, func(mine *value.Map) {
-		for _, function := range slices.Clone(mine.Keys()) {
-			mine.Delete(function)
-		}
-	})
+func (c *Cache) ClearMine(id string) error { return c.UpdateMine(id, Empty) }
+
+// Empty is the change, for UpdateMine, that removes every value.
+func Empty(mine *value.Map) {
+	for _, function := range mine.Keys() {
+		mine.Delete(function)
+	}
 }
 
 // Forget removes all that is stored for a minion: pushed files and its session key too.

@@ -17,6 +17,8 @@ import (
 // which starts when the first one is needed.
 type Functions struct {
 	site *Site
+	// extra holds the functions that only a master has.
+	extra []*execution.Func
 
 	mu     sync.Mutex
 	caller *minion.Caller
@@ -39,6 +41,9 @@ func (f *Functions) start() (*minion.Caller, error) {
 	cfg, err := f.site.cfg.AsMinion()
 	if err == nil {
 		f.caller, err = minion.NewCaller(f.site.life, cfg, minion.Parts{})
+	}
+	if err == nil {
+		f.caller.Env().Functions().Add(f.extra...)
 	}
 	return f.caller, err
 }
