@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"syscall"
 )
 
@@ -129,7 +130,7 @@ type Entry struct {
 	Dir  bool // or a link to one
 }
 
-// Walk lists what is below root, parents first, to maxDepth levels (all if negative).
+// Walk lists what is below root to maxDepth levels (all if negative): its files, its directories, and then what is in those.
 // Links below root are not entered, and what vanishes meanwhile is left out.
 func Walk(root string, maxDepth int) ([]Entry, error) {
 	if maxDepth == 0 {
@@ -141,17 +142,21 @@ func Walk(root string, maxDepth int) ([]Entry, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	var entries []Entry
+	var files, dirs, below []Entry
 	for _, child := range children {
 		path := filepath.Join(root, child.Name())
-		entries = append(entries, Entry{Path: path, Dir: child.IsDir() || child.Type() == fs.ModeSymlink && IsDir(path)})
+		if child.IsDir() || child.Type() == fs.ModeSymlink && IsDir(path) {
+			dirs = append(dirs, Entry{Path: path, Dir: true})
+		} else {
+			files = append(files, Entry{Path: path})
+		}
 		if child.IsDir() {
-			below, err := Walk(path, maxDepth-1)
+			inside, err := Walk(path, maxDepth-1)
 			if err != nil {
 				return nil, err
 			}
-			entries = append(entries, below...)
+			below = append(below, inside...)
 		}
 	}
-	return entries, nil
+	return slices.Concat(files, dirs, below), nil
 }

@@ -110,10 +110,13 @@ func (u *unpacking) extract(ctx context.Context, obstacles []string) (result sta
 	if err := u.archive.Extract(ctx, u.destination, u.how); err != nil {
 		return result, err
 	}
-	names := make([]string, len(u.members))
-	for i, member := range u.members {
-		if names[i] = member.Stored; u.archive.Format == "tar" && u.TarOptions == "" {
-			names[i] = strings.TrimSuffix(member.Stored, "/")
+	var names []string
+	for _, member := range u.members {
+		if u.archive.Format == "tar" && u.TarOptions == "" {
+			member.Stored = strings.TrimSuffix(member.Stored, "/")
+		}
+		if member.Name != "" || u.archive.Strip == 0 {
+			names = append(names, member.Stored)
 		}
 	}
 	limit, _ := u.TrimOutput.(int64)

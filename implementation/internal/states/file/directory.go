@@ -74,7 +74,11 @@ func directory(ctx context.Context, call *state.Call, a directoryArgs) (state.Re
 	if err != nil {
 		return state.Result{}, err
 	}
-	for _, r := range repairs {
+	listed := repairs
+	if len(repairs) > 0 && repairs[0].path == path { // repaired first, and listed last
+		listed = slices.Concat(repairs[1:], repairs[:1])
+	}
+	for _, r := range listed {
 		result = result.With(r.path, r.changes)
 	}
 	for _, stray := range strays {
@@ -193,10 +197,10 @@ func (a directoryArgs) findRepairs(path string, aspects []string) (repairs []rep
 		}
 	}
 	if !a.ChildrenOnly {
-		defer consider(path, a.With(a.DirMode)) // last, and whatever is not recursive
+		consider(path, a.With(a.DirMode))
 	}
 	if len(aspects) == 0 {
-		return nil, nil
+		return repairs, nil
 	}
 	has := func(aspect string) bool { return slices.Contains(aspects, aspect) }
 	if !has("user") {

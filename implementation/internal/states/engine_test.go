@@ -1,0 +1,140 @@
+package states_test
+
+import (
+	"bytes"
+	"os"
+	"os/exec"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/saltsim/saltsim/implementation/internal/salttest"
+)
+
+// What saltgo answers as Salt does is in the minion's conformance cases. These specs hold what it adds.
+var _ = Describe("a state run", func() {
+	var m *machine
+	BeforeEach(func() { m = newMachine(salttest.Go(), "") })
+
+	DescribeTable("names the file and line of a mistake, and applies nothing",
+		func(mistake, message string) {
+			m.write("salt/s.sls", "include: [lib]\n@/made: file.touch\n")
+			m.write("salt/lib/init.sls", "fine: test.nop\n\n"+mistake)
+			output, status := m.call("state.apply", "s")
+			Expect(output).To(MatchRegexp(message))
+			Expect(status).To(Equal(1))
+			Expect(m.path("made")).NotTo(BeAnExistingFile())
+		},
+		Entry("in a declaration", "bad:\n  test.nop:\n", `trailing colon.*\(lib/init.sls, line 3\)`),
+		Entry("in a requisite", "bad: {test.nop: [require_in: [file: ghost]]}", `Cannot extend ID 'ghost'.*\(lib/init.sls, line 3\)`),
+		Entry("in an extend", "extend:\n  ghost: {test: []}", `Cannot extend ID 'ghost'.*\(lib/init.sls, line 4\)`),
+		Entry("in an include", "include: [.ghost]", `lib.ghost.*\(lib/init.sls, line 3\)`),
+		Entry("in an ID used twice", "@/made: test.nop", `conflicting ID.*\(s.sls, line 2\) \(lib/init.sls, line 3\)`),
+		Entry("in a template", "{{ nope }}", `nope.*line 3 of lib/init.sls`),
+	)
+
+	It("names the top file that does not render", func() {
+		m.write("salt/top.sls", "base:\n  {{ nope }}: [s]")
+		output, status := m.call("state.apply")
+		Expect(output).To(MatchRegexp("Unable to render top file.*line 2 of top.sls"))
+		Expect(status).To(Equal(1))
+	})
+
+	It("names every state of a cycle, and runs the states outside it", func() {
+		got := m.apply("a: {test.nop: [require: [b]]}\nb: {test.nop: [onchanges: [c]]}\nc: {test.nop: [watch: [a]]}\nd: test.nop")
+		Expect(got["c"]).To(failWith("Recursive requisite found: test: a -> test: b -> test: c -> test: a"))
+		Expect(got["a"].Result).To(BeFalse())
+		Expect(got["d"].Result).To(BeTrue())
+	})
+
+	It("ends a cycle of prereqs", func() {
+		got := m.apply("a: {test.nop: [prereq: [b]]}\nb: {test.nop: [prereq: [c]]}\nc: {test.nop: [prereq: [a]]}")
+		Expect(got).To(HaveLen(3))
+		Expect(got).To(HaveEach(HaveField("Result", false)))
+		Expect(got).To(ContainElement(HaveField("Comment", ContainSubstring("Recursive requisite found"))))
+	})
+
+	It("runs what onfail_all names first, wherever it is written", func() {
+		Expect(m.apply("a: {test.nop: [onfail_all: [b]]}\nb: test.fail_without_changes")["a"]).To(endAs(true, "Success!", "{}"))
+	})
+
+	It("follows a chain of thousands of requisites", func() {
+		got := m.apply("{% for i in range(2000) %}\ns{{ i }}: {test.nop: [require: [s{{ i + 1 }}]]}\n{% endfor %}\ns2000: test.nop")
+		Expect(got).To(HaveLen(2001))
+		Expect(got).To(HaveEach(HaveField("Result", true)))
+	})
+
+	It("refuses the arguments that it lacks", func() {
+		got := m.apply(`
+attrs: {file.managed: [name: @/f, attrs: i]}
+provider: {test.nop: [provider: other]}
+root: {cmd.run: [name: touch @/f, root: /jail]}
+toml: {file.serialize: [name: @/f, serializer: toml, dataset: {}]}
+mako: {file.managed: [name: @/f, contents: x, template: mako]}
+options: {archive.extracted: [name: @/f, source: @/a.tar, options: --exclude=x]}
+`)
+		Expect(got).To(HaveLen(6))
+		Expect(got).To(HaveEach(endAs(false, ContainSubstring("available"), "{}")))
+		Expect(m.path("f")).NotTo(BeAnExistingFile())
+	})
+
+	It("keeps a state's umask from the states that run beside it", func() {
+		m.apply(`
+private: {cmd.run: [name: 'touch @/private; until test -e @/public; do sleep 0.01; done', umask: '077', parallel: True]}
+started: {cmd.run: [name: 'until test -e @/private; do sleep 0.01; done']}
+@/public: file.touch
+`)
+		m.shell("touch @/control")
+		Expect(m.shell("stat -c %a @/private")).To(Equal("600\n"))
+		if exec.Command("unshare", "--mount", "true").Run() != nil {
+			Skip("without unshare, a state's umask is the whole process's")
+		}
+		Expect(m.shell("stat -c %a @/public")).To(Equal(m.shell("stat -c %a @/control")))
+	})
+
+	It("refuses to run beside another, or with queue waits for it", func() {
+		m.write("salt/slow.sls", "slow: {cmd.run: [name: 'touch @/started; until test -e @/go; do sleep 0.01; done; echo slow >>@/log']}")
+		m.write("salt/next.sls", "next: {cmd.run: [name: echo next >>@/log]}")
+		slow := m.saltCall("state.apply", "slow")
+		Expect(slow.Start()).To(Succeed())
+		Eventually(m.path("started"), salttest.Patience).Should(BeAnExistingFile())
+
+		output, status := m.call("state.apply", "next")
+		Expect(output).To(ContainSubstring(`The function \"state.apply\" is running as PID`))
+		Expect(status).To(Equal(1))
+
+		queued := m.saltCall("state.apply", "next", "queue=True")
+		Expect(queued.Start()).To(Succeed())
+		Eventually(func() int {
+			running, _ := m.call("state.running")
+			return bytes.Count([]byte(running), []byte("is running"))
+		}, salttest.Patience).Should(Equal(2))
+		Expect(os.WriteFile(m.path("go"), nil, 0o600)).To(Succeed())
+		Expect(slow.Wait()).To(Succeed())
+		Expect(queued.Wait()).To(Succeed())
+		Expect(m.read("log")).To(Equal("slow\nnext\n"))
+	})
+
+	It("calls Python states, which can call built-in ones", func() {
+		if _, err := exec.LookPath("python3"); err != nil {
+			Skip("python3 is not installed")
+		}
+		m.write("salt/_states/site.py", `
+def page(name, title):
+    return __states__["file.managed"](name, contents=f"{title} {__env__} {__low__['__id__']}")
+
+def crash(name):
+    raise ValueError("boom")
+`)
+		m.write("salt/top.sls", "base: {'*': [s]}")
+		m.write("salt/s.sls", "home: {site.page: [name: @/page, title: Hello]}\nbad: site.crash\nlast: test.nop")
+		output, _ := m.call("state.apply", "test=True")
+		Expect(outcomesOf(output)["home"].Result).To(BeNil())
+		Expect(m.path("page")).NotTo(BeAnExistingFile())
+
+		output, _ = m.call("state.apply")
+		Expect(outcomesOf(output)["bad"]).To(failWith("ValueError: boom"))
+		Expect(outcomesOf(output)["last"].Result).To(BeTrue())
+		Expect(m.read("page")).To(Equal("Hello base home\n"))
+	})
+})
