@@ -102,7 +102,7 @@ func (p *process) run(started chan<- error) {
 	}
 	// Until it is reaped the child keeps its id, so the group cannot be someone else's.
 	pid := p.command.Process.Pid
-	for unix.Waitid(unix.P_PID, pid, new(unix.Siginfo), unix.WEXITED|unix.WNOWAIT, nil) == unix.EINTR { //nolint:errorlint // a bare errno
+	for unix.Waitid(unix.P_PID, pid, new(unix.Siginfo), unix.WEXITED|unix.WNOWAIT, nil) == unix.EINTR {
 		continue
 	}
 	_ = syscall.Kill(-pid, syscall.SIGKILL) // the group may be empty

@@ -41,9 +41,10 @@ func (s *Site) StartSyndic(install Install, id string, above *Site) *Daemon {
 	syndic := s.beside(install, "salt-syndic")
 	s.Write("master.d/syndic.conf", fmt.Sprintf(
 		"syndic_master: 127.0.0.1\nsyndic_master_port: %d\nsyndic_event_forward_timeout: 0.05\n", above.Config.RetPort))
-	// Salt lets the minion's options, defaults included, hide the master's.
+	// Salt's syndic lays the minion's options over the master's, and would subscribe to the publish_port below.
 	syndic.configure("minion", "", "id", id, "master", "127.0.0.1", "transport", above.Config.Transport, "acceptance_wait_time", 1,
-		"recon_default", 100, "recon_max", 200, "syndic_master_port", above.Config.RetPort, "syndic_log_file", filepath.Join(s.Dir, "syndic.log"))
+		"recon_default", 100, "recon_max", 200, "syndic_master_port", above.Config.RetPort, "publish_port", above.Config.PublishPort,
+		"syndic_log_file", filepath.Join(s.Dir, "syndic.log"))
 	above.Write("pki/minions/"+id, Key().Public().PEM())
 	syndic.launch()
 	return syndic
