@@ -121,6 +121,9 @@ func expectPillar(ctx context.Context, client *protocol.Client) {
 func newSite(of install, options string) *salttest.Site {
 	GinkgoHelper()
 	site := salttest.NewSite(of(), options)
+	if site.Config.Transport == "zeromq" {
+		site.Write("master.d/pools.conf", "") // over ZeroMQ, Salt 3008 does not start without its worker pools
+	}
 	site.Write("pillar/top.sls", "base: {'*': [site]}")
 	site.Write("pillar/site.sls", "owner: {{ grains['id'] }} the {{ grains['role'] }}")
 	return site
