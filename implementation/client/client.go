@@ -36,7 +36,7 @@ var (
 	ErrFailed = errors.New("the function failed")
 )
 
-// Keywords, placed among a call's arguments, passes its entries by name.
+// Keywords passes its entries by name when it is placed among a call's arguments.
 type Keywords map[string]any
 
 // Credentials are a token from [Client.Login], or an external_auth back end with a name and password.

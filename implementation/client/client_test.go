@@ -194,7 +194,7 @@ var _ = Describe("Client under a master of masters", Ordered, ContinueOnFailure,
 	var salt *client.Client
 
 	BeforeAll(func() {
-		site := salttest.NewSite(salttest.Go(), "order_masters: True\nsyndic_wait: 0\ntimeout: 60").Start()
+		site := salttest.NewSite(salttest.Go(), "order_masters: True\nsyndic_wait: 0\ntimeout: 60\ngather_job_timeout: 2").Start()
 		site.AddMinion(salttest.Go(), "web1", "").Start()
 		salt = open(site.ConfigFile)
 	})
@@ -217,6 +217,30 @@ var _ = Describe("Client under a master of masters", Ordered, ContinueOnFailure,
 			HaveExactElements(answering("far1", true), answering("far2", true)))
 	}, SpecTimeout(salttest.Patience))
 
+	It("does not give up on minions while returns are still coming", func(ctx SpecContext) {
+		events, err := salt.Events(ctx, "salt/job/")
+		Expect(err).NotTo(HaveOccurred())
+		defer events.Close()
+		far := make([]string, 30)
+		for i := range far {
+			far[i] = fmt.Sprint("far", i)
+		}
+		go func() {
+			defer GinkgoRecover()
+			published, err := events.Next(ctx)
+			Expect(err).NotTo(HaveOccurred())
+			jid := published.Data.At("jid").(string)
+			Expect(salt.Fire(ctx, "syndic/lower/"+jid, client.Keywords{"minions": far})).To(Succeed())
+			// None answers find_job, and together they take longer than the timeout and gather_job_timeout.
+			for _, id := range far {
+				time.Sleep(150 * time.Millisecond)
+				Expect(salt.Fire(ctx, "salt/job/"+jid+"/ret/"+id, client.Keywords{"id": id, "return": true})).To(Succeed())
+			}
+		}()
+		Expect(salt.Run(ctx, client.Job{Target: "far*", Function: "test.ping", Timeout: 2 * time.Second})).To(
+			And(HaveLen(len(far)), HaveEach(HaveField("Silent", false))))
+	}, SpecTimeout(salttest.Patience))
+
 	// This is Salt's issue 40245, where each job sent under order_masters kept its event connection.
 	It("keeps no descriptor after jobs that were sent, collected or abandoned", func(ctx SpecContext) {
 		descriptors := func() int {
@@ -228,7 +252,8 @@ var _ = Describe("Client under a master of masters", Ordered, ContinueOnFailure,
 		for range 10 {
 			Expect(salt.Publish(ctx, ping)).To(HaveField("Minions", ConsistOf("web1")))
 			Expect(salt.Run(ctx, ping)).To(HaveLen(1))
-			for range salt.Stream(ctx, ping) {
+			for _, err := range salt.Stream(ctx, ping) {
+				Expect(err).NotTo(HaveOccurred())
 				break
 			}
 		}

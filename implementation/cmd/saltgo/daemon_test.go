@@ -1,8 +1,11 @@
 package main_test
 
 import (
+	"fmt"
+	"net"
 	"os"
 	"os/exec"
+	"os/user"
 	"path/filepath"
 	"strconv"
 	"syscall"
@@ -85,6 +88,31 @@ var _ = Describe("a daemon", func() {
 		Expect(site.Run("salt-master", "-d").Stderr).To(ContainSubstring("already running"))
 		Expect(daemon.Signal(syscall.SIGTERM)).To(Succeed())
 		Eventually(pidfile).ShouldNot(BeAnExistingFile())
+	})
+
+	It("reports under -d that it cannot start", func() {
+		taken, err := net.Listen("tcp", site.Config.RequestAddress())
+		Expect(err).NotTo(HaveOccurred())
+		defer taken.Close()
+		// On a busy machine the failure can come after -d has stopped waiting for it.
+		Eventually(func() string { return site.Run("salt-master", "-d").Stderr }).Should(ContainSubstring("address already in use"))
+	})
+
+	It("switches to the configured user, and so do the tools that write its files", func() {
+		nobody, err := user.Lookup("nobody")
+		if err != nil || os.Geteuid() != 0 {
+			Skip("needs root, and the user nobody")
+		}
+		site = salttest.NewSite(salttest.Go(), "user: nobody\ncachedir: /var/cache/master")
+		Expect(os.Chmod(site.Dir, 0o755)).To(Succeed())
+		Expect(exec.Command("chown", "-R", "nobody", site.Dir+"/pki").Run()).To(Succeed())
+		site.Start()
+		Expect(site.Run("salt-run", "cache.store", "bank", "key", "1").Status).To(BeZero())
+		for _, name := range []string{".nobody_key", "bank/key.p"} {
+			info, err := os.Stat(filepath.Join(site.Config.CacheDir, name))
+			Expect(err).NotTo(HaveOccurred())
+			Expect(fmt.Sprint(info.Sys().(*syscall.Stat_t).Uid)).To(Equal(nobody.Uid))
+		}
 	})
 
 	It("does not start as a user that does not exist, or at an unknown log level", func() {

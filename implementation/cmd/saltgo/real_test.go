@@ -21,7 +21,7 @@ func words(line string) []string {
 	return split
 }
 
-var unsteady = regexp.MustCompile(`\d{20}|\d\d:\d\d:\d\d\.\d+|[\d.]+ +m?s\b|"duration": [\d.]+`)
+var unsteady = regexp.MustCompile(`\d{20}|\d\d:\d\d:\d\d\.\d+| +[\d.]+ +m?s\b|"duration": [\d.]+`)
 
 var _ = Describe("beside Salt's own tools, on Salt's master and minion", Label("real-salt"), Ordered, ContinueOnFailure, func() {
 	var site *salttest.Site
@@ -38,6 +38,7 @@ nodegroups: {front: 'G@role:web and web*'}`)
 		site.Write("pillar/common.sls", "tier: {{ grains.get('role', 'none') }}")
 		site.Write("salt/change.sls", "change: test.succeed_with_changes")
 		site.Write("salt/orch.sls", orchestration)
+		site.Write("salt/failing.sls", "apply: {salt.state: [tgt: web1, sls: nowhere]}\nkeys: {salt.wheel: [name: key.list, match: rej]}")
 		site.Write("pki/minions_pre/new1", salttest.Key().Public().PEM())
 		site.Write("pki/minions_rejected/bad1", salttest.Key().Public().PEM())
 		site.AddMinion(salttest.Real(), "dead1", "")
@@ -63,6 +64,22 @@ nodegroups: {front: 'G@role:web and web*'}`)
 		})
 	}
 
+	DescribeTable("fails where Salt exits with 0", func(line string) {
+		theirs, ours := both(line)
+		Expect([]int{theirs.Status, ours.Status}).To(Equal([]int{0, 1}), "%v\n%v", theirs, ours)
+	},
+		EntryDescription("%s"),
+		Entry(nil, "salt web1 test.ping -a sharedsecret --username nobody --password wrong"),
+		Entry(nil, "salt-run no.such"),
+		Entry(nil, "salt-run jobs.lookup_jid"),
+		Entry(nil, "salt-cp web1 DIR/master DIR/master/below"),
+	)
+
+	It("prints a batch without the job id and retcode that Salt shows as if they were minions", func() {
+		theirs, ours := both("salt web1 test.ping -b 1")
+		Expect(ours.Stdout).To(Equal(strings.Replace(theirs.Stdout, "jid:\n    #\nretcode:\n    0\n", "", 1)))
+	})
+
 	It("accepts, rejects and deletes keys with the same words", func() {
 		for _, line := range []string{"-y -a tmp*", "-y -r tmp1", "-y -d tmp1,tmp2", "-y -a bad2 --include-rejected"} {
 			var results []string
@@ -81,7 +98,10 @@ nodegroups: {front: 'G@role:web and web*'}`)
 	})
 })
 
-const sameAsSalt = `salt web1 grains.get sample
+// The job listings come first, since Salt's fail once its cache holds a compound command.
+const sameAsSalt = `salt-run jobs.list_jobs search_function=test.arg
+salt-run jobs.last_run function=test.arg
+salt web1 grains.get sample
 salt web1 grains.get sample --force-color
 salt web1 grains.get sample --out=json
 salt web1 grains.get sample --out=json --out-indent=-1
@@ -136,8 +156,6 @@ salt-run jobs.lookup_jid 20200101000000000000 --out=json
 salt-run jobs.list_job JID --out=json
 salt-run jobs.print_job JID
 salt-run jobs.exit_success JID
-salt-run jobs.list_jobs search_function=test.arg
-salt-run jobs.last_run function=test.arg
 salt-run manage.status timeout=3
 salt-run manage.up timeout=3 --out=json
 salt-run manage.present
@@ -160,7 +178,8 @@ salt-run event.send some/tag {a:__1}
 salt-run config.get gather_job_timeout
 salt-run saltutil.sync_runners
 salt-run state.orchestrate orch
-salt-run state.orchestrate orch test=True`
+salt-run state.orchestrate orch test=True
+salt-run state.orchestrate failing`
 
 const orchestration = `
 ping:

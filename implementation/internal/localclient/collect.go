@@ -115,10 +115,13 @@ func (c *Collection) advance(ctx context.Context) (done bool, err error) {
 		c.observe(event)
 	}
 	now := time.Now()
-	if gap || len(c.awaited) > 0 && now.After(c.deadline) {
+	if gap || c.overdue(now) {
 		c.catchUp()
 	}
 	switch {
+	case c.overdue(now) && c.worthWait:
+		c.probe(ctx)
+		return false, nil
 	case len(c.ready) > 0:
 		return false, nil
 	case len(c.awaited) == 0:
@@ -130,14 +133,19 @@ func (c *Collection) advance(ctx context.Context) (done bool, err error) {
 		if now.Before(until) {
 			return false, c.events.wait(ctx, until)
 		}
-	case !now.After(c.deadline):
+	case !c.overdue(now):
 		return false, c.events.wait(ctx, c.deadline)
-	case c.worthWait:
-		c.probe(ctx)
-		return false, nil
 	}
 	c.reportSilent()
 	return true, nil
+}
+
+func (c *Collection) overdue(now time.Time) bool { return len(c.awaited) > 0 && now.After(c.deadline) }
+
+func (c *Collection) extend(by time.Duration) {
+	if extended := time.Now().Add(by); extended.After(c.deadline) {
+		c.deadline = extended
+	}
 }
 
 func (c *Collection) await(minions []string) (added bool) {
@@ -154,6 +162,10 @@ func (c *Collection) accept(answer Return) {
 		c.answered[answer.Minion] = true
 		delete(c.awaited, answer.Minion)
 		c.ready = append(c.ready, answer)
+		// A master with a backlog delays the answers to find_job too, so nobody is given up on while returns flow.
+		if !c.worthWait {
+			c.extend(min(c.job.Timeout, c.job.GatherTimeout))
+		}
 	}
 }
 
@@ -171,9 +183,7 @@ func (c *Collection) observe(packed eventbus.Packed) {
 	case jid == c.JID:
 		if c.await(textsAt(data, "minions")) {
 			c.worthWait = true
-			if extended := time.Now().Add(c.job.Timeout); extended.After(c.deadline) {
-				c.deadline = extended
-			}
+			c.extend(c.job.Timeout)
 		}
 	case jid == c.probeJID && isReturn:
 		if running, isMap := data.At("return").(*value.Map); isMap && running.Len() > 0 {

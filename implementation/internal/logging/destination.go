@@ -18,7 +18,8 @@ func Open(destination string) (io.WriteCloser, error) {
 	if IsSyslog(destination) {
 		return dialSyslog(destination)
 	}
-	if err := os.MkdirAll(filepath.Dir(destination), 0o750); err != nil {
+	// The directories may be above those of a daemon that is about to become another user.
+	if err := os.MkdirAll(filepath.Dir(destination), 0o755); err != nil {
 		return nil, err
 	}
 	file := &watchedFile{path: destination}

@@ -23,13 +23,14 @@ const fireTimeout = 5 * time.Second
 type Fire func(ctx context.Context, tag string, data *value.Map) error
 
 // Announce fires an event that only informs. Runners and salt-key work while the master is down,
-// so a failure is no error. The event is sent even if ctx has ended.
-func (f Fire) Announce(ctx context.Context, tag string, data *value.Map) {
+// so a failure is no error; it reports only whether the bus is stuck. The event is sent even if ctx has ended.
+func (f Fire) Announce(ctx context.Context, tag string, data *value.Map) (stuck bool) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), fireTimeout)
 	defer cancel()
 	if err := f(ctx, tag, data.Clone()); err != nil {
 		slog.Debug("Cannot fire an event", "tag", tag, "error", err)
 	}
+	return ctx.Err() != nil
 }
 
 // Kind tells runners from wheel functions.

@@ -67,7 +67,7 @@ func (s *Set) loadPython(ctx context.Context, wanted string) {
 	s.python.used.Store(len(library.Functions) > 0)
 	if err != nil {
 		slog.Error("Cannot load the Python runners", "error", err)
-		return
+		files = "failed" // matches no description, so the next call tries again
 	}
 	s.python.loaded = files
 }

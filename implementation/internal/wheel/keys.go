@@ -172,12 +172,13 @@ func (k *keys) read(state keystore.State, id string) (string, error) {
 // change applies an action to each key that is still there, and goes on after a failure.
 // Pending keys come last, so that where an id has several keys the newest one wins.
 func (k *keys) change(ctx context.Context, listing Listing, act string, apply func(keystore.State, string) error) (changed bool, err error) {
+	busStuck := false
 	for _, state := range []keystore.State{keystore.Accepted, keystore.Rejected, keystore.Denied, keystore.Pending} {
 		for _, id := range listing[state] {
 			switch failure := apply(state, id); {
 			case failure == nil:
 				changed = true
-				k.fire.Announce(ctx, "salt/key", value.NewMap("result", true, "act", act, "id", id))
+				busStuck = busStuck || k.fire.Announce(ctx, "salt/key", value.NewMap("result", true, "act", act, "id", id))
 			case !errors.Is(failure, fs.ErrNotExist):
 				err = errors.Join(err, fmt.Errorf("cannot %s the key of %s: %w", act, id, failure))
 			}

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"syscall"
+	"time"
 
 	"github.com/saltsim/saltsim/implementation/internal/logging"
 	"github.com/saltsim/saltsim/implementation/internal/release"
@@ -20,6 +21,9 @@ import (
 
 // detachedMarker tells the copy that -d started that it is the daemon, and that its parent waits on descriptor 3.
 const detachedMarker = "SALTGO_DETACHED"
+
+// detachGrace is how long -d stays to report a daemon that fails at once, as on a port that is taken.
+const detachGrace = time.Second
 
 type daemonFlags struct {
 	declared      bool
@@ -44,21 +48,21 @@ func (inv *Invocation) RunDaemon(ctx context.Context, opts *value.Map, serve fun
 	var parent *os.File
 	if os.Getenv(detachedMarker) != "" {
 		os.Unsetenv(detachedMarker)
+		syscall.CloseOnExec(3)
 		parent = os.NewFile(3, "parent")
+		defer parent.Close()
 	} else if inv.daemon.detach || opts.At("daemon") == true {
 		return inv.detach()
 	}
 	releasePidfile, err := inv.prepareDaemon(opts)
-	if parent != nil {
-		if err != nil {
-			fmt.Fprint(parent, err)
-		}
-		parent.Close()
-	}
 	if err != nil {
+		tell(parent, err)
 		return err
 	}
 	defer releasePidfile()
+	if parent != nil {
+		time.AfterFunc(detachGrace, func() { parent.Close() })
+	}
 
 	slog.Info("Starting " + release.Line(inv.Name))
 	err = serve(ctx)
@@ -66,6 +70,7 @@ func (inv *Invocation) RunDaemon(ctx context.Context, opts *value.Map, serve fun
 		slog.Info(inv.Name + " has stopped")
 		return nil
 	}
+	tell(parent, err)
 	if exit := new(exitError); errors.As(err, &exit) {
 		return err
 	}
@@ -74,6 +79,13 @@ func (inv *Invocation) RunDaemon(ctx context.Context, opts *value.Map, serve fun
 		return err
 	}
 	return Exit(StatusFailed)
+}
+
+// tell passes a failure to the process that gave -d, if there is one and it still waits.
+func tell(parent *os.File, failure error) {
+	if parent != nil {
+		fmt.Fprint(parent, failure)
+	}
 }
 
 func (inv *Invocation) prepareDaemon(opts *value.Map) (releasePidfile func(), err error) {
@@ -97,7 +109,7 @@ func (inv *Invocation) prepareDaemon(opts *value.Map) (releasePidfile func(), er
 	return releasePidfile, nil
 }
 
-// detach starts this command again in a session of its own, and returns when that copy holds the pidfile.
+// detach starts this command again in a session of its own, and returns when that copy is under way or has failed.
 func (inv *Invocation) detach() error {
 	executable, err := os.Executable()
 	if err != nil {
@@ -151,7 +163,9 @@ func claimPidfile(path string) (release func(), err error) {
 		return nil, fmt.Errorf("cannot write the pidfile: %w", err)
 	}
 	return func() {
-		os.Remove(path)
+		if os.Remove(path) != nil {
+			_ = file.Truncate(0) // after a switch of user the directory may be out of reach
+		}
 		file.Close()
 	}, nil
 }
