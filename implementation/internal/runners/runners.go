@@ -10,6 +10,7 @@ import (
 
 	"github.com/saltsim/saltsim/implementation/internal/config"
 	"github.com/saltsim/saltsim/implementation/internal/function"
+	"github.com/saltsim/saltsim/implementation/internal/jobcache"
 	"github.com/saltsim/saltsim/implementation/internal/localclient"
 	"github.com/saltsim/saltsim/implementation/internal/masterjob"
 	"github.com/saltsim/saltsim/implementation/internal/minion"
@@ -85,6 +86,9 @@ func (s *Set) openSite() (*site.Site, error) {
 	}
 	opened, err := site.Open(s.config)
 	if err == nil {
+		opened.OfferRunners(func(ctx context.Context, name string, args function.Args) (any, error) {
+			return (&env{Set: s, jid: jobcache.NewJID()}).Call(ctx, name, args)
+		})
 		s.ownSite.Store(opened)
 	}
 	return opened, err

@@ -52,12 +52,12 @@ func NewSite(install Install, options string) *Site {
 		"token_file", filepath.Join(dir, "token"),
 		"file_roots", value.NewMap("base", []any{filepath.Join(dir, "salt")}),
 		"pillar_roots", value.NewMap("base", []any{filepath.Join(dir, "pillar")}))
-	if install != Go() {
-		// With its worker pools, Salt 3008 admits no minion over TCP.
-		s.Write("master.d/pools.conf", "worker_pools_enabled: False\n")
-	}
 	s.Config, err = config.LoadMaster(s.ConfigFile)
 	Expect(err).NotTo(HaveOccurred())
+	if install != Go() && s.Config.Transport == "tcp" {
+		// Salt 3008 admits no minion over TCP with its worker pools, and does not start on ZeroMQ without them.
+		s.Write("master.d/pools.conf", "worker_pools_enabled: False\n")
+	}
 	return s
 }
 
