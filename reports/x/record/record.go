@@ -1,0 +1,170 @@
+// Package record is the stored account of one run of one scenario. Checks read nothing else.
+//
+// On disk a record is JSON lines: a [Header], then one [Entry] per line, in the order in which the harness learned
+// of them. The file format is stable; this Go API, like everything under x, may change in any release.
+package record
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// Format is the version of the file format that this release writes.
+const Format = 1
+
+// Record is a whole run.
+type Record struct {
+	Header  Header
+	Entries []Entry
+}
+
+// Header says what was run, in enough detail to judge it again.
+type Header struct {
+	Format   int    `json:"format"`
+	Scenario string `json:"scenario"`
+	// Source is the scenario file, and Params the parameters that were changed from its defaults.
+	Source    string            `json:"source"`
+	Params    map[string]string `json:"params,omitempty"`
+	Target    string            `json:"target"`
+	Runtime   string            `json:"runtime"`
+	Transport string            `json:"transport"`
+	Defect    string            `json:"defect,omitempty"`
+	Seed      uint64            `json:"seed"`
+	Started   time.Time         `json:"started"`
+}
+
+// Entry is one thing that happened. Exactly one of its pointers is set.
+type Entry struct {
+	// At is the time since the run started. Like every duration here, it is stored in nanoseconds.
+	At time.Duration `json:"at"`
+
+	Start     *Start     `json:"start,omitempty"`
+	Ready     *Ready     `json:"ready,omitempty"`
+	Exit      *Exit      `json:"exit,omitempty"`
+	Stop      *Stop      `json:"stop,omitempty"`
+	Sample    *Sample    `json:"sample,omitempty"`
+	Event     *Event     `json:"event,omitempty"`
+	Ack       *Ack       `json:"ack,omitempty"`
+	Step      *Step      `json:"step,omitempty"`
+	Operation *Operation `json:"operation,omitempty"`
+	Fault     *Fault     `json:"fault,omitempty"`
+	Stall     *Stall     `json:"stall,omitempty"`
+	Connects  *Connects  `json:"connects,omitempty"`
+	Gap       *Gap       `json:"gap,omitempty"`
+	End       *End       `json:"end,omitempty"`
+}
+
+// Start is the launch of a daemon.
+type Start struct {
+	Node    string `json:"node"`
+	Version string `json:"version,omitempty"`
+}
+
+// Ready is a minion, real or virtual, that has signed in and announced itself.
+type Ready struct {
+	Node    string `json:"node"`
+	Minion  string `json:"minion"`
+	Virtual bool   `json:"virtual,omitempty"`
+}
+
+// Exit is the end of a daemon's main process.
+type Exit struct {
+	Node   string `json:"node"`
+	Code   int    `json:"code"`
+	Signal string `json:"signal,omitempty"`
+	// Asked is set when the harness had told the daemon to stop.
+	Asked bool   `json:"asked,omitempty"`
+	Log   string `json:"log,omitempty"`
+}
+
+// Stop is the outcome of sending a daemon SIGTERM.
+type Stop struct {
+	Node string `json:"node"`
+	// Ignored is set when the main process had to be killed.
+	Ignored bool `json:"ignored,omitempty"`
+	// Left are the processes that were still there, and were then killed.
+	Left []Process `json:"left,omitempty"`
+}
+
+// Event is a message on the master's event bus. Its data is not kept, since it may hold pillar or keys.
+type Event struct {
+	Tag      string `json:"tag"`
+	JID      string `json:"jid,omitempty"`
+	Minion   string `json:"minion,omitempty"`
+	Function string `json:"function,omitempty"`
+	// Expected lists the minions that a new job is for.
+	Expected []string `json:"expected,omitempty"`
+}
+
+// IsPublish reports whether the event announces a new job.
+func (e *Event) IsPublish() bool { return e.JID != "" && e.Tag == "salt/job/"+e.JID+"/new" }
+
+// IsReturn reports whether the event is a minion's return.
+func (e *Event) IsReturn() bool { return e.JID != "" && e.Tag == "salt/job/"+e.JID+"/ret/"+e.Minion }
+
+// Ack is a return of a flood that the master acknowledged.
+type Ack struct {
+	JID    string `json:"jid"`
+	Minion string `json:"minion"`
+}
+
+// Step marks the beginning or the end of a step.
+type Step struct {
+	Name string `json:"name"`
+	End  bool   `json:"end,omitempty"`
+	// Done counts the step's operations: commands run, returns acknowledged or events seen.
+	Done int `json:"done,omitempty"`
+}
+
+// Operation is one command or API request.
+type Operation struct {
+	Step    string `json:"step"`
+	Command string `json:"command"`
+	// Status is the exit code, or the HTTP status.
+	Status int `json:"status"`
+	// Result is the answer, taken out of the tool's own wrapping. It is absent if there was none.
+	Result json.RawMessage `json:"result,omitempty"`
+	// Output is the end of whatever else the tool printed.
+	Output   string        `json:"output,omitempty"`
+	TimedOut bool          `json:"timed_out,omitempty"`
+	Took     time.Duration `json:"took"`
+}
+
+// Fault marks the beginning or the end of a fault.
+type Fault struct {
+	Step string `json:"step"`
+	Kind string `json:"kind"`
+	End  bool   `json:"end,omitempty"`
+	// Fired, at the end, says that the fault was seen to take effect.
+	Fired bool `json:"fired,omitempty"`
+}
+
+// Stall is a step that stopped making progress.
+type Stall struct {
+	Step  string        `json:"step"`
+	Done  int           `json:"done"`
+	Want  int           `json:"want"`
+	Quiet time.Duration `json:"quiet"`
+	// Ticks is set when the wait was measured in events of the step's clock rather than in time.
+	Ticks int `json:"ticks,omitempty"`
+	// Stacks holds goroutine stacks or the wait state of each thread, by node.
+	Stacks map[string]string `json:"stacks,omitempty"`
+}
+
+// Connects counts the connections made to the master's event pull socket during a step.
+type Connects struct {
+	Step  string `json:"step"`
+	Count int    `json:"count"`
+}
+
+// Gap is a failure to observe: from here on, the record may lack events or samples.
+type Gap struct {
+	Node   string `json:"node"`
+	Reason string `json:"reason"`
+}
+
+// End closes the record. A record without one was cut short.
+type End struct {
+	// Problem says why the steps did not all run.
+	Problem string `json:"problem,omitempty"`
+}

@@ -1,0 +1,52 @@
+package record
+
+import "time"
+
+// Purpose says why a sample was taken.
+type Purpose string
+
+// The purposes of a sample. Those of a baseline, a mark and a final wait for the descriptors to settle and count
+// them by kind.
+const (
+	Periodic Purpose = ""
+	Baseline Purpose = "baseline" // before the first step
+	Mark     Purpose = "mark"     // before, amid and after a step
+	Final    Purpose = "final"    // after the last step
+	Idle     Purpose = "idle"     // one of a quick series while no step runs
+)
+
+// Sample is the state of one node's whole process tree, orphans included.
+type Sample struct {
+	Node    string  `json:"node"`
+	Purpose Purpose `json:"purpose,omitempty"`
+	// Step and Done place a mark: the step, and how many of its operations were over.
+	Step string `json:"step,omitempty"`
+	Done int    `json:"done,omitempty"`
+	// Clock is the probe's own time, which measures intervals better than the entry's.
+	Clock time.Duration `json:"clock"`
+	// CPU is the time used by the tree so far, reaped children included.
+	CPU       time.Duration  `json:"cpu"`
+	Kinds     map[string]int `json:"kinds,omitempty"`
+	Processes []Process      `json:"processes"`
+}
+
+// Process is one process of a tree.
+type Process struct {
+	PID     int    `json:"pid"`
+	Command string `json:"command"`
+	// State is the kernel's letter; it is R if any thread is runnable.
+	State       string        `json:"state"`
+	CPU         time.Duration `json:"cpu"`
+	PSS         uint64        `json:"pss,omitempty"`
+	Threads     int           `json:"threads"`
+	Descriptors int           `json:"descriptors"`
+}
+
+// Descriptors is the number of open descriptors in the tree.
+func (s *Sample) Descriptors() int {
+	total := 0
+	for _, p := range s.Processes {
+		total += p.Descriptors
+	}
+	return total
+}

@@ -1,0 +1,45 @@
+package result
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// maxRanges keeps a message about thousands of scattered minions to one line.
+const maxRanges = 6
+
+// Ranges abbreviates minion ids: web-03, web-04, web-05 and db-02 become "db-02, web-[03-05]".
+func Ranges(ids []string) string {
+	ids = slices.Compact(slices.Sorted(slices.Values(ids)))
+	var ranges []string
+	for len(ids) > 0 && len(ranges) < maxRanges {
+		n := 1
+		for n < len(ids) && follows(ids[n-1], ids[n]) {
+			n++
+		}
+		text := ids[0]
+		if n > 1 {
+			prefix, first := splitNumber(ids[0])
+			_, last := splitNumber(ids[n-1])
+			text = prefix + "[" + first + "-" + last + "]"
+		}
+		ranges, ids = append(ranges, text), ids[n:]
+	}
+	if len(ids) > 0 {
+		return fmt.Sprintf("%s and %d more", strings.Join(ranges, ", "), len(ids))
+	}
+	return strings.Join(ranges, ", ")
+}
+
+func follows(id, next string) bool {
+	prefix, digits := splitNumber(id)
+	n, err := strconv.Atoi(digits)
+	return err == nil && next == fmt.Sprintf("%s%0*d", prefix, len(digits), n+1)
+}
+
+func splitNumber(id string) (prefix, digits string) {
+	prefix = strings.TrimRight(id, "0123456789")
+	return prefix, id[len(prefix):]
+}
