@@ -1,0 +1,78 @@
+package fleet
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/saltsim/saltsim/implementation/value"
+	"github.com/saltsim/saltsim/implementation/x/protocol"
+)
+
+// Flood is a burst of state run results that nobody asked for, as a fleet's scheduled runs would send.
+type Flood struct {
+	Returns int
+	// Failing of the returns, spread evenly, hold a failed state. A master fires a further event for each.
+	Failing int
+	// Size is the length of each return's comment.
+	Size int
+	// Senders is how many returns are under way at once.
+	Senders int
+}
+
+type stateResult struct {
+	ID      string     `salt:"__id__"`
+	Name    string     `salt:"name"`
+	Result  bool       `salt:"result"`
+	Comment string     `salt:"comment"`
+	Changes *value.Map `salt:"changes"`
+	RunNum  int        `salt:"__run_num__"`
+}
+
+// Flood has the minions take turns sending returns, and calls acknowledged for each that the master has taken.
+// Each round through the fleet is one job.
+func (f *Fleet) Flood(ctx context.Context, flood Flood, acknowledged func(jid, id string)) error {
+	if len(f.minions) == 0 {
+		return errors.New("a flood needs at least one minion")
+	}
+	comment, start := strings.Repeat("x", flood.Size), time.Now()
+	var next atomic.Int64
+	group, ctx := errgroup.WithContext(ctx)
+	for range flood.Senders {
+		group.Go(func() error {
+			for {
+				n := int(next.Add(1) - 1)
+				if n >= flood.Returns {
+					return nil
+				}
+				m, jid := f.minions[n%len(f.minions)], jobID(start.Add(time.Duration(n/len(f.minions))*time.Microsecond))
+				fails := (n+1)*flood.Failing/flood.Returns > n*flood.Failing/flood.Returns
+				if err := m.client.Return(ctx, stateReturn(jid, comment, fails)); err != nil {
+					return err
+				}
+				acknowledged(jid, m.client.ID())
+			}
+		})
+	}
+	return group.Wait()
+}
+
+func stateReturn(jid, comment string, fails bool) protocol.Return {
+	retcode := 0
+	if fails {
+		retcode = retcodeStateFailure
+	}
+	state := stateResult{ID: "flood", Name: "flood", Result: !fails, Comment: comment, Changes: value.NewMap()}
+	return protocol.Return{
+		JID: jid, Fun: "state.sls", FunArgs: []any{"flood"}, Out: "highstate", Retcode: retcode, Success: !fails,
+		Return: value.NewMap("test_|-flood_|-flood_|-nop", state),
+	}
+}
+
+func jobID(t time.Time) string {
+	return strings.Replace(t.UTC().Format("20060102150405.000000"), ".", "", 1)
+}
