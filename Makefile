@@ -1,0 +1,22 @@
+# Packages run one at a time: the scenario suite needs the machine's cores to itself.
+GO_TEST = go test -race -p 1 -timeout 30m
+
+.PHONY: build sim test test-all lint clean
+
+build:
+	CGO_ENABLED=0 go build -trimpath -o bin/ ./harness/cmd/saltsim ./implementation/cmd/saltgo
+
+sim: build
+	bin/saltsim run @core --out out $(SIM_FLAGS)
+
+test:
+	$(GO_TEST) ./...
+
+test-all:
+	SALTSIM_ALL=1 $(GO_TEST) ./...
+
+lint:
+	ci/lint
+
+clean:
+	rm -rf bin out

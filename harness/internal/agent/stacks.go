@@ -1,0 +1,95 @@
+package agent
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"runtime/pprof"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/saltsim/saltsim/harness/internal/probe"
+)
+
+// StacksVariable names the file to which saltsim, running as a daemon, writes its goroutine stacks.
+const StacksVariable = "SALTSIM_STACKS"
+
+// OfferStacks has this process write its stacks on SIGUSR1. SIGQUIT would end it, and hide whether it revives.
+func OfferStacks() {
+	path := os.Getenv(StacksVariable)
+	// Children do not inherit the offer. The empty file tells the agent that the signal is safe to send.
+	if path == "" || os.Unsetenv(StacksVariable) != nil {
+		return
+	}
+	requests := make(chan os.Signal, 1)
+	signal.Notify(requests, syscall.SIGUSR1)
+	_ = os.WriteFile(path, nil, 0o600)
+	go func() {
+		for range requests {
+			var stacks bytes.Buffer
+			if pprof.Lookup("goroutine").WriteTo(&stacks, 1) == nil && os.WriteFile(path+".new", stacks.Bytes(), 0o600) == nil {
+				_ = os.Rename(path+".new", path)
+			}
+		}
+	}()
+}
+
+// Stacks says where a daemon waits: by thread, and by goroutine if the daemon offers that.
+func (a *Agent) Stacks(node string, text *string) error {
+	d, err := a.daemon(node)
+	if err != nil || !d.Running() {
+		return err
+	}
+	*text = probe.Waits(d.Root)
+	if os.Truncate(a.stacksPath(node), 0) != nil {
+		return nil
+	}
+	d.Signal(syscall.SIGUSR1)
+	for range mostLooks {
+		if stacks, _ := os.ReadFile(a.stacksPath(node)); len(stacks) > 0 {
+			*text += tidyStacks(string(stacks))
+			break
+		}
+		time.Sleep(lookInterval)
+	}
+	return nil
+}
+
+func (a *Agent) stacksPath(node string) string { return filepath.Join(a.root, node+".stacks") }
+
+// tidyStacks shortens a goroutine profile to functions and lines. Goroutines that wait for a lock, a channel or a
+// write come before those that only wait for input, which every healthy daemon has by the thousand.
+func tidyStacks(profile string) string {
+	_, profile, _ = strings.Cut(profile, "\n")
+	var groups []string
+	for group := range strings.SplitSeq(strings.TrimSpace(profile), "\n\n") {
+		count, _, _ := strings.Cut(group, " ")
+		var frames strings.Builder
+		for line := range strings.Lines(group) {
+			// A frame is: #, address, function+offset, path:line.
+			if fields := strings.Fields(line); len(fields) == 4 && fields[0] == "#" {
+				function, _, _ := strings.Cut(filepath.Base(fields[2]), "+0x")
+				fmt.Fprintf(&frames, "  %s  %s\n", function, filepath.Base(fields[3]))
+			}
+		}
+		groups = append(groups, count+" goroutines in\n"+frames.String())
+	}
+	slices.SortStableFunc(groups, func(a, b string) int { return cmp.Compare(idleness(a), idleness(b)) })
+	return strings.Join(groups, "")
+}
+
+func idleness(stack string) int {
+	switch {
+	case strings.Contains(stack, ").Read  "), strings.Contains(stack, ").Accept  "), strings.Contains(stack, "signal"),
+		strings.Contains(stack, "pprof."):
+		return 2
+	case strings.Contains(stack, ").Write  "), strings.Contains(stack, "Mutex"), strings.Count(stack, "\n") > 7:
+		return 0
+	}
+	return 1
+}

@@ -1,0 +1,157 @@
+// Package check judges a record. Every check is a pure function of it, and none knows which target ran.
+package check
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/saltsim/saltsim/harness/internal/scenario"
+	"github.com/saltsim/saltsim/reports/x/record"
+	"github.com/saltsim/saltsim/reports/x/result"
+)
+
+type judge struct {
+	scenario *scenario.Scenario
+	entries  []record.Entry
+}
+
+// Judge gives the verdicts of the scenario's own checks and of the standard ones.
+func Judge(r *record.Record) (result.Scenario, error) {
+	s, err := scenario.Parse("the record's scenario", []byte(r.Header.Source), r.Header.Params)
+	if err != nil {
+		return result.Scenario{}, err
+	}
+	j := judge{s, r.Entries}
+	outcome := result.Scenario{Name: s.Name, Runtime: r.Header.Runtime, Target: r.Header.Target, Defect: r.Header.Defect}
+	var verdicts []result.Verdict
+	add := func(name string, c result.Check) {
+		c.Name, c.Transport = name, r.Header.Transport
+		outcome.Checks, verdicts = append(outcome.Checks, c), append(verdicts, c.Verdict)
+	}
+	// Of a site that never came up there is only that to say.
+	if add(scenario.SiteCameUp, j.siteCameUp()); j.cameUp() {
+		for _, c := range s.Checks {
+			add(c.Name, j.doubting(j.own(c), c.Step()))
+		}
+		add(scenario.StepsRan, j.stepsRan())
+		add(scenario.NoCrash, j.noCrash())
+		add(scenario.ReturnsComplete, j.returnsComplete())
+		add(scenario.DescriptorsStable, j.descriptorsStable())
+		add(scenario.NoIdleSpin, j.noIdleSpin())
+		add(scenario.CleanShutdown, j.cleanShutdown())
+	}
+	outcome.Verdict = result.Worst(verdicts...)
+	outcome.Minions, outcome.RealMinions = j.signedIn()
+	for _, entry := range r.Entries {
+		outcome.Seconds = entry.At.Seconds()
+		if entry.Start != nil && entry.Start.Version != "" {
+			outcome.Version = entry.Start.Version
+		}
+	}
+	return outcome, nil
+}
+
+func (j judge) own(c scenario.Check) result.Check {
+	switch {
+	case c.AllReturn != nil:
+		return j.allReturn(c.AllReturn)
+	case c.Result != nil:
+		return j.result(c.Result)
+	case c.SameResult != nil:
+		return j.sameResult(c.SameResult)
+	case c.Progress != nil:
+		return j.progress(c.Progress)
+	case c.NoFDLeak != nil:
+		return j.noFDLeak(c.NoFDLeak)
+	}
+	return j.fewConnects(c.FewConnects)
+}
+
+// doubting withholds a pass if the step did not end, or ran under a fault that never took effect.
+func (j judge) doubting(c result.Check, step string) result.Check {
+	if c.Verdict != result.Pass {
+		return c
+	}
+	if j.end(step) == nil {
+		return notFinished(step)
+	}
+	for _, fault := range pick(j.entries, func(e record.Entry) *record.Fault { return e.Fault }) {
+		if fault.End && !fault.Fired && j.overlaps(fault.Step, step) {
+			return inconclusive("the fault %s of step %s never took effect", fault.Kind, fault.Step)
+		}
+	}
+	return c
+}
+
+func (j judge) overlaps(a, b string) bool { return j.within(a)[b] || j.within(b)[a] }
+
+// within returns the names of a step and of the steps inside it.
+func (j judge) within(name string) map[string]bool {
+	names := map[string]bool{}
+	for _, step := range (&scenario.Scenario{Steps: []scenario.Step{*j.scenario.Step(name)}}).AllSteps() {
+		names[step.Name] = true
+	}
+	return names
+}
+
+func (j judge) end(name string) *record.Step {
+	for _, step := range pick(j.entries, func(e record.Entry) *record.Step { return e.Step }) {
+		if step.Name == name && step.End {
+			return step
+		}
+	}
+	return nil
+}
+
+// samples returns those of one node and purpose.
+func (j judge) samples(node string, purpose record.Purpose) []*record.Sample {
+	return pick(j.entries, func(e record.Entry) *record.Sample {
+		if e.Sample != nil && e.Sample.Node == node && e.Sample.Purpose == purpose {
+			return e.Sample
+		}
+		return nil
+	})
+}
+
+// daemons names the nodes that were started.
+func (j judge) daemons() []string {
+	var nodes []string
+	for _, start := range pick(j.entries, func(e record.Entry) *record.Start { return e.Start }) {
+		nodes = append(nodes, start.Node)
+	}
+	return nodes
+}
+
+func pick[T any](entries []record.Entry, part func(record.Entry) *T) []*T {
+	var parts []*T
+	for _, entry := range entries {
+		if p := part(entry); p != nil {
+			parts = append(parts, p)
+		}
+	}
+	return parts
+}
+
+func pass(format string, args ...any) result.Check { return verdict(result.Pass, format, args...) }
+
+func fail(format string, args ...any) result.Check { return verdict(result.Fail, format, args...) }
+
+func inconclusive(format string, args ...any) result.Check {
+	return verdict(result.Inconclusive, format, args...)
+}
+
+func notFinished(step string) result.Check { return inconclusive("step %s did not finish", step) }
+
+// verdict takes the first line for the message, and the rest for evidence.
+func verdict(v result.Verdict, format string, args ...any) result.Check {
+	message, evidence, _ := strings.Cut(fmt.Sprintf(format, args...), "\n")
+	return result.Check{Verdict: v, Message: message, Evidence: strings.TrimSpace(evidence)}
+}
+
+// count writes "1 minion" and "2 minions".
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

@@ -1,0 +1,133 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/saltsim/saltsim/harness/internal/scenario"
+	"github.com/saltsim/saltsim/reports/x/record"
+	"github.com/saltsim/saltsim/reports/x/result"
+)
+
+func (j judge) signedIn() (virtual, daemons int) {
+	for _, ready := range pick(j.entries, func(e record.Entry) *record.Ready { return e.Ready }) {
+		if ready.Virtual {
+			virtual++
+		} else {
+			daemons++
+		}
+	}
+	return virtual, daemons
+}
+
+func (j judge) cameUp() bool {
+	return slices.ContainsFunc(j.entries, func(e record.Entry) bool { return e.Sample != nil && e.Sample.Purpose == record.Baseline })
+}
+
+// problem says why the run did not get to its end, or is "".
+func (j judge) problem() string {
+	ends := pick(j.entries, func(e record.Entry) *record.End { return e.End })
+	if len(ends) == 0 {
+		return "the record was cut short"
+	}
+	return ends[0].Problem
+}
+
+// siteCameUp never fails: a site that does not start says nothing of the bug, and may be the scenario's own fault.
+func (j judge) siteCameUp() result.Check {
+	if j.cameUp() {
+		virtual, daemons := j.signedIn()
+		return pass("%d of %d virtual and %d of %d real minions signed in",
+			virtual, j.scenario.VirtualMinions(), daemons, len(j.scenario.NodesWith(scenario.Minion)))
+	}
+	for _, exit := range j.exits() {
+		if !exit.Asked {
+			return inconclusive("%s would not start: it %s; its log ends:\n%s", exit.Node, howItEnded(exit), exit.Log)
+		}
+	}
+	return inconclusive("%s", j.problem())
+}
+
+func (j judge) stepsRan() result.Check {
+	if problem := j.problem(); problem != "" {
+		return inconclusive("%s", problem)
+	}
+	// A stall or a timeout that no check of the scenario looks at still casts doubt.
+	for _, entry := range j.entries {
+		if entry.Stall != nil {
+			return inconclusive("step %s stalled at %d of %d", entry.Stall.Step, entry.Stall.Done, entry.Stall.Want)
+		} else if op := entry.Operation; op != nil && op.TimedOut {
+			return inconclusive("step %s: `%s` was killed at its deadline", op.Step, op.Command)
+		} else if op != nil && op.Result == nil {
+			return inconclusive("step %s: `%s` gave no result and status %d\n%s", op.Step, op.Command, op.Status, op.Output)
+		} else if fault := entry.Fault; fault != nil && fault.End && !fault.Fired {
+			return inconclusive("the fault %s of step %s never took effect", fault.Kind, fault.Step)
+		}
+	}
+	return pass("ran %s", count(len(j.scenario.AllSteps()), "step"))
+}
+
+func (j judge) exits() []*record.Exit {
+	return pick(j.entries, func(e record.Entry) *record.Exit { return e.Exit })
+}
+
+func howItEnded(exit *record.Exit) string {
+	if exit.Signal != "" {
+		return "was killed by " + exit.Signal
+	}
+	return fmt.Sprintf("exited with %d", exit.Code)
+}
+
+func (j judge) noCrash() result.Check {
+	for _, exit := range j.exits() {
+		if !exit.Asked {
+			return fail("%s %s unasked; its log ends:\n%s", exit.Node, howItEnded(exit), exit.Log)
+		}
+	}
+	starts := map[string]int{}
+	for _, event := range pick(j.entries, func(e record.Entry) *record.Event { return e.Event }) {
+		if rest, ok := strings.CutPrefix(event.Tag, "salt/minion/"); ok && strings.HasSuffix(rest, "/start") {
+			id := strings.TrimSuffix(rest, "/start")
+			if starts[id]++; starts[id] > 1 {
+				return fail("minion %s started again unasked", id)
+			}
+		}
+	}
+	if gaps := j.gaps(); len(gaps) > 0 {
+		return inconclusive("%s was not observed throughout: %s", gaps[0].Node, gaps[0].Reason)
+	}
+	if len(j.exits()) < len(j.daemons()) {
+		return inconclusive("the daemons were not observed to their end")
+	}
+	return pass("no daemon ended or restarted unasked")
+}
+
+func (j judge) cleanShutdown() result.Check {
+	stops := pick(j.entries, func(e record.Entry) *record.Stop { return e.Stop })
+	for _, stop := range stops {
+		var left []string
+		for _, p := range stop.Left {
+			left = append(left, fmt.Sprintf("%d %s (state %s)", p.PID, p.Command, p.State))
+		}
+		if stop.Ignored {
+			return fail("%s did not end on SIGTERM: %s", stop.Node, strings.Join(left, ", "))
+		} else if len(left) > 0 {
+			return fail("%s ended but left %d of its processes running: %s", stop.Node, len(left), strings.Join(left, ", "))
+		}
+	}
+	for _, exit := range j.exits() {
+		// Dying of the signal itself is orderly, and Python daemons do.
+		if exit.Asked && exit.Code != 0 && exit.Signal != "SIGTERM" {
+			return fail("%s %s when told to stop; its log ends:\n%s", exit.Node, howItEnded(exit), exit.Log)
+		}
+	}
+	if len(stops) < len(j.daemons()) {
+		return inconclusive("only %d of %d daemons were told to stop", len(stops), len(j.daemons()))
+	}
+	return pass("%s ended on SIGTERM and left no process", count(len(stops), "daemon"))
+}
+
+func (j judge) gaps() []*record.Gap {
+	return pick(j.entries, func(e record.Entry) *record.Gap { return e.Gap })
+}

@@ -1,0 +1,97 @@
+package check
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/saltsim/saltsim/harness/internal/scenario"
+	"github.com/saltsim/saltsim/reports/x/record"
+	"github.com/saltsim/saltsim/reports/x/result"
+)
+
+// A master that reuses its connections makes none per event; one that does not makes one.
+const (
+	maxConnectsPerEvent = 0.05
+	fewestEvents        = 100
+)
+
+func (j judge) progress(c *scenario.Progress) result.Check {
+	step := j.scenario.Step(c.Step)
+	for i, entry := range j.entries {
+		if entry.Stall != nil && entry.Stall.Step == c.Step {
+			return j.stall(step, i)
+		}
+	}
+	switch end := j.end(c.Step); {
+	case end == nil:
+		return notFinished(c.Step)
+	case step.Flood != nil:
+		return pass("the master acknowledged all %s", count(end.Done, "return"))
+	default:
+		return pass("saw %s matching %s", count(end.Done, "event"), step.Wait.Event)
+	}
+}
+
+// stall is a failure only if nothing was working: a busy daemon may just be slow.
+func (j judge) stall(step *scenario.Step, position int) result.Check {
+	entry := j.entries[position]
+	stall := entry.Stall
+	var stacks strings.Builder
+	for _, node := range slices.Sorted(maps.Keys(stall.Stacks)) {
+		fmt.Fprintf(&stacks, "%s:\n%s", node, stall.Stacks[node])
+	}
+	what := fmt.Sprintf("the master acknowledged %d of %d returns", stall.Done, stall.Want)
+	if step.Wait != nil {
+		what = fmt.Sprintf("%d of %d events matching %s came", stall.Done, stall.Want, step.Wait.Event)
+	}
+	if stall.Ticks > 0 {
+		return fail("%s, then none while %s fired %d times\n%s", what, step.Wait.Clock, stall.Ticks, &stacks)
+	}
+	what += fmt.Sprintf(", then none for %.0f s", stall.Quiet.Seconds())
+	watched := j.daemons()
+	if step.Flood != nil {
+		watched = watched[:1]
+	}
+	var cpu []string
+	for _, node := range watched {
+		activity := record.ActivityOf(j.entries[:position], node, entry.At-j.scenario.Patience)
+		stopped := slices.ContainsFunc(j.entries[:position], func(e record.Entry) bool { return e.Stop != nil && e.Stop.Node == node })
+		if stopped {
+			continue
+		} else if !activity.Idle() {
+			return inconclusive("%s, but %s was busy or the machine starved (%.0f%% CPU in %s)\n%s",
+				what, node, 100*activity.Share, count(activity.Samples, "sample"), &stacks)
+		}
+		cpu = append(cpu, fmt.Sprintf("%s at %.1f%% CPU", node, 100*activity.Share))
+	}
+	what += " with " + strings.Join(cpu, ", ")
+	if end := j.end(step.Name); end != nil && end.Done > stall.Done {
+		what += "; it revived when the fault ended"
+	}
+	return fail("%s\n%s", what, &stacks)
+}
+
+func (j judge) fewConnects(c *scenario.FewConnects) result.Check {
+	events := 0
+	for _, entry := range j.entries {
+		switch {
+		case entry.Step != nil && entry.Step.Name == c.During:
+			events = 0
+		case entry.Event != nil:
+			events++
+		case entry.Connects == nil || entry.Connects.Step != c.During:
+		case events < fewestEvents:
+			return inconclusive("step %s caused %s, and %d are needed to judge", c.During, count(events, "event"), fewestEvents)
+		default:
+			rate := float64(entry.Connects.Count) / float64(events)
+			text := fmt.Sprintf("%.2f connects to the event bus per event: %d for %d events", rate, entry.Connects.Count, events)
+			if rate >= maxConnectsPerEvent {
+				return fail("%s, where the limit is %.2f", text, maxConnectsPerEvent)
+			}
+			return pass("%s", text)
+		}
+	}
+	return notFinished(c.During)
+}

@@ -1,0 +1,76 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"sync"
+	"time"
+
+	"golang.org/x/term"
+
+	"github.com/saltsim/saltsim/reports/x/result"
+)
+
+// How often a count is shown again.
+const (
+	liveInterval  = 100 * time.Millisecond
+	plainInterval = 5 * time.Second
+)
+
+const eraseLine = "\r\x1b[K"
+
+// progress is one line that rewrites itself on a terminal, and plain lines elsewhere.
+type progress struct {
+	live bool
+
+	mu       sync.Mutex
+	activity string
+	shown    time.Time
+}
+
+func isTerminal(file *os.File) bool {
+	return term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
+}
+
+func newProgress() *progress { return &progress{live: isTerminal(os.Stderr)} }
+
+func newTerminal() result.Terminal {
+	return result.Terminal{Out: os.Stdout, Colour: isTerminal(os.Stdout) && os.Getenv("NO_COLOR") == ""}
+}
+
+func (p *progress) update(activity string, done, total int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	interval := plainInterval
+	if p.live {
+		interval = liveInterval
+	}
+	if activity == p.activity && time.Since(p.shown) < interval {
+		return
+	}
+	p.activity, p.shown = activity, time.Now()
+	line := []rune(result.Plain(activity))
+	if total > 0 {
+		line = append(line, []rune(fmt.Sprintf(", %d of %d", done, total))...)
+	}
+	if !p.live {
+		fmt.Fprintln(os.Stderr, string(line))
+		return
+	}
+	if width, _, err := term.GetSize(int(os.Stderr.Fd())); err == nil && width > 1 {
+		line = line[max(0, len(line)-width+1):] // A wrapped line could not be erased.
+	}
+	fmt.Fprint(os.Stderr, eraseLine, string(line))
+}
+
+func (p *progress) clear() {
+	if p.live {
+		fmt.Fprint(os.Stderr, eraseLine)
+	}
+}
+
+// say prints a line that stays.
+func (p *progress) say(format string, args ...any) {
+	p.clear()
+	fmt.Fprintln(os.Stderr, result.Plain(fmt.Sprintf(format, args...)))
+}

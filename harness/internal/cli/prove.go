@@ -1,0 +1,129 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/saltsim/saltsim/harness/internal/scenario"
+	"github.com/saltsim/saltsim/reports/x/result"
+)
+
+// proveMinions is enough for every defect to show, and a proof takes many runs.
+const proveMinions = 50
+
+func proveCommand() *cobra.Command {
+	var o options
+	cmd := &cobra.Command{
+		Use:   "prove [NAME | @TAG | PATH ...]",
+		Short: "Show that scenarios catch their seeded defects",
+		Long: "Show that each scenario passes on saltgo, that each of its defects fails the named check, and that its\n" +
+			"controls, which lack the bug's trigger, pass with the defect on. With no argument, proves all that have defects.",
+		Example: "  saltsim prove @core\n  saltsim prove api-fd-leak",
+		RunE:    func(cmd *cobra.Command, args []string) error { return o.prove(cmd.Context(), args) },
+	}
+	o.addFlags(cmd, proveMinions)
+	return cmd
+}
+
+// proof is a trial and what is expected of it.
+type proof struct {
+	trial
+	name string
+	// fails is the check that must fail, or "" if all must pass.
+	fails string
+}
+
+func (o *options) proofsOf(entry scenario.Entry) []proof {
+	add := func(proofs []proof, name, variant, fails string, t trial) []proof {
+		t.variant = variant
+		return append(proofs, proof{t, name, fails})
+	}
+	proofs := add(nil, "no defect", "sound", "", o.newTrial(entry, "", scenario.Control{}))
+	for _, defect := range entry.Defects {
+		variant := "defect-" + defect.Name
+		proofs = add(proofs, "defect "+defect.Name, variant, defect.Fails, o.newTrial(entry, defect.Name, scenario.Control{}))
+		for i, control := range defect.Controls {
+			name := fmt.Sprintf("defect %s, control %q", defect.Name, control.Name)
+			proofs = add(proofs, name, fmt.Sprintf("%s-control-%d", variant, i+1), "", o.newTrial(entry, defect.Name, control))
+		}
+	}
+	return proofs
+}
+
+func (o *options) prove(ctx context.Context, selectors []string) error {
+	entries, err := selectOrAll(selectors)
+	if err != nil {
+		return err
+	}
+	var trials []trial
+	var problems []error
+	entries = slices.DeleteFunc(entries, func(e scenario.Entry) bool { return len(e.Defects) == 0 && !e.ByName })
+	for _, entry := range entries {
+		if len(entry.Defects) == 0 {
+			problems = append(problems, fmt.Errorf("%s names no defect, so there is nothing to prove", entry.Name))
+		}
+		for _, p := range o.proofsOf(entry) {
+			trials = append(trials, p.trial)
+		}
+	}
+	if len(problems) > 0 {
+		return errors.Join(problems...)
+	}
+	r, err := o.newRunner(ctx, trials)
+	if err != nil {
+		return err
+	}
+	return r.each(ctx, entries, func(i int) (result.Scenario, error) { return r.proveOne(ctx, entries[i]) })
+}
+
+// proveOne reports a scenario whose checks are its proofs.
+func (r *runner) proveOne(ctx context.Context, entry scenario.Entry) (whole result.Scenario, err error) {
+	var verdicts []result.Verdict
+	for i, p := range r.proofsOf(entry) {
+		outcome, err := r.play(ctx, p.trial)
+		if err != nil || i == 0 && outcome.Verdict == result.Skip {
+			return outcome, err
+		} else if i == 0 {
+			whole = outcome
+			whole.Checks, whole.Seconds = nil, 0
+		}
+		c := p.judge(outcome)
+		c.Name = p.name
+		verdicts = append(verdicts, c.Verdict)
+		whole.Checks, whole.Seconds = append(whole.Checks, c), whole.Seconds+outcome.Seconds
+	}
+	whole.Verdict = result.Worst(verdicts...)
+	return whole, nil
+}
+
+func (p proof) judge(outcome result.Scenario) result.Check {
+	if outcome.Verdict == result.Skip {
+		return result.Check{Verdict: result.Inconclusive, Message: outcome.Reason}
+	}
+	if p.fails == "" {
+		if outcome.Verdict == result.Pass {
+			return result.Check{Verdict: result.Pass, Message: fmt.Sprintf("all %d checks pass", len(outcome.Checks))}
+		}
+		c := outcome.Checks[slices.IndexFunc(outcome.Checks, func(c result.Check) bool { return c.Verdict == outcome.Verdict })]
+		return result.Check{Verdict: c.Verdict, Message: c.Name + " should pass: " + c.Message, Evidence: c.Evidence}
+	}
+	var caught result.Check
+	for _, c := range outcome.Checks {
+		switch {
+		case c.Name == scenario.SiteCameUp && c.Verdict != result.Pass:
+			return c
+		case c.Name != p.fails:
+		case c.Verdict == result.Fail:
+			caught = result.Check{Verdict: result.Pass, Message: c.Name + " fails: " + c.Message}
+		case c.Verdict == result.Pass:
+			return result.Check{Verdict: result.Fail, Message: c.Name + " should fail on " + c.Transport + ", but passes: " + c.Message}
+		default:
+			return result.Check{Verdict: c.Verdict, Message: c.Name + " should fail: " + c.Message, Evidence: c.Evidence}
+		}
+	}
+	return caught
+}

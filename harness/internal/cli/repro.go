@@ -1,0 +1,146 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/saltsim/saltsim/harness/internal/scenario"
+	"github.com/saltsim/saltsim/harness/internal/site"
+	"github.com/saltsim/saltsim/implementation/x/defects"
+	"github.com/saltsim/saltsim/reports/x/result"
+)
+
+// reproMinions keeps a reproduction under a minute.
+const reproMinions = 200
+
+func reproCommand() *cobra.Command {
+	var o options
+	var keep bool
+	cmd := &cobra.Command{
+		Use:   "repro NAME | ISSUE",
+		Short: "Show one bug happening",
+		Long: "Show one bug happening: on saltgo with its seeded defect, or on the Salt that --target names.\n" +
+			"NAME is a scenario, a defect or a file; ISSUE is the number of a Salt issue.\n" +
+			"Exits 0 if the bug showed and 1 if it did not.",
+		Example: "  saltsim repro api-fd-leak\n  saltsim repro 69988 --target /opt/saltstack/salt\n  saltsim repro peer-publish --keep",
+		Args:    cobra.ExactArgs(1),
+		RunE:    func(cmd *cobra.Command, args []string) error { return o.repro(cmd.Context(), args[0], keep) },
+	}
+	o.addFlags(cmd, reproMinions)
+	o.addTargetFlags(cmd)
+	cmd.Flags().BoolVar(&keep, "keep", false, "leave the site up after the steps, until Ctrl-C, and print commands for it")
+	return cmd
+}
+
+// findBug returns the scenario and, if the selector points at one of them, its defect.
+func findBug(selector string) (scenario.Entry, string, error) {
+	builtIn, err := scenario.BuiltIn()
+	if err != nil {
+		return scenario.Entry{}, "", broke(err)
+	}
+	for _, entry := range builtIn {
+		for _, defect := range entry.Defects {
+			if defect.Name == selector && entry.Name != selector || defect.Issue != 0 && strconv.Itoa(defect.Issue) == selector {
+				return entry, defect.Name, nil
+			}
+		}
+	}
+	entries, err := scenario.Select([]string{selector})
+	if err != nil {
+		return scenario.Entry{}, "", err
+	} else if len(entries) != 1 {
+		return scenario.Entry{}, "", fmt.Errorf("%s selects %d scenarios, and repro shows one", selector, len(entries))
+	}
+	return entries[0], "", nil
+}
+
+func (o *options) repro(ctx context.Context, selector string, keep bool) error {
+	entry, defect, err := findBug(selector)
+	if err != nil {
+		return err
+	}
+	defect = cmp.Or(o.defect, defect)
+	seeded := o.target == "go" && cmp.Or(o.minionTarget, "go") == "go"
+	if seeded && defect == "" && len(entry.Defects) > 0 {
+		defect = entry.Defects[0].Name
+	}
+	var telling []string // the checks whose failure is the bug; any, if the scenario names none
+	for _, known := range entry.Defects {
+		if defect == "" || known.Name == defect {
+			telling = append(telling, known.Fails)
+		}
+	}
+	if !seeded {
+		defect = ""
+	}
+	t := o.newTrial(entry, defect, scenario.Control{})
+	t.transports = t.transports[:1]
+	r, err := o.newRunner(ctx, []trial{t})
+	if err != nil {
+		return err
+	}
+	describeBug(entry, defect)
+	if keep {
+		r.hold = r.holdUntilInterrupted
+	}
+	outcome, err := r.play(ctx, t)
+	if err != nil {
+		return r.finish(result.Inconclusive, err)
+	}
+	r.add(outcome)
+	if err := r.finish(result.Worst(outcome.Verdict), nil); err != nil {
+		return err
+	}
+	return conclude(outcome, telling)
+}
+
+func describeBug(entry scenario.Entry, defect string) {
+	fmt.Println(result.Plain(entry.Name + ": " + entry.Summary))
+	if up := entry.Upstream; up.Issue != 0 {
+		fmt.Println(result.Plain(fmt.Sprintf("Salt issue %d; affected: %s; fixed: %s",
+			up.Issue, cmp.Or(strings.Join(up.Affected, ", "), "unknown"), cmp.Or(up.Fixed, "no release known"))))
+	}
+	if seeded, ok := defects.Lookup(defect); ok {
+		kind := "Seeded defect"
+		if seeded.Analogue {
+			kind = "Seeded analogue (Go can only imitate Salt's mechanism)"
+		}
+		fmt.Printf("%s %s: %s\n", kind, seeded.Name, seeded.Summary)
+	}
+	fmt.Println()
+}
+
+func conclude(outcome result.Scenario, telling []string) error {
+	var verdicts []result.Verdict
+	for _, c := range outcome.Checks {
+		if len(telling) > 0 && !slices.Contains(telling, c.Name) {
+			continue
+		} else if c.Verdict == result.Fail {
+			fmt.Printf("\nThe bug showed. %s\n", result.Plain(c.Name+": "+c.Message))
+			return nil
+		}
+		verdicts = append(verdicts, c.Verdict)
+	}
+	if result.Worst(verdicts...) == result.Pass {
+		fmt.Println("\nThe bug did not show.")
+		return exitError{code: exitFailed}
+	}
+	fmt.Println("\nThe run cannot tell whether the bug is there.")
+	return exitError{code: exitInconclusive}
+}
+
+func (r *runner) holdUntilInterrupted(ctx context.Context, s *site.Site) {
+	r.progress.clear()
+	fmt.Println("The site stays up until Ctrl-C. From another terminal:")
+	for _, command := range s.Examples() {
+		fmt.Println("  " + result.Plain(command))
+	}
+	fmt.Println()
+	<-ctx.Done()
+}

@@ -1,0 +1,75 @@
+package engine
+
+import (
+	"context"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/saltsim/saltsim/reports/x/record"
+)
+
+// An idle site is glanced at fewestGlances times, and up to mostGlances while some process keeps running.
+const (
+	glanceInterval = 100 * time.Millisecond
+	fewestGlances  = 15
+	mostGlances    = 50
+)
+
+// settle samples every daemon once its work is over and its descriptors have stopped changing.
+func (p *player) settle(ctx context.Context, label record.Sample) error {
+	if err := p.awaitReturns(ctx); err != nil {
+		return err
+	}
+	var group errgroup.Group
+	for _, host := range p.daemonHosts() {
+		group.Go(func() error {
+			samples, err := host.Settle(ctx)
+			for _, sample := range samples {
+				sample.Purpose, sample.Step, sample.Done = label.Purpose, label.Step, label.Done
+				p.journal.Add(record.Entry{Sample: &sample})
+			}
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	// Jobs published without waiting may have been announced only meanwhile.
+	return p.awaitReturns(ctx)
+}
+
+// watchIdle looks longer at a process that is mostly runnable, to tell a spin from the tail of real work.
+func (p *player) watchIdle(ctx context.Context) error {
+	p.progress("watching the idle site", 0, 0)
+	type process struct {
+		node string
+		pid  int
+	}
+	runnable := map[process]int{}
+	for glances := 1; glances <= mostGlances; glances++ {
+		suspect := false
+		for _, host := range p.daemonHosts() {
+			samples, err := host.Glance(ctx)
+			if err != nil {
+				return err
+			}
+			for _, sample := range samples {
+				sample.Purpose = record.Idle
+				p.journal.Add(record.Entry{Sample: &sample})
+				for _, seen := range sample.Processes {
+					key := process{sample.Node, seen.PID}
+					if seen.State == "R" {
+						runnable[key]++
+					}
+					suspect = suspect || 2*runnable[key] > glances
+				}
+			}
+		}
+		if glances >= fewestGlances && !suspect {
+			break
+		}
+		time.Sleep(glanceInterval)
+	}
+	return nil
+}

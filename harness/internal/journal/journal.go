@@ -1,0 +1,123 @@
+// Package journal keeps the record of a run as it grows, and lets steps wait for what it says.
+package journal
+
+import (
+	"context"
+	"io"
+	"sync"
+	"time"
+
+	"github.com/saltsim/saltsim/reports/x/record"
+)
+
+// busyFactor is how many times its patience a wait goes on while some daemon is still working.
+const busyFactor = 8
+
+// Journal is safe for concurrent use.
+type Journal struct {
+	header record.Header
+	writer *record.Writer
+
+	mu      sync.Mutex
+	entries []record.Entry
+	daemons []string
+	grown   chan struct{}
+	err     error
+}
+
+// New starts a record, which is written to out entry by entry so that a crash loses none.
+func New(out io.Writer, header record.Header) (*Journal, error) {
+	writer, err := record.NewWriter(out, header)
+	return &Journal{header: header, writer: writer, grown: make(chan struct{})}, err
+}
+
+// Add stamps entries with the time and appends them.
+func (j *Journal) Add(entries ...record.Entry) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	for _, entry := range entries {
+		entry.At = j.now()
+		j.entries = append(j.entries, entry)
+		if entry.Start != nil {
+			j.daemons = append(j.daemons, entry.Start.Node)
+		}
+		if j.err == nil {
+			j.err = j.writer.Write(entry)
+		}
+	}
+	close(j.grown)
+	j.grown = make(chan struct{})
+}
+
+func (j *Journal) now() time.Duration { return time.Since(j.header.Started) }
+
+// Entries returns the entries so far. The caller must not change them.
+func (j *Journal) Entries() []record.Entry {
+	entries, _ := j.snapshot()
+	return entries
+}
+
+func (j *Journal) snapshot() ([]record.Entry, <-chan struct{}) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.entries, j.grown
+}
+
+// Record returns the whole record, and the error if it could not all be written.
+func (j *Journal) Record() (*record.Record, error) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return &record.Record{Header: j.header, Entries: j.entries}, j.err
+}
+
+// Wait describes what to wait for.
+type Wait struct {
+	// From is the position of the first entry to observe.
+	From int
+	// Observe sees each entry in turn and reports whether it is progress.
+	Observe func(record.Entry) bool
+	// Done is asked whenever every entry so far has been observed.
+	Done     func() bool
+	Patience time.Duration
+}
+
+// Await waits until Done, and then returns 0. It gives up once there has been no progress for the Patience while
+// every daemon was idle, or for a multiple of it in any case, and then returns how long there was none.
+func (j *Journal) Await(ctx context.Context, wait Wait) (quiet time.Duration, err error) {
+	next, progressed := wait.From, j.now()
+	ticker := time.NewTicker(wait.Patience / 10)
+	defer ticker.Stop()
+	for {
+		entries, grown := j.snapshot()
+		for ; next < len(entries); next++ {
+			if wait.Observe(entries[next]) {
+				progressed = j.now()
+			}
+		}
+		if wait.Done() {
+			return 0, nil
+		}
+		select {
+		case <-ctx.Done():
+			return 0, context.Cause(ctx)
+		case <-grown:
+		case <-ticker.C:
+			quiet = j.now() - progressed
+			if quiet >= busyFactor*wait.Patience || quiet >= wait.Patience && j.idleFor(wait.Patience) {
+				return quiet, nil
+			}
+		}
+	}
+}
+
+// idleFor passes over the daemons that have ended, which have no samples.
+func (j *Journal) idleFor(span time.Duration) bool {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	for _, node := range j.daemons {
+		if activity := record.ActivityOf(j.entries, node, j.now()-span); activity.Samples > 0 && !activity.Idle() {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,128 @@
+package probe
+
+import (
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/shirou/gopsutil/v3/process"
+
+	"github.com/saltsim/saltsim/reports/x/record"
+)
+
+const maxCommandLength = 80
+
+// Detail is how much a sample holds. Each level costs more than the one before.
+type Detail int
+
+// The levels of detail.
+const (
+	Activity Detail = iota // state, CPU and threads
+	Usage                  // also PSS and the number of descriptors
+	Kinds                  // also descriptors by kind
+)
+
+// Below samples the descendants of a subreaper, and counts the CPU time of those that it has reaped.
+func Below(root int, detail Detail) record.Sample {
+	sample := Of(Descendants(root), detail)
+	if s, err := readStat(procDir(root)); err == nil {
+		sample.CPU += s.reaped
+	}
+	return sample
+}
+
+// Of samples the given processes. One that ends meanwhile is left out.
+func Of(pids []int, detail Detail) record.Sample {
+	var sample record.Sample
+	if detail >= Kinds {
+		sample.Kinds = map[string]int{}
+	}
+	for _, pid := range pids {
+		p, reaped, err := measure(pid, detail)
+		if err != nil {
+			continue
+		}
+		if detail >= Kinds {
+			p.Descriptors = countKinds(pid, sample.Kinds)
+		}
+		sample.CPU += p.CPU + reaped
+		sample.Processes = append(sample.Processes, p)
+	}
+	return sample
+}
+
+func measure(pid int, detail Detail) (p record.Process, reaped time.Duration, err error) {
+	handle := &process.Process{Pid: int32(pid)}
+	s, err := readStat(procDir(pid))
+	if err != nil {
+		return p, 0, err
+	}
+	times, err := handle.Times()
+	if err != nil {
+		return p, 0, err
+	}
+	p = record.Process{PID: pid, Command: command(handle), State: s.state, CPU: time.Duration((times.User + times.System) * float64(time.Second))}
+	for _, thread := range threadDirs(pid) {
+		p.Threads++
+		if s, err := readStat(thread); err == nil && s.state == "R" {
+			p.State = "R"
+		}
+	}
+	if detail >= Usage {
+		if maps, err := handle.MemoryMaps(true); err == nil && len(*maps) > 0 {
+			p.PSS = (*maps)[0].Pss << 10 // in KiB, unlike gopsutil's other sizes
+		}
+		if n, err := handle.NumFDs(); err == nil {
+			p.Descriptors = int(n)
+		}
+	}
+	return p, s.reaped, nil
+}
+
+// command leaves out folders, which say nothing and differ from run to run.
+func command(handle *process.Process) string {
+	line, _ := handle.Cmdline()
+	words := strings.Fields(line)
+	for i, word := range words {
+		words[i] = filepath.Base(word)
+	}
+	if len(words) == 0 {
+		name, _ := handle.Name()
+		return name
+	}
+	line = strings.Join(words, " ")
+	return line[:min(len(line), maxCommandLength)]
+}
+
+func threadDirs(pid int) []string {
+	var dirs []string
+	for _, tid := range numbered(procDir(pid) + "/task") {
+		dirs = append(dirs, procDir(pid)+"/task/"+strconv.Itoa(tid))
+	}
+	return dirs
+}
+
+func countKinds(pid int, kinds map[string]int) (total int) {
+	dir := procDir(pid) + "/fd/"
+	for _, fd := range numbered(dir) {
+		if link, err := os.Readlink(dir + strconv.Itoa(fd)); err == nil {
+			kinds[kindOf(link)]++
+			total++
+		}
+	}
+	return total
+}
+
+// kindOf reads links such as socket:[123], anon_inode:[eventfd] and /var/log/salt/master.
+func kindOf(link string) string {
+	if strings.HasPrefix(link, "/") {
+		return "file"
+	}
+	kind, detail, _ := strings.Cut(link, ":")
+	if kind == "anon_inode" {
+		return strings.Replace(strings.Trim(detail, "[]"), "eventpoll", "epoll", 1)
+	}
+	return kind
+}

@@ -1,0 +1,158 @@
+package runtime
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	stdlog "log"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/containerd/errdefs"
+	"github.com/moby/moby/api/pkg/stdcopy"
+	"github.com/moby/moby/api/types/container"
+	"github.com/moby/moby/client"
+	"github.com/testcontainers/testcontainers-go"
+
+	"github.com/saltsim/saltsim/harness/internal/agent"
+)
+
+const (
+	connectTimeout = 10 * time.Second
+	removeTimeout  = time.Minute
+)
+
+// Docker runs each host as a container on a network that reaches nothing else.
+type Docker struct {
+	provider *testcontainers.DockerProvider
+	client   client.APIClient
+	saltsim  string
+	image    string
+}
+
+// ConnectDocker finds the engine. saltsim is the path of that program, from which the image is built.
+func ConnectDocker(ctx context.Context, saltsim string) (d *Docker, err error) {
+	// testcontainers panics when it finds no engine.
+	defer func() {
+		if cause := recover(); cause != nil {
+			d, err = nil, fmt.Errorf("%v", cause)
+		}
+	}()
+	// Its reaper would have to be pulled. Containers end with their input instead, and Sweep removes the rest.
+	if err := os.Setenv("TESTCONTAINERS_RYUK_DISABLED", "true"); err != nil {
+		return nil, err
+	}
+	provider, err := testcontainers.NewDockerProvider(testcontainers.WithLogger(stdlog.New(io.Discard, "", 0)))
+	if err != nil {
+		return nil, err
+	}
+	d = &Docker{provider: provider, client: provider.Client(), saltsim: saltsim}
+	if asked := os.Getenv("DOCKER_HOST"); asked != "" && asked != d.client.DaemonHost() {
+		return nil, fmt.Errorf("DOCKER_HOST %s does not answer", asked) // testcontainers fell back to another engine.
+	}
+	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
+	defer cancel()
+	if _, err := d.client.Ping(ctx, client.PingOptions{}); err != nil {
+		return nil, err
+	}
+	return d, nil
+}
+
+// Name implements Runtime.
+func (*Docker) Name() string { return "docker" }
+
+// NewNetwork implements Runtime.
+func (d *Docker) NewNetwork(ctx context.Context) (Network, error) {
+	if err := d.ensureImage(ctx); err != nil {
+		return nil, fmt.Errorf("cannot build the image: %w", err)
+	}
+	name := "saltsim-" + strings.ToLower(rand.Text()[:8])
+	options := client.NetworkCreateOptions{Driver: "bridge", Internal: true, Labels: ownerLabels()}
+	if _, err := d.client.NetworkCreate(context.WithoutCancel(ctx), name, options); err != nil {
+		return nil, fmt.Errorf("cannot create a network: %w", err)
+	}
+	return &bridge{d, name}, nil
+}
+
+type bridge struct {
+	*Docker
+	name string
+}
+
+func (b *bridge) Launch(ctx context.Context, spec HostSpec) (*Host, error) {
+	// A request given up halfway would leave a container that nobody knows of.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*removeTimeout)
+	defer cancel()
+	borrowed, err := borrow(ctx, spec, b.saltsim)
+	if err != nil {
+		return nil, err
+	}
+	created, err := b.provider.CreateContainer(ctx, testcontainers.ContainerRequest{
+		Image: b.image, Cmd: []string{"/saltsim", agent.Subcommand}, Networks: []string{b.name},
+		Labels: ownerLabels(spec.Name), Env: map[string]string{"PATH": borrowed.path, "LANG": "C.UTF-8"},
+		ConfigModifier: func(c *container.Config) {
+			c.OpenStdin, c.StdinOnce, c.AttachStdin, c.AttachStdout, c.AttachStderr = true, true, true, true, true
+		},
+		HostConfigModifier: func(c *container.HostConfig) {
+			c.AutoRemove, c.Mounts, c.LogConfig.Type = true, borrowed.mounts, "none"
+			c.Tmpfs = map[string]string{"/tmp": "exec,mode=1777"}
+		},
+	})
+	if err != nil {
+		return nil, fmt.Errorf("cannot create the container of %s: %w", spec.Name, err)
+	}
+	host, err := b.attachAndStart(ctx, created)
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("cannot start the container of %s: %w", spec.Name, err), b.removeContainer(created.GetContainerID()))
+	}
+	return host, nil
+}
+
+// attachAndStart attaches first, so that from its first moment the container ends when this process does.
+func (b *bridge) attachAndStart(ctx context.Context, created testcontainers.Container) (*Host, error) {
+	id := created.GetContainerID()
+	attached, err := b.client.ContainerAttach(ctx, id, client.ContainerAttachOptions{Stream: true, Stdin: true, Stdout: true, Stderr: true})
+	if err != nil {
+		return nil, err
+	}
+	out, demultiplexed := io.Pipe()
+	go func() {
+		_, err := stdcopy.StdCopy(demultiplexed, os.Stderr, attached.Reader)
+		demultiplexed.CloseWithError(err)
+	}()
+	host := &Host{Client: agent.NewClient(pipe{out, attached.Conn}), gone: func() error { return b.removeContainer(id) }}
+	host.Enter = []string{"docker", "exec", id[:12]}
+	if err = created.Start(ctx); err == nil {
+		host.Address, err = created.ContainerIP(ctx)
+	}
+	if err != nil {
+		attached.Close()
+		return nil, err
+	}
+	return host, nil
+}
+
+func (b *bridge) Remove() error {
+	ctx, cancel := context.WithTimeout(context.Background(), removeTimeout)
+	defer cancel()
+	_, err := b.client.NetworkRemove(ctx, b.name, client.NetworkRemoveOptions{})
+	return err
+}
+
+// removeContainer also copes with a container that the engine is removing already.
+func (d *Docker) removeContainer(id string) error {
+	ctx, cancel := context.WithTimeout(context.Background(), removeTimeout)
+	defer cancel()
+	for {
+		_, err := d.client.ContainerRemove(ctx, id, client.ContainerRemoveOptions{Force: true})
+		if errdefs.IsNotFound(err) {
+			return nil
+		} else if !errdefs.IsConflict(err) {
+			return err
+		}
+		time.Sleep(50 * time.Millisecond)
+	}
+}

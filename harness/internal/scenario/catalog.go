@@ -1,0 +1,133 @@
+package scenario
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/saltsim/saltsim/harness/internal/suggest"
+	"github.com/saltsim/saltsim/scenarios"
+)
+
+// Entry is a selected scenario, loaded with its default parameters.
+type Entry struct {
+	*Scenario
+	Source Source
+	// ByName is set when it was asked for by name or path rather than by tag.
+	ByName bool
+}
+
+// BuiltIn returns the scenarios that saltsim carries, sorted by name.
+func BuiltIn() ([]Entry, error) {
+	paths, err := fs.Glob(scenarios.FS, "*.yaml")
+	if err != nil {
+		return nil, err
+	}
+	var entries []Entry
+	for _, path := range paths {
+		text, err := fs.ReadFile(scenarios.FS, path)
+		if err != nil {
+			return nil, err
+		}
+		source := Source{Path: "scenarios/" + path, Text: text}
+		s, err := source.Load(nil)
+		if err != nil {
+			return nil, err
+		}
+		entries = append(entries, Entry{Scenario: s, Source: source})
+	}
+	return entries, nil
+}
+
+// Select resolves names, Salt issue numbers, @tags, files and folders. It reports the problems of all at once.
+func Select(selectors []string) ([]Entry, error) {
+	builtIn, err := BuiltIn()
+	if err != nil {
+		return nil, err
+	}
+	var selected []Entry
+	var problems []error
+	for _, selector := range selectors {
+		found, err := resolve(selector, builtIn)
+		problems = append(problems, err)
+		for _, entry := range found {
+			switch i := slices.IndexFunc(selected, func(e Entry) bool { return e.Name == entry.Name }); {
+			case i < 0:
+				selected = append(selected, entry)
+			case string(selected[i].Source.Text) == string(entry.Source.Text):
+				selected[i].ByName = selected[i].ByName || entry.ByName
+			default:
+				problems = append(problems, fmt.Errorf("%s and %s are both named %s", selected[i].Source.Path, entry.Source.Path, entry.Name))
+			}
+		}
+	}
+	return selected, errors.Join(problems...)
+}
+
+func resolve(selector string, builtIn []Entry) ([]Entry, error) {
+	tag, isTag := strings.CutPrefix(selector, "@")
+	var found []Entry
+	var names, tags []string
+	for _, entry := range builtIn {
+		names, tags = append(names, entry.Name), append(tags, entry.Tags...)
+		if isTag && slices.Contains(entry.Tags, tag) || entry.Name == selector || entry.replays(selector) {
+			entry.ByName = !isTag
+			found = append(found, entry)
+		}
+	}
+	_, statErr := os.Stat(selector)
+	switch {
+	case len(found) > 0:
+		return found, nil
+	case isTag:
+		return nil, suggest.Unknown("tag", tag, tags)
+	case statErr == nil, isScenarioFile(selector), strings.Contains(selector, "/"):
+		return loadPath(selector)
+	}
+	return nil, suggest.Unknown("scenario", selector, names)
+}
+
+func (s *Scenario) replays(issue string) bool {
+	n, err := strconv.Atoi(strings.TrimPrefix(issue, "#"))
+	return err == nil && n > 0 && (s.Upstream.Issue == n || slices.Contains(s.Upstream.Related, n))
+}
+
+func isScenarioFile(path string) bool {
+	return slices.Contains([]string{".yaml", ".yml"}, strings.ToLower(filepath.Ext(path)))
+}
+
+// loadPath loads a file, or the scenario files directly inside a folder.
+func loadPath(path string) ([]Entry, error) {
+	paths := []string{path}
+	if files, err := os.ReadDir(path); err == nil {
+		paths = nil
+		for _, file := range files {
+			if !file.IsDir() && isScenarioFile(file.Name()) {
+				paths = append(paths, filepath.Join(path, file.Name()))
+			}
+		}
+		if len(paths) == 0 {
+			return nil, fmt.Errorf("%s holds no .yaml file", path)
+		}
+	}
+	var entries []Entry
+	var problems []error
+	for _, path := range paths {
+		source, err := ReadSource(path)
+		var s *Scenario
+		if err == nil {
+			s, err = source.Load(nil)
+		}
+		if err != nil {
+			problems = append(problems, err)
+			continue
+		}
+		entries = append(entries, Entry{Scenario: s, Source: source, ByName: true})
+	}
+	return entries, errors.Join(problems...)
+}

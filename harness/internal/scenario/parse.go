@@ -1,0 +1,126 @@
+package scenario
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"reflect"
+	"regexp"
+	"strconv"
+	"time"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// MaxFileSize bounds a scenario file.
+const MaxFileSize = 1 << 20
+
+// Defaults for what a file leaves out.
+const (
+	defaultPatience = 15 * time.Second
+	defaultDeadline = 5 * time.Minute
+	defaultPrefix   = "sim-"
+	defaultSenders  = 8
+	defaultTicks    = 10
+)
+
+// Parse reads a scenario with some of its parameters overridden. It leaves fixtures unread, which is enough for
+// judging a record. The error is a *Problems; the scenario is nil only if the text is not one at all.
+func Parse(file string, text []byte, overrides map[string]string) (*Scenario, error) {
+	s, problems := parse(file, text, overrides)
+	return s, problems.orNil()
+}
+
+func parse(file string, text []byte, overrides map[string]string) (*Scenario, *Problems) {
+	problems := &Problems{File: file}
+	root := parseYAML(text, problems)
+	if root == nil {
+		return nil, problems
+	}
+	plain := &expander{problems: problems}
+	if root = plain.expand(root, 0); plain.tooBig {
+		return nil, problems
+	}
+	if format := lookUp(root.Content, "format"); format != nil && format.Value != strconv.Itoa(Format) {
+		problems.add(format.Line, "format: this release reads format %d, not %s", Format, show(format))
+		return nil, problems
+	}
+	root = (&expander{problems: problems, params: parameters(root, overrides, problems)}).expand(root, 0)
+	s := &Scenario{}
+	decoder{problems}.decode(root, reflect.ValueOf(s).Elem(), "scenario")
+	s.applyDefaults()
+	validator{s, problems}.validate()
+	return s, problems
+}
+
+var (
+	syntaxError = regexp.MustCompile(`^yaml: (?:line (\d+): )?(.*)`)
+	tabIndent   = regexp.MustCompile(`(?m)^ *\t`)
+)
+
+func parseYAML(text []byte, problems *Problems) *yaml.Node {
+	if len(text) > MaxFileSize {
+		problems.add(1, "the file is larger than %d bytes", MaxFileSize)
+		return nil
+	}
+	var document, second yaml.Node
+	documents := yaml.NewDecoder(bytes.NewReader(text))
+	err := documents.Decode(&document)
+	if err == nil {
+		if err = documents.Decode(&second); err == nil && second.Content[0].ShortTag() != "!!null" {
+			problems.add(second.Line, "a file holds one scenario, but a second document starts here")
+		}
+	}
+	switch {
+	case err != nil && !errors.Is(err, io.EOF):
+		line, message := 1, err.Error()
+		if parts := syntaxError.FindStringSubmatch(message); parts != nil {
+			line, _ = strconv.Atoi(cmp.Or(parts[1], "1"))
+			message = parts[2]
+		}
+		if tab := tabIndent.FindIndex(text); tab != nil {
+			message += fmt.Sprintf("; line %d is indented with a tab, and YAML needs spaces", 1+bytes.Count(text[:tab[0]], []byte("\n")))
+		}
+		problems.add(line, "not valid YAML: %s", message)
+	case len(document.Content) == 0 || document.Content[0].Kind != yaml.MappingNode:
+		problems.add(1, "expected a scenario: a mapping with format, name, nodes, steps and checks")
+	default:
+		return document.Content[0]
+	}
+	return nil
+}
+
+func (s *Scenario) applyDefaults() {
+	s.Patience = cmp.Or(s.Patience, defaultPatience)
+	if len(s.Transports) == 0 {
+		s.Transports = Transports[:1]
+	}
+	for name, node := range s.Nodes {
+		if node.Virtual != nil {
+			node.Role = cmp.Or(node.Role, Fleet)
+			node.Prefix = cmp.Or(node.Prefix, defaultPrefix)
+		}
+		node.Name, node.Role = name, cmp.Or(node.Role, Role(name))
+		s.Nodes[name] = node
+	}
+	for i, step := range s.AllSteps() {
+		step.Name = cmp.Or(step.Name, fmt.Sprintf("step-%d", i+1))
+		step.Deadline = cmp.Or(step.Deadline, defaultDeadline)
+		if step.Salt != nil {
+			step.Salt.TargetType = cmp.Or(step.Salt.TargetType, "glob")
+		}
+		if step.Flood != nil {
+			step.Flood.Senders = cmp.Or(step.Flood.Senders, defaultSenders)
+		}
+		if step.Wait != nil {
+			step.Wait.Count = cmp.Or(step.Wait.Count, new(1))
+			step.Wait.Ticks = cmp.Or(step.Wait.Ticks, defaultTicks)
+		}
+	}
+	for i := range s.Checks {
+		kind, step := s.Checks[i].subject()
+		s.Checks[i].Name = cmp.Or(s.Checks[i].Name, kind+":"+step)
+	}
+}

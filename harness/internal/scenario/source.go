@@ -1,0 +1,83 @@
+package scenario
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/saltsim/saltsim/fixtures"
+	"github.com/saltsim/saltsim/implementation/x/protocol"
+)
+
+// Source is a scenario file that has been found.
+type Source struct {
+	// Path names the file in messages.
+	Path string
+	Text []byte
+	// Dir is the file's folder, or "" if the scenario is built in.
+	Dir string
+}
+
+// ReadSource reads a user's file.
+func ReadSource(path string) (Source, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return Source{}, err
+	}
+	defer file.Close()
+	text, err := io.ReadAll(io.LimitReader(file, MaxFileSize+1))
+	return Source{Path: path, Text: text, Dir: filepath.Dir(path)}, err
+}
+
+// Load parses the scenario and gives each of its files its Text.
+func (src Source) Load(overrides map[string]string) (*Scenario, error) {
+	s, problems := parse(src.Path, src.Text, overrides)
+	if s == nil {
+		return nil, problems
+	}
+	for _, files := range s.allFiles() {
+		src.fill(files, problems)
+	}
+	return s, problems.orNil()
+}
+
+func (src Source) fill(files map[string]File, problems *Problems) {
+	for path, file := range files {
+		var text string
+		var err error
+		switch {
+		case file.Fixture != nil:
+			text, err = src.fixture(*file.Fixture)
+		case file.YAML != nil:
+			text = protocol.DumpYAML(file.YAML.Value)
+		default:
+			continue
+		}
+		if err != nil {
+			problems.add(file.Line, "%s: %v", path, err)
+		}
+		file.Text = &text
+		files[path] = file
+	}
+}
+
+// fixture looks beside the scenario file first, then among the built-in fixtures.
+func (src Source) fixture(name string) (string, error) {
+	if src.Dir != "" {
+		path := name
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(src.Dir, name)
+		}
+		if text, err := os.ReadFile(path); !errors.Is(err, fs.ErrNotExist) {
+			return string(text), err
+		}
+	}
+	text, err := fs.ReadFile(fixtures.FS, name)
+	if err != nil {
+		return "", fmt.Errorf("fixture %q is neither beside the scenario nor built in", name)
+	}
+	return string(text), nil
+}

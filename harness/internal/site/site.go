@@ -1,0 +1,238 @@
+// Package site brings up a scenario's nodes on a runtime, and reaches them only as an outsider could.
+package site
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/saltsim/saltsim/harness/internal/agent"
+	"github.com/saltsim/saltsim/harness/internal/journal"
+	"github.com/saltsim/saltsim/harness/internal/runtime"
+	"github.com/saltsim/saltsim/harness/internal/scenario"
+	"github.com/saltsim/saltsim/harness/internal/target"
+	"github.com/saltsim/saltsim/reports/x/record"
+	"github.com/saltsim/saltsim/sim/x/fleet"
+)
+
+const (
+	// shardSize is the most virtual minions on one host. It fits the common limit of 4,096 open files.
+	shardSize    = 1500
+	pollPatience = 5 * time.Second
+	// pollPause gathers entries into batches, since a call per event would cost more than the event.
+	pollPause  = 20 * time.Millisecond
+	logTimeout = 30 * time.Second
+)
+
+// ErrDoesNotFit is wrapped when the machine's limits are too low for the fleet.
+var ErrDoesNotFit = errors.New("the fleet does not fit")
+
+// Plan is what to bring up, and where.
+type Plan struct {
+	Scenario        *scenario.Scenario
+	Runtime         runtime.Runtime
+	Master, Minions target.Target
+	Transport       string
+	Seed            uint64
+	Journal         *journal.Journal
+	// Progress is told what the site is doing; total is 0 if there is nothing to count.
+	Progress func(activity string, done, total int)
+	// Abort is called when a daemon ends unasked or a host can no longer be observed.
+	Abort func(cause error)
+}
+
+// Host is an agent and what it said of itself.
+type Host struct {
+	*runtime.Host
+	Info agent.Host
+	spec runtime.HostSpec
+}
+
+// Daemon is a master, a salt-api or a real minion.
+type Daemon struct {
+	scenario.Node
+	Host    *Host
+	target  target.Target
+	running bool
+}
+
+// Shard is part of a fleet.
+type Shard struct {
+	Name    string
+	Host    *Host
+	Minions fleet.Shard
+	prefix  string
+}
+
+// Site is a scenario's nodes.
+type Site struct {
+	plan    Plan
+	network runtime.Network
+	hosts   []*Host
+	// Daemons are in the order in which they start; the master is first.
+	Daemons []*Daemon
+	Shards  []*Shard
+
+	secret, token string
+	polls         sync.WaitGroup
+	stopPolls     func()
+	mu            sync.Mutex // guards each daemon's running
+}
+
+// New lays out a site. Nothing runs until Launch.
+func New(plan Plan) *Site {
+	s := &Site{plan: plan, stopPolls: func() {}}
+	python := plan.Scenario.NeedsPython()
+	for _, role := range []scenario.Role{scenario.Master, scenario.API, scenario.Minion} {
+		for _, node := range plan.Scenario.NodesWith(role) {
+			d := &Daemon{Node: node, target: plan.Master}
+			if role == scenario.Minion {
+				d.target = plan.Minions
+			}
+			if role == scenario.API || node.OnMaster {
+				d.Host = s.Master().Host
+			} else {
+				d.Host = s.addHost(runtime.HostSpec{Name: node.Name, Python: python})
+			}
+			d.Host.spec.Folders = append(d.Host.spec.Folders, d.target.Folders()...)
+			s.Daemons = append(s.Daemons, d)
+		}
+	}
+	for _, node := range plan.Scenario.NodesWith(scenario.Fleet) {
+		parts := (*node.Virtual + shardSize - 1) / shardSize
+		for i := 1; i <= parts; i++ {
+			name := fmt.Sprintf("%s@%d", node.Name, i)
+			s.Shards = append(s.Shards, &Shard{
+				Name: name, Host: s.addHost(runtime.HostSpec{Name: name}),
+				Minions: fleet.ShardOf(*node.Virtual, i, parts), prefix: node.Prefix,
+			})
+		}
+	}
+	return s
+}
+
+func (s *Site) addHost(spec runtime.HostSpec) *Host {
+	host := &Host{spec: spec}
+	s.hosts = append(s.hosts, host)
+	return host
+}
+
+// Master returns the master.
+func (s *Site) Master() *Daemon { return s.Daemons[0] }
+
+// Daemon returns the daemon of that name, which a valid scenario has.
+func (s *Site) Daemon(name string) *Daemon {
+	return s.Daemons[slices.IndexFunc(s.Daemons, func(d *Daemon) bool { return d.Name == name })]
+}
+
+// Launch starts the hosts. Whatever it returns, the caller must Close the site.
+func (s *Site) Launch(ctx context.Context) (err error) {
+	s.plan.Progress("starting hosts", 0, 0)
+	if s.network, err = s.plan.Runtime.NewNetwork(ctx); err != nil {
+		return err
+	}
+	// The master's host comes first, since its limit decides whether the rest is worth starting.
+	if err := s.launch(ctx, s.hosts[0]); err != nil {
+		return err
+	}
+	if err := fleet.CheckOpenFiles(s.plan.Scenario.VirtualMinions(), s.hosts[0].Info.OpenFiles); err != nil {
+		return fmt.Errorf("%w: %w", ErrDoesNotFit, err)
+	}
+	var group errgroup.Group
+	group.SetLimit(4)
+	for _, host := range s.hosts[1:] {
+		group.Go(func() error { return s.launch(ctx, host) })
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	ctx, s.stopPolls = context.WithCancel(context.WithoutCancel(ctx))
+	for _, host := range s.hosts {
+		s.polls.Go(func() { s.poll(ctx, host) })
+	}
+	return nil
+}
+
+func (s *Site) launch(ctx context.Context, host *Host) (err error) {
+	if host.Host, err = s.network.Launch(ctx, host.spec); err != nil {
+		return err
+	}
+	if host.Info, err = host.Describe(ctx, host.Address); err != nil {
+		return fmt.Errorf("the host of %s does not answer: %w", host.spec.Name, err)
+	}
+	return host.Write(ctx, target.GoLinks(host.Info)...)
+}
+
+func (s *Site) poll(ctx context.Context, host *Host) {
+	for {
+		entries, err := host.Poll(ctx, pollPatience)
+		if ctx.Err() != nil {
+			return
+		} else if err != nil {
+			entries = []record.Entry{{Gap: &record.Gap{Node: host.spec.Name, Reason: "lost its host: " + err.Error()}}}
+		}
+		s.plan.Journal.Add(entries...)
+		for _, entry := range entries {
+			if exit := entry.Exit; exit != nil && !exit.Asked {
+				s.plan.Abort(fmt.Errorf("%s ended unasked", exit.Node))
+			} else if gap := entry.Gap; gap != nil {
+				s.plan.Abort(fmt.Errorf("%s: %s", gap.Node, gap.Reason))
+			}
+		}
+		if err != nil {
+			return
+		}
+		time.Sleep(pollPause)
+	}
+}
+
+func (s *Site) hostsByNode() map[string]*Host {
+	hostOf := map[string]*Host{}
+	for _, d := range s.Daemons {
+		hostOf[d.Name] = d.Host
+	}
+	for _, shard := range s.Shards {
+		hostOf[shard.Name] = shard.Host
+	}
+	return hostOf
+}
+
+// SaveLogs writes each node's log into dir. A node that never started has none.
+func (s *Site) SaveLogs(dir string) error {
+	ctx, cancel := context.WithTimeout(context.Background(), logTimeout)
+	defer cancel()
+	var problems []error
+	for node, host := range s.hostsByNode() {
+		if host.Host == nil {
+			continue
+		}
+		if log, err := host.Log(ctx, node); err == nil {
+			problems = append(problems, os.WriteFile(filepath.Join(dir, node+".log"), []byte(log), 0o644))
+		}
+	}
+	return errors.Join(problems...)
+}
+
+// Close ends everything, and waits until it is gone.
+func (s *Site) Close() error {
+	s.stopPolls()
+	s.polls.Wait()
+	var group errgroup.Group
+	for _, host := range s.hosts {
+		if host.Host != nil {
+			group.Go(host.Close)
+		}
+	}
+	err := group.Wait()
+	if s.network != nil {
+		err = errors.Join(err, s.network.Remove())
+	}
+	return err
+}

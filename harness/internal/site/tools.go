@@ -1,0 +1,72 @@
+package site
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/saltsim/saltsim/harness/internal/agent"
+	"github.com/saltsim/saltsim/harness/internal/scenario"
+)
+
+// Run runs one of Salt's tools with a daemon's configuration, on that daemon's host.
+func (d *Daemon) Run(ctx context.Context, deadline time.Duration, tool string, args ...string) (agent.Output, error) {
+	argv, env := d.target.Command(d.Host.Info, tool, append([]string{"-c", d.ConfigDir()}, args...)...)
+	return d.Host.Run(ctx, agent.Command{Argv: argv, Env: env, Deadline: deadline})
+}
+
+// Examples are command lines with which a person can reach the site.
+func (s *Site) Examples() []string {
+	master := s.Master()
+	examples := []string{master.example("salt", "'*'", "test.ping"), master.example("salt-run", "state.event", "pretty=True")}
+	for _, d := range s.Daemons {
+		if d.Role == scenario.Minion {
+			examples = append(examples, d.example("salt-call", "test.ping"))
+		}
+	}
+	return examples
+}
+
+func (d *Daemon) example(tool string, args ...string) string {
+	argv, env := d.target.Command(d.Host.Info, tool, append([]string{"-c", d.ConfigDir()}, args...)...)
+	if enter := d.Host.Enter; len(enter) > 0 && len(env) > 0 {
+		return strings.Join(slices.Concat(enter[:2], []string{"-e"}, env, enter[2:], argv), " ")
+	}
+	return strings.Join(slices.Concat(env, d.Host.Enter, argv), " ")
+}
+
+// Post sends JSON to salt-api as the site's user.
+func (s *Site) Post(ctx context.Context, deadline time.Duration, path string, body any) (agent.Output, error) {
+	text, err := json.Marshal(body)
+	if err != nil {
+		return agent.Output{}, err
+	}
+	return s.Master().Host.Post(ctx, agent.Request{URL: "http://" + s.apiAddress() + path, Token: s.token, Body: text, Deadline: deadline})
+}
+
+func (s *Site) logIn(ctx context.Context, api *Daemon) error {
+	s.plan.Progress("starting salt-api", 0, 0)
+	if err := api.await(ctx, "its port", func() (bool, error) { return api.Host.Listening(ctx, s.apiAddress()) }); err != nil {
+		return err
+	}
+	output, err := s.Post(ctx, startLimit, "/login", struct {
+		Username string `json:"username"`
+		Password string `json:"password"`
+		Backend  string `json:"eauth"`
+	}{apiUser, s.secret, apiBackend})
+	if err != nil {
+		return err
+	}
+	var reply struct {
+		Return []struct{ Token string }
+	}
+	if output.Status != http.StatusOK || json.Unmarshal(output.Stdout, &reply) != nil || len(reply.Return) == 0 {
+		return fmt.Errorf("%s refused the login with status %d %s%s", api.Name, output.Status, output.Stderr, api.Host.logTail(ctx, api.Name))
+	}
+	s.token = reply.Return[0].Token
+	return nil
+}
