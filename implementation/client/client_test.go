@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -203,7 +204,9 @@ var _ = Describe("Client under a master of masters", Ordered, ContinueOnFailure,
 		events, err := salt.Events(ctx, "salt/job/")
 		Expect(err).NotTo(HaveOccurred())
 		defer events.Close()
-		go func() {
+		var syndic sync.WaitGroup
+		defer syndic.Wait()
+		syndic.Go(func() {
 			defer GinkgoRecover()
 			published, err := events.Next(ctx)
 			Expect(err).NotTo(HaveOccurred())
@@ -212,7 +215,7 @@ var _ = Describe("Client under a master of masters", Ordered, ContinueOnFailure,
 			for _, id := range []string{"far1", "far1", "far2"} {
 				Expect(salt.Fire(ctx, "salt/job/"+jid+"/ret/"+id, client.Keywords{"id": id, "return": true})).To(Succeed())
 			}
-		}()
+		})
 		Expect(salt.Run(ctx, client.Job{Target: "far*", Function: "test.ping"})).To(
 			HaveExactElements(answering("far1", true), answering("far2", true)))
 	}, SpecTimeout(salttest.Patience))
@@ -225,7 +228,9 @@ var _ = Describe("Client under a master of masters", Ordered, ContinueOnFailure,
 		for i := range far {
 			far[i] = fmt.Sprint("far", i)
 		}
-		go func() {
+		var syndic sync.WaitGroup
+		defer syndic.Wait()
+		syndic.Go(func() {
 			defer GinkgoRecover()
 			published, err := events.Next(ctx)
 			Expect(err).NotTo(HaveOccurred())
@@ -236,7 +241,7 @@ var _ = Describe("Client under a master of masters", Ordered, ContinueOnFailure,
 				time.Sleep(150 * time.Millisecond)
 				Expect(salt.Fire(ctx, "salt/job/"+jid+"/ret/"+id, client.Keywords{"id": id, "return": true})).To(Succeed())
 			}
-		}()
+		})
 		Expect(salt.Run(ctx, client.Job{Target: "far*", Function: "test.ping", Timeout: 2 * time.Second})).To(
 			And(HaveLen(len(far)), HaveEach(HaveField("Silent", false))))
 	}, SpecTimeout(salttest.Patience))

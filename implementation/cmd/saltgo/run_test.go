@@ -185,12 +185,12 @@ var _ = Describe("salt-run", Ordered, ContinueOnFailure, func() {
 		}
 
 		It("directs minions, runners and the wheel", func() {
-			results, status := orchestrate(orchestration+"keys: {salt.wheel: [name: key.list, match: {{ pillar.which }}]}", "pillar={which: acc}")
+			results, status := orchestrate(orchestration+"keys: {salt.wheel: [name: key.list, match: {{ pillar.which }}]}", "pillar={which: rejected}")
 			Expect(status).To(BeZero(), "%v", results)
 			Expect(results["ping"].Comment).To(Equal("Function ran successfully. Function test.ping ran on web1."))
 			Expect(results["apply"].Comment).To(Equal("States ran successfully. Updating web1."))
 			Expect(results["echo"].Changes).To(MatchJSON(`{"return": {"args": [], "kwargs": {"greeting": "hello"}}}`))
-			Expect(results["keys"].Changes).To(MatchJSON(`{"return": {"minions": ["web1"]}}`))
+			Expect(results["keys"].Changes).To(MatchJSON(`{"return": {"minions_rejected": []}}`))
 		})
 
 		It("fails with a minion, unless that is allowed, and holds back what depends on it", func() {
@@ -215,6 +215,17 @@ after: {salt.runner: [name: test.arg, require: [strict]]}`)
 				"run: {salt.function: [name: cmd.run, tgt: web1, arg: [touch "+marker+"]]}", "test=True")
 			Expect(results).To(HaveEach(HaveField("Result", BeNil())))
 			Expect(marker).NotTo(BeAnExistingFile())
+		})
+
+		It("lets its templates ask runners", func() {
+			results, _ := orchestrate("{% for id in salt.saltutil.runner('manage.up', tgt='web*') %}\n{{ id }}: test.nop\n{% endfor %}")
+			Expect(results).To(HaveKey("web1"))
+		})
+
+		It("stops an orchestration that runs itself", func() {
+			results, status := orchestrate("again: {salt.runner: [name: state.orch, mods: orch]}")
+			Expect(string(results["again"].Changes)).To(ContainSubstring("nested more than 16 deep"))
+			Expect(status).To(Equal(1))
 		})
 
 		It("waits for events, up to a timeout", func(ctx SpecContext) {

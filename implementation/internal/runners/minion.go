@@ -10,9 +10,12 @@ import (
 	"github.com/saltsim/saltsim/implementation/internal/fileclient"
 	"github.com/saltsim/saltsim/implementation/internal/function"
 	"github.com/saltsim/saltsim/implementation/internal/localclient"
+	"github.com/saltsim/saltsim/implementation/internal/masterjob"
 	"github.com/saltsim/saltsim/implementation/internal/minion"
 	"github.com/saltsim/saltsim/implementation/internal/pillar"
 	"github.com/saltsim/saltsim/implementation/internal/pyhost"
+	"github.com/saltsim/saltsim/implementation/internal/pyval"
+	"github.com/saltsim/saltsim/implementation/internal/wheel"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 
@@ -66,11 +69,34 @@ func asMinion[R any](ctx context.Context, e *env, withPillar bool, work func(*ex
 	}
 	defer caller.Close()
 	m := &masterMinion{Minion: caller.Env().Minion, files: fileclient.New(content.Files, cfg.CacheDir), compiler: content.Compiler, pillar: value.NewMap()}
+	m.Functions().Add(
+		forwarding("saltutil.runner", "Run a runner.", e.Call),
+		forwarding("saltutil.wheel", "Run a wheel function, and return its ret event.", e.wheelEvent),
+	)
 	if withPillar {
 		m.pillar, _ = m.CompilePillar(ctx, execution.PillarRequest{}) // its problems are inside it
 	}
 	job := &execution.Job{JID: e.jid, PID: os.Getpid(), Data: value.NewMap("jid", e.jid, "user", e.user)}
 	return work(execution.NewEnv(m, job))
+}
+
+type forwardArgs struct {
+	Name     string     `arg:"name,required"`
+	Args     []any      `arg:"arg"`
+	Kwarg    *value.Map `arg:"kwarg"`
+	Keywords *value.Map `arg:"**kwargs"`
+}
+
+// forwarding makes an execution function through which templates, such as an orchestration's, reach the master.
+func forwarding(name, doc string, call func(context.Context, string, function.Args) (any, error)) *execution.Func {
+	return function.New(name, doc, func(ctx context.Context, _ *execution.Env, a forwardArgs) (any, error) {
+		return call(ctx, a.Name, function.Args{Positional: a.Args, Keywords: pyval.Merge(a.Keywords, a.Kwarg, "overwrite", false)})
+	})
+}
+
+func (e *env) wheelEvent(ctx context.Context, name string, args function.Args) (any, error) {
+	result := wheel.New(e.config, e.options.Fire).Run(ctx, masterjob.Call{Function: name, Args: args, User: e.user})
+	return result.Event, result.Err
 }
 
 type cmdArgs struct {

@@ -4,6 +4,7 @@ package runners
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"sync"
 	"sync/atomic"
@@ -139,10 +140,20 @@ type env struct {
 	retcode   atomic.Int64
 }
 
+// maxNesting stops an orchestration that runs itself.
+const maxNesting = 16
+
+// nesting is the context key of how many runners are under way above a call.
+type nesting struct{}
+
 // Call runs a runner as part of the same job.
 func (e *env) Call(ctx context.Context, name string, args function.Args) (any, error) {
+	depth, _ := ctx.Value(nesting{}).(int)
+	if depth >= maxNesting {
+		return nil, fmt.Errorf("runners are nested more than %d deep", maxNesting)
+	}
 	e.loadPython(ctx, name)
-	return e.functions.Call(ctx, e, name, args)
+	return e.functions.Call(context.WithValue(ctx, nesting{}, depth+1), e, name, args)
 }
 
 // Has reports whether there is a runner of this name.
