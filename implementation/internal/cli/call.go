@@ -148,6 +148,9 @@ func (f *callFlags) call(ctx context.Context, inv *command.Invocation, caller *m
 		job.Metadata = function.ParseValue(f.metadata)
 	}
 	result, load := caller.Execute(ctx, job)
+	if result.Suggestions != nil {
+		return cmp.Or(printer.Print(value.NewMap("local", result.Suggestions), "nested", 1), command.Exit(command.StatusFailed))
+	}
 	if result.Err != nil {
 		return callFailure(job.Function, result)
 	}

@@ -107,10 +107,14 @@ func (c *core) close() {
 
 func (c *core) isDisabled(name string) bool {
 	module, _, _ := strings.Cut(name, ".")
-	if slices.Contains(c.cfg.DisableModules, module) || slices.Contains(c.cfg.DisableModules, name) {
+	names := func(entry string) bool {
+		// Salt goes by the module's file name, as in cmdmod.
+		return entry == module || entry == name || entry == module+"mod"
+	}
+	if slices.ContainsFunc(c.cfg.DisableModules, names) {
 		return true
 	}
-	return len(c.cfg.WhitelistModules) > 0 && !slices.Contains(c.cfg.WhitelistModules, module)
+	return len(c.cfg.WhitelistModules) > 0 && !slices.ContainsFunc(c.cfg.WhitelistModules, names)
 }
 
 // newEnv returns the environment for a piece of work. from is the master that asked for it, if one did.

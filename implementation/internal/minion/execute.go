@@ -1,13 +1,13 @@
 package minion
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"log/slog"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/saltsim/saltsim/implementation/internal/atomicfile"
 	"github.com/saltsim/saltsim/implementation/internal/execution"
@@ -27,12 +27,17 @@ type Result struct {
 	Err error
 	// Usage is the function's documentation, set when the arguments did not fit it.
 	Usage string
+	// Suggestions is set for a missing function whose name starts those of others: their documentation, and the error.
+	Suggestions *value.Map
 }
 
 // execute runs the function that a job names. published tells a function that takes any keyword about the job.
 func (c *core) execute(ctx context.Context, env *execution.Env, name string, args function.Args, published *value.Map) Result {
 	f, err := c.functions.Lookup(name)
-	if err = cmp.Or(err, c.checkBlackout(name)); err != nil {
+	if err != nil {
+		return Result{Retcode: 1, Outputter: "nested", Err: err, Suggestions: c.suggest(name, err)}
+	}
+	if err := c.checkBlackout(name); err != nil {
 		return Result{Retcode: 1, Outputter: "nested", Err: err}
 	}
 	if published != nil && f.Signature().Keywords != "" {
@@ -54,6 +59,20 @@ func (c *core) execute(ctx context.Context, env *execution.Env, name string, arg
 		retcode = 1
 	}
 	return Result{Value: result, Retcode: retcode, Outputter: f.Outputter}
+}
+
+func (c *core) suggest(name string, missing error) *value.Map {
+	docs := value.NewMap()
+	for _, entry := range sys.Describe(c.functions) {
+		if strings.HasPrefix(entry.Name, name) {
+			docs.Set(entry.Name, entry.Usage())
+		}
+	}
+	if docs.Len() == 0 {
+		return nil
+	}
+	docs.Set(name, missing.Error())
+	return docs
 }
 
 func reportsFailure(result any) bool {
@@ -86,6 +105,8 @@ func (r Result) forMaster(name string) any {
 	switch {
 	case r.Err == nil:
 		return r.Value
+	case r.Suggestions != nil:
+		return r.Suggestions
 	case isMissing && missing.Name == name:
 		return missing.Error()
 	case r.Usage != "":

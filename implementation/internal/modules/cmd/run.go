@@ -161,7 +161,8 @@ func (o options) runWords(ctx context.Context, env *execution.Env, line string, 
 	} else if o.countsAsSuccess(result) {
 		result.Retcode = 0
 	}
-	if env.SetRetcode(result.Retcode); o.IgnoreRetcode {
+	// As in Salt, a timeout shows in the result but not in the job's own retcode.
+	if env.SetRetcode(result.Retcode); o.IgnoreRetcode || finished.TimedOut {
 		env.SetRetcode(0)
 	}
 	o.log(ctx, line, result)
@@ -192,8 +193,11 @@ func (o options) log(ctx context.Context, line string, result Result) {
 	if result.Retcode != 0 && !o.IgnoreRetcode {
 		level = max(level, slog.LevelError)
 	}
-	slog.Log(ctx, level, fmt.Sprintf("Command '%s' ended with return code: %d", program, result.Retcode),
-		"stdout", result.Stdout, "stderr", result.Stderr)
+	var output []any
+	if !o.HideOutput && result.Stdout+result.Stderr != "" {
+		output = []any{"stdout", result.Stdout, "stderr", result.Stderr}
+	}
+	slog.Log(ctx, level, fmt.Sprintf("Command '%s' ended with return code: %d", program, result.Retcode), output...)
 }
 
 func (o options) command(argv []string) (subprocess.Command, error) {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"log/slog"
 	"os"
 	"os/user"
 	"path/filepath"
@@ -32,7 +33,7 @@ type scriptArgs struct {
 func script(ctx context.Context, env *execution.Env, a scriptArgs) (any, error) {
 	source, err := env.Files().Read(ctx, a.Source, env.Saltenv(a.Saltenv))
 	if errors.Is(err, fs.ErrNotExist) {
-		env.SetRetcode(1)
+		slog.Error("A script cannot be run", "error", err)
 		return value.NewMap("pid", int64(0), "retcode", int64(1), "stdout", "", "stderr", "", "cache_error", true), nil
 	}
 	if err == nil && a.Template != "" {
