@@ -70,6 +70,7 @@ func newBench(b *testing.B, bin string) bench {
 	shared := fmt.Sprintf("root_dir: %[1]s\nenable_fqdns_grains: false\nenable_gpu_grains: false\n"+
 		"file_roots: {base: [%[1]s/salt]}\npillar_roots: {base: [%[1]s/pillar]}\n", dir)
 	s.write("master", shared+fmt.Sprintf("interface: 127.0.0.1\nret_port: %d\npublish_port: %d\nworker_threads: 3\nauto_accept: true\n", ports[0], ports[1]))
+	s.check(os.MkdirAll(dir+"/etc/salt/pki/minion", 0o700)) // Salt's salt-call does not create it
 	s.write("minion", shared+fmt.Sprintf("id: bench\nmaster: 127.0.0.1\nmaster_port: %d\n", ports[0]))
 	return s
 }
