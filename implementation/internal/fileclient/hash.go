@@ -2,7 +2,6 @@ package fileclient
 
 import (
 	"encoding/hex"
-	"hash"
 	"io"
 	"os"
 
@@ -26,6 +25,3 @@ func HashFile(path, hashType string) (string, error) {
 	}
 	return hex.EncodeToString(hash.Sum(nil)), nil
 }
-
-// NewHash returns the hash that Salt calls hashType.
-func NewHash(hashType string) (hash.Hash, error) { return digest.New(hashType) }
