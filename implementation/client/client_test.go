@@ -195,12 +195,14 @@ var _ = Describe("Client under a master of masters", Ordered, ContinueOnFailure,
 	var salt *client.Client
 
 	BeforeAll(func() {
-		site := salttest.NewSite(salttest.Go(), "order_masters: True\nsyndic_wait: 0\ntimeout: 60\ngather_job_timeout: 2").Start()
+		site := salttest.NewSite(salttest.Go(), "order_masters: True\nsyndic_wait: 0\ntimeout: 60\ngather_job_timeout: 3").Start()
 		site.AddMinion(salttest.Go(), "web1", "").Start()
 		salt = open(site.ConfigFile)
 	})
 
-	It("waits for the minions that a syndic announces", func(ctx SpecContext) {
+	// behindSyndic runs a job for minions that the master does not know, and plays their syndic: it announces
+	// them under a tag that starts with announcement, and fires a return for each, with a pause before it.
+	behindSyndic := func(ctx context.Context, announcement string, minions []string, pause, timeout time.Duration) ([]client.Return, error) {
 		events, err := salt.Events(ctx, "salt/job/")
 		Expect(err).NotTo(HaveOccurred())
 		defer events.Close()
@@ -211,38 +213,27 @@ var _ = Describe("Client under a master of masters", Ordered, ContinueOnFailure,
 			published, err := events.Next(ctx)
 			Expect(err).NotTo(HaveOccurred())
 			jid := published.Data.At("jid").(string)
-			Expect(salt.Fire(ctx, "syndic/lower/salt/job/"+jid+"/new", client.Keywords{"minions": []string{"far1", "far2"}})).To(Succeed())
-			for _, id := range []string{"far1", "far1", "far2"} {
+			Expect(salt.Fire(ctx, announcement+jid, client.Keywords{"minions": minions})).To(Succeed())
+			for _, id := range minions {
+				time.Sleep(pause)
 				Expect(salt.Fire(ctx, "salt/job/"+jid+"/ret/"+id, client.Keywords{"id": id, "return": true})).To(Succeed())
 			}
 		})
-		Expect(salt.Run(ctx, client.Job{Target: "far*", Function: "test.ping"})).To(
+		return salt.Run(ctx, client.Job{Target: "far*", Function: "test.ping", Timeout: timeout})
+	}
+
+	It("waits for the minions that a syndic announces, and counts each once", func(ctx SpecContext) {
+		Expect(behindSyndic(ctx, "syndic/lower/salt/job/", []string{"far1", "far1", "far2"}, 0, 0)).To(
 			HaveExactElements(answering("far1", true), answering("far2", true)))
 	}, SpecTimeout(salttest.Patience))
 
+	// None of these minions answers find_job, and together they take longer than the timeout and gather_job_timeout.
 	It("does not give up on minions while returns are still coming", func(ctx SpecContext) {
-		events, err := salt.Events(ctx, "salt/job/")
-		Expect(err).NotTo(HaveOccurred())
-		defer events.Close()
-		far := make([]string, 30)
+		far := make([]string, 40)
 		for i := range far {
 			far[i] = fmt.Sprint("far", i)
 		}
-		var syndic sync.WaitGroup
-		defer syndic.Wait()
-		syndic.Go(func() {
-			defer GinkgoRecover()
-			published, err := events.Next(ctx)
-			Expect(err).NotTo(HaveOccurred())
-			jid := published.Data.At("jid").(string)
-			Expect(salt.Fire(ctx, "syndic/lower/"+jid, client.Keywords{"minions": far})).To(Succeed())
-			// None answers find_job, and together they take longer than the timeout and gather_job_timeout.
-			for _, id := range far {
-				time.Sleep(150 * time.Millisecond)
-				Expect(salt.Fire(ctx, "salt/job/"+jid+"/ret/"+id, client.Keywords{"id": id, "return": true})).To(Succeed())
-			}
-		})
-		Expect(salt.Run(ctx, client.Job{Target: "far*", Function: "test.ping", Timeout: 2 * time.Second})).To(
+		Expect(behindSyndic(ctx, "syndic/lower/", far, 200*time.Millisecond, 3*time.Second)).To(
 			And(HaveLen(len(far)), HaveEach(HaveField("Silent", false))))
 	}, SpecTimeout(salttest.Patience))
 

@@ -59,6 +59,9 @@ nodegroups: {front: 'G@role:web and web*'}`)
 		line = strings.TrimSpace(line)
 		It("prints and exits the same for "+line, func() {
 			theirs, ours := both(line)
+			if strings.Contains(theirs.Stderr, "Invalid outputter") {
+				Skip("this Salt no longer has the outputter")
+			}
 			Expect(ours.Stdout).To(BeComparableTo(theirs.Stdout), "%s\nSalt: %s", ours.Stderr, theirs.Stderr)
 			Expect(ours.Status).To(Equal(theirs.Status), ours.Stderr)
 		})

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/saltsim/saltsim/implementation/internal/jinja/object"
 )
 
 // A Layout says how a line looks, in the notation of Python's logging module,
@@ -48,7 +50,7 @@ func (l Layout) field(name string, record slog.Record, message string) any {
 	case "colorlevel", "bracketlevel":
 		return fmt.Sprintf("[%-8s]", levelName(record.Level))
 	case "asctime":
-		return strftime(l.Date, record.Time)
+		return object.Strftime(record.Time, l.Date)
 	case "msecs":
 		return record.Time.Nanosecond() / int(time.Millisecond)
 	case "process":
@@ -73,27 +75,4 @@ func caller(record slog.Record) runtime.Frame {
 func loggerName(frame runtime.Frame) string {
 	pkg, _, _ := strings.Cut(path.Base(frame.Function), ".")
 	return "salt." + pkg
-}
-
-var dateFields = sync.OnceValue(func() map[byte]string {
-	return map[byte]string{
-		'Y': "2006", 'y': "06", 'm': "01", 'b': "Jan", 'B': "January", 'd': "02", 'a': "Mon", 'A': "Monday",
-		'H': "15", 'I': "03", 'p': "PM", 'M': "04", 'S': "05", 'z': "-0700", 'Z': "MST",
-		'F': time.DateOnly, 'T': time.TimeOnly,
-	}
-})
-
-func strftime(format string, at time.Time) string {
-	var text strings.Builder
-	for i := 0; i < len(format); i++ {
-		if format[i] == '%' && i+1 < len(format) {
-			if layout, known := dateFields()[format[i+1]]; known {
-				text.WriteString(at.Format(layout))
-				i++
-				continue
-			}
-		}
-		text.WriteByte(format[i])
-	}
-	return text.String()
 }

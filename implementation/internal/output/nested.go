@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/saltsim/saltsim/implementation/internal/jinja/object"
 	"github.com/saltsim/saltsim/implementation/internal/pyval"
 	"github.com/saltsim/saltsim/implementation/value"
 )
@@ -90,22 +91,7 @@ func sortedKeys(m *value.Map) []any {
 	return keys
 }
 
-// splitLines breaks text wherever Python's str.splitlines does.
-func splitLines(text string) []string {
-	var lines []string
-	for text != "" {
-		end := strings.IndexAny(text, "\n\r\v\f\x1c\x1d\x1e\u0085\u2028\u2029")
-		if end < 0 {
-			return append(lines, text)
-		}
-		_, width := utf8.DecodeRuneInString(text[end:])
-		if strings.HasPrefix(text[end:], "\r\n") {
-			width = 2
-		}
-		lines, text = append(lines, text[:end]), text[end+width:]
-	}
-	return lines
-}
+func splitLines(text string) []string { return object.SplitLines(text, false) }
 
 // noReturn shows, in red, why minions have no result.
 func noReturn(data any, options Options) (string, error) {

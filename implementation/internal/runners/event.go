@@ -38,7 +38,7 @@ func eventRunners() []*runner {
 // watchEvents carries on over a restart of the master.
 func watchEvents(ctx context.Context, e *env, a watchArgs) (any, error) {
 	if a.Node != "master" {
-		return nil, function.BadArguments("only the master's bus can be watched here; use salt-call state.event for a minion's")
+		return nil, function.ArgumentNotAvailable("node")
 	}
 	client := e.client
 	if a.SockDir != "" {

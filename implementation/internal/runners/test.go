@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/saltsim/saltsim/implementation/internal/execution"
 	"github.com/saltsim/saltsim/implementation/internal/function"
 	"github.com/saltsim/saltsim/implementation/internal/pyval"
 	"github.com/saltsim/saltsim/implementation/value"
@@ -38,7 +39,9 @@ func testRunners() []*runner {
 	return []*runner{
 		echo, echo.Alias("test.raw_arg"),
 		function.New("test.sleep", "Wait for some seconds, and return True.",
-			func(ctx context.Context, _ *env, a sleepArgs) (bool, error) { return true, pause(ctx, a.Duration) }),
+			func(ctx context.Context, _ *env, a sleepArgs) (bool, error) {
+				return true, execution.Sleep(ctx, a.Duration)
+			}),
 		function.New("test.stdout_print", "Print foo and return bar.",
 			func(_ context.Context, e *env, _ function.NoArgs) (string, error) {
 				_, err := fmt.Fprintln(e.options.Stdout, "foo")
@@ -66,19 +69,10 @@ func testRunners() []*runner {
 	}
 }
 
-func pause(ctx context.Context, duration time.Duration) error {
-	select {
-	case <-time.After(duration):
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
-}
-
 func stream(ctx context.Context, e *env, _ function.NoArgs) (bool, error) {
 	for percent := 1; percent < 100; percent++ {
 		e.progress(ctx, value.NewMap("message", fmt.Sprintf("Runner is %d%% done", percent)))
-		if err := pause(ctx, 100*time.Millisecond); err != nil {
+		if err := execution.Sleep(ctx, 100*time.Millisecond); err != nil {
 			return false, err
 		}
 	}
