@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/saltsim/saltsim/implementation/value"
@@ -147,6 +148,7 @@ func NewMaster(given *value.Map) (*Master, error) {
 	if err := Decode(options, master); err != nil {
 		return nil, err
 	}
+	master.Interface = strings.Trim(master.Interface, "[]")
 	return master, errors.Join(
 		master.Validate(),
 		within("ret_port", master.RetPort, 0, 65535),

@@ -155,4 +155,3 @@ func (m *mirror) lock(ctx context.Context) (unlock func(), err error) {
 	}
 	return func() { dir.Close() }, nil
 }
-

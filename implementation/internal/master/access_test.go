@@ -11,6 +11,7 @@ import (
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/gbytes"
 
+	"github.com/saltsim/saltsim/implementation/internal/fileserver"
 	"github.com/saltsim/saltsim/implementation/internal/keystore"
 	"github.com/saltsim/saltsim/implementation/internal/salttest"
 	"github.com/saltsim/saltsim/implementation/internal/wire"
@@ -72,6 +73,32 @@ var _ = Describe("No one gets in where they do not belong:", func() {
 		} {
 			Expect(r.send(envelope)).To(Equal(wire.BadLoad), fault)
 		}
+	})
+
+	It("fields of any type get an answer, and break nothing", func() {
+		log := gbytes.NewBuffer()
+		GinkgoWriter.TeeTo(log)
+		DeferCleanup(GinkgoWriter.ClearTeeWriters)
+		r := start("order_masters: True\nfile_recv: True\npeer: {.*: [.*]}\ntimeout: 0.01")
+		r.minion("web")
+		key := string(must(os.ReadFile(r.cfg.CacheDir + "/." + r.cfg.User + "_key")))
+		fields := strings.Fields(`arg data events fun grains jid kwarg kwargs load loc path retcode return saltenv tag tgt tgt_type`)
+		for _, odd := range yaml(`[null, -1, "", state.sls, [], [state.sls, [1], {1: 2}], {return: [], 1: {result: false}}]`).([]any) {
+			load := value.NewMap("key", key)
+			for _, name := range fields {
+				load.Set(name, odd)
+			}
+			for _, cmd := range append(fileserver.Commands(), strings.Fields(`_return _syndic_return _minion_event _pillar
+				_file_recv _mine _mine_get _mine_delete minion_pub minion_publish pub_ret minion_runner`)...) {
+				load.Set("cmd", cmd)
+				Expect(r.send(r.sealed("web", "web", load))).NotTo(Equal(wire.BadLoad))
+			}
+			for _, cmd := range strings.Fields("_auth publish runner wheel get_token") {
+				load.Set("cmd", cmd)
+				r.send(wire.ClearRequest(load))
+			}
+		}
+		Expect(string(log.Contents())).NotTo(ContainSubstring("panic"))
 	})
 
 	It("a minion cannot return, fetch pillar or write mine data as another", func() {

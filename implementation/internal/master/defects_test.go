@@ -45,7 +45,7 @@ var _ = Describe("The seams", func() {
 		return count
 	}
 
-	DescribeTable("a peer gets this many of six returns", func(name string, want int) {
+	DescribeTable("a peer gets this many of six returns", func(name, comparison string, want int) {
 		r := startWith(name, "worker_threads: 3\npeer: {.*: [.*]}")
 		for i := range 6 {
 			r.listen(r.minion(fmt.Sprint("m", i)))
@@ -53,10 +53,11 @@ var _ = Describe("The seams", func() {
 		peer := r.minion("peer")
 		jid := at(peer.ask("minion_pub", "{tgt: 'm*', fun: test.ping, tmo: 1}"), "jid").(string)
 		Eventually(r.answered(jid)).Should(HaveLen(6))
-		got := peer.ask("pub_ret", "jid: '"+jid+"'").(*value.Map).Len()
-		Expect(got).To(BeNumerically("<=", want))
-		Expect(got == 6).To(Equal(want == 6))
-	}, EntryDescription("%s: at most %d"), Entry(nil, "sound", 6), Entry(nil, "peer-publish", 4), Entry(nil, "peer-publish-cache-recheck", 4))
+		Expect(peer.ask("pub_ret", "jid: '"+jid+"'").(*value.Map).Len()).To(BeNumerically(comparison, want))
+	},
+		EntryDescription("%s: %s %d"),
+		Entry(nil, "sound", "==", 6), Entry(nil, "peer-publish", "<=", 4), Entry(nil, "peer-publish-cache-recheck", "<=", 4),
+	)
 
 	It("reactions that publish wedge only the defect, and only with a reactor", func() {
 		Expect(flood(startWith("sound", reacting).minion("web"), 20, time.Minute)).To(Equal(20))

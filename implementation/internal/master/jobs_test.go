@@ -59,7 +59,7 @@ var _ = Describe("Jobs", func() {
 	})
 
 	It("expire after keep_jobs_seconds", func() {
-		r := start("keep_jobs_seconds: 0.2\nloop_interval: 0.05\norder_masters: True")
+		r := start("keep_jobs_seconds: 1\nloop_interval: 0.05\norder_masters: True")
 		Eventually(r.jobs.Has).WithArguments(r.publish("tgt: x, fun: f")).Should(BeFalse())
 	})
 

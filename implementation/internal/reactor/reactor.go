@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -85,6 +86,12 @@ func (r *Reactor) Matches(tag string) bool {
 
 // React carries out an event's reactions in order. One that fails is logged and stops no other.
 func (r *Reactor) React(ctx context.Context, event eventbus.Event, actions Actions) {
+	// Minions choose the data, so nothing in it may bring the master down.
+	defer func() {
+		if cause := recover(); cause != nil {
+			slog.Error("A reaction failed", "tag", event.Tag, "panic", cause, "stack", string(debug.Stack()))
+		}
+	}()
 	if event.Data.At("user") == User {
 		return
 	}
