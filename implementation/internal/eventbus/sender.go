@@ -17,19 +17,12 @@ const (
 	echoWait = time.Second
 )
 
-type framing = int32
-
-const (
-	unknown  framing = iota
-	plain            // ours, and Salt up to 3007
-	prefixed         // Salt 3008
-)
-
 // Sender fires events on another process's bus. It is safe for concurrent use
 // and holds no connection between calls, so it needs no closing.
 type Sender struct {
 	address Address
-	framing atomic.Int32
+	// What the last event showed: that the bus is ours, or that it wants the length that Salt 3008 does.
+	ours, prefixed atomic.Bool
 }
 
 // NewSender returns a sender for the bus at address.
@@ -48,24 +41,26 @@ func (s *Sender) Fire(ctx context.Context, tag string, data any) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, fireTimeout)
 	defer cancel()
-	if s.framing.Load() == unknown {
+	if !s.ours.Load() {
 		ours, err := s.write(ctx, nil)
 		if err != nil {
 			return err
 		}
 		if !ours {
-			return s.fireAndLearn(ctx, tag, frame)
+			return s.fireOnSalt(ctx, tag, frame)
 		}
-		s.framing.Store(plain)
 	}
-	if s.framing.Load() == prefixed {
-		frame = withLength(frame)
+	taken, err := s.write(ctx, frame)
+	if s.ours.Store(taken); err == nil && !taken {
+		return fmt.Errorf("the event bus at %s did not confirm event %s", s.address.Pull, tag)
 	}
-	_, err = s.write(ctx, frame)
 	return err
 }
 
-func withLength(frame []byte) []byte {
+func framed(frame []byte, prefixed bool) []byte {
+	if !prefixed {
+		return frame
+	}
 	return append(binary.BigEndian.AppendUint32(nil, uint32(len(frame))), frame...)
 }
 
@@ -94,9 +89,9 @@ func (s *Sender) write(ctx context.Context, frame []byte) (bool, error) {
 	return string(answer) == receipt, nil
 }
 
-// fireAndLearn fires on a real Salt, which does not say which framing it reads
+// fireOnSalt fires on a real Salt, which does not say which framing it reads
 // and drops the other. So the event is sent in each until it is seen on the bus.
-func (s *Sender) fireAndLearn(ctx context.Context, tag string, frame []byte) error {
+func (s *Sender) fireOnSalt(ctx context.Context, tag string, frame []byte) error {
 	listener, err := Dial(ctx, s.address, tag)
 	if err != nil {
 		return err
@@ -110,20 +105,21 @@ func (s *Sender) fireAndLearn(ctx context.Context, tag string, frame []byte) err
 			}
 		}
 	}
-	if _, err := s.write(ctx, frame); err == nil {
+	prefixed := s.prefixed.Load()
+	if _, err := s.write(ctx, framed(frame, prefixed)); err == nil {
 		brief, cancel := context.WithTimeout(ctx, echoWait)
 		defer cancel()
 		if awaitEcho(brief) == nil {
-			s.framing.Store(plain)
 			return nil
 		}
 	}
-	if _, err := s.write(ctx, withLength(frame)); err != nil {
+	if _, err := s.write(ctx, framed(frame, !prefixed)); err != nil {
 		return err
 	}
-	// This echo may be the first attempt's, from a slow bus, so nothing is learnt from it.
 	if err := awaitEcho(ctx); err != nil {
 		return fmt.Errorf("event %s did not appear on the bus at %s: %w", tag, s.address.Pub, err)
 	}
+	// If that was the first attempt's echo, from a slow bus, the next event corrects this.
+	s.prefixed.Store(!prefixed)
 	return nil
 }

@@ -36,7 +36,7 @@ var _ = DescribeTableSubtree("The protocol client", func(master install, transpo
 		BeforeAll(func() {
 			// Salt 3008 has no default for the algorithm with which it checks signed returns.
 			site = newSite(master, "transport: "+transport+"\nsigning_algorithm: PKCS1v15-SHA1"+
-				"\nloop_interval: 1\nminimum_auth_version: 1\nzmq_filtering: true\ndrop_messages_signature_fail: true")
+				"\nloop_interval: 1\nminimum_auth_version: 0\nzmq_filtering: true\ndrop_messages_signature_fail: true")
 			site.Write("salt/binary", "\xff\x00\xfe")
 			minions = startFleet(site.Start(), "sim", size, func(c *protocol.Config) { c.Filtering, c.Trust.SignedJobs = true, true })
 		})

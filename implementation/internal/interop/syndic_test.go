@@ -2,6 +2,7 @@ package interop_test
 
 import (
 	"context"
+	"fmt"
 	"strings"
 	"syscall"
 	"time"
@@ -37,7 +38,7 @@ var _ = Describe("Syndics three levels deep", Ordered, ContinueOnFailure, func()
 	var top, middle, low *salttest.Site
 	var lowest *fleet
 	BeforeAll(func(ctx SpecContext) {
-		top = newSite(salttest.Go, masterOfMasters+"zmq_filtering: true").Start()
+		top = newSite(salttest.Go, masterOfMasters+"zmq_filtering: true\nexternal_auth: {auto: {tester: [{low0: [test.ping]}]}}").Start()
 		middle = newSite(salttest.Go, masterOfMasters+"transport: tcp").Start()
 		low = newSite(salttest.Go, "").Start()
 		middle.Write("minion.d/filtering.conf", "zmq_filtering: true")
@@ -64,11 +65,30 @@ var _ = Describe("Syndics three levels deep", Ordered, ContinueOnFailure, func()
 		Expect(awaitEvent(ctx, events, "salt/job/"+strings.TrimSpace(jid)+"/ret/low0").At("return")).To(Equal("low0"))
 	})
 
+	It("pass down the limits of whoever published", func(ctx SpecContext) {
+		asTester := localclient.Credentials{Eauth: "auto", Username: "tester", Password: "any"}
+		Eventually(reachedFrom).WithArguments(ctx, top, localclient.Job{Target: "low0", Function: "test.ping", Credentials: asTester}).Should(ConsistOf("low0"))
+		Expect(reachedFrom(ctx, top, localclient.Job{Target: "mid0", Function: "test.ping", Credentials: asTester})).To(BeEmpty())
+	})
+
 	It("carry on after a master between them restarts", func(ctx SpecContext) {
 		middle.Stop(syscall.SIGKILL)
 		middle.Start()
 		Eventually(reachedFrom).WithArguments(ctx, top, pingAll).Should(ConsistOf("mid0", "low0", "low1"), middle.Log)
 	})
+})
+
+var _ = It("A syndic under two masters answers each, and carries on with one", func(ctx SpecContext) {
+	first, second := newSite(salttest.Go, masterOfMasters).Start(), newSite(salttest.Go, masterOfMasters).Start()
+	low := newSite(salttest.Go, "").Start()
+	accept(second, "syndic")
+	low.Write("minion.d/masters.conf", fmt.Sprintf("syndic_master: ['%s', '%s']", first.Config.RequestAddress(), second.Config.RequestAddress()))
+	syndic := low.StartSyndic(salttest.Go(), "syndic", first)
+	startFleet(low, "low", 1, nil)
+	Eventually(reachedFrom).WithArguments(ctx, first, pingAll).Should(ConsistOf("low0"), low.Log)
+	first.Stop(syscall.SIGKILL)
+	Eventually(reachedFrom).WithArguments(ctx, second, pingAll).Should(ConsistOf("low0"), low.Log)
+	Expect(syndic.Stop(syscall.SIGTERM)).To(BeZero(), low.Log)
 })
 
 var _ = DescribeTable("A syndic joins two kinds of master", realSalt, func(ctx SpecContext, above, below install) {

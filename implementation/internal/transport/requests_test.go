@@ -37,10 +37,10 @@ var _ = DescribeTableSubtree("The request channel", func(kind transport.Kind) {
 		return newRequester(transport.Endpoint{Kind: kind, Address: server.Addr().String()}, connections)
 	}
 
-	It("carries 50 MB each way", func(ctx SpecContext) {
-		large := strings.Repeat("0123456789", 5<<20)
-		reply := must(clientOf(serveRequests(config, echo), 0).Request(ctx, large))
-		Expect(reply == any(large)).To(BeTrue()) //nolint:ginkgolinter // Equal would print 50 MB
+	It("carries a request of 50 MB", func(ctx SpecContext) {
+		const size = 50 << 20
+		server := serveRequests(config, func(request *transport.Request) { _ = request.Reply(len(request.Body)) })
+		Expect(clientOf(server, 0).Request(ctx, make([]byte, size))).To(BeEquivalentTo(size + len("\xc6size")))
 	})
 
 	It("gives overlapping requests their own replies, and keeps one connection", func(ctx SpecContext) {

@@ -182,6 +182,9 @@ type AuthReply struct {
 
 // ParseAuthReply reads a reply of any protocol version.
 func ParseAuthReply(reply any) (*AuthReply, error) {
+	if reply == BadLoad {
+		return nil, errors.New(`the master answered the sign-in with "bad load": is its minimum_auth_version higher?`)
+	}
 	inner, ok := reply.(*value.Map)
 	if !ok {
 		return nil, fmt.Errorf("the master answered the sign-in with %.80q", fmt.Sprint(reply))
