@@ -123,6 +123,11 @@ var _ = Describe("salt-minion", Ordered, ContinueOnFailure, func() {
 		Expect(result.Stderr).To(ContainSubstring("not trusted"))
 	})
 
+	It("shows the fingerprints that salt-key does", func() {
+		Expect(site.Run("salt-key", "-f", "web").Stdout).To(ContainSubstring(" " + site.call("web", "key.finger").(string) + "\n"))
+		addMinion("sure", fmt.Sprintf("master_finger: '%s'", site.call("web", "key.finger_master"))).Start()
+	})
+
 	It("tells salt-call that its key is not accepted", func() {
 		stranger := addMinion("stranger", "")
 		Expect(os.Remove(filepath.Join(site.Config.PKIDir, "minions/stranger"))).To(Succeed())

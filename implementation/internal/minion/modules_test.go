@@ -18,6 +18,7 @@ import (
 	"github.com/saltsim/saltsim/implementation/internal/function"
 	"github.com/saltsim/saltsim/implementation/internal/hostinfo"
 	"github.com/saltsim/saltsim/implementation/internal/minion"
+	"github.com/saltsim/saltsim/implementation/internal/pyval"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 
@@ -54,13 +55,21 @@ var _ = Describe("The execution modules", func() {
 		if err != nil || os.Geteuid() != 0 {
 			Skip("this needs root and the user nobody")
 		}
-		Expect(m.call("cmd.shell", "echo $(id -u) $(id -G) $USER", "runas=nobody", "shell=/bin/sh")).
+		GinkgoT().Setenv("SPEC_SECRET", "not for nobody")
+		Expect(m.call("cmd.shell", "echo $(id -u) $(id -G) $USER$SPEC_SECRET", "runas=nobody", "shell=/bin/sh")).
 			To(Equal(account.Uid + " " + account.Gid + " nobody"))
 	})
 
 	It("run a script that has no #! line, with its arguments split", func() {
 		write(filepath.Join(m.dir, "salt/s"), `echo "$#:$2"`)
 		Expect(at(m.call("cmd.script", "salt://s", `args=a "b c"`), "stdout")).To(Equal("2:b c"))
+	})
+
+	It("read the environment", func() {
+		GinkgoT().Setenv("SPEC_COLOUR", "red")
+		Expect(m.call("environ.get", "SPEC_COLOUR")).To(Equal("red"))
+		Expect(m.call("environ.has_value", "SPEC_COLOUR", "blue")).To(BeFalse())
+		Expect(pyval.Repr(m.call("environ.item", "[SPEC_COLOUR, SPEC_NONE]", "x"))).To(Equal("{'SPEC_COLOUR': 'red', 'SPEC_NONE': 'x'}"))
 	})
 
 	It("hand out copies of the grains", func() {

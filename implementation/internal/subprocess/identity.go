@@ -1,56 +1,45 @@
 package subprocess
 
 import (
+	"context"
 	"fmt"
 	"os"
-	"os/exec"
-	"os/user"
 	"strconv"
+	"strings"
 	"syscall"
+	"time"
 )
 
-const systemPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+// lookupTimeout bounds a directory service's answer.
+const lookupTimeout = 30 * time.Second
 
-// assumeIdentity arranges for cmd to run as the command's user and group.
-func (c Command) assumeIdentity(cmd *exec.Cmd) error {
-	if c.User == "" && c.Group == "" {
-		return nil
-	}
-	identity := syscall.Credential{Uid: uint32(os.Geteuid()), Gid: uint32(os.Getegid()), NoSetGroups: true}
-	current := identity
+// credential returns who the command runs as, or nil if that is who we are.
+func (c Command) credential(ctx context.Context) (*syscall.Credential, error) {
+	wanted := syscall.Credential{Uid: uint32(os.Geteuid()), Gid: uint32(os.Getegid()), NoSetGroups: true}
 	if c.User != "" {
-		account, err := user.Lookup(c.User)
-		if err != nil {
-			return fmt.Errorf("User '%s' is not available", c.User)
+		uid, groups := askID(ctx, "-u", c.User), askID(ctx, "-G", c.User)
+		if len(uid) == 0 || len(groups) == 0 {
+			return nil, fmt.Errorf("User '%s' is not available", c.User)
 		}
-		identity = syscall.Credential{Uid: numericID(account.Uid), Gid: numericID(account.Gid)}
-		groups, _ := account.GroupIds() // without a group file there is only the primary group
-		for _, group := range groups {
-			identity.Groups = append(identity.Groups, numericID(group))
-		}
-		if !c.CleanEnv {
-			cmd.Env = append(cmd.Env, "HOME="+account.HomeDir, "USER="+c.User, "LOGNAME="+c.User, "PATH="+systemPath)
-		}
+		wanted = syscall.Credential{Uid: uid[0], Gid: groups[0], Groups: groups}
 	}
-	if c.Group != "" {
-		group, err := user.LookupGroup(c.Group)
-		if err != nil {
-			return fmt.Errorf("Group '%s' is not available", c.Group)
-		}
-		identity.Gid = numericID(group.Gid)
+	if c.GID != nil {
+		wanted.Gid = uint32(*c.GID)
 	}
 	// Staying who we are needs no privilege, unless we ask the kernel for it.
-	if identity.Uid != current.Uid || identity.Gid != current.Gid {
-		cmd.SysProcAttr.Credential = &identity
+	if int(wanted.Uid) == os.Geteuid() && int(wanted.Gid) == os.Getegid() {
+		return nil, nil
 	}
-	return nil
+	return &wanted, nil
 }
 
-// numericID reads an id from the account files. A malformed one becomes -1, which the kernel refuses.
-func numericID(text string) uint32 {
-	id, err := strconv.ParseUint(text, 10, 32)
-	if err != nil {
-		return ^uint32(0)
+// askID runs id, which unlike a static binary knows every name service, LDAP included.
+func askID(ctx context.Context, flag, user string) (ids []uint32) {
+	answer, _ := Run(ctx, Command{Argv: []string{"id", flag, "--", user}, Timeout: lookupTimeout})
+	for field := range strings.FieldsSeq(string(answer.Stdout)) {
+		if id, err := strconv.ParseUint(field, 10, 32); err == nil {
+			ids = append(ids, uint32(id))
+		}
 	}
-	return uint32(id)
+	return ids
 }

@@ -19,6 +19,9 @@ import (
 // MaxOutput is the most that a program may write to one stream before it is killed.
 const MaxOutput = 128 << 20
 
+// SystemPath holds the folders that are searched for a program after PATH.
+const SystemPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+
 // groupExitWait bounds the wait for killed processes, one of which may be stuck in the kernel.
 const groupExitWait = time.Second
 
@@ -34,8 +37,8 @@ type Command struct {
 	Env      []string // NAME=value pairs, laid over the inherited environment
 	CleanEnv bool     // inherit nothing
 	Stdin    []byte
-	User     string // run as this user, with its groups and a login's basic environment
-	Group    string // run with this primary group
+	User     string // run as this user, with its groups and none of our environment
+	GID      *int   // run with this primary group
 	Umask    string // octal
 	Timeout  time.Duration
 
@@ -59,6 +62,9 @@ func Run(ctx context.Context, c Command) (Result, error) {
 	}
 	cmd, err := c.prepare()
 	if err != nil {
+		return Result{}, err
+	}
+	if cmd.SysProcAttr.Credential, err = c.credential(ctx); err != nil {
 		return Result{}, err
 	}
 	if c.Background {
@@ -157,9 +163,6 @@ func (c Command) prepare() (*exec.Cmd, error) {
 	if !c.CleanEnv && c.User == "" {
 		cmd.Env = os.Environ()
 	}
-	if err := c.assumeIdentity(cmd); err != nil {
-		return nil, err
-	}
 	cmd.Env = append(cmd.Env, c.Env...)
 	if c.Stdin != nil {
 		cmd.Stdin = bytes.NewReader(c.Stdin)
@@ -167,7 +170,7 @@ func (c Command) prepare() (*exec.Cmd, error) {
 
 	cmd.Path = c.Argv[0]
 	if !strings.Contains(cmd.Path, "/") {
-		if cmd.Path = search(c.Argv[0], lastValue(cmd.Env, "PATH")); cmd.Path == "" {
+		if cmd.Path = search(c.Argv[0], Getenv(cmd.Env, "PATH")); cmd.Path == "" {
 			return nil, &exec.Error{Name: c.Argv[0], Err: exec.ErrNotFound}
 		}
 	}
@@ -189,7 +192,7 @@ func Which(name string) string {
 }
 
 func search(name, path string) string {
-	for _, dir := range filepath.SplitList(path + ":" + systemPath) {
+	for _, dir := range filepath.SplitList(path + ":" + SystemPath) {
 		if !filepath.IsAbs(dir) {
 			continue
 		}
@@ -200,7 +203,8 @@ func search(name, path string) string {
 	return ""
 }
 
-func lastValue(env []string, name string) (found string) {
+// Getenv returns the value that a list of NAME=value pairs gives a variable.
+func Getenv(env []string, name string) (found string) {
 	for _, pair := range env {
 		if v, ok := strings.CutPrefix(pair, name+"="); ok {
 			found = v

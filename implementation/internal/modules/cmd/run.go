@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
-	"os/user"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -14,8 +13,6 @@ import (
 	"time"
 	"unicode"
 	"unicode/utf8"
-
-	"golang.org/x/sys/unix"
 
 	"github.com/saltsim/saltsim/implementation/internal/execution"
 	"github.com/saltsim/saltsim/implementation/internal/function"
@@ -135,7 +132,7 @@ func permitted(ctx context.Context, env *execution.Env, line string) bool {
 
 // runWords runs a program and sets the job's retcode. line stands for it in messages.
 func (o options) runWords(ctx context.Context, env *execution.Env, line string, argv []string) (Result, error) {
-	command, err := o.command(argv)
+	command, err := o.command(ctx, argv)
 	if err != nil {
 		return Result{}, err
 	}
@@ -200,9 +197,13 @@ func (o options) log(ctx context.Context, line string, result Result) {
 	slog.Log(ctx, level, fmt.Sprintf("Command '%s' ended with return code: %d", program, result.Retcode), output...)
 }
 
-func (o options) command(argv []string) (subprocess.Command, error) {
+func (o options) command(ctx context.Context, argv []string) (subprocess.Command, error) {
+	who, err := o.identify(ctx)
+	if err != nil {
+		return subprocess.Command{}, err
+	}
 	command := subprocess.Command{
-		Argv: argv, Dir: cmp.Or(o.Cwd, homeOf(o.Runas)), User: o.Runas, Group: o.Group, CleanEnv: o.CleanEnv,
+		Argv: argv, Dir: cmp.Or(o.Cwd, who.startDir()), User: o.Runas, GID: who.gid, CleanEnv: o.CleanEnv,
 		Umask: o.Umask, Timeout: o.Timeout, Background: o.Background, MergeStderr: o.RedirectStderr != nil && *o.RedirectStderr,
 	}
 	if info, err := os.Stat(command.Dir); err != nil || !info.IsDir() || !filepath.IsAbs(command.Dir) {
@@ -216,13 +217,12 @@ func (o options) command(argv []string) (subprocess.Command, error) {
 			command.Stdin = []byte(strings.ReplaceAll(*o.Stdin, `\n`, "\n"))
 		}
 	}
-	var err error
-	command.Env, err = o.environment()
+	command.Env, err = o.environment(who.login)
 	return command, err
 }
 
-func (o options) environment() ([]string, error) {
-	var pairs []string
+// environment lays the command's variables over those of a login, if it has one.
+func (o options) environment(pairs []string) ([]string, error) {
 	if o.ResetSystemLocale {
 		for name := range strings.FieldsSeq("CTYPE NUMERIC TIME COLLATE MONETARY MESSAGES PAPER NAME ADDRESS TELEPHONE MEASUREMENT IDENTIFICATION") {
 			pairs = append(pairs, "LC_"+name+"=C")
@@ -233,39 +233,19 @@ func (o options) environment() ([]string, error) {
 	if err := function.Convert(o.Env, &tables); err != nil && pyval.Truthy(o.Env) {
 		return nil, function.BadArguments("Invalid value for 'env': it must be a dictionary, or a list of them")
 	}
-	path := os.Getenv("PATH")
 	for _, table := range tables {
-		if table == nil {
-			continue
-		}
 		for name, setting := range table.All() {
 			text := ""
 			if setting != nil {
 				text = pyval.Str(setting)
 			}
-			if pairs = append(pairs, pyval.Str(name)+"="+text); name == "PATH" {
-				path = text
-			}
+			pairs = append(pairs, pyval.Str(name)+"="+text)
 		}
 	}
 	if o.PrependPath != "" {
-		pairs = append(pairs, "PATH="+o.PrependPath+":"+path)
+		pairs = append(pairs, "PATH="+o.PrependPath+":"+cmp.Or(subprocess.Getenv(pairs, "PATH"), os.Getenv("PATH")))
 	}
 	return pairs, nil
-}
-
-// homeOf returns the folder in which a user's commands start.
-func homeOf(name string) string {
-	home := os.Getenv("HOME")
-	if account, err := user.Lookup(name); name != "" && err == nil {
-		home = account.HomeDir
-	} else if account, err := user.Current(); home == "" && err == nil {
-		home = account.HomeDir
-	}
-	if !filepath.IsAbs(home) || unix.Access(home, unix.R_OK) != nil {
-		return "/"
-	}
-	return home
 }
 
 func decoder(encoding string) (func([]byte) string, error) {

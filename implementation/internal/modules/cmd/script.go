@@ -9,12 +9,11 @@ import (
 	"io/fs"
 	"log/slog"
 	"os"
-	"os/user"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"syscall"
 
+	"github.com/saltsim/saltsim/implementation/internal/accounts"
 	"github.com/saltsim/saltsim/implementation/internal/execution"
 	"github.com/saltsim/saltsim/implementation/internal/function"
 	"github.com/saltsim/saltsim/implementation/internal/grains"
@@ -85,6 +84,7 @@ func scriptRetcode(ctx context.Context, env *execution.Env, a scriptArgs) (any, 
 
 // writeScript stores a program that only its owner may read and run.
 func writeScript(source []byte, dir, extension, owner string) (path string, err error) {
+	account, known := accounts.UserNamed(owner) // this may start a process, so it comes before the lock
 	// A child forked while the file is open for writing would make running it fail with ETXTBSY.
 	syscall.ForkLock.RLock()
 	defer syscall.ForkLock.RUnlock()
@@ -93,9 +93,8 @@ func writeScript(source []byte, dir, extension, owner string) (path string, err 
 		return "", err
 	}
 	_, err = file.Write(source)
-	if account, unknown := user.Lookup(owner); owner != "" && unknown == nil {
-		uid, _ := strconv.Atoi(account.Uid)
-		err = errors.Join(err, file.Chown(uid, -1))
+	if known {
+		err = errors.Join(err, file.Chown(account.UID, -1))
 	}
 	if err = errors.Join(err, file.Chmod(0o500), file.Close()); err != nil {
 		os.Remove(file.Name())

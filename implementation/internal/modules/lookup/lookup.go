@@ -1,4 +1,4 @@
-// Package lookup holds the modules that read a minion's data: grains, pillar, config and match.
+// Package lookup holds the modules that read a minion's data: grains, pillar, config, match and environ.
 //
 // Results are copies, because callers, templates above all, change what they get.
 package lookup
@@ -13,9 +13,9 @@ import (
 	"github.com/saltsim/saltsim/implementation/value"
 )
 
-// Functions returns the functions of the four modules.
+// Functions returns the functions of these modules.
 func Functions() []*execution.Func {
-	return slices.Concat(grainsFunctions(), grainsEditFunctions(), pillarFunctions(), configFunctions(), matchFunctions())
+	return slices.Concat(grainsFunctions(), grainsEditFunctions(), pillarFunctions(), configFunctions(), matchFunctions(), environFunctions())
 }
 
 type keyArg struct {

@@ -4,11 +4,10 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"os"
-	"strings"
 
 	"github.com/saltsim/saltsim/implementation/internal/execution"
 	"github.com/saltsim/saltsim/implementation/internal/function"
+	"github.com/saltsim/saltsim/implementation/internal/modules/lookup"
 	"github.com/saltsim/saltsim/implementation/internal/pyval"
 	"github.com/saltsim/saltsim/implementation/value"
 )
@@ -80,7 +79,7 @@ func send(ctx context.Context, env *execution.Env, a struct {
 		}
 		data.Set(name, all)
 	}
-	attach("environ", a.WithEnv, environment())
+	attach("environ", a.WithEnv, lookup.Environment())
 	attach("grains", a.WithGrains, env.Grains())
 	attach("pillar", a.WithPillar, env.Pillar())
 	if a.WithEnvOpts {
@@ -94,13 +93,4 @@ func send(ctx context.Context, env *execution.Env, a struct {
 		return fire(ctx, env, fireArgs{data, a.Tag})
 	}
 	return fireMaster(ctx, env, fireMasterArgs{fireArgs{data, a.Tag}, a.Preload})
-}
-
-func environment() *value.Map {
-	variables := value.NewMap()
-	for _, pair := range os.Environ() {
-		name, setting, _ := strings.Cut(pair, "=")
-		variables.Set(name, setting)
-	}
-	return variables
 }
