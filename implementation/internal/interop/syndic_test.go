@@ -1,6 +1,7 @@
 package interop_test
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -22,7 +23,7 @@ const masterOfMasters = "order_masters: true\nsyndic_wait: 1\n"
 func reachedFrom(ctx context.Context, top *salttest.Site, job localclient.Job) (ids []string, err error) {
 	client := localclient.New(top.Config)
 	defer client.Close()
-	job.Timeout, job.GatherTimeout = time.Second, time.Nanosecond
+	job.Timeout, job.GatherTimeout = cmp.Or(job.Timeout, time.Second), time.Nanosecond
 	returns, err := client.Run(ctx, job)
 	for _, ret := range returns {
 		if ret.Value == ret.Minion {
@@ -96,7 +97,9 @@ var _ = DescribeTable("A syndic joins two kinds of master", realSalt, func(ctx S
 	low := newSite(below, "").Start()
 	low.StartSyndic(below(), "syndic", top)
 	startFleet(low, "low", 2, nil)
-	Eventually(reachedFrom).WithArguments(ctx, top, pingAll).Should(ConsistOf("low0", "low1"), low.Log)
+	// Salt's syndic gives its own master a second less than the job's timeout to answer.
+	patient := localclient.Job{Target: "*", Function: "test.ping", Timeout: 10 * time.Second}
+	Eventually(reachedFrom).WithArguments(ctx, top, patient).Should(ConsistOf("low0", "low1"), low.Log)
 	Expect(printed(top.Run("salt", "--out=json", "--static", "-t", "10", "low*", "test.ping"))).To(MatchJSON(`{"low0": "low0", "low1": "low1"}`))
 },
 	Entry("ours under Salt's", salttest.Real, salttest.Go),
