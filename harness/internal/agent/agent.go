@@ -61,13 +61,15 @@ func Serve(in io.Reader, out io.Writer) error {
 	// With SIGPIPE caught, writing to a dead harness fails instead of ending the agent before it has cleaned up.
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGPIPE, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
 	defer stop()
+	ctx, cut := context.WithCancel(ctx)
+	defer cut()
 	a := &Agent{
 		ctx: ctx, root: root, saltsim: saltsim, started: time.Now(), news: make(chan struct{}, 1),
 		daemons: map[string]*daemon{}, undo: map[string]func() int{},
 	}
 	server := rpc.NewServer()
 	if err = server.Register(a); err == nil {
-		go server.ServeConn(lifeline{in, out, stop})
+		go server.ServeConn(lifeline{in, out, cut})
 		a.sampleEverySecond()
 	}
 	a.work.Wait()

@@ -88,8 +88,10 @@ func (j judge) overlaps(a, b string) bool { return j.within(a)[b] || j.within(b)
 // within returns the names of a step and of the steps inside it.
 func (j judge) within(name string) map[string]bool {
 	names := map[string]bool{}
-	for _, step := range (&scenario.Scenario{Steps: []scenario.Step{*j.scenario.Step(name)}}).AllSteps() {
-		names[step.Name] = true
+	if step := j.scenario.Step(name); step != nil {
+		for _, inner := range step.Flatten() {
+			names[inner.Name] = true
+		}
 	}
 	return names
 }
@@ -112,6 +114,8 @@ func (j judge) samples(node string, purpose record.Purpose) []*record.Sample {
 		return nil
 	})
 }
+
+func (j judge) master() string { return j.scenario.NodesWith(scenario.Master)[0].Name }
 
 // daemons names the nodes that were started.
 func (j judge) daemons() []string {

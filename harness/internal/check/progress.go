@@ -52,7 +52,7 @@ func (j judge) stall(step *scenario.Step, position int) result.Check {
 	what += fmt.Sprintf(", then none for %.0f s", stall.Quiet.Seconds())
 	watched := j.daemons()
 	if step.Flood != nil {
-		watched = watched[:1]
+		watched = []string{j.master()}
 	}
 	var cpu []string
 	for _, node := range watched {

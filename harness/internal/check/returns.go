@@ -35,11 +35,13 @@ func (j judge) returnsComplete() result.Check {
 		return fail("returns came more than once: %s", firstJob(doubled))
 	case !settled || len(j.gaps()) > 0:
 		return inconclusive("the event bus was not observed until the last job was over")
+	case len(ledger.Due) == 0:
+		return result.Check{Verdict: result.Skip, Message: "the scenario published no job"}
 	case len(lost) == 0:
 		return pass("%s came, each exactly once", count(len(ledger.Due), "return"))
 	}
 	text := fmt.Sprintf("%d of %d returns never reached the event bus: %s", ledger.Outstanding(), len(ledger.Due), firstJob(lost))
-	master := j.daemons()[0]
+	master := j.master()
 	if !record.ActivityOf(j.entries[:settledAt], master, j.entries[settledAt].At-j.scenario.Patience).Idle() {
 		return inconclusive("%s, but %s was still busy or the machine starved", text, master)
 	}

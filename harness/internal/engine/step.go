@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -60,6 +61,12 @@ func (p *player) act(ctx context.Context, s *playing) error {
 		return p.site.Stop(ctx, p.site.Daemon(*s.Stop))
 	case s.Write != nil:
 		return p.site.Write(ctx, *s.Write)
+	case s.Idle != nil:
+		select {
+		case <-time.After(*s.Idle):
+		case <-ctx.Done():
+		}
+		return context.Cause(ctx)
 	case s.LookUp != nil:
 		return p.lookUp(ctx, s)
 	case s.Repeat != nil:

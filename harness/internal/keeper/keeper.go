@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"math"
 	"os"
 	"os/exec"
 	"syscall"
@@ -36,6 +37,8 @@ type Exit struct {
 // Main is the keeper process. It returns once the tree is empty.
 func Main(argv []string) error {
 	syscall.CloseOnExec(reportFD)
+	// Descriptors that the user's shell left open would be counted as the daemon's. Old kernels lack this call.
+	_ = unix.CloseRange(reportFD, math.MaxUint32, unix.CLOSE_RANGE_CLOEXEC)
 	reports := json.NewEncoder(os.NewFile(reportFD, "reports"))
 	cmd := exec.Command(argv[0], argv[1:]...)
 	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr

@@ -16,6 +16,7 @@ import (
 	"github.com/moby/moby/api/types/container"
 	"github.com/moby/moby/client"
 	"github.com/testcontainers/testcontainers-go"
+	containerslog "github.com/testcontainers/testcontainers-go/log"
 
 	"github.com/saltsim/saltsim/harness/internal/agent"
 )
@@ -45,7 +46,9 @@ func ConnectDocker(ctx context.Context, saltsim string) (d *Docker, err error) {
 	if err := os.Setenv("TESTCONTAINERS_RYUK_DISABLED", "true"); err != nil {
 		return nil, err
 	}
-	provider, err := testcontainers.NewDockerProvider(testcontainers.WithLogger(stdlog.New(io.Discard, "", 0)))
+	silent := stdlog.New(io.Discard, "", 0)
+	containerslog.SetDefault(silent)
+	provider, err := testcontainers.NewDockerProvider(testcontainers.WithLogger(silent))
 	if err != nil {
 		return nil, err
 	}

@@ -27,10 +27,10 @@ const (
 )
 
 // Parse reads a scenario with some of its parameters overridden. It leaves fixtures unread, which is enough for
-// judging a record. The error is a *Problems; the scenario is nil only if the text is not one at all.
+// judging a record. The error is a *Problems.
 func Parse(file string, text []byte, overrides map[string]string) (*Scenario, error) {
 	s, problems := parse(file, text, overrides)
-	return s, problems.orNil()
+	return problems.or(s)
 }
 
 func parse(file string, text []byte, overrides map[string]string) (*Scenario, *Problems) {

@@ -37,9 +37,10 @@ func (p *Problems) add(line int, format string, args ...any) {
 	}
 }
 
-func (p *Problems) orNil() error {
-	if len(p.List) == 0 {
-		return nil
+// or returns the scenario if there are no problems.
+func (p *Problems) or(s *Scenario) (*Scenario, error) {
+	if len(p.List) > 0 {
+		return nil, p
 	}
-	return p
+	return s, nil
 }

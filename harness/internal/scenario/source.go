@@ -41,7 +41,7 @@ func (src Source) Load(overrides map[string]string) (*Scenario, error) {
 	for _, files := range s.allFiles() {
 		src.fill(files, problems)
 	}
-	return s, problems.orNil()
+	return problems.or(s)
 }
 
 func (src Source) fill(files map[string]File, problems *Problems) {

@@ -17,9 +17,11 @@ type Step struct {
 	SaltRun  *Run     `yaml:"salt-run,choice"`
 	API      *Request `yaml:"api,choice"`
 	// LookUp runs jobs.lookup_jid for every job of an earlier step.
-	LookUp   *string          `yaml:"look-up,choice"`
-	Flood    *Flood           `yaml:"flood,choice"`
-	Wait     *Wait            `yaml:"wait,choice"`
+	LookUp *string `yaml:"look-up,choice"`
+	Flood  *Flood  `yaml:"flood,choice"`
+	Wait   *Wait   `yaml:"wait,choice"`
+	// Idle does nothing for a time, for bugs that only time brings out.
+	Idle     *time.Duration   `yaml:"idle,choice"`
 	Write    *map[string]File `yaml:"write,choice"`
 	Stop     *string          `yaml:"stop,choice"`
 	Parallel *[]Step          `yaml:"parallel,choice"`
@@ -106,13 +108,18 @@ type Wait struct {
 // AllSteps returns every step, those inside `parallel` before their parent.
 func (s *Scenario) AllSteps() []*Step { return flatten(s.Steps) }
 
+// Flatten returns the steps inside this one, then itself.
+func (s *Step) Flatten() []*Step {
+	if s.Parallel == nil {
+		return []*Step{s}
+	}
+	return append(flatten(*s.Parallel), s)
+}
+
 func flatten(steps []Step) []*Step {
 	var all []*Step
 	for i := range steps {
-		if steps[i].Parallel != nil {
-			all = append(all, flatten(*steps[i].Parallel)...)
-		}
-		all = append(all, &steps[i])
+		all = append(all, steps[i].Flatten()...)
 	}
 	return all
 }

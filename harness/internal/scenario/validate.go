@@ -178,7 +178,7 @@ func (v validator) check(check Check, steps []string) {
 		if step.Flood == nil && (step.Repeat == nil || *step.Repeat < 2) {
 			v.problems.add(check.Line, "no-fd-leak needs a flood or a step with a repeat of 2 or more, and %s is neither", step.Name)
 		}
-	case step.Flood != nil, step.Wait != nil, step.Stop != nil, step.Write != nil:
+	case step.Flood != nil, step.Wait != nil, step.Stop != nil, step.Write != nil, step.Idle != nil:
 		v.problems.add(check.Line, "step %s runs no command, so it has no result to judge", step.Name)
 	}
 }

@@ -1,0 +1,105 @@
+package main
+
+import (
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega/gexec"
+
+	"github.com/saltsim/saltsim/reports/x/result"
+)
+
+// TestMain lets the test binary be saltsim, which spares building it: only `go test` passes -test flags.
+func TestMain(m *testing.M) {
+	if len(os.Args) < 2 || !strings.HasPrefix(os.Args[1], "-test.") {
+		main()
+	}
+	os.Exit(m.Run())
+}
+
+func TestSaltsim(t *testing.T) {
+	RegisterFailHandler(Fail)
+	SetDefaultEventuallyTimeout(3 * time.Minute)
+	SetDefaultEventuallyPollingInterval(50 * time.Millisecond)
+	RunSpecs(t, "saltsim")
+}
+
+// workspace is a user's folder, with a temporary folder of its own so that what is left behind can be seen.
+type workspace struct {
+	dir, temp string
+	env       []string
+}
+
+func newWorkspace() *workspace {
+	temp, err := os.MkdirTemp("", "t") // Short, for the sockets below it.
+	Expect(err).NotTo(HaveOccurred())
+	DeferCleanup(os.RemoveAll, temp)
+	return &workspace{
+		dir: GinkgoT().TempDir(), temp: temp,
+		env: []string{"TMPDIR=" + temp, "XDG_CACHE_HOME=" + temp, "GORACE=halt_on_error=1 atexit_sleep_ms=0"},
+	}
+}
+
+func (w *workspace) write(name, text string) string {
+	path := filepath.Join(w.dir, name)
+	Expect(os.MkdirAll(filepath.Dir(path), 0o755)).To(Succeed())
+	Expect(os.WriteFile(path, []byte(text), 0o644)).To(Succeed())
+	return name
+}
+
+func program() string {
+	path, err := os.Executable()
+	Expect(err).NotTo(HaveOccurred())
+	return path
+}
+
+func (w *workspace) start(args ...string) *gexec.Session { return w.startCommand(program(), args...) }
+
+func (w *workspace) startCommand(name string, args ...string) *gexec.Session {
+	cmd := exec.Command(name, args...)
+	cmd.Dir, cmd.Env = w.dir, append(os.Environ(), w.env...)
+	session, err := gexec.Start(cmd, GinkgoWriter, GinkgoWriter)
+	Expect(err).NotTo(HaveOccurred())
+	DeferCleanup(func() { session.Kill().Wait() })
+	return session
+}
+
+func (w *workspace) run(code int, args ...string) (stdout, stderr string) {
+	GinkgoHelper()
+	session := w.start(args...).Wait()
+	Expect(session.ExitCode()).To(Equal(code))
+	return string(session.Out.Contents()), string(session.Err.Contents())
+}
+
+func (w *workspace) result() result.Run {
+	GinkgoHelper()
+	text, err := os.ReadFile(filepath.Join(w.dir, "saltsim-out", "result.json"))
+	Expect(err).NotTo(HaveOccurred())
+	var run result.Run
+	Expect(json.Unmarshal(text, &run)).To(Succeed())
+	return run
+}
+
+// processes lists those that inherited the workspace's environment.
+func (w *workspace) processes() []string {
+	paths, _ := filepath.Glob("/proc/[0-9]*/environ")
+	var found []string
+	for _, path := range paths {
+		if environ, _ := os.ReadFile(path); strings.Contains(string(environ), "TMPDIR="+w.temp+"\x00") {
+			command, _ := os.ReadFile(filepath.Join(filepath.Dir(path), "cmdline"))
+			found = append(found, string(command))
+		}
+	}
+	return found
+}
+
+func check(name string, verdict result.Verdict, message string) OmegaMatcher {
+	return And(HaveField("Name", name), HaveField("Verdict", verdict), HaveField("Message", MatchRegexp(message)))
+}

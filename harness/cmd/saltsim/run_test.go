@@ -1,0 +1,118 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega/gbytes"
+	"github.com/onsi/gomega/gexec"
+
+	"github.com/saltsim/saltsim/reports/x/result"
+)
+
+const lingering = `
+format: 1
+name: lingering
+nodes: {master: {}, minion: {}, fleet: {virtual: 3}}
+steps:
+  - salt: {tgt: minion, fun: cmd.run, arg: ['setsid sleep 600 >/dev/null 2>&1 &'], kwarg: {python_shell: true}}
+  - {name: linger, idle: 10m}
+`
+
+func docker(args ...string) []string {
+	GinkgoHelper()
+	out, err := exec.Command("docker", args...).Output()
+	Expect(err).NotTo(HaveOccurred())
+	return strings.Fields(string(out))
+}
+
+var _ = Describe("A run", func() {
+	var w *workspace
+	BeforeEach(func() { w = newWorkspace() })
+
+	It("falls back to processes, says so, and judges a wrong answer, a slow job and a leftover process", func() {
+		w.env = append(w.env, "DOCKER_HOST=unix://"+filepath.Join(w.temp, "no-engine.sock"))
+		stdout, stderr := w.run(1, "run", w.write("my bug.yaml", `
+format: 1
+name: mine
+nodes: {master: {}, minion: {}, fleet: {virtual: 3}}
+steps:
+  - {name: echo, salt: {tgt: 'sim-*', fun: test.echo, arg: [héllo]}}
+  - {name: slow, salt: {tgt: 'G@saltsim:True', tgt_type: compound, fun: test.sleep, arg: [2], timeout: 1s}}
+  - salt: {tgt: minion, fun: cmd.run, arg: ['setsid sleep 600 >/dev/null 2>&1 &'], kwarg: {python_shell: true}}
+checks:
+  - {name: wrong, all-return: {step: echo, value: héllo}}
+  - {name: right, result: {step: slow, equals: {sim-00001: true, sim-00002: true, sim-00003: true}}}
+`))
+		Expect(stderr).To(ContainSubstring("runtime: process, since no Docker engine answers"))
+		Expect(stdout).To(ContainSubstring("FAIL mine"))
+		Expect(w.result().Scenarios).To(ConsistOf(And(
+			HaveField("Runtime", "process"), HaveField("Minions", 3),
+			HaveField("Checks", ContainElements(
+				check("wrong", result.Fail, `lacked 1 of 4 minions \(minion\)$`),
+				check("right", result.Pass, ""),
+				check("clean-shutdown", result.Fail, `minion ended but left 1 of its processes running: \d+ sleep 600`),
+			)),
+		)))
+		Expect(os.ReadFile(filepath.Join(w.dir, "saltsim-out/junit.xml"))).To(ContainSubstring(`failures="2"`))
+		Expect(w.processes()).To(BeEmpty())
+	})
+
+	It("reports a daemon that will not start with the end of its log", func() {
+		stdout, _ := w.run(3, "run", "--runtime", "process", w.write("bad.yaml", `
+format: 1
+name: bad
+nodes: {master: {config: {hash_type: crc7}}}
+`))
+		Expect(stdout).To(MatchRegexp(`master would not start: it exited with \d+; its log ends:\n.*crc7`))
+	})
+
+	It("is inconclusive when a core scenario has to be skipped", func() {
+		w.env = append(w.env, "PATH="+w.temp)
+		stdout, _ := w.run(3, "run", "--runtime", "process", "--minions", "2", "beacon-schedule-hang")
+		Expect(stdout).To(ContainSubstring("SKIP beacon-schedule-hang: python3 is needed"))
+	})
+
+	It("shows a bug by its issue number", func() {
+		stdout, _ := w.run(0, "repro", "40245", "--runtime", "process", "--minions", "2", "--set", "requests=12")
+		Expect(stdout).To(ContainSubstring("The bug showed. async-jobs-leak-nothing: api gained 1.0 descriptors per request: 1 socket"))
+	})
+
+	It("writes its results on Ctrl-C, and leaves nothing", func() {
+		session := w.start("run", "--runtime", "process", w.write("s.yaml", lingering))
+		Eventually(session.Err).Should(gbytes.Say(": linger"))
+		Eventually(session.Interrupt()).Should(gexec.Exit(3))
+		Expect(w.result().Scenarios[0].Checks).To(ContainElement(check("steps-ran", result.Inconclusive, "interrupted")))
+		Expect(w.processes()).To(BeEmpty())
+		Expect(os.ReadDir(w.temp)).To(BeEmpty())
+	})
+
+	It("leaves no process, orphan or folder after kill -9", func() {
+		session := w.start("run", "--runtime", "process", w.write("s.yaml", lingering))
+		Eventually(session.Err).Should(gbytes.Say(": linger"))
+		Expect(w.processes()).To(ContainElement(HavePrefix("sleep")))
+		session.Kill()
+		Eventually(w.processes).Should(BeEmpty())
+		Expect(os.ReadDir(w.temp)).To(BeEmpty())
+	})
+
+	It("leaves no container after kill -9, and clean removes the network", Label("docker"), func() {
+		if exec.Command("docker", "info").Run() != nil {
+			Skip("no Docker engine answers")
+		}
+		session := w.start("run", "--runtime", "docker", w.write("s.yaml", lingering))
+		Eventually(session.Err).Should(gbytes.Say(": linger"))
+		ours := fmt.Sprint("label=saltsim.owner=", session.Command.Process.Pid)
+		w.run(0, "clean")
+		Expect(docker("ps", "-aq", "--filter", ours)).To(HaveLen(3), "clean spares a run under way")
+		session.Kill().Wait()
+		Eventually(docker).WithArguments("ps", "-aq", "--filter", ours).Should(BeEmpty())
+		w.run(0, "clean")
+		Expect(docker("network", "ls", "-q", "--filter", ours)).To(BeEmpty())
+	})
+})
