@@ -111,6 +111,9 @@ func (f frame) compare(e *syntax.Compare) bool {
 	left := f.eval(e.Operands[0])
 	for i, op := range e.Ops {
 		right := f.evalFor(e, e.Operands[i+1])
+		if list, ok := right.(*object.List); ok {
+			f.Made(list) // Searching a list is as much work as making one.
+		}
 		if !object.Relate(op, left, right) {
 			return false
 		}

@@ -38,7 +38,7 @@ func (r *Renderer) yaml(text string, src Source) (any, error) {
 func parseJSON(text string, src Source) (any, error) {
 	body := text
 	if strings.HasPrefix(text, "#!") {
-		_, body, _ = strings.Cut(text, "\n")
+		body = text[strings.IndexAny(text+"\n", "\r\n"):]
 	}
 	if strings.TrimSpace(body) == "" {
 		return value.NewMap(), nil

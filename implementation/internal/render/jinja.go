@@ -143,7 +143,7 @@ func (s *session) load(name string, from *jinja.Template) (*jinja.Template, *obj
 			shown, folder = file, path.Dir(file)
 			s.latestDir = folder
 		}
-		template, err := compile(file, strings.TrimPrefix(string(content), byteOrderMark), s.syntax)
+		template, err := compile(file, decode(content), s.syntax)
 		return template, object.NewDict("tplfile", shown, "tpldir", folder, "tpldot", joined(folder, ".")), err
 	}
 	return nil, nil, fs.ErrNotExist

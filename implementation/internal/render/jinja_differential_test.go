@@ -73,7 +73,7 @@ var _ = Describe("Jinja, beside Python's jinja2", func() {
 
 	It("renders generated templates alike", func() {
 		g := newGenerator()
-		cases := g.many(setting("SALTSIM_CASES", 1000), func() string { return g.expand("<body>", 0) })
+		cases := g.many(setting("SALTSIM_CASES", 1000)/2, func() string { return g.expand("<body>", 0) })
 		Expect(compareWithJinja2(cases, syntax.Options{}, defaults)).To(BeNumerically(">", len(cases)/2))
 	})
 

@@ -3,6 +3,9 @@ package render_test
 import (
 	"context"
 	"errors"
+	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"sync"
 
@@ -10,6 +13,9 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/saltsim/saltsim/implementation/internal/function"
+	"github.com/saltsim/saltsim/implementation/internal/jinja"
+	"github.com/saltsim/saltsim/implementation/internal/jinja/filters"
+	"github.com/saltsim/saltsim/implementation/internal/jinja/syntax"
 	"github.com/saltsim/saltsim/implementation/internal/pyval"
 	"github.com/saltsim/saltsim/implementation/internal/render"
 	"github.com/saltsim/saltsim/implementation/value"
@@ -39,6 +45,8 @@ var _ = Describe("A pipeline", func() {
 		Entry("without a forbidden stage", "a: '{{ x }}'", "renderer_blacklist: [jinja]", "{'a': '{{ x }}'}"),
 		Entry("nothing as an empty map", "{# note #}\n", "", "{}"),
 		Entry("a byte order mark and CRLF", "\ufeff#!jinja|yaml\r\na: |\r\n  x\r\n{% include './part.sls' %}\r\n", "", `{'a': 'x\n', 'é': 1}`),
+		Entry("old Mac line ends", "#!jinja|yaml\ra: 1\rb: {{ 2 }}\r", "", "{'a': 1, 'b': 2}"),
+		Entry("UTF-16, as PowerShell writes it", "\xff\xfe\xe9\x00:\x00 \x00{\x00{\x001\x00}\x00}\x00", "", "{'é': 1}"),
 		Entry("a relative name after another folder's", "{% import 'lib/m.jinja' as m %}{% include './part.sls' %}", "", "{'é': 1}"),
 		Entry("with jinja_sls_env", "a: 1\n  {% if true %}\nb: 2\n  {% endif %}\n", "jinja_sls_env: {trim_blocks: true, lstrip_blocks: true}", "{'a': 1, 'b': 2}"),
 		Entry("with ifelse", "a: {{ ifelse('db*', 1, false, 2, 'web*', 3, 4) }}{{ ifelse('db*', 1, 2) }}", "id: web1", "{'a': 32}"),
@@ -70,14 +78,29 @@ var _ = Describe("A pipeline", func() {
 		Entry("an include loop", "{% include 'a.jinja' %}", "past the limit of 100 levels: b.jinja -> a.jinja -> b.jinja"),
 		Entry("a template that extends itself", "{% include 'self.jinja' %}", "self.jinja -> self.jinja"),
 		Entry("endless recursion", "{% macro m() %}{{ m() }}{% endmacro %}{{ m() }}", "'m' recursed past the limit of 400 calls"),
-		Entry("runaway loops", "{% for i in range(99999) %}{% set big = 'x' * 10000000 %}{% endfor %}", "past the limit of 10000000 steps"),
+		Entry("too much work", "{% set s = 'x' * 10 ** 6 %}{% for i in range(99999) %}{% do [s] | first %}{% endfor %}", "past the limit of 10000000 steps"),
 		Entry("a huge text", "{{ 'x' * 10 ** 12 }}", "past the limit of 64 MiB"),
-		Entry("huge output", "{% set s = 'x' * 10 ** 7 %}{% for i in range(9) %}{{ s }}{% endfor %}", "past the limit of 64 MiB"),
+		Entry("huge output", "{% set s = 'x' * 35 * 10 ** 6 %}{{ s }}{{ s }}", "past the limit of 64 MiB"),
 		Entry("a huge list", "{{ [0] * 10 ** 9 }}", "past the limit of 5000000 items"),
 		Entry("a huge number", "{{ 9 ** (9 ** 9) }}", "past the limit of 16384 bits"),
 		Entry("a list that contains itself", "{% set l = [] %}{% do l.append(l) %}{{ l | json }}", "a value contains itself"),
 		Entry("deep nesting", "{{ "+strings.Repeat("(", 5000)+strings.Repeat(")", 5000)+" }}", "nests more deeply than the limit"),
 	)
+
+	It("has no filter that crashes, whatever it is given", func(ctx context.Context) {
+		g := newGenerator()
+		odd := func() string {
+			return pick(g, "nope", "none", "true", "0", "-1", "3", "2 ** 63 - 1", "-(2 ** 63)", "2 ** 70", "f", "1e999", "1e999 * 0", "e", "s", "'a:0'",
+				"'::1/64'", "'é'.encode()", "[]", "nums", "words", "users", "[[], none]", "(1, 'a')", "{}", "d", "d.items()", "range", "nums|select")
+		}
+		for _, name := range slices.Sorted(maps.Keys(filters.Salt())) {
+			for range setting("SALTSIM_CASES", 1000) / 50 {
+				source := fmt.Sprintf("{{ (%s)|%s(%s) }}", odd(), name, strings.Join(g.many(g.random.IntN(3), odd), ", "))
+				_, err := plainJinja(ctx, source, syntax.Options{}, filters.Salt())
+				Expect(errors.Is(err, jinja.ErrInternal)).To(BeFalse(), "%s: %v", source, err)
+			}
+		}
+	})
 
 	It("stops when its context ends", func() {
 		ctx, cancel := context.WithCancel(context.Background())

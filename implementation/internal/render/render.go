@@ -12,6 +12,9 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"github.com/saltsim/saltsim/implementation/internal/function"
 	"github.com/saltsim/saltsim/implementation/internal/pyval"
 	"github.com/saltsim/saltsim/implementation/value"
@@ -19,8 +22,6 @@ import (
 
 // DefaultPipeline renders a file that has no #! line, unless the option "renderer" names another.
 const DefaultPipeline = "jinja|yaml"
-
-const byteOrderMark = "\ufeff"
 
 // Loader reads the files that templates import and include.
 type Loader interface {
@@ -75,7 +76,7 @@ type Source struct {
 // Data renders a file through its pipeline. An empty file gives an empty map, and a pipeline that ends in jinja
 // gives a string. The caller owns the result. Errors name the file and the line.
 func (r *Renderer) Data(ctx context.Context, src Source) (any, error) {
-	text := strings.TrimPrefix(string(src.Content), byteOrderMark)
+	text := decode(src.Content)
 	if strings.TrimSpace(text) == "" {
 		return value.NewMap(), nil
 	}
@@ -108,6 +109,12 @@ func (r *Renderer) Text(ctx context.Context, engine string, src Source) (string,
 	return r.jinja(ctx, string(src.Content), src, false)
 }
 
+// decode reads a file as UTF-8, or as its byte order mark says, and drops the mark.
+func decode(content []byte) string {
+	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), content) // Bad UTF-16 is replaced, not refused.
+	return string(text)
+}
+
 func (r *Renderer) runStage(ctx context.Context, stage, input string, src Source) (any, error) {
 	switch stage {
 	case "jinja":
@@ -121,7 +128,7 @@ func (r *Renderer) runStage(ctx context.Context, stage, input string, src Source
 func (r *Renderer) pipeline(text, fallback string) []string {
 	spec := fallback
 	if strings.HasPrefix(text, "#!") && !strings.HasPrefix(text, "#!/") {
-		spec, _, _ = strings.Cut(text[2:], "\n")
+		spec = text[2:strings.IndexAny(text+"\n", "\r\n")]
 	} else if spec == "" {
 		spec, _ = r.option("renderer").(string)
 	}

@@ -102,6 +102,7 @@ var _ = Describe("YAML", func() {
 		Entry("a tab", "a:\n\tb: 1\n", "2: found character that cannot start any token (a tab cannot indent YAML)"),
 		Entry("bad indentation far below its block's start", "x: 0\na:\n  b: 1\n  c:\n    d: 1\n   e: 2\nf: 1\n", "6: did not find expected key"),
 		Entry("a mistake on the first line", "a: b: c\nd: 1\n", "1: mapping values are not allowed"),
+		Entry("a no-break space", "a:\u00a01\nb: 2\n", "2: mapping values are not allowed in this context (a no-break space"),
 		Entry("an open quote", "a: 1\nb: 'x\nc: 1\n", "2: found unexpected end of stream"),
 		Entry("an unknown anchor", "a: 1\nb: *x\nc: 1\n", "2: unknown anchor 'x'"),
 		Entry("bytes that are not UTF-8", "a: 1\nb: caf\xe9 noir\nc: 1\n", "2: invalid trailing UTF-8 octet"),

@@ -46,11 +46,18 @@ func syntaxError(data []byte, filename string, cause error) error {
 		_, err := parse(data[:ends[earliest-1+i]])
 		return err != nil && err.Error() == cause.Error()
 	})
-	if problem == "found character that cannot start any token" && line <= len(ends) {
-		text := string(data[:ends[line-1]-1])
-		if strings.Contains(text[strings.LastIndexByte(text, '\n')+1:], "\t") {
-			problem += " (a tab cannot indent YAML)"
-		}
+	lines := strings.Split(string(data), "\n")
+	return &Error{File: filename, Line: line, Problem: problem + hint(lines[:min(line, len(lines))])}
+}
+
+// hint points out a cause that the eye cannot see, in the last of the lines or the one before it.
+func hint(lines []string) string {
+	last := lines[len(lines)-1]
+	switch {
+	case strings.Contains(last[:len(last)-len(strings.TrimLeft(last, " \t"))], "\t"):
+		return " (a tab cannot indent YAML)"
+	case strings.Contains(strings.Join(lines[max(0, len(lines)-2):], ""), "\u00a0"):
+		return " (a no-break space, U+00A0, on this line or the one before is not a space to YAML)"
 	}
-	return &Error{File: filename, Line: line, Problem: problem}
+	return ""
 }
