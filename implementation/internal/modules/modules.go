@@ -7,6 +7,7 @@ import (
 	"github.com/saltsim/saltsim/implementation/internal/modules/archive"
 	"github.com/saltsim/saltsim/implementation/internal/modules/cmd"
 	"github.com/saltsim/saltsim/implementation/internal/modules/cp"
+	"github.com/saltsim/saltsim/implementation/internal/modules/dig"
 	"github.com/saltsim/saltsim/implementation/internal/modules/file"
 	"github.com/saltsim/saltsim/implementation/internal/modules/host"
 	"github.com/saltsim/saltsim/implementation/internal/modules/lookup"
@@ -30,6 +31,7 @@ func NewRegistry() *execution.Registry {
 		archive.Functions(),
 		cmd.Functions(),
 		cp.Functions(),
+		dig.Functions(),
 		file.Functions(),
 		host.Functions(),
 		lookup.Functions(),

@@ -115,6 +115,12 @@ var _ = Describe("A pipeline", func() {
 		Expect(err).To(MatchError(ContainSubstring("past the limit of 20 levels")))
 	})
 
+	It("gives templates the addresses that dig prints", func() {
+		env := newMasterless().env()
+		GinkgoT().Setenv("PATH", files{"dig": "#!/bin/sh\n[ \"$*\" = '+short -q -web -t A' ] || exit 9\nprintf 'alias.test.\\n192.0.2.1\\n'"}.written())
+		Expect(renderEach(env, []string{"{{ salt['dig.A']('-web') }} {{ salt['dig.AAAA']('web') }}"})(0)).To(Equal(outcome{Text: "['192.0.2.1'] []"}))
+	})
+
 	It("never evaluates data, and never changes it, in renders at once", func(ctx context.Context) {
 		grains := yamlMap(`{evil: "{{ raise('ran') }}{% include 'x' %}", roles: [web], site: {dc: a}}`)
 		before := grains.Clone()

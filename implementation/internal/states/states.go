@@ -7,6 +7,7 @@ import (
 	"github.com/saltsim/saltsim/implementation/internal/state"
 	"github.com/saltsim/saltsim/implementation/internal/states/archive"
 	"github.com/saltsim/saltsim/implementation/internal/states/file"
+	"github.com/saltsim/saltsim/implementation/internal/states/git"
 	"github.com/saltsim/saltsim/implementation/internal/states/pkg"
 	"github.com/saltsim/saltsim/implementation/internal/states/service"
 	"github.com/saltsim/saltsim/implementation/internal/states/sshauth"
@@ -21,6 +22,7 @@ func NewRegistry() *state.Registry {
 		cmdStates(),
 		eventStates(),
 		file.Functions(),
+		git.Functions(),
 		grainsStates(),
 		moduleStates(),
 		pkg.Functions(),

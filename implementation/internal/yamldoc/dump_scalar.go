@@ -205,7 +205,7 @@ func (e *emitter) block(text []rune, style byte) {
 			e.newLine()
 			indented = r == ' '
 		}
-		if style == '>' && !indented && e.foldsAt(text, i) && text[i+1] != ' ' {
+		if style == '>' && !indented && r == ' ' && e.column > e.Width && text[i+1] != ' ' {
 			e.newLine()
 		} else {
 			e.writeRune(r)
