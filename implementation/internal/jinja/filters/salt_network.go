@@ -20,7 +20,7 @@ func networkFilters() Table {
 		"ipaddr":             func(v any, c *call) any { return eachAddress(v, c.TextOr("options", ""), 0, address.text) },
 		"ipv4":               func(v any, c *call) any { return eachAddress(v, c.TextOr("options", ""), 4, address.text) },
 		"ipv6":               func(v any, c *call) any { return eachAddress(v, c.TextOr("options", ""), 6, address.text) },
-		"ip_host":            aboutNetwork(func(a address) any { return a.Prefix.String() }),
+		"ip_host":            aboutNetwork(func(a address) any { return a.String() }),
 		"network_hosts":      aboutNetwork(address.hosts),
 		"network_size":       aboutNetwork(address.size),
 		"ipwrap":             bracket,
@@ -67,7 +67,7 @@ func (a address) text() any {
 	if a.bare.IsValid() {
 		return a.bare.String()
 	}
-	return a.Prefix.String()
+	return a.String()
 }
 
 func (a address) size() any {

@@ -216,9 +216,10 @@ func (f *formatter) expand(format string, depth int) string {
 func closingBrace(s string) int {
 	open := 1
 	for i := range len(s) {
-		if s[i] == '{' {
+		switch s[i] {
+		case '{':
 			open++
-		} else if s[i] == '}' {
+		case '}':
 			if open--; open == 0 {
 				return i
 			}

@@ -6,9 +6,10 @@ import json
 from collections.abc import Callable
 from typing import Any
 
-__salt__: Any
-__opts__: Any
-__grains__: Any
+# Salt replaces these when it loads the module.
+__salt__: Any = None
+__opts__: Any = {}
+__grains__: Any = None
 
 
 def _answer(path: str, run: Callable[[Any], str]) -> list[dict[str, str]]:
@@ -34,7 +35,7 @@ def pillars(path: str) -> list[dict[str, str]]:
     pillar: Any = importlib.import_module("salt.pillar")
 
     def compile_one(options: Any) -> str:
-        opts = {**copy.deepcopy(__opts__), "pillar": {}, **options}
+        opts: Any = {**copy.deepcopy(__opts__), "pillar": {}, **options}
         override = options.get("override")
         compiler = pillar.Pillar(opts, dict(__grains__), opts["id"], None, pillar_override=override)
         return json.dumps(compiler.compile_pillar())
