@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"syscall"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -73,6 +74,19 @@ var _ = Describe("a daemon", func() {
 		Expect(os.ReadFile(log)).To(ContainSubstring("salt-master has stopped"))
 		Expect(site.Log()).NotTo(ContainSubstring("INFO"))
 		Expect(pidfile).NotTo(BeAnExistingFile())
+	})
+
+	It("tells systemd that it has started", func() {
+		socket := filepath.Join(site.Dir, "notify")
+		systemd, err := net.ListenPacket("unixgram", socket)
+		Expect(err).NotTo(HaveOccurred())
+		defer systemd.Close()
+		GinkgoT().Setenv("NOTIFY_SOCKET", socket)
+		site.Start()
+		Expect(systemd.SetDeadline(time.Now().Add(salttest.Patience))).To(Succeed())
+		message := make([]byte, 64)
+		length, _, err := systemd.ReadFrom(message)
+		Expect(string(message[:length]), err).To(Equal("READY=1"))
 	})
 
 	It("detaches under -d", func() {

@@ -25,7 +25,7 @@ var unsteady = regexp.MustCompile(`\d{20}|\d\d:\d\d:\d\d\.\d+| +[\d.]+ +m?s\b|"d
 
 var _ = Describe("beside Salt's own tools, on Salt's master and minion", Label("real-salt"), Ordered, ContinueOnFailure, func() {
 	var site *salttest.Site
-	var jid string
+	var jid, version string
 
 	BeforeAll(func() {
 		site = salttest.NewSite(salttest.Real(), `
@@ -43,6 +43,7 @@ nodegroups: {front: 'G@role:web and web*'}`)
 		site.Write("pki/minions_rejected/bad1", salttest.Key().Public().PEM())
 		site.AddMinion(salttest.Real(), "dead1", "")
 		site.Start().AddMinion(salttest.Real(), "web1", "grains: {role: web}\nmine_functions: {test.echo: [ore]}").Start()
+		version = site.Run("salt", "--version").Stdout
 		site.Run("salt", "web1", "mine.update")
 		jid = jobID.FindString(site.Run("salt", "--show-jid", "web1", "test.arg", "1", "a=b").Stdout)
 	})
@@ -58,10 +59,10 @@ nodegroups: {front: 'G@role:web and web*'}`)
 	for line := range strings.Lines(sameAsSalt) {
 		line = strings.TrimSpace(line)
 		It("prints and exits the same for "+line, func() {
-			theirs, ours := both(line)
-			if strings.Contains(theirs.Stderr, "Invalid outputter") {
-				Skip("this Salt no longer has the outputter")
+			if change, changed := changedIn3008[line]; changed && strings.HasPrefix(version, "salt 3008") {
+				Skip("saltgo follows Salt 3006 and 3007, and 3008 " + change)
 			}
+			theirs, ours := both(line)
 			Expect(ours.Stdout).To(BeComparableTo(theirs.Stdout), "%s\nSalt: %s", ours.Stderr, theirs.Stderr)
 			Expect(ours.Status).To(Equal(theirs.Status), ours.Stderr)
 		})
@@ -100,6 +101,16 @@ nodegroups: {front: 'G@role:web and web*'}`)
 		}
 	})
 })
+
+var changedIn3008 = map[string]string{
+	"salt web1 grains.get sample:list --out=newline_values_only": "lacks the outputter",
+	"salt web1 test.ping --out=quiet":                            "lacks the outputter",
+	"salt -L web1,dead1 test.ping -t 3 --hide-timeout":           "shows the silent minion anyway",
+	"salt-key -L --out=json":                                     "orders the states differently",
+	"salt-key -f web*":                                           "prints other fingerprints",
+	"salt-key -F":                                                "prints other fingerprints",
+	"salt-run state.orchestrate failing":                         "repeats the minion's errors in the comment",
+}
 
 // The job listings come first, since Salt's fail once its cache holds a compound command.
 const sameAsSalt = `salt-run jobs.list_jobs search_function=test.arg

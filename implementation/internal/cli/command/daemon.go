@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -65,6 +66,7 @@ func (inv *Invocation) RunDaemon(ctx context.Context, opts *value.Map, serve fun
 	}
 
 	slog.Info("Starting " + release.Line(inv.Name))
+	notifySystemd()
 	err = serve(ctx)
 	if err == nil || ctx.Err() != nil && errors.Is(err, context.Canceled) {
 		slog.Info(inv.Name + " has stopped")
@@ -79,6 +81,24 @@ func (inv *Invocation) RunDaemon(ctx context.Context, opts *value.Map, serve fun
 		return err
 	}
 	return Exit(StatusFailed)
+}
+
+// notifySystemd lets a unit of Type=notify, as Salt's packages have, count the daemon as started.
+// Like Salt's daemons it does not wait for a master. The jobs that follow must not inherit the socket.
+func notifySystemd() {
+	socket := os.Getenv("NOTIFY_SOCKET")
+	if socket == "" {
+		return
+	}
+	os.Unsetenv("NOTIFY_SOCKET")
+	connection, err := net.Dial("unixgram", socket)
+	if err == nil {
+		defer connection.Close()
+		_, err = io.WriteString(connection, "READY=1")
+	}
+	if err != nil {
+		slog.Warn("Cannot tell systemd that the daemon has started", "error", err)
+	}
 }
 
 // tell passes a failure to the process that gave -d, if there is one and it still waits.
