@@ -20,6 +20,7 @@ import (
 	"github.com/saltsim/saltsim/implementation/internal/eventbus"
 	"github.com/saltsim/saltsim/implementation/internal/function"
 	"github.com/saltsim/saltsim/implementation/internal/localclient"
+	"github.com/saltsim/saltsim/implementation/internal/transport/peer"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 
@@ -87,7 +88,8 @@ type server struct {
 }
 
 func (s *server) serve(ctx context.Context) error {
-	listener, err := net.Listen("tcp", net.JoinHostPort(s.settings.Host, strconv.Itoa(s.settings.Port)))
+	address := net.JoinHostPort(s.settings.Host, strconv.Itoa(s.settings.Port))
+	listener, err := net.Listen(peer.ListenNetwork(address), address)
 	if err != nil {
 		return fmt.Errorf("%s: %w", s.settings.section, err)
 	}

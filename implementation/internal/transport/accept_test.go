@@ -41,3 +41,8 @@ var _ = It("A server out of descriptors says so, backs off and recovers", func()
 	listener.fed.Store(true)
 	Expect(io.ReadAll(connectAndSend(listener.Addr(), ""))).To(BeEquivalentTo("served"))
 })
+
+var _ = It("An IPv4 address is never listened on over IPv6", func() {
+	Expect(peer.ListenNetwork("0.0.0.0:4506")).To(Equal("tcp4"))
+	Expect(peer.ListenNetwork("[::]:4506")).To(Equal("tcp"))
+})

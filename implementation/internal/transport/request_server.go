@@ -18,15 +18,19 @@ type Request struct {
 	Body []byte
 
 	route    string
+	size     int64
 	from     *requester
 	answered atomic.Bool
 }
 
 type requester struct {
 	link
-	server   *RequestServer
-	remote   net.Addr
-	inFlight chan struct{}
+	server *RequestServer
+	remote net.Addr
+
+	// These count the unanswered requests; replied wakes the reader when they fall.
+	requests, bytes atomic.Int64
+	replied         chan struct{}
 }
 
 // ListenRequests binds the request port.
@@ -49,33 +53,30 @@ func (s *RequestServer) Serve(ctx context.Context, dispatch func(*Request)) {
 		if err != nil {
 			return err
 		}
-		from := &requester{link: l, server: s, remote: conn.RemoteAddr(), inFlight: make(chan struct{}, MaxInFlight)}
-		for {
+		from := &requester{link: l, server: s, remote: conn.RemoteAddr(), replied: make(chan struct{}, 1)}
+		for from.awaitRoom(ctx) {
 			route, body, err := l.readRouted()
 			if err != nil {
 				return err
 			}
-			if !from.admit(ctx) {
-				return nil
-			}
-			dispatch(&Request{Body: body, route: route, from: from})
+			request := &Request{Body: body, route: route, size: int64(len(body)), from: from}
+			from.requests.Add(1)
+			from.bytes.Add(request.size)
+			dispatch(request)
 		}
+		return nil
 	}))
 }
 
-func (r *requester) admit(ctx context.Context) bool {
-	// The usual case stays off the context's channel, whose lock all connections share.
-	select {
-	case r.inFlight <- struct{}{}:
-		return true
-	default:
+func (r *requester) awaitRoom(ctx context.Context) bool {
+	for r.requests.Load() >= MaxInFlight || r.bytes.Load() >= MaxInFlightBytes {
+		select {
+		case <-r.replied:
+		case <-ctx.Done():
+			return false
+		}
 	}
-	select {
-	case r.inFlight <- struct{}{}:
-		return true
-	case <-ctx.Done():
-		return false
-	}
+	return true
 }
 
 // Remote is the address that the request came from.
@@ -94,6 +95,11 @@ func (r *Request) Reply(v any) error {
 		message, _ = s.config.encode(r.route, "The master cannot send its reply: "+err.Error())
 	}
 	s.send(r.from.link, message, r.from.remote, "")
-	<-r.from.inFlight
+	r.from.requests.Add(-1)
+	r.from.bytes.Add(-r.size)
+	select {
+	case r.from.replied <- struct{}{}:
+	default:
+	}
 	return err
 }

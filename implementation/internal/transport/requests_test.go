@@ -1,6 +1,7 @@
 package transport_test
 
 import (
+	"bytes"
 	"context"
 	"io"
 	"net"
@@ -101,6 +102,24 @@ var _ = DescribeTableSubtree("The request channel", func(kind transport.Kind) {
 		Eventually(server.Stats).Should(HaveField("Evictions", int64(1)))
 		Expect(clientOf(server, 0).Request(ctx, nil)).To(HaveLen(256 << 10))
 	})
+
+	DescribeTable("stops reading a connection until its requests are answered", func(size, admitted int) {
+		requests := make(chan *transport.Request, 100)
+		server := serveRequests(config, func(request *transport.Request) { requests <- request })
+		start, request := "", tcp.Encode(tcp.RequestHead(1), packed(make([]byte, size)))
+		if kind == transport.ZeroMQ {
+			start, request = handshake, zeromq.Encode(zeromq.DirectRoute, packed(make([]byte, size)))
+		}
+		conn := connectAndSend(server.Addr(), start)
+		go func() { _, _ = conn.Write(bytes.Repeat(request, admitted+1)) }()
+		Eventually(requests).Should(HaveLen(admitted))
+		Consistently(requests).Should(HaveLen(admitted))
+		Expect((<-requests).Reply(nil)).To(Succeed())
+		Eventually(requests).Should(HaveLen(admitted))
+	},
+		Entry("by count", 1, transport.MaxInFlight),
+		Entry("by size", transport.MaxInFlightBytes/2, 2),
+	)
 
 	It("allocates little for lengths that are only declared", func() {
 		server := serveRequests(config, echo)

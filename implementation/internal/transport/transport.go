@@ -35,8 +35,9 @@ const (
 	DefaultMaxMessageBytes = 128 << 20
 	// MaxSubscriberBytes bounds what a subscriber may send: a subscription or a hello.
 	MaxSubscriberBytes = 16 << 10
-	// MaxInFlight bounds the unanswered requests of one connection; further ones wait unread.
-	MaxInFlight = 64
+	// A connection is not read while it has MaxInFlight unanswered requests, or they add up to MaxInFlightBytes.
+	MaxInFlight      = 64
+	MaxInFlightBytes = 4 << 20
 	// HandshakeTimeout bounds the ZMTP or TLS handshake.
 	HandshakeTimeout = 60 * time.Second
 )
@@ -94,7 +95,7 @@ func (e Endpoint) listen() (net.Listener, error) {
 	var config net.ListenConfig
 	config.KeepAliveConfig, config.KeepAlive = e.keepAlive()
 	config.SetMultipathTCP(false)
-	return config.Listen(context.Background(), "tcp", e.Address)
+	return config.Listen(context.Background(), peer.ListenNetwork(e.Address), e.Address)
 }
 
 // pack writes v in the msgpack profile of the transport.

@@ -8,6 +8,7 @@ import (
 	"io"
 	"log/slog"
 	"net"
+	"net/netip"
 	"sync"
 	"syscall"
 	"time"
@@ -70,4 +71,13 @@ func Serve(ctx context.Context, listener net.Listener, log *slog.Logger, handle 
 func Gone(err error) bool {
 	return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, net.ErrClosed) ||
 		errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE)
+}
+
+// ListenNetwork is the network on which to listen at host:port. Given plain "tcp",
+// Go would take 0.0.0.0 to include IPv6, which an IPv4 firewall does not cover.
+func ListenNetwork(address string) string {
+	if parsed, err := netip.ParseAddrPort(address); err == nil && parsed.Addr().Is4() {
+		return "tcp4"
+	}
+	return "tcp"
 }
