@@ -13,13 +13,16 @@ import (
 	"github.com/saltsim/saltsim/implementation/internal/salttest"
 )
 
-// sandboxScript covers the system's directories with overlays kept in memory, and then waits.
+// sandboxScript covers the system's directories with overlays kept in memory, makes all else
+// but the temporary directory $1 read-only, and then waits.
 const sandboxScript = `
 mount -t tmpfs tmpfs /run
 for dir in etc usr var home; do
 	mkdir -p /run/layers/$dir/upper /run/layers/$dir/work
 	mount -t overlay overlay -o lowerdir=/$dir,upperdir=/run/layers/$dir/upper,workdir=/run/layers/$dir/work /$dir
 done
+mount --bind "$1" "$1"
+mount -o remount,bind,ro /
 echo ready
 read -r _
 `
@@ -38,7 +41,7 @@ func newSandbox(install salttest.Install, programs ...string) *machine {
 	}
 	m := newMachine(install, "")
 	var complaints bytes.Buffer
-	holder := exec.Command("unshare", "--mount", "--net", "--propagation", "private", "sh", "-ec", sandboxScript)
+	holder := exec.Command("unshare", "--mount", "--net", "--propagation", "private", "sh", "-ec", sandboxScript, "sh", os.TempDir())
 	holder.Stderr = &complaints
 	lifeline, err := holder.StdinPipe()
 	Expect(err).NotTo(HaveOccurred())

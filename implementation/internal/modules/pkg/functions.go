@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/saltsim/saltsim/implementation/internal/execution"
 	"github.com/saltsim/saltsim/implementation/internal/function"
@@ -139,7 +140,8 @@ func Problem(operation string, err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("Problem encountered %s package(s). Additional info follows:\n\n%w", operation, err)
+	return fmt.Errorf("Problem encountered %s package(s). Additional info follows:\n\nerrors:\n    - %s",
+		operation, strings.ReplaceAll(err.Error(), "\n", "\n      "))
 }
 
 func install(m *Manager, ctx context.Context, a struct {

@@ -41,7 +41,12 @@ func groupPresent(ctx context.Context, call *state.Call, a groupArgs) (state.Res
 		return result, nil
 	}
 	if err := applyAll(ctx, corrections); err != nil {
-		return result, err
+		failed := value.NewMap()
+		current, _ = user.GroupInfo(a.Name)
+		for _, c := range a.corrections(current) {
+			failed.Set(c.attribute, value.From(c.wanted))
+		}
+		return state.Failed("%sSome changes could not be applied: %v", result.Comment, err).With("Failed", failed), nil
 	}
 	result.Outcome = state.Success
 	return result.With("Final", "All changes applied successfully"), nil
