@@ -30,13 +30,16 @@ func WriteText(path, text string) error { return Replace(Resolve(path), Bytes([]
 
 // Replace puts a regular file at path, so that readers see the old file or the new, and never the
 // new content under the old permissions. What perms leaves open is kept, with ACLs and SELinux
-// label. A link at path is replaced, not followed.
+// label. A link at path is replaced by a file with its target's owner and mode.
 //
 // A file that cannot be renamed over (a bind mount, a device, /proc, another user's) is written in place.
 func Replace(path string, content Content, perms Perms) error {
-	old, err := os.Lstat(path)
-	if err != nil || old.Mode()&fs.ModeSymlink != 0 {
+	old, err := os.Stat(path)
+	if err != nil || IsLink(path) && !old.Mode().IsRegular() {
 		return writeAndRename(path, content, nil, perms)
+	}
+	if IsLink(path) {
+		return writeAndRename(path, content, old, perms)
 	}
 	if old.Mode().IsRegular() {
 		err := writeAndRename(path, content, old, perms)
@@ -73,7 +76,7 @@ func writeAndRename(path string, content Content, old fs.FileInfo, perms Perms) 
 		if gid, _ := GID(perms.Group); gid < 0 {
 			perms.Group = kept.Group
 		}
-		if perms.Mode == "" {
+		if _, set := perms.Mode.bits(); !set {
 			perms.Mode = kept.Mode
 		}
 		copyAttributes(path, temp)

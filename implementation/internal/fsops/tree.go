@@ -22,7 +22,7 @@ func MakeDirs(path string, perms Perms) error {
 		}
 	}
 	mode := fs.FileMode(0o777)
-	if perms.Mode != "" {
+	if _, set := perms.Mode.bits(); set {
 		mode = 0o700 // until it has its own
 	}
 	if err := os.Mkdir(path, mode); err != nil {

@@ -2,6 +2,7 @@ package state
 
 import (
 	"context"
+	"log/slog"
 	"slices"
 	"strings"
 	"sync"
@@ -134,7 +135,9 @@ func (r *run) forecast(ctx context.Context, chunk *Chunk) *value.Map {
 	}
 	verdict := r.prepare(ctx, visit{chunk: chunk, forecast: true})
 	result := verdict.skipped
-	if result == nil && !r.stopped {
+	if result != nil && !r.results.Has(chunk.Tag()) { // its requisites have spoken, so this is final
+		r.finish(ctx, chunk, r.record(chunk, result))
+	} else if result == nil && !r.stopped {
 		result = r.invoke(ctx, r.newCall(chunk, true, verdict.required))
 		if verdict.triggered && !hasChanges(result) && result.At("skip_watch") != true {
 			result.Set("result", nil)
@@ -180,11 +183,16 @@ func (r *run) await(ctx context.Context, chunk *Chunk) *value.Map {
 	return result
 }
 
-// finish acts on a final result: failhard, reloads and events.
+// finish acts on a final result: the log, failhard, reloads and events.
 func (r *run) finish(ctx context.Context, chunk *Chunk, result *value.Map) {
 	failHard, own := chunk.Low.Get("failhard")
 	if !own {
 		failHard = r.env.Option("failhard")
+	}
+	if comment := textAt(result, "comment"); isFailure(result) {
+		slog.Error(strings.TrimSpace(comment), "state", chunk.FullName(), "id", chunk.ID)
+	} else {
+		slog.Info(strings.TrimSpace(comment), "state", chunk.FullName(), "id", chunk.ID, "changed", hasChanges(result))
 	}
 	r.reload(ctx, chunk, result)
 	if pyval.Truthy(failHard) && !r.test && result.At("result") == false {

@@ -10,10 +10,7 @@ import (
 )
 
 // link is a requisite between two states, each named by module and ID.
-type link struct {
-	fromModule, fromID, toModule, toID string
-	prereq                             bool
-}
+type link struct{ fromModule, fromID, toModule, toID string }
 
 // verifier checks the shape of one declaration after another.
 type verifier struct {
@@ -106,14 +103,14 @@ func (v *verifier) argument(module string, arg *value.Map) {
 		v.failf("The %s statement in state '%s' in SLS '%s' needs to be formed as a list", key, v.id, v.sls)
 	}
 	for _, entry := range list {
-		v.requisite(module, key, entry)
+		v.requisite(module, entry)
 	}
 	if arg.Len() != 1 {
 		v.failf("Multiple dictionaries defined in argument of state '%s' in SLS '%s'", v.id, v.sls)
 	}
 }
 
-func (v *verifier) requisite(module, kind string, entry any) {
+func (v *verifier) requisite(module string, entry any) {
 	if _, ok := entry.(string); ok {
 		return
 	}
@@ -131,9 +128,9 @@ func (v *verifier) requisite(module, kind string, entry any) {
 		return
 	}
 	// Two states that need each other are refused here; longer cycles fail as they run.
-	toID, prereq := pyval.Str(target), kind == "prereq"
-	v.links[link{module, v.id, toModule, toID, prereq}] = true
-	if v.links[link{toModule, toID, module, v.id, prereq}] {
+	toID := pyval.Str(target)
+	v.links[link{module, v.id, toModule, toID}] = true
+	if v.links[link{toModule, toID, module, v.id}] {
 		v.failf(`A recursive requisite was found, SLS "%s" ID "%s" ID "%s"`, v.sls, v.id, toID)
 	}
 }

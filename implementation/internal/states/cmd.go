@@ -150,7 +150,7 @@ func reinterpret(outcome state.Outcome, ran *value.Map) state.Result {
 	if err == nil && !isObject {
 		return state.Failed("script JSON output must be a JSON object (e.g., {})!")
 	} else if err != nil {
-		cut := strings.LastIndexByte(strings.TrimSpace(stdout), '\n')
+		cut := strings.LastIndexByte(strings.TrimRight(stdout, " \t\r\n"), '\n')
 		if report, rest = parsePairs(stdout[cut+1:]), stdout[:max(cut, 0)]; report == nil {
 			return state.Failed("Failed parsing script output! Stdout must be JSON or a line of name=value pairs.").WithAll(ran)
 		}

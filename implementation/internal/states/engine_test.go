@@ -97,7 +97,7 @@ started: {cmd.run: [name: 'until test -e @/private; do sleep 0.01; done']}
 		m.write("salt/next.sls", "next: {cmd.run: [name: echo next >>@/log]}")
 		slow := m.saltCall("state.apply", "slow")
 		Expect(slow.Start()).To(Succeed())
-		Eventually(m.path("started"), salttest.Patience).Should(BeAnExistingFile())
+		Eventually(m.path, salttest.Patience).WithArguments("started").Should(BeAnExistingFile())
 
 		output, status := m.call("state.apply", "next")
 		Expect(output).To(ContainSubstring(`The function \"state.apply\" is running as PID`))

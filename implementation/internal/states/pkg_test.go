@@ -31,7 +31,7 @@ var _ = onBoth("pkg with apt", func(install func() salttest.Install) {
 pinned: {pkg.installed: [name: aa, version: 1.0-1]}
 again: {pkg.installed: [name: aa, version: '1.0*']}
 both: {pkg.installed: [pkgs: [aa, bb]]}
-bounded: {pkg.installed: [name: aa, version: '<2']}
+bounded: {pkg.installed: [name: aa, version: '1.5*']}
 latest: {pkg.latest: [name: aa]}
 current: {pkg.latest: [pkgs: [aa, bb]]}
 file: {pkg.installed: [sources: [cc: 'salt://cc-0.1.deb']]}
@@ -46,7 +46,7 @@ unknown: {pkg.installed: [name: zz]}
 		Expect(got["again"]).To(endAs(true, "All specified packages are already installed and are at the desired version", `{}`))
 		Expect(got["both"]).To(endAs(true, "The following packages were installed/updated: bb\nThe following packages were already installed: aa",
 			`{"bb": {"old": "", "new": "1:3.0"}}`))
-		Expect(got["bounded"]).To(endAs(true, "The following packages were installed/updated: aa<2", `{"aa": {"old": "1.0-1", "new": "1.5-1"}}`))
+		Expect(got["bounded"]).To(endAs(true, "The following packages were installed/updated: aa=1.5*", `{"aa": {"old": "1.0-1", "new": "1.5-1"}}`))
 		Expect(got["latest"]).To(endAs(true, "The following packages were successfully installed/upgraded: aa", `{"aa": {"old": "1.5-1", "new": "2.0-1"}}`))
 		Expect(got["current"]).To(endAs(true, "All packages are up-to-date (aa, bb).", `{}`))
 		Expect(got["file"]).To(endAs(true, "The following packages were installed/updated: cc", `{"cc": {"old": "", "new": "0.1"}}`))

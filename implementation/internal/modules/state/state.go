@@ -96,7 +96,7 @@ func inSession[A sessionArgs](r Runner, name, doc string, fn func(*session, cont
 			err = state.Errors{top.Error()}
 		}
 		if problems, ok := errors.AsType[state.Errors](err); ok {
-			slog.Debug("The state tree does not compile", "errors", problems)
+			slog.Error(problems.Error())
 			env.SetRetcode(retcodeCompileError)
 			return []string(problems), nil
 		}

@@ -82,7 +82,9 @@ func Renumber(ctx context.Context, g Group) error {
 }
 
 // DeleteGroup deletes a group.
-func DeleteGroup(ctx context.Context, name string) error { return Group{Name: name}.run(ctx, "groupdel") }
+func DeleteGroup(ctx context.Context, name string) error {
+	return Group{Name: name}.run(ctx, "groupdel")
+}
 
 // SetMembers replaces the members of a group.
 func SetMembers(ctx context.Context, name string, members []string) error {
@@ -95,5 +97,7 @@ type memberArgs struct {
 }
 
 func membership(option string) func(context.Context, memberArgs) error {
-	return func(ctx context.Context, a memberArgs) error { return Group{Name: a.Name}.run(ctx, "gpasswd", option, a.User) }
+	return func(ctx context.Context, a memberArgs) error {
+		return Group{Name: a.Name}.run(ctx, "gpasswd", option, a.User)
+	}
 }

@@ -70,6 +70,8 @@ func touch(ctx context.Context, call *state.Call, a touchArgs) (state.Result, er
 	switch {
 	case call.Test && !fsops.Exists(path):
 		return state.Pending("File %s is set to be created", path).With("new", path), nil
+	case call.Test && a.Atime == nil && a.Mtime == nil:
+		return state.Done("File %s exists and has the correct times", path).With("new", path), nil
 	case call.Test:
 		return state.Pending("Times set to be updated on file %s", path).With("touched", path), nil
 	case fsops.IsDir(path):

@@ -1,6 +1,7 @@
 package file
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -70,10 +71,11 @@ func (w *wanted) setText(text string) error {
 // ensure makes the file as wanted, or in a test run says what that would change.
 func (w wanted) ensure(ctx context.Context, call *state.Call) (state.Result, error) {
 	place := w.path
-	if w.FollowLinks {
-		place = fsops.Resolve(place)
-	}
 	current, err := fsops.Stat(place, false)
+	if current.Link && w.FollowLinks {
+		place = fsops.Resolve(place)
+		current, err = fsops.Stat(place, false)
+	}
 	if err != nil {
 		if call.Test {
 			return w.pending(value.NewMap("newfile", w.path)), nil
@@ -120,7 +122,8 @@ func (w wanted) diff(call *state.Call, place string, current fsops.Meta) (string
 		return "", nil
 	}
 	if current.Link {
-		return "Replace symbolic link with regular file", nil
+		diff, _ := w.diff(call, place, fsops.Meta{}) // from its target, if it has one
+		return cmp.Or(diff, "Replace symbolic link with regular file"), nil
 	}
 	if !fsops.IsFile(place) {
 		return "", fmt.Errorf("%s is not a regular file", place)
