@@ -82,9 +82,6 @@ func (o options) run(ctx context.Context, env *execution.Env, given any) (Result
 		return Result{}, function.BadArguments("Invalid value for 'cmd': %v", err)
 	}
 	_, isList := given.([]any)
-	if flag, ok := given.(bool); ok {
-		words[0] = strconv.FormatBool(flag) // the command line read the program "true" as YAML
-	}
 	if o.Template != "" {
 		texts := []*string{&o.Cwd}
 		for i := range words {
