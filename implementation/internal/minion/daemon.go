@@ -5,6 +5,7 @@ import (
 	"errors"
 	"log/slog"
 	"math/rand/v2"
+	"runtime/debug"
 	"sync"
 	"time"
 
@@ -15,6 +16,9 @@ import (
 	"github.com/saltsim/saltsim/implementation/value"
 	"github.com/saltsim/saltsim/implementation/x/protocol"
 )
+
+// quietPeriod is how long after its last job a minion gives its heap's garbage back to the system.
+const quietPeriod = 10 * time.Second
 
 // After a stop is asked for, finished results have deliveryGrace to reach the master. Work that
 // ignores its context is abandoned after shutdownLimit.
@@ -53,7 +57,7 @@ func Run(ctx context.Context, cfg *config.Minion, parts Parts) error {
 		slots:     slots{limit: cfg.ProcessCountMax, queueLimit: cfg.ProcessQueueMax},
 		connected: make(chan struct{}), ready: make(chan struct{}),
 	}
-	d.trim = time.AfterFunc(quietPeriod, trimMemory)
+	d.trim = time.AfterFunc(quietPeriod, debug.FreeOSMemory)
 	defer d.trim.Stop()
 	d.markConnected = sync.OnceFunc(func() { close(d.connected) })
 	var err error
