@@ -41,7 +41,7 @@ type run struct {
 	direct, again    record.Operation
 	returned         []string
 	marks            [3]int
-	final            int
+	final, finalPID  int
 	connects         int
 	fired, stalls    bool
 	cpu              time.Duration // used each second
@@ -58,7 +58,7 @@ func newRun() *run {
 	ping := json.RawMessage(`{"m1": true, "m2": true, "m3": true}`)
 	return &run{
 		direct: record.Operation{Step: "direct", Result: ping}, again: record.Operation{Step: "again", Result: ping},
-		returned: []string{"m1", "m2", "m3"}, marks: [3]int{20, 20, 20}, final: 20, fired: true,
+		returned: []string{"m1", "m2", "m3"}, marks: [3]int{20, 20, 20}, final: 20, finalPID: 7, fired: true,
 		sampleEvery: time.Second, idleState: "S", glances: 15,
 		exit: record.Exit{Node: "master", Asked: true}, stop: record.Stop{Node: "master"},
 	}
@@ -70,6 +70,7 @@ func (r *run) judge() result.Scenario {
 	writer, err := record.NewWriter(&file, record.Header{Source: source})
 	Expect(err).NotTo(HaveOccurred())
 	var now, cpu time.Duration
+	pid := 7
 	add := func(entry record.Entry) {
 		entry.At = now
 		Expect(writer.Write(entry)).To(Succeed())
@@ -77,7 +78,7 @@ func (r *run) judge() result.Scenario {
 	sample := func(s record.Sample, state string, descriptors int) {
 		s.Node, s.Clock, s.CPU = "master", now, cpu
 		s.Kinds = map[string]int{"socket": 20 + (descriptors-20)/3, "eventfd": (descriptors - 20) * 2 / 3}
-		s.Processes = []record.Process{{PID: 7, Command: "salt-master", State: state, CPU: cpu, Descriptors: descriptors}}
+		s.Processes = []record.Process{{PID: pid, Command: "salt-master", State: state, CPU: cpu, Descriptors: descriptors}}
 		add(record.Entry{Sample: &s})
 	}
 	step := func(name string, body func()) {
@@ -119,6 +120,7 @@ func (r *run) judge() result.Scenario {
 	if r.hasGap {
 		add(record.Entry{Gap: &record.Gap{Node: "master", Reason: "lost the event bus"}})
 	}
+	pid = r.finalPID
 	sample(record.Sample{Purpose: record.Final}, "S", r.final)
 	for range r.glances {
 		now, cpu = now+100*time.Millisecond, cpu+r.idleCPU
@@ -181,6 +183,7 @@ var _ = Describe("Judging", func() {
 		Entry(nil, "no-idle-spin", result.Inconclusive, "starved", func(r *run) { r.idleState = "R" }),
 		Entry(nil, "no-idle-spin", result.Inconclusive, "3 samples", func(r *run) { r.glances = 3 }),
 		Entry(nil, "no-crash", result.Fail, "killed by SIGSEGV unasked", func(r *run) { r.exit = record.Exit{Node: "master", Code: 139, Signal: "SIGSEGV"} }),
+		Entry(nil, "no-crash", result.Fail, "was replaced unasked: salt-master", func(r *run) { r.finalPID = 8 }),
 		Entry(nil, "clean-shutdown", result.Fail, "did not end on SIGTERM", func(r *run) { r.stop.Ignored = true }),
 		Entry(nil, "clean-shutdown", result.Fail, "exited with 66", func(r *run) { r.exit.Code = 66 }),
 		Entry(nil, "steps-ran", result.Inconclusive, "cut short", func(r *run) { r.cutShort = true }),

@@ -53,9 +53,9 @@ func (j judge) stepsRan() result.Check {
 	if problem := j.problem(); problem != "" {
 		return inconclusive("%s", problem)
 	}
-	// A stall or a timeout that no check of the scenario looks at still casts doubt.
+	// These cast doubt even where no check of the scenario looks.
 	for _, entry := range j.entries {
-		if entry.Stall != nil {
+		if entry.Stall != nil && !j.judgesProgressOf(entry.Stall.Step) {
 			return inconclusive("step %s stalled at %d of %d", entry.Stall.Step, entry.Stall.Done, entry.Stall.Want)
 		} else if op := entry.Operation; op != nil && op.TimedOut {
 			return inconclusive("step %s: `%s` was killed at its deadline", op.Step, op.Command)
@@ -66,6 +66,10 @@ func (j judge) stepsRan() result.Check {
 		}
 	}
 	return pass("ran %s", count(len(j.scenario.AllSteps()), "step"))
+}
+
+func (j judge) judgesProgressOf(step string) bool {
+	return slices.ContainsFunc(j.scenario.Checks, func(c scenario.Check) bool { return c.Progress != nil && c.Step() == step })
 }
 
 func (j judge) exits() []*record.Exit {
@@ -85,6 +89,11 @@ func (j judge) noCrash() result.Check {
 			return fail("%s %s unasked; its log ends:\n%s", exit.Node, howItEnded(exit), exit.Log)
 		}
 	}
+	for _, node := range j.daemons() {
+		if command := j.respawned(node); command != "" {
+			return fail("a process of %s was replaced unasked: %s", node, command)
+		}
+	}
 	starts := map[string]int{}
 	for _, event := range pick(j.entries, func(e record.Entry) *record.Event { return e.Event }) {
 		if rest, ok := strings.CutPrefix(event.Tag, "salt/minion/"); ok && strings.HasSuffix(rest, "/start") {
@@ -101,6 +110,25 @@ func (j judge) noCrash() result.Check {
 		return inconclusive("the daemons were not observed to their end")
 	}
 	return pass("no daemon ended or restarted unasked")
+}
+
+// respawned names a process that a daemon had before the steps and, under a new id, after them.
+// Salt replaces a worker that has crashed, and its main process carries on.
+func (j judge) respawned(node string) (command string) {
+	before, after := j.samples(node, record.Baseline), j.samples(node, record.Final)
+	if len(before) == 0 || len(after) == 0 {
+		return ""
+	}
+	has := func(s *record.Sample, pid int) bool {
+		return slices.ContainsFunc(s.Processes, func(p record.Process) bool { return p.PID == pid })
+	}
+	for _, old := range before[0].Processes {
+		replaces := func(p record.Process) bool { return p.Command == old.Command && !has(before[0], p.PID) }
+		if !has(after[0], old.PID) && slices.ContainsFunc(after[0].Processes, replaces) {
+			return old.Command
+		}
+	}
+	return ""
 }
 
 func (j judge) cleanShutdown() result.Check {

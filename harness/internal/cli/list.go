@@ -4,12 +4,14 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
 	"github.com/saltsim/saltsim/harness/internal/scenario"
+	"github.com/saltsim/saltsim/harness/internal/track"
 	"github.com/saltsim/saltsim/implementation/x/defects"
 	"github.com/saltsim/saltsim/reports/x/result"
 )
@@ -61,6 +63,16 @@ func listJSON(entries []scenario.Entry) error {
 		}
 		for _, defect := range entry.Defects {
 			item.Defects = append(item.Defects, defect.Name)
+		}
+		sightings, err := track.Of(entry.Scenario)
+		if err != nil {
+			return err
+		}
+		for _, sighting := range sightings {
+			seen := map[result.Verdict]*[]string{result.Fail: &item.SeenFailingOn, result.Pass: &item.SeenPassingOn}[sighting.Verdict]
+			if seen != nil && entry.Source.Dir == "" && !slices.Contains(*seen, sighting.Version) {
+				*seen = append(*seen, sighting.Version)
+			}
 		}
 		list = append(list, item)
 	}

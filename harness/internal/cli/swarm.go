@@ -142,7 +142,7 @@ func createKey(path string) error {
 		return err
 	}
 	draft := fmt.Sprintf("%s.%d", path, os.Getpid())
-	if err := os.WriteFile(draft, []byte(key.PEM()), 0o600); err != nil {
+	if err := os.WriteFile(draft, key.PEM(), 0o600); err != nil {
 		return err
 	}
 	defer os.Remove(draft)

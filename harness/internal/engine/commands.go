@@ -115,14 +115,21 @@ func (p *player) operation(s *playing, command string, output agent.Output, answ
 	}})
 }
 
-// lookUp leaves out the find_job calls with which Salt's tools ask after slow minions.
+// lookUp leaves out the jobs that Salt's tools publish for themselves: pings beforehand, and find_job calls.
 func (p *player) lookUp(ctx context.Context, s *playing) error {
 	if err := p.awaitReturns(ctx); err != nil {
 		return err
 	}
 	begin, end := p.span(*s.LookUp)
+	earlier := p.scenario.Step(*s.LookUp)
+	wanted := func(function string) bool {
+		if earlier.Salt != nil {
+			return function == earlier.Salt.Function
+		}
+		return function != "saltutil.find_job"
+	}
 	for _, entry := range p.journal.Entries()[begin:end] {
-		if event := entry.Event; event != nil && event.IsPublish() && event.Function != "saltutil.find_job" {
+		if event := entry.Event; event != nil && event.IsPublish() && wanted(event.Function) {
 			if err := p.tool(ctx, s, p.site.Master(), "salt-run", []string{"--", "jobs.lookup_jid", event.JID}); err != nil {
 				return err
 			}

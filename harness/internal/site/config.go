@@ -72,7 +72,10 @@ type minionOptions struct {
 	Master         string `salt:"master"`
 	MasterPort     int    `salt:"master_port"`
 	AcceptanceWait int    `salt:"acceptance_wait_time"`
-	Filtering      bool   `salt:"zmq_filtering,omitempty"`
+	// Salt sends a return again after 5 to 10 s, so on a busy machine a slow master would seem to double it.
+	ReturnWait    int  `salt:"return_retry_timer"`
+	ReturnWaitMax int  `salt:"return_retry_timer_max"`
+	Filtering     bool `salt:"zmq_filtering,omitempty"`
 }
 
 // ConfigDir is what a daemon's tools take as -c.
@@ -139,7 +142,7 @@ func (s *Site) Write(ctx context.Context, files map[string]scenario.File) error 
 func (s *Site) configureMinion(ctx context.Context, d *Daemon) error {
 	return d.writeConfig(ctx, minionOptions{
 		confinement: s.confine(d), ID: d.Name, Master: s.Master().Host.Address, MasterPort: s.port(requestPort),
-		AcceptanceWait: 1, Filtering: s.filtering(),
+		AcceptanceWait: 1, ReturnWait: 60, ReturnWaitMax: 60, Filtering: s.filtering(),
 	}, d.Config.Map())
 }
 

@@ -8,6 +8,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -65,6 +66,9 @@ type Fleet struct {
 	config  Config
 	minions []*minion
 	joining chan struct{}
+
+	mu      sync.Mutex
+	lastJob int64
 }
 
 // New prepares a fleet, which connects once it is Run.

@@ -34,12 +34,12 @@ type stateResult struct {
 }
 
 // Flood has the minions take turns sending returns, and calls acknowledged for each that the master has taken.
-// Each round through the fleet is one job.
+// Each return is a job of its own: Salt's job cache fails when two workers meet one unknown job id at once.
 func (f *Fleet) Flood(ctx context.Context, flood Flood, acknowledged func(jid, id string)) error {
 	if len(f.minions) == 0 {
 		return errors.New("a flood needs at least one minion")
 	}
-	comment, start := strings.Repeat("x", flood.Size), time.Now()
+	comment := strings.Repeat("x", flood.Size)
 	var next atomic.Int64
 	group, ctx := errgroup.WithContext(ctx)
 	for range flood.Senders {
@@ -49,7 +49,7 @@ func (f *Fleet) Flood(ctx context.Context, flood Flood, acknowledged func(jid, i
 				if n >= flood.Returns {
 					return nil
 				}
-				m, jid := f.minions[n%len(f.minions)], jobID(start.Add(time.Duration(n/len(f.minions))*time.Microsecond))
+				m, jid := f.minions[n%len(f.minions)], f.newJobID()
 				fails := (n+1)*flood.Failing/flood.Returns > n*flood.Failing/flood.Returns
 				if err := m.client.Return(ctx, stateReturn(jid, comment, fails)); err != nil {
 					return err
@@ -73,6 +73,10 @@ func stateReturn(jid, comment string, fails bool) protocol.Return {
 	}
 }
 
-func jobID(t time.Time) string {
-	return strings.Replace(t.UTC().Format("20060102150405.000000"), ".", "", 1)
+// newJobID is the time, as in Salt, but never the same twice.
+func (f *Fleet) newJobID() string {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.lastJob = max(f.lastJob+1, time.Now().UnixMicro())
+	return strings.Replace(time.UnixMicro(f.lastJob).UTC().Format("20060102150405.000000"), ".", "", 1)
 }

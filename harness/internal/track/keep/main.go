@@ -1,0 +1,44 @@
+// Command keep adds runs on a real Salt to fixtures/records. Run it from the project's root:
+//
+//	go run ./harness/internal/track/keep saltsim-out/runs/*/*/record.jsonl
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/saltsim/saltsim/harness/internal/track"
+	"github.com/saltsim/saltsim/reports/x/record"
+)
+
+func main() {
+	for _, path := range os.Args[1:] {
+		if err := keep(path); err != nil {
+			fmt.Fprintf(os.Stderr, "%s: %v\n", path, err)
+			os.Exit(1)
+		}
+	}
+}
+
+func keep(path string) error {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	r, err := record.Read(bytes.NewReader(text))
+	if err != nil {
+		return err
+	}
+	name, content, err := track.Trim(r)
+	if err != nil {
+		return err
+	}
+	name = filepath.Join("fixtures", "records", name)
+	if err := os.MkdirAll(filepath.Dir(name), 0o755); err != nil {
+		return err
+	}
+	fmt.Println(name)
+	return os.WriteFile(name, content, 0o644)
+}
