@@ -18,22 +18,7 @@ import (
 	"github.com/saltsim/saltsim/implementation/internal/config"
 	"github.com/saltsim/saltsim/implementation/internal/function"
 	"github.com/saltsim/saltsim/implementation/internal/localclient"
-	"github.com/saltsim/saltsim/implementation/internal/pyval"
 	"github.com/saltsim/saltsim/implementation/value"
-)
-
-// Errors to look for with [errors.Is].
-var (
-	// ErrNoMinions says that the target named no accepted minion, so nothing was published.
-	ErrNoMinions = localclient.ErrNoMinions
-	// ErrMasterDown says that the request never reached the master, so trying again is safe.
-	ErrMasterDown = localclient.ErrMasterDown
-	// ErrNoReply says that the master did not answer in time. It may still carry out the request.
-	ErrNoReply = localclient.ErrNoReply
-	// ErrRefused says that the master turned the request down, as for wrong credentials or an access rule.
-	ErrRefused = errors.New("the master refused the request")
-	// ErrFailed says that a runner, a wheel function or a Caller's function ran and reported failure.
-	ErrFailed = errors.New("the function failed")
 )
 
 // Keywords passes its entries by name when it is placed among a call's arguments.
@@ -75,17 +60,20 @@ func checkConfig(path string) error {
 }
 
 // As returns a client that acts with these credentials alone; empty ones are refused, and never stand
-// for the program's user. It shares c's event connection, and closing either closes both.
+// for the program's user. It lasts until c is closed; closing it does nothing.
 func (c *Client) As(credentials Credentials) *Client {
-	if credentials == (Credentials{}) {
+	if credentials.Token == "" && credentials.Eauth == "" {
 		credentials.Eauth = "none"
 	}
 	return &Client{local: c.local, credentials: localclient.Credentials(credentials)}
 }
 
-// Close ends the calls in progress with an error. Jobs that were published go on.
+// Close ends the calls in progress with an error. Jobs that were published go on, and each [Events]
+// stays open until its own Close.
 func (c *Client) Close() error {
-	c.local.Close()
+	if !c.credentials.External() {
+		c.local.Close()
+	}
 	return nil
 }
 
@@ -100,7 +88,11 @@ func (c *Client) Login(ctx context.Context, eauth, username, password string) (C
 // without a deadline it waits for the master's rest_timeout, five minutes by default.
 // With [ErrFailed] it still returns the result.
 func (c *Client) Runner(ctx context.Context, name string, args ...any) (any, error) {
-	return resultOf(c.local.Runner(ctx, name, arguments(args), c.credentials))
+	outcome, err := c.local.Runner(ctx, name, arguments(args), c.credentials)
+	if _, bounded := ctx.Deadline(); !bounded && errors.Is(err, context.DeadlineExceeded) {
+		err = fmt.Errorf("%w (%s)", ErrNoReply, err.Error())
+	}
+	return resultOf(outcome, err)
 }
 
 // Wheel has the master run a wheel function, such as key.accept, and returns its result.
@@ -109,12 +101,13 @@ func (c *Client) Wheel(ctx context.Context, name string, args ...any) (any, erro
 }
 
 func resultOf(outcome localclient.Outcome, err error) (any, error) {
-	if err == nil && !outcome.Success {
-		if err = ErrFailed; pyval.TypeName(outcome.Value) == "str" {
-			err = fmt.Errorf("%w: %s", ErrFailed, outcome.Value)
-		}
+	if err != nil || outcome.Success {
+		return outcome.Value, public(err)
 	}
-	return outcome.Value, public(err)
+	if message, isText := outcome.Value.(string); isText {
+		return message, fmt.Errorf("%w: %s", ErrFailed, message)
+	}
+	return outcome.Value, ErrFailed
 }
 
 func arguments(given []any) function.Args {
@@ -130,12 +123,4 @@ func arguments(given []any) function.Args {
 		}
 	}
 	return args
-}
-
-// public gives a refusal, whose own type is internal, a form that callers can test for.
-func public(err error) error {
-	if _, refused := errors.AsType[*localclient.RefusedError](err); refused {
-		return fmt.Errorf("%w: %s", ErrRefused, err.Error())
-	}
-	return err
 }

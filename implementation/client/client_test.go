@@ -173,8 +173,11 @@ var _ = DescribeTableSubtree("Client", Ordered, ContinueOnFailure, func(install 
 		Expect(salt.As(token).Run(ctx, ping)).To(ConsistOf(answering("web1", true)))
 		Expect(salt.As(token).Run(ctx, client.Job{Target: "web1", Function: "test.version"})).Error().To(MatchError(client.ErrRefused))
 		Expect(salt.As(token).Runner(ctx, "test.arg")).Error().To(MatchError(client.ErrRefused))
+		Expect(salt.As(token).Fire(ctx, "app/deployed", nil)).To(MatchError(client.ErrRefused))
+		Expect(salt.As(token).Close()).To(Succeed())
+		Expect(salt.Run(ctx, ping)).To(HaveLen(1))
 		Expect(salt.Login(ctx, "sharedsecret", "ada", "wrong")).Error().To(MatchError(client.ErrRefused))
-		for _, bad := range []client.Credentials{{}, {Token: "0123"}, {Eauth: "sharedsecret", Username: "ada", Password: "wrong"}} {
+		for _, bad := range []client.Credentials{{}, {Username: "ada"}, {Token: "0123"}, {Eauth: "sharedsecret", Username: "ada", Password: "wrong"}} {
 			Expect(salt.As(bad).Publish(ctx, ping)).Error().To(MatchError(client.ErrRefused), "%v", bad)
 		}
 	})

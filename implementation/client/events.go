@@ -3,6 +3,7 @@ package client
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/saltsim/saltsim/implementation/internal/eventbus"
 	"github.com/saltsim/saltsim/implementation/value"
@@ -18,7 +19,7 @@ type Event struct {
 type Events struct{ listener *eventbus.Listener }
 
 // errBusIsLocal keeps a client made by As from passing for a check of who may use the bus.
-var errBusIsLocal = errors.New("the event bus knows only the permissions of its sockets; use the client that Open returned")
+var errBusIsLocal = fmt.Errorf("%w: the event bus has no access rules; use the client that Open returned", ErrRefused)
 
 // Events returns the events, from now on, whose tags start with prefix. The caller must close it.
 func (c *Client) Events(ctx context.Context, prefix string) (*Events, error) {

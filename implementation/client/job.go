@@ -14,7 +14,7 @@ import (
 // A Job is a function to run on some minions.
 type Job struct {
 	// Target names the minions, in the notation of TargetType: glob (the default), pcre, list (ids between
-	// commas), grain, grain_pcre, pillar, pillar_pcre, ipcidr, nodegroup or compound.
+	// commas or spaces), grain, grain_pcre, pillar, pillar_pcre, ipcidr, nodegroup or compound.
 	Target, TargetType string
 	// Function is an execution function, such as state.apply.
 	Function string
@@ -53,7 +53,7 @@ func (c *Client) localJob(job Job) localclient.Job {
 		Args: arguments(job.Args).Wire(), Timeout: job.Timeout, Credentials: c.credentials,
 	}
 	if job.TargetType == "list" {
-		return local.To(strings.Split(job.Target, ","))
+		return local.To(strings.Fields(strings.ReplaceAll(job.Target, ",", " ")))
 	}
 	return local
 }
@@ -72,30 +72,48 @@ func (c *Client) Publish(ctx context.Context, job Job) (Publication, error) {
 // Leaving the loop early stops the waiting, not the job.
 func (c *Client) Stream(ctx context.Context, job Job) iter.Seq2[Return, error] {
 	return func(yield func(Return, error) bool) {
-		var down []Return
-		answers := c.local.Batch(ctx, c.localJob(job), localclient.Batch{Size: job.Batch, Down: func(minion string) {
-			down = append(down, Return{Minion: minion, Retcode: 1, Silent: true})
-		}})
-		if job.Batch == "" {
-			collection, err := c.local.Start(ctx, c.localJob(job))
-			if err != nil {
-				yield(Return{}, public(err))
-				return
-			}
-			answers = collection.Returns(ctx)
+		if job.Batch != "" {
+			c.streamBatch(ctx, job, yield)
+			return
 		}
-		for a, err := range answers {
-			answer := Return{Minion: a.Minion, JID: a.JID, Value: a.Value, Retcode: a.Retcode, Silent: a.Silent}
-			if !yield(answer, public(err)) || err != nil {
-				return
-			}
+		collection, err := c.local.Start(ctx, c.localJob(job))
+		if err != nil {
+			yield(Return{}, public(err))
+			return
 		}
-		for _, silent := range down {
-			if !yield(silent, nil) {
+		for answer, err := range collection.Returns(ctx) {
+			if !yield(returnOf(answer), public(err)) {
 				return
 			}
 		}
 	}
+}
+
+func (c *Client) streamBatch(ctx context.Context, job Job, yield func(Return, error) bool) {
+	var down []string
+	started := false
+	batch := localclient.Batch{
+		Size:    job.Batch,
+		Down:    func(minion string) { down = append(down, minion) },
+		Started: func(localclient.Publication) { started = true },
+	}
+	for answer, err := range c.local.Batch(ctx, c.localJob(job), batch) {
+		if err = public(err); started {
+			err = partway(err)
+		}
+		if !yield(returnOf(answer), err) || err != nil {
+			return
+		}
+	}
+	for _, minion := range down {
+		if !yield(returnOf(localclient.Unanswered(minion, "")), nil) {
+			return
+		}
+	}
+}
+
+func returnOf(a localclient.Return) Return {
+	return Return{Minion: a.Minion, JID: a.JID, Value: a.Value, Retcode: a.Retcode, Silent: a.Silent}
 }
 
 // Run publishes a job and returns one Return for every targeted minion, sorted by id.

@@ -147,7 +147,7 @@ func (r *batchRun) collect(ctx context.Context, collection *Collection, group []
 
 func (r *batchRun) giveUpOn(minions []string, jid string) {
 	for _, minion := range minions {
-		r.results <- Return{Minion: minion, JID: jid, Retcode: 1, Silent: true}
+		r.results <- Unanswered(minion, jid)
 	}
 }
 

@@ -227,7 +227,7 @@ func (c *Collection) reportSilent() {
 	c.await(c.Missing)
 	for _, minion := range slices.Sorted(maps.Keys(c.awaited)) {
 		if !c.client.isSyndic(minion) {
-			c.ready = append(c.ready, Return{Minion: minion, JID: c.JID, Retcode: 1, Silent: true})
+			c.ready = append(c.ready, Unanswered(minion, c.JID))
 		}
 	}
 }

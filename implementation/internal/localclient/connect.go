@@ -1,14 +1,15 @@
 package localclient
 
 import (
+	"bytes"
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"fmt"
-	"iter"
-	"log/slog"
+	"net"
 
 	"github.com/saltsim/saltsim/implementation/internal/config"
-	"github.com/saltsim/saltsim/implementation/internal/eventbus"
 	"github.com/saltsim/saltsim/implementation/internal/transport"
 	"github.com/saltsim/saltsim/implementation/internal/wire"
 	"github.com/saltsim/saltsim/implementation/value"
@@ -17,85 +18,44 @@ import (
 // exchange uses a new connection each time. On loopback that is cheap, and a connection kept
 // over a restart of the master would fail in a way that leaves it unknown whether the job was published.
 func exchange(ctx context.Context, cfg *config.Master, load *value.Map) (any, error) {
-	secure, err := transport.ClientTLS(cfg.Opts.At("ssl"))
+	secure, err := masterTLS(cfg)
 	if err != nil {
 		return nil, err
 	}
 	requester := transport.NewRequester(transport.Endpoint{Kind: transport.Kind(cfg.Transport), Address: cfg.RequestAddress(), TLS: secure}, 1)
 	defer requester.Close()
 	reply, err := requester.Request(ctx, wire.ClearRequest(load))
-	if errors.Is(err, transport.ErrUnreachable) {
+	switch {
+	case err == nil || errors.Is(err, transport.ErrTooLarge):
+		return reply, err
+	case errors.Is(err, transport.ErrUnreachable):
 		return nil, fmt.Errorf("%w (%w)", ErrMasterDown, err)
 	}
-	return reply, err
+	return nil, fmt.Errorf("%w (%w)", ErrNoReply, err)
 }
 
-// BusAddress returns where a master's event bus is.
-func BusAddress(cfg *config.Master) eventbus.Address {
-	if cfg.Opts.At("ipc_mode") != "tcp" {
-		return eventbus.MasterAddress(cfg.SockDir)
+// masterTLS trusts the very certificate that the master's configuration names, which seldom lists the local
+// address that tools dial. Any other, such as the one that a renewal has replaced on disk, is verified as usual.
+func masterTLS(cfg *config.Master) (*tls.Config, error) {
+	secure, err := transport.ClientTLS(cfg.Opts.At("ssl"))
+	if secure == nil || secure.InsecureSkipVerify || len(secure.Certificates) == 0 {
+		return secure, err
 	}
-	port := func(option string, standard int) int {
-		if number, set := cfg.Opts.At(option).(int64); set {
-			return int(number)
+	secure.InsecureSkipVerify = true // VerifyConnection takes its place
+	secure.VerifyConnection = func(connection tls.ConnectionState) error {
+		leaf := connection.PeerCertificates[0]
+		if bytes.Equal(leaf.Raw, secure.Certificates[0].Certificate[0]) {
+			return nil
 		}
-		return standard
-	}
-	return eventbus.TCPAddress(port("tcp_master_pub_port", 4512), port("tcp_master_pull_port", 4513))
-}
-
-func dialEvents(ctx context.Context, cfg *config.Master, prefix string) (*eventbus.Listener, error) {
-	ctx, cancel := context.WithTimeout(ctx, minPublishTimeout)
-	defer cancel()
-	listener, err := eventbus.Dial(ctx, BusAddress(cfg), prefix)
-	if err != nil {
-		return nil, fmt.Errorf("%w (%w)", ErrMasterDown, err)
-	}
-	return listener, nil
-}
-
-// Events connects to the event bus and yields the events whose tags start with prefix.
-// The listener is the caller's own, and the caller must close it.
-func (c *Client) Events(ctx context.Context, prefix string) (*eventbus.Listener, error) {
-	if c.closed.Err() != nil {
-		return nil, ErrClosed
-	}
-	return dialEvents(ctx, c.config, prefix)
-}
-
-// Watch yields the events whose tags are wanted. If the bus goes away, as in a restart of the master,
-// it logs that and rejoins. An error, such as that of ctx, ends the sequence.
-func (c *Client) Watch(ctx context.Context, wanted func(tag string) bool) iter.Seq2[eventbus.Event, error] {
-	return func(yield func(eventbus.Event, error) bool) {
-		listener, err := c.Events(ctx, "")
-		if err != nil {
-			yield(eventbus.Event{}, err)
-			return
+		usual := x509.VerifyOptions{Roots: secure.RootCAs, Intermediates: x509.NewCertPool()}
+		usual.DNSName, _, _ = net.SplitHostPort(cfg.RequestAddress())
+		for _, issuer := range connection.PeerCertificates[1:] {
+			usual.Intermediates.AddCert(issuer)
 		}
-		for listener != nil {
-			packed, err := listener.NextPacked(ctx)
-			if err != nil {
-				if listener.Close(); ctx.Err() == nil {
-					slog.Warn("Lost the master's event bus; events are missed until it is back", "error", err)
-				}
-				listener = redial(ctx, c.config)
-			} else if wanted(packed.Tag) {
-				if event, err := packed.Unpack(); err == nil && !yield(event, nil) {
-					listener.Close()
-					return
-				}
-			}
-		}
-		yield(eventbus.Event{}, context.Cause(ctx))
+		_, err := leaf.Verify(usual)
+		return err
 	}
-}
-
-// Fire puts an event on the master's bus.
-func (c *Client) Fire(ctx context.Context, tag string, data *value.Map) error {
-	if c.closed.Err() != nil {
-		return ErrClosed
-	}
-	return c.sender.Fire(ctx, tag, data)
+	return secure, nil
 }
 
 // Ping checks that the master answers requests. It needs no credentials.

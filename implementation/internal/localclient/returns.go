@@ -20,6 +20,11 @@ type Return struct {
 	Event *value.Map
 }
 
+// Unanswered stands for a minion that did not return. jid is empty if the job was never sent to it.
+func Unanswered(minion, jid string) Return {
+	return Return{Minion: minion, JID: jid, Retcode: 1, Silent: true}
+}
+
 // NoResponse is what Salt's tools show for a minion that never answered a job.
 func NoResponse(jid string) string {
 	return "Minion did not return. [No response]\n" + LookupAdvice(jid)
