@@ -76,6 +76,11 @@ var _ = Describe("a daemon", func() {
 		Expect(pidfile).NotTo(BeAnExistingFile())
 	})
 
+	It("dates console lines as log_datefmt says", func() {
+		site.Write("master.d/log.conf", "log_level: info\nlog_datefmt: 'year %Y'\nlog_fmt_console: '%(asctime)s %(message)s'")
+		Expect(site.Start().Log()).To(MatchRegexp(`(?m)^year \d{4} Starting salt-master`))
+	})
+
 	It("tells systemd that it has started", func() {
 		socket := filepath.Join(site.Dir, "notify")
 		systemd, err := net.ListenPacket("unixgram", socket)

@@ -168,6 +168,7 @@ var _ = Describe("salt-run", Ordered, ContinueOnFailure, func() {
 	Describe("state.orchestrate", func() {
 		type result struct {
 			ID      string `json:"__id__"`
+			JID     string `json:"__jid__"`
 			Result  *bool
 			Comment string
 			Changes json.RawMessage
@@ -191,6 +192,39 @@ var _ = Describe("salt-run", Ordered, ContinueOnFailure, func() {
 			Expect(results["apply"].Comment).To(Equal("States ran successfully. Updating web1."))
 			Expect(results["echo"].Changes).To(MatchJSON(`{"return": {"args": [], "kwargs": {"greeting": "hello"}}}`))
 			Expect(results["keys"].Changes).To(MatchJSON(`{"return": {"minions_rejected": []}}`))
+			Expect(results).To(HaveEach(HaveField("JID", MatchRegexp(jobID.String()))))
+			Expect(run("jobs.lookup_jid " + results["ping"].JID + " --out=json").Stdout).To(MatchJSON(`{"web1": true}`))
+		})
+
+		It("runs runners side by side", func() {
+			// Each of the two orchestrations waits for the other's file.
+			site.Write("salt/meet.sls", "meet: {cmd.run: [name: 'touch {{ pillar.own }}; until [ -e {{ pillar.other }} ]; do sleep 0.05; done', cwd: "+site.Dir+"]}")
+			site.Write("salt/idle.sls", "idle: test.nop")
+			results, _ := orchestrate(`
+both:
+  salt.parallel_runners:
+    - runners:
+        a: [name: state.orch, kwarg: {mods: meet, pillar: {own: a, other: b}}]
+        b: [name: state.orch, kwarg: {mods: meet, pillar: {own: b, other: a}}]
+idle: {salt.parallel_runners: [runners: {state.orch: [kwarg: {mods: idle}]}]}
+plain: {salt.parallel_runners: [runners: test.arg]}
+failing: {salt.parallel_runners: [runners: {test.arg: null, no.such: null}]}
+malformed: {salt.parallel_runners: [runners: [test.arg]]}`)
+			Expect(results["both"].Comment).To(Equal("All runner functions executed successfully."), "%s", results["both"].Changes)
+			Expect(results["idle"].Changes).To(MatchJSON(`{}`))
+			Expect(results["plain"].Changes).To(MatchJSON(`{"ret": {"test.arg": {"args": [], "kwargs": {}}}}`))
+			Expect(results["failing"].Comment).To(Equal("Runner no.such failed."))
+			Expect(results["malformed"].Result).To(HaveValue(BeFalse()))
+		})
+
+		It("runs one state or high data, and shows an orchestration without running it", func() {
+			Expect(run("state.orchestrate_single fun=salt.function name=test.echo tgt=web1 arg=[single]")).To(
+				And(HaveField("Stdout", ContainSubstring("ran on web1")), HaveField("Status", 0)))
+			Expect(run("state.orchestrate_high {a:__{salt.state:__[tgt:__web1,__sls:__broken]}}")).To(
+				And(HaveField("Stdout", ContainSubstring("Run failed on minions: web1")), HaveField("Status", 1)))
+			site.Write("salt/orch.sls", "a: {salt.state: [tgt: {{ pillar.who }}]}")
+			Expect(run("state.orchestrate_show_sls orch queue=False pillar={who:__db1} --out=json").Stdout).To(MatchJSON(
+				`{"test_master": {"a": {"salt": [{"tgt": "db1"}, "state", {"order": 10000}], "__sls__": "orch", "__env__": "base"}}}`))
 		})
 
 		It("fails with a minion, unless that is allowed, and holds back what depends on it", func() {
@@ -212,7 +246,8 @@ after: {salt.runner: [name: test.arg, require: [strict]]}`)
 			marker := filepath.Join(site.Dir, "marker")
 			site.Write("salt/touch.sls", marker+": {file.managed: [contents: x]}")
 			results, _ := orchestrate("apply: {salt.state: [tgt: web1, sls: touch, test: False]}\n"+
-				"run: {salt.function: [name: cmd.run, tgt: web1, arg: [touch "+marker+"]]}", "test=True")
+				"run: {salt.function: [name: cmd.run, tgt: web1, arg: [touch "+marker+"]]}\n"+
+				"many: {salt.parallel_runners: [runners: {salt.cmd: [kwarg: {fun: cmd.run, cmd: touch "+marker+"}]}]}", "test=True")
 			Expect(results).To(HaveEach(HaveField("Result", BeNil())))
 			Expect(marker).NotTo(BeAnExistingFile())
 		})

@@ -28,24 +28,15 @@ type tool struct {
 	run        func(context.Context, *command.Invocation, Parts) error
 }
 
-// tools keeps a blank line between entries, so that each can change without touching its neighbours.
 var tools = []tool{
 	{name: "salt", subcommand: "salt", summary: "run a function on minions", run: withoutParts(saltcmd.Salt)},
-
 	{name: "salt-api", subcommand: "api", summary: "serve the HTTP API", run: runAPI},
-
 	{name: "salt-call", subcommand: "call", summary: "run a function on this minion", run: runCall},
-
 	{name: "salt-cp", subcommand: "cp", summary: "copy files to minions", run: withoutParts(saltcmd.Copy)},
-
 	{name: "salt-key", subcommand: "key", summary: "list, accept, reject and delete minions' keys", run: withoutParts(saltkey.Run)},
-
 	{name: "salt-master", subcommand: "master", summary: "run the master", run: runMaster},
-
 	{name: "salt-minion", subcommand: "minion", summary: "run the minion", run: runMinion},
-
 	{name: "salt-run", subcommand: "run", summary: "run a runner on the master", run: runRunner},
-
 	{name: "salt-syndic", subcommand: "syndic", summary: "relay between this master and the one above it", run: runSyndic},
 }
 

@@ -33,14 +33,6 @@ func fileserverRunners() []*runner {
 		lister("fileserver.empty_dir_list", "List the empty directories of an environment.", "_file_list_emptydirs"),
 		lister("fileserver.symlink_list", "Map the symlinks of an environment to their targets.", "_symlink_list"),
 		function.New("fileserver.clear_file_list_cache", "Make the master list its files afresh.", clearListings),
-		function.New("fileserver.update", "Fetch the gitfs remotes now.",
-			func(ctx context.Context, e *env, a backendArgs) (bool, error) {
-				return true, e.withBackends(a, func(content *site.Site) error { return content.UpdateFiles(ctx) })
-			}),
-		function.New("git_pillar.update", "Fetch the git pillar remotes now.",
-			func(ctx context.Context, e *env, _ function.NoArgs) (bool, error) {
-				return true, e.withBackends(backendArgs{}, func(content *site.Site) error { return content.UpdatePillar(ctx) })
-			}),
 	}
 }
 

@@ -58,6 +58,8 @@ func showTop(ctx context.Context, e *env, a showPillarArgs) (any, error) {
 
 type clearPillarArgs struct {
 	Target string `arg:"minion" default:"*"`
+	// Environments is accepted for Salt's saltenv and pillarenv; a minion's entries all go.
+	Environments *value.Map `arg:"**kwargs"`
 }
 
 func clearPillarCache(_ context.Context, e *env, a clearPillarArgs) (any, error) {

@@ -61,7 +61,7 @@ func New(cfg *config.Master, options Options) *Set {
 	}
 	s.site = sync.OnceValues(s.openSite)
 	s.functions = function.NewRegistry(
-		bankRunners(), cacheRunners(), eventRunners(), fileserverRunners(), jobsRunners(), manageRunners(),
+		bankRunners(), cacheRunners(), eventRunners(), fileserverRunners(), gitRunners(), jobsRunners(), manageRunners(),
 		minionRunners(), pillarRunners(), stateRunners(), syncRunners(), testRunners(),
 	)
 	s.builtin = map[string]bool{}

@@ -21,11 +21,14 @@ type orchestrateArgs struct {
 	Exclude   any        `arg:"exclude"`
 	Pillar    *value.Map `arg:"pillar"`
 	Pillarenv any        `arg:"pillarenv"`
+	PillarEnc any        `arg:"pillar_enc"`
+	Queue     any        `arg:"queue,keyword"`
 }
 
 func (a orchestrateArgs) forStateFunction() function.Args {
 	args := function.Positional(a.SLS).With("saltenv", a.Saltenv)
-	for name, setting := range value.NewMap("test", a.Test, "exclude", a.Exclude, "pillarenv", a.Pillarenv).All() {
+	optional := value.NewMap("test", a.Test, "exclude", a.Exclude, "pillarenv", a.Pillarenv, "pillar_enc", a.PillarEnc, "queue", a.Queue)
+	for name, setting := range optional.All() {
 		if setting != nil {
 			args = args.With(name.(string), setting)
 		}

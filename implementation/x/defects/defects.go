@@ -21,21 +21,14 @@ type Defect struct {
 // All returns every defect.
 func All() []Defect {
 	return []Defect{
-		// In the extension host.
 		runnerCallsClient(),
-
-		// In the master.
 		peerPublish(),
 		peerPublishCacheRecheck(),
 		nestedPublishDeadlock(),
 		nestedPublishStalledListener(),
 		nestedPublishFDLeak(),
 		nestedPublishConnectStorm(),
-
-		// In salt-api.
 		apiFDLeak(),
-
-		// In the minion.
 		beaconScheduleHang(),
 	}
 }

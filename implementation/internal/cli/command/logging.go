@@ -31,7 +31,7 @@ func (inv *Invocation) StartLogging(opts *value.Map) error {
 	}
 	sinks := []logging.Sink{{
 		Writer: inv.Stderr, Level: consoleLevel,
-		Layout: layout(opts, "log_fmt_console", "log_datefmt_console", logging.ConsoleLayout),
+		Layout: layout(opts, logging.ConsoleLayout, "log_fmt_console", cmp.Or(text(opts, "log_datefmt_console"), text(opts, "log_datefmt"))),
 	}}
 	if path := inv.logPath(opts); path != "" && fileLevel != logging.LevelQuiet {
 		file, err := logging.Open(path)
@@ -40,7 +40,7 @@ func (inv *Invocation) StartLogging(opts *value.Map) error {
 			inv.logFile = file
 			sinks = append(sinks, logging.Sink{
 				Writer: file, Level: fileLevel,
-				Layout: layout(opts, "log_fmt_logfile", "log_datefmt_logfile", logging.FileLayout),
+				Layout: layout(opts, logging.FileLayout, "log_fmt_logfile", text(opts, "log_datefmt_logfile")),
 			})
 		case inv.daemon.declared || inv.log.file != "":
 			return fmt.Errorf("cannot open the log file: %w", err)
@@ -56,10 +56,10 @@ func (inv *Invocation) logPath(opts *value.Map) string {
 	return cmp.Or(inv.log.file, text(opts, own[inv.Name]), text(opts, "log_file"))
 }
 
-func layout(opts *value.Map, lineOption, dateOption string, standard logging.Layout) logging.Layout {
+func layout(opts *value.Map, standard logging.Layout, lineOption, date string) logging.Layout {
 	return logging.Layout{
 		Line: cmp.Or(text(opts, lineOption), standard.Line),
-		Date: cmp.Or(text(opts, dateOption), standard.Date),
+		Date: cmp.Or(date, standard.Date),
 	}
 }
 

@@ -54,7 +54,7 @@ func (m Master) dispatch(ctx context.Context, call *state.Call, a dispatchArgs, 
 		var down []localclient.Return
 		answers, err = localclient.Gather(m.Client.Batch(ctx, job, localclient.Batch{
 			Size: a.Batch, FailHard: call.Chunk.Low.At("failhard") == true || call.Option("failhard") == true,
-			Down: func(minion string) { down = append(down, localclient.Return{Minion: minion, Retcode: 1, Silent: true}) },
+			Down: func(minion string) { down = append(down, localclient.Unanswered(minion, "")) },
 		}))
 		answers = append(answers, down...)
 	}
@@ -64,6 +64,16 @@ func (m Master) dispatch(ctx context.Context, call *state.Call, a dispatchArgs, 
 	answers = slices.DeleteFunc(answers, func(answer localclient.Return) bool { return answer.Silent && !expect })
 	slices.SortFunc(answers, func(a, b localclient.Return) int { return cmp.Compare(a.Minion, b.Minion) })
 	return answers, err
+}
+
+// firstJID names the job behind the answers or, since a batch has several, the first of them.
+func firstJID(answers []localclient.Return) string {
+	for _, answer := range answers {
+		if answer.JID != "" {
+			return answer.JID
+		}
+	}
+	return ""
 }
 
 type stateArgs struct {
@@ -106,17 +116,17 @@ func (a stateArgs) call(call *state.Call) (name string, args function.Args) {
 	return name, args.With("queue", a.Queue).With("concurrent", a.Concurrent)
 }
 
-func (m Master) applyStates(ctx context.Context, call *state.Call, a stateArgs) (state.Result, error) {
+func (m Master) applyStates(ctx context.Context, call *state.Call, a stateArgs) (state.Result, string, error) {
 	name, args := a.call(call)
 	if name == "" {
-		return state.Failed("No highstate or sls specified, no execution made"), nil
+		return state.Failed("No highstate or sls specified, no execution made"), "", nil
 	}
 	answers, err := m.dispatch(ctx, call, a.dispatchArgs, name, args, a.Expect)
 	if err != nil {
-		return state.Result{}, err
+		return state.Result{}, "", err
 	}
 	if len(answers) == 0 && a.Expect {
-		return state.Failed("No minions returned"), nil
+		return state.Failed("No minions returned"), "", nil
 	}
 	var failed, updated, unchanged []string
 	runs := localclient.Values(answers)
@@ -141,7 +151,7 @@ func (m Master) applyStates(ctx context.Context, call *state.Call, a stateArgs) 
 	if len(updated) > 0 {
 		result = result.With("out", "highstate").With("ret", runs)
 	}
-	return result, nil
+	return result, firstJID(answers), nil
 }
 
 // judgeRun reads a minion's answer to a state run. Anything but results, such as a list of errors, is a failure.
@@ -173,9 +183,9 @@ type functionArgs struct {
 	Judge string `arg:"fail_function"`
 }
 
-func (m Master) runFunction(ctx context.Context, call *state.Call, a functionArgs) (state.Result, error) {
+func (m Master) runFunction(ctx context.Context, call *state.Call, a functionArgs) (state.Result, string, error) {
 	if call.Test {
-		return state.Pending("Function %s would be executed on target %s", a.Name, pyval.Str(a.Target)), nil
+		return state.Pending("Function %s would be executed on target %s", a.Name, pyval.Str(a.Target)), "", nil
 	}
 	args := function.Args{Keywords: a.Kwarg}
 	var warnings []string
@@ -189,17 +199,17 @@ func (m Master) runFunction(ctx context.Context, call *state.Call, a functionArg
 	}
 	answers, err := m.dispatch(ctx, call, a.dispatchArgs, a.Name, args, a.Expect)
 	if err != nil {
-		return state.Result{}, err
+		return state.Result{}, "", err
 	}
 	if len(answers) == 0 {
-		return state.Failed("No minions responded"), nil
+		return state.Failed("No minions responded"), "", nil
 	}
 	var all, failed []string
 	for _, answer := range answers {
 		var good any = answer.Retcode == 0 && answer.Value != false
 		if good == true && a.Judge != "" {
 			if good, err = call.Call(ctx, a.Judge, function.Args{Positional: []any{answer.Value}}); err != nil {
-				return state.Result{}, err
+				return state.Result{}, "", err
 			}
 		}
 		if all = append(all, answer.Minion); !pyval.Truthy(good) && !slices.Contains(a.MayFail, answer.Minion) {
@@ -212,5 +222,5 @@ func (m Master) runFunction(ctx context.Context, call *state.Call, a functionArg
 	}
 	result.Comment += fmt.Sprintf(" Function %s ran on %s.", a.Name, strings.Join(all, ", "))
 	result.Warnings = warnings
-	return result.With("ret", localclient.Values(answers)), nil
+	return result.With("ret", localclient.Values(answers)), firstJID(answers), nil
 }
