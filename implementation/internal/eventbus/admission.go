@@ -85,4 +85,5 @@ func (a *admission) settle() {
 	defer a.admitting.RUnlock()
 }
 
-func (a *admission) Close() error { return errors.Join(a.file.Close(), a.Listener.Close()) }
+// Close closes the file last, because that is what ends Accept, and the address must be free by then.
+func (a *admission) Close() error { return errors.Join(a.Listener.Close(), a.file.Close()) }
