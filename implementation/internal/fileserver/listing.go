@@ -12,6 +12,9 @@ import (
 // maxCached bounds each of the server's caches; a full one starts afresh.
 const maxCached = 100_000
 
+// maxEnvName bounds the names, chosen by minions, under which listings are cached.
+const maxEnvName = 255
+
 // listingReuse is how long a listing is reused, as a multiple of the time it
 // took to make. Small trees are thus always fresh, and walking a large one takes
 // at most a twentieth of a core.
@@ -33,6 +36,9 @@ type cachedListing struct {
 
 // List returns the contents of an environment; an unknown one is empty.
 func (s *Server) List(env string) *Listing {
+	if len(env) > maxEnvName {
+		return &Listing{}
+	}
 	s.mu.Lock()
 	cached := s.listings[env]
 	if cached == nil {

@@ -51,7 +51,7 @@ func (j *job) external(ctx context.Context, pillar *value.Map) *value.Map {
 			continue
 		}
 		for name, config := range sources.All() {
-			if pyval.Contains(asList(j.settings.Opts.At("exclude_ext_pillar")), name) {
+			if pyval.Contains(pyval.AsList(j.settings.Opts.At("exclude_ext_pillar")), name) {
 				continue
 			}
 			data, err := j.source(pyval.Str(name))(ctx, SourceCall{Request: j.Request, Config: config, Pillar: pillar})
@@ -71,8 +71,8 @@ func (j *job) onDemandAllowed() bool {
 		return false
 	}
 	for name := range j.OnDemand.All() {
-		if !pyval.Contains(asList(j.settings.Opts.At("on_demand_ext_pillar")), name) {
-			slog.Error("on_demand_ext_pillar does not allow this source", "source", name, "minion", j.MinionID)
+		if !pyval.Contains(pyval.AsList(j.settings.Opts.At("on_demand_ext_pillar")), name) {
+			j.failf("on_demand_ext_pillar does not allow the source %.100s", pyval.Str(name))
 			return false
 		}
 	}

@@ -63,7 +63,7 @@ func New(settings Settings) *Compiler {
 // Compile returns a minion's pillar, which the caller owns. Problems are logged, and listed under ErrorsKey.
 func (c *Compiler) Compile(ctx context.Context, req Request) *value.Map {
 	j := c.newJob(req)
-	j.tree = rootsFor(c.settings.Opts.At("pillar_roots"), j.Pillarenv, j.Saltenv)
+	j.tree = rootsFor(c.settings.Opts, j.Pillarenv, j.Saltenv)
 	pillar := j.override()
 	if c.flag("ext_pillar_first", false) {
 		j.Previous = j.external(ctx, pillar)

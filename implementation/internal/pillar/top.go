@@ -108,7 +108,7 @@ func (j *job) readTop(ctx context.Context, top *topFile, src render.Source) ([]a
 			top.add(j.readRule(pyval.Str(env), pyval.Str(expression), items))
 		}
 	}
-	return asList(envs.At("include")), nil
+	return pyval.AsList(envs.At("include")), nil
 }
 
 func (j *job) readRule(env, expression string, items []any) *rule {
@@ -145,7 +145,10 @@ func (j *job) assigned(rules []*rule) []slsID {
 			continue
 		}
 		matcher, err := target.Compile(r.target, r.kind, target.Options{Nodegroups: nodegroups})
-		if err != nil {
+		if errors.Is(err, target.ErrNotAvailable) {
+			j.failRendering("A target in the top file cannot be matched", err)
+			continue
+		} else if err != nil {
 			slog.Error("A target in the pillar top file matches nothing", "target", r.target, "error", err)
 			continue
 		}

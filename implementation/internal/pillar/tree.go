@@ -3,6 +3,7 @@ package pillar
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path"
@@ -11,6 +12,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/saltsim/saltsim/implementation/internal/fileserver"
 	"github.com/saltsim/saltsim/implementation/internal/pyval"
 	"github.com/saltsim/saltsim/implementation/internal/render"
 	"github.com/saltsim/saltsim/implementation/value"
@@ -32,14 +34,21 @@ const anyEnv = "__env__"
 type roots struct {
 	envs    []string
 	folders map[string][]string
+	// bounds holds every folder into which a symlink may lead.
+	bounds []string
 }
 
-func rootsFor(option any, pillarenv, saltenv string) *roots {
+// Folders returns the Tree of one environment that lies in folders. Symlinks lead only into those and into linked.
+func Folders(env string, folders []string, linked ...string) Tree {
+	return &roots{envs: []string{env}, folders: map[string][]string{env: folders}, bounds: slices.Concat(folders, linked)}
+}
+
+func rootsFor(opts *value.Map, pillarenv, saltenv string) *roots {
 	r := &roots{folders: map[string][]string{}}
-	configured, ok := option.(*value.Map)
-	if !ok {
-		return r
+	for _, folder := range pyval.AsList(opts.At("fileserver_symlink_roots")) {
+		r.bounds = append(r.bounds, pyval.Str(folder))
 	}
+	configured, _ := opts.At("pillar_roots").(*value.Map)
 	wanted := "base"
 	if pillarenv != "" {
 		wanted = pillarenv
@@ -61,7 +70,7 @@ func rootsFor(option any, pillarenv, saltenv string) *roots {
 		} else {
 			r.envs = append(r.envs, env)
 		}
-		for _, item := range asList(listed) {
+		for _, item := range pyval.AsList(listed) {
 			folder := pyval.Str(item)
 			folders := []string{folder}
 			if dynamic {
@@ -70,53 +79,59 @@ func rootsFor(option any, pillarenv, saltenv string) *roots {
 				folders, _ = filepath.Glob(folder)
 			}
 			r.folders[env] = append(r.folders[env], folders...)
+			r.bounds = append(r.bounds, folders...)
 		}
 	}
 	return r
 }
 
-func asList(v any) []any {
-	if list, ok := v.([]any); ok || v == nil {
-		return list
-	}
-	return []any{v}
-}
-
 func (r *roots) Envs() []string { return r.envs }
 
-// Load follows symbolic links, which only the operator can make, but not a path that climbs out of a root:
-// names of SLS files are often built from grains.
+// Load follows no path that climbs out of a root: names of SLS files are often built from grains.
 func (r *roots) Load(_ context.Context, file, env string) ([]byte, error) {
 	file = strings.TrimLeft(file, "/")
 	if !filepath.IsLocal(file) || strings.ContainsRune(file, 0) {
 		return nil, fs.ErrNotExist
 	}
 	for _, folder := range r.folders[env] {
-		content, err := os.ReadFile(filepath.Join(folder, file))
-		if !isAbsent(err) {
-			return content, err
+		full := filepath.Join(folder, file)
+		info, err := os.Stat(full)
+		if isAbsent(err) || err == nil && info.IsDir() {
+			continue
 		}
+		if err == nil {
+			err = r.confine(full)
+		}
+		if err != nil {
+			return nil, err
+		}
+		return os.ReadFile(full)
 	}
 	return nil, fs.ErrNotExist
 }
 
-func isAbsent(err error) bool {
-	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || errors.Is(err, syscall.EISDIR) ||
-		errors.Is(err, syscall.ENAMETOOLONG)
+// confine fails, rather than call a file absent, because a pillar must not silently lack a part.
+func (r *roots) confine(path string) error {
+	if fileserver.Within(r.bounds, path) {
+		return nil
+	}
+	return fmt.Errorf("%s leaves the pillar's folders by a symlink; for pillar_roots, fileserver_symlink_roots can allow that", path)
 }
 
-func (r *roots) List(_ context.Context, env string) ([]string, error) {
-	var files []string
+func isAbsent(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || errors.Is(err, syscall.ENAMETOOLONG)
+}
+
+// List goes on past a folder that it cannot list, and returns the other files along with the error.
+func (r *roots) List(_ context.Context, env string) (files []string, err error) {
 	for _, folder := range r.folders[env] {
-		if err := walk(folder, "", nil, &files); err != nil {
-			return nil, err
-		}
+		err = errors.Join(err, r.walk(folder, "", nil, &files))
 	}
-	return files, nil
+	return files, err
 }
 
 // walk follows links to folders, except to one that it is already in.
-func walk(root, dir string, parents []fs.FileInfo, files *[]string) error {
+func (r *roots) walk(root, dir string, parents []fs.FileInfo, files *[]string) error {
 	info, err := os.Stat(filepath.Join(root, dir))
 	switch {
 	case isAbsent(err) || errors.Is(err, syscall.ELOOP):
@@ -129,19 +144,17 @@ func walk(root, dir string, parents []fs.FileInfo, files *[]string) error {
 	case slices.ContainsFunc(parents, func(parent fs.FileInfo) bool { return os.SameFile(parent, info) }):
 		return nil
 	}
-	entries, err := os.ReadDir(filepath.Join(root, dir))
-	if err != nil {
+	if err := r.confine(filepath.Join(root, dir)); err != nil {
 		return err
 	}
+	entries, err := os.ReadDir(filepath.Join(root, dir))
 	for _, entry := range entries {
 		name := path.Join(dir, entry.Name())
 		if entry.Type().IsRegular() {
 			*files = append(*files, name)
 		} else if entry.Name() != ".git" {
-			if err := walk(root, name, append(parents, info), files); err != nil {
-				return err
-			}
+			err = errors.Join(err, r.walk(root, name, append(parents, info), files))
 		}
 	}
-	return nil
+	return err
 }

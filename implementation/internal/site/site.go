@@ -75,11 +75,6 @@ func (s *Site) Close() {
 	s.functions.close()
 }
 
-// Update is UpdateFiles and UpdatePillar.
-func (s *Site) Update(ctx context.Context) error {
-	return errors.Join(s.UpdateFiles(ctx), s.UpdatePillar(ctx))
-}
-
 // UpdateFiles fetches the gitfs remotes. A running master sees the outcome, whichever process fetches.
 func (s *Site) UpdateFiles(ctx context.Context) error {
 	if s.gitfs == nil {
@@ -109,7 +104,7 @@ func (s *Site) Renderer() *render.Renderer {
 	return &render.Renderer{Loader: fileTree{s.Files}, Options: options{s.cfg}, Functions: s.functions}
 }
 
-// fileTree reads a file server for templates and pillar.
+// fileTree reads a file server for templates.
 type fileTree struct{ *fileserver.Server }
 
 func (t fileTree) Load(_ context.Context, path, env string) ([]byte, error) {
@@ -118,10 +113,6 @@ func (t fileTree) Load(_ context.Context, path, env string) ([]byte, error) {
 		return nil, err
 	}
 	return os.ReadFile(file.Path)
-}
-
-func (t fileTree) List(_ context.Context, env string) ([]string, error) {
-	return t.Server.List(env).Files, nil
 }
 
 type options struct{ cfg *config.Master }

@@ -2,6 +2,7 @@
 package target
 
 import (
+	"errors"
 	"fmt"
 	"net/netip"
 	"slices"
@@ -10,6 +11,12 @@ import (
 	"github.com/saltsim/saltsim/implementation/internal/pyval"
 	"github.com/saltsim/saltsim/implementation/value"
 )
+
+// ErrNotAvailable marks a type of target that saltgo lacks, and that may match under Salt.
+var ErrNotAvailable = errors.New("not available")
+
+// maxPattern bounds a pattern, which a minion may choose and whose compiled form is cached.
+const maxPattern = 256 << 10
 
 // Options are the settings that give an expression its meaning.
 type Options struct {
@@ -62,6 +69,10 @@ func Compile(tgt any, tgtType string, options Options) (*Matcher, error) {
 	if options.Delimiter == "" {
 		options.Delimiter = ":"
 	}
+	// Salt's minions would take its keys for ids.
+	if _, isMap := tgt.(*value.Map); isMap {
+		return nil, errors.New("a target cannot be a mapping")
+	}
 	c := compiler{Options: options, matcher: &Matcher{}}
 	var err error
 	switch tgtType {
@@ -72,7 +83,7 @@ func Compile(tgt any, tgtType string, options Options) (*Matcher, error) {
 		c.matcher.root, err = c.compound(words(tgt, strings.Fields))
 	default:
 		switch tgt.(type) {
-		case nil, []any, []string, *value.Map:
+		case nil, []any, []string:
 			return nil, fmt.Errorf("a target of type %q must be text", tgtType)
 		}
 		c.matcher.root, err = c.simple(pyval.Str(tgt), tgtType, options.Delimiter)
@@ -115,6 +126,9 @@ type compiler struct {
 }
 
 func (c *compiler) simple(pattern, tgtType, delimiter string) (term, error) {
+	if len(pattern) > maxPattern && tgtType != "list" {
+		return nil, errors.New("a target's pattern passes the limit of 256 KiB")
+	}
 	switch tgtType {
 	case "", "glob":
 		return globTerm(pattern), nil
@@ -130,7 +144,7 @@ func (c *compiler) simple(pattern, tgtType, delimiter string) (term, error) {
 	case "grain", "grain_pcre", "pillar", "pillar_pcre", "pillar_exact":
 		return c.data(pattern, tgtType, delimiter)
 	}
-	return nil, fmt.Errorf("target type %q is not available", tgtType)
+	return nil, fmt.Errorf("target type %.100q is %w", tgtType, ErrNotAvailable)
 }
 
 func globTerm(pattern string) term {
