@@ -61,7 +61,7 @@ func (m *mirror) fetch(ctx context.Context, previous *index) (*index, error) {
 	if err != nil {
 		return nil, err
 	}
-	session, err := client.NewUploadPackSession(m.endpoint, auth)
+	session, err := connect(ctx, func() (transport.UploadPackSession, error) { return client.NewUploadPackSession(m.endpoint, auth) })
 	if err != nil {
 		return nil, err
 	}
@@ -85,6 +85,31 @@ func (m *mirror) fetch(ctx context.Context, previous *index) (*index, error) {
 		return nil, err
 	}
 	return next, download(ctx, session, offer, repo, previous, next)
+}
+
+// connect gives up when ctx ends, which the dialling and handshake of the SSH and git transports do not.
+func connect(ctx context.Context, open func() (transport.UploadPackSession, error)) (transport.UploadPackSession, error) {
+	type outcome struct {
+		session transport.UploadPackSession
+		err     error
+	}
+	opened := make(chan outcome)
+	go func() {
+		session, err := open()
+		select {
+		case opened <- outcome{session, err}:
+		case <-ctx.Done():
+			if err == nil {
+				session.Close()
+			}
+		}
+	}()
+	select {
+	case result := <-opened:
+		return result.session, result.err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
 }
 
 func download(

@@ -25,6 +25,9 @@ const (
 	indexFormat = 1
 	// fetchTimeout bounds one fetch.
 	fetchTimeout = 10 * time.Minute
+	// firstFetchWait bounds how long requests wait for a remote that has never answered.
+	// The periodic update, which has fetchTimeout, brings a large one in.
+	firstFetchWait = 15 * time.Second
 	// firstFetchPause separates the attempts that requests make on a remote that has never answered.
 	firstFetchPause = 10 * time.Second
 )
@@ -79,7 +82,9 @@ func (m *mirror) current(ctx context.Context) (*index, error) {
 	stamp, err := filestamp.Of(m.indexPath())
 	if err != nil {
 		if time.Since(m.firstTried) > firstFetchPause || m.firstErr == nil {
-			if _, m.firstErr = m.update(ctx); m.firstErr != nil {
+			brief, cancel := context.WithTimeout(ctx, firstFetchWait)
+			defer cancel()
+			if _, m.firstErr = m.update(brief); m.firstErr != nil {
 				slog.Error("A git remote has no content yet", "error", m.firstErr)
 			}
 			m.firstTried = time.Now()
@@ -111,7 +116,7 @@ func (m *mirror) readIndex() (*index, error) {
 func (m *mirror) update(ctx context.Context) (changed bool, err error) {
 	defer func() {
 		if err != nil {
-			err = fmt.Errorf("cannot update %s: %s", redact(m.URL), strings.ReplaceAll(err.Error(), m.URL, redact(m.URL)))
+			err = errors.New(redact("cannot update " + m.URL + ": " + err.Error()))
 		}
 	}()
 	ctx, cancel := context.WithTimeout(ctx, fetchTimeout)

@@ -7,8 +7,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net/url"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -26,6 +26,7 @@ type Remote struct {
 	// URL is the entry as written; for git pillar it may start with a branch.
 	URL string
 
+	Name        string     `salt:"name"`
 	Root        string     `salt:"root"`
 	Mountpoint  string     `salt:"mountpoint"`
 	Base        string     `salt:"base"`
@@ -92,15 +93,10 @@ func parseRemotes(entries []any, options *value.Map, prefix string) ([]Remote, e
 	return remotes, nil
 }
 
-// redact keeps the credentials in a URL out of messages.
-func redact(address string) string {
-	address = address[strings.LastIndex(address, " ")+1:]
-	parsed, err := url.Parse(address)
-	if err != nil || parsed.User == nil {
-		return address
-	}
-	parsed.User = nil
-	return parsed.String()
+// redact takes the credentials out of every URL in a message. It does not parse
+// them, since a password with an unescaped character is just what makes that fail.
+func redact(message string) string {
+	return regexp.MustCompile(`://\S*@`).ReplaceAllString(message, "://")
 }
 
 func (r Remote) credentials(endpoint *transport.Endpoint) (transport.AuthMethod, error) {
