@@ -176,7 +176,8 @@ func deriveMasterOptions(options, given *value.Map) {
 	if name, _ := options.At("user").(string); name == "" {
 		options.Set("user", CurrentUser())
 	}
-	if hours, err := number(given.At("keep_jobs")); err == nil && !given.Has("keep_jobs_seconds") {
+	// The older option counts for as long as the newer one has its default value.
+	if hours, err := number(given.At("keep_jobs")); err == nil && options.At("keep_jobs_seconds") == int64(86400) {
 		options.Set("keep_jobs_seconds", int64(hours*3600))
 	}
 	options.Set("__role", "master")

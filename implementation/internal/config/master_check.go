@@ -14,9 +14,9 @@ import (
 const optionalOptions = `id conf_file include daemon master_id sharedsecret mine_get keep_jobs
 	autosign_file autoreject_file autosign_grains_dir token_dir syndic_dir utils_dirs engines_dirs
 	exclude_ext_pillar on_demand_ext_pillar pillarenv_from_saltenv pillar_raise_on_missing
-	renderer_whitelist renderer_blacklist color color_theme output output_indent strip_colors
+	renderer_whitelist renderer_blacklist color output output_indent output_file output_file_append strip_colors
 	rest_cherrypy rest_tornado api_logfile api_pidfile log_fmt_console log_fmt_logfile log_datefmt
-	log_datefmt_logfile log_rotate_max_bytes log_rotate_backup_count
+	log_datefmt_console log_datefmt_logfile
 	gitfs_root gitfs_mountpoint gitfs_fallback gitfs_user gitfs_password gitfs_insecure_auth gitfs_privkey
 	gitfs_pubkey gitfs_passphrase gitfs_ssl_verify gitfs_saltenv gitfs_saltenv_whitelist gitfs_saltenv_blacklist
 	whens git_pillar_mountpoint git_pillar_ref_types gitfs_ref_types gitfs_disable_saltenv_mapping git_pillar_branch git_pillar_env git_pillar_root
@@ -29,22 +29,60 @@ const tuningOptions = `worker_pools worker_pools_enabled pub_hwm zmq_backlog zmq
 	con_cache key_cache cache_sreqs verify_env maintenance_interval fileserver_interval roots_update_interval
 	reactor_refresh_interval tcp_master_publish_pull tcp_master_workers enable_gpu_grains enable_fqdns_grains
 	memcache_expire_seconds memcache_max_items memcache_full_cleanup gitfs_provider git_pillar_provider
-	gitfs_global_lock git_pillar_global_lock pillar_cache_backend cython_enable optimization_order`
+	gitfs_global_lock git_pillar_global_lock memcache_debug cython_enable optimization_order`
+
+// lack is a feature that saltgo does not have, by the option that asks for it.
+type lack struct {
+	option string
+	// off is the setting that asks for nothing more than saltgo does; nil means any that is empty or false.
+	off any
+	// danger names the feature if it is not safe to go on without it.
+	danger string
+}
+
+func lacks() []lack {
+	return []lack{
+		{option: "decrypt_pillar", danger: "decrypting pillar"},
+		{option: "gpg_keydir", danger: "the gpg renderer"},
+		{option: "master_tops", danger: "a source of top data"},
+		{option: "eauth_acl_module", danger: "an ACL module"},
+		{option: "auth.enable_expanded_auth_matching", danger: "expanded ACL matching"},
+		{option: "cluster_id", danger: "a master cluster"},
+		{option: "fips_mode", danger: "FIPS mode"},
+		{option: "disable_runners", danger: "turning runners off"},
+		{option: "disable_wheels", danger: "turning wheel modules off"},
+		{option: "disable_pillars", danger: "turning pillar sources off"},
+		{option: "keys.cache_driver", off: "localfs_key", danger: "another store of keys"},
+		{option: "git_pillar_includes", off: true, danger: "keeping git pillar remotes from including each other"},
+		{option: "master_job_cache", off: "local_cache"},
+		{option: "cache", off: "localfs"},
+		{option: "pillar_cache_backend", off: "disk"},
+		{option: "event_return"}, {option: "master_stats"}, {option: "fileserver_events"}, {option: "keep_acl_in_token"},
+		{option: "enable_ssh_minions"}, {option: "outputter_dirs"}, {option: "log_granular_levels"}, {option: "gpg_cache"},
+		{option: "log_rotate_max_bytes"}, {option: "log_rotate_backup_count"},
+	}
+}
+
+func (l lack) askedFor(given *value.Map) bool {
+	setting, ok := given.Get(l.option)
+	return ok && !pyval.Equal(setting, l.off) && (l.off != nil || pyval.Truthy(setting))
+}
 
 // Unimplemented names the options that the files set and that have no effect.
 func (m *Master) Unimplemented() []string {
 	defaults, _ := Overlay(masterDefaults, nil)
-	known := strings.Fields(optionalOptions + " " + tuningOptions)
+	known, lacking := strings.Fields(optionalOptions+" "+tuningOptions), lacks()
 	var names []string
 	for key := range m.Given.All() {
 		name := pyval.Str(key)
-		if !defaults.Has(name) && !slices.Contains(known, name) && !strings.HasSuffix(name, "_niceness") &&
-			!strings.HasPrefix(name, "syndic_") && !strings.HasPrefix(name, "state_") {
+		heeded := defaults.Has(name) || slices.Contains(known, name) || strings.HasSuffix(name, "_niceness") ||
+			strings.HasPrefix(name, "syndic_") || strings.HasPrefix(name, "state_")
+		if i := slices.IndexFunc(lacking, func(l lack) bool { return l.option == name }); i >= 0 {
+			heeded = !lacking[i].askedFor(m.Given)
+		}
+		if !heeded {
 			names = append(names, name)
 		}
-	}
-	if m.Opts.At("master_job_cache") != "local_cache" {
-		names = append(names, "master_job_cache")
 	}
 	return names
 }
@@ -56,23 +94,9 @@ func (m *Master) Unsafe() error {
 	refuse := func(option, what string) {
 		problems = append(problems, fmt.Errorf("option %s: %s is not available, and ignoring it is not safe", option, what))
 	}
-	for _, lacking := range []struct {
-		option, feature string
-		harmless        any
-	}{
-		{"decrypt_pillar", "decrypting pillar", nil},
-		{"gpg_keydir", "the gpg renderer", nil},
-		{"master_tops", "a source of top data", nil},
-		{"eauth_acl_module", "an ACL module", nil},
-		{"auth.enable_expanded_auth_matching", "expanded ACL matching", nil},
-		{"cluster_id", "a master cluster", nil},
-		{"fips_mode", "FIPS mode", nil},
-		{"keys.cache_driver", "another store of keys", "localfs_key"},
-		{"git_pillar_includes", "keeping git pillar remotes from including each other", true},
-	} {
-		setting, given := m.Given.Get(lacking.option)
-		if given && !pyval.Equal(setting, lacking.harmless) && (lacking.harmless != nil || pyval.Truthy(setting)) {
-			refuse(lacking.option, lacking.feature)
+	for _, lacking := range lacks() {
+		if lacking.danger != "" && lacking.askedFor(m.Given) {
+			refuse(lacking.option, lacking.danger)
 		}
 	}
 	for backend := range m.ExternalAuth.All() {
