@@ -54,12 +54,12 @@ func (acl ACL) AllowsOnMaster(kind string, call Call) bool {
 }
 
 func allowsFunction(patterns any, name string, args function.Args) bool {
-	return slices.ContainsFunc(listOf(patterns), func(entry any) bool {
+	return slices.ContainsFunc(pyval.AsList(patterns), func(entry any) bool {
 		if pattern, ok := entry.(string); ok {
 			return Matches(pattern, name)
 		}
 		pattern, conditions, ok := onlyEntry(entry)
-		return ok && Matches(pattern, name) && slices.ContainsFunc(listOf(conditions), func(condition any) bool {
+		return ok && Matches(pattern, name) && slices.ContainsFunc(pyval.AsList(conditions), func(condition any) bool {
 			rules, ok := condition.(*value.Map)
 			return ok && allowsArguments(rules, args)
 		})
@@ -69,7 +69,7 @@ func allowsFunction(patterns any, name string, args function.Args) bool {
 // allowsArguments demands each argument that the rules name; a null rule takes any value.
 func allowsArguments(rules *value.Map, args function.Args) bool {
 	fits := func(rule, given any) bool { return rule == nil || Matches(pyval.Str(rule), pyval.Str(given)) }
-	for i, rule := range listOf(rules.At("args")) {
+	for i, rule := range pyval.AsList(rules.At("args")) {
 		if i >= len(args.Positional) || !fits(rule, args.Positional[i]) {
 			return false
 		}
@@ -89,7 +89,7 @@ func GrantsFor(table *value.Map, accepts func(key string) bool) ACL {
 	var acl ACL
 	for key, grants := range table.All() {
 		if accepts(pyval.Str(key)) {
-			acl = append(acl, listOf(grants)...)
+			acl = append(acl, pyval.AsList(grants)...)
 		}
 	}
 	return acl
@@ -113,11 +113,4 @@ func onlyEntry(v any) (key string, entry any, ok bool) {
 	}
 	first := entries.Keys()[0]
 	return pyval.Str(first), entries.At(first), true
-}
-
-func listOf(v any) []any {
-	if list, ok := v.([]any); ok || v == nil {
-		return list
-	}
-	return []any{v}
 }

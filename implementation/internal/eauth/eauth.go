@@ -60,9 +60,6 @@ type Service struct{ cfg *config.Master }
 // New returns the service of the given master. It touches nothing on disk.
 func New(cfg *config.Master) *Service { return &Service{cfg: cfg} }
 
-// Backends names the external_auth back ends that are available.
-func Backends() []string { return []string{"auto", "file", "sharedsecret"} }
-
 // Authenticate returns who the credentials belong to, or ErrRefused.
 func (s *Service) Authenticate(ctx context.Context, credentials Credentials) (Identity, error) {
 	if credentials.Token != "" {
@@ -122,11 +119,11 @@ func (s *Service) ACL(backend, user string) ACL {
 			continue
 		}
 		if target.GlobOrRegexp(user, pattern) {
-			acl, named = append(acl, listOf(grants)...), true
+			acl, named = append(acl, pyval.AsList(grants)...), true
 		}
 	}
 	if !named || s.cfg.PermissiveACL {
-		acl = append(acl, listOf(users.At("*"))...)
+		acl = append(acl, pyval.AsList(users.At("*"))...)
 	}
 	return acl
 }

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/saltsim/saltsim/implementation/internal/atomicfile"
+	"github.com/saltsim/saltsim/implementation/internal/pyval"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 
@@ -70,7 +71,7 @@ func withoutPath(err error) error {
 func (s *Service) mayChooseLifetime(identity Identity) bool {
 	override := s.cfg.Opts.At("token_expire_user_override")
 	if backends, ok := override.(*value.Map); ok {
-		return slices.Contains(listOf(backends.At(identity.Eauth)), any(identity.Name))
+		return slices.Contains(pyval.AsList(backends.At(identity.Eauth)), any(identity.Name))
 	}
 	return override == true
 }

@@ -132,6 +132,21 @@ var _ = Describe("No one gets in where they do not belong:", func() {
 		Expect(r.eventsUntil("prog/web/0")).To(HaveExactElements(HaveField("Tag", "1/ret/db"), HaveField("Tag", "salt/job/1/prog/web/0")))
 	})
 
+	It("a minion cannot put another's id into an event, where reactors look for the sender", func() {
+		r := start("")
+		web := r.minion("web")
+		r.eventsUntil("salt/auth")
+		for _, tag := range []string{"app/deploy", "minion_start", "salt/app/deploy"} {
+			web.ask("_minion_event", "events: [{tag: "+tag+", data: {id: db}}, {tag: "+tag+", data: {id: [db]}}]")
+		}
+		// A reactor's salt/job/*/ret/db would match this.
+		web.ask("_minion_event", "{tag: salt/job/1/prog/web/ret/db, data: {}}")
+		web.ask("_return", "{jid: j, fun: state.sls, retcode: 2, return: {'pkg_|-a_|-a_|-installed': {result: false, id: db}}}")
+		web.ask("_minion_event", "events: [{tag: app/last, data: {id: web}}]")
+		Expect(r.eventsUntil("app/last")).To(HaveExactElements(
+			HaveField("Tag", "salt/job/j/ret/web"), HaveField("Tag", "salt/job/j/sub/web/error/state.sls"), HaveField("Tag", "app/last")))
+	})
+
 	DescribeTable("a key is locked out at once", func(change func(*keystore.Store) error) {
 		r := start("")
 		r.minion("web")

@@ -41,6 +41,14 @@ var _ = Describe("Configuration", func() {
 			To(HaveExactElements("/r/pki", "/r/c", "/r/c/.salt-unix", "udp://h"))
 	})
 
+	DescribeTable("keeps jobs as long as Salt does", func(options string, hours int) {
+		Expect(must(load("master", options)).KeepJobs).To(Equal(time.Duration(hours) * time.Hour))
+	},
+		EntryDescription("%q: %d hours"),
+		Entry(nil, "keep_jobs: 168\nkeep_jobs_seconds: 86400", 168), Entry(nil, "keep_jobs: 168\nkeep_jobs_seconds: 3600", 1),
+		Entry(nil, "keep_jobs: 0", 0),
+	)
+
 	It("reports every option of the wrong type", func() {
 		_, err := load("master", "ret_port: many\nauto_accept: 'no'")
 		Expect(err).To(MatchError(And(ContainSubstring("ret_port must be a number"), ContainSubstring("auto_accept must be True"))))

@@ -25,6 +25,8 @@ var _ = Describe("External authentication", func() {
 		Entry("plain text", "", "ann:pw"),
 		Entry("hashed text", "^hashtype: md5", "ann:8fe4c11451281c094a6578e6ddbf5eed"),
 		Entry("apr1", "^filetype: htpasswd", "ann:$apr1$ZM6yCLuq$JSS3UXxWLK/1g1co2laUw0"),
+		Entry("bcrypt", "^filetype: htpasswd", "ann:$2y$04$abcdefghijklmnopqrstuuyvPXIbu7xe6/CED2DzX8z6Si09MlzlW"),
+		Entry("SHA", "^filetype: htpasswd", "ann:{SHA}GpHWL3ymc5liWkNopqtdSjuqYHM="),
 		Entry("htdigest", "^filetype: htdigest, ^realm: r", "ann:r:809e93d8cd37aa603c2d213ae88f08bd"),
 	)
 

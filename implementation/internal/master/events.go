@@ -53,8 +53,8 @@ func (m *Master) fireFor(ctx context.Context, sender, tag string, data *value.Ma
 	}
 }
 
-// mayFire keeps a minion from speaking as the master or as another minion, on
-// the tags that clients and reactors trust.
+// mayFire keeps a minion from speaking as the master or as another minion, be it
+// by a tag that clients trust or by the id, which reactors take for the sender.
 func (m *Master) mayFire(sender, tag string, data *value.Map) bool {
 	claimed, named := data.At("id").(string)
 	truthful := !data.Has("id") || named && m.speaksFor(sender, claimed)
@@ -65,17 +65,19 @@ func (m *Master) mayFire(sender, tag string, data *value.Map) bool {
 		return false
 	case parts[0] == "syndic":
 		return m.isSyndic(sender) && parts[1] == sender && (truthful || !data.Has("return"))
+	case !truthful:
+		return false
 	case isJID:
-		return m.isSyndic(sender) && truthful
+		return m.isSyndic(sender)
 	case parts[0] != "salt":
 		return true
 	}
 	switch parts[1] {
-	case "job": // salt/job/<jid>/<kind>/<id>
-		return truthful && m.speaksFor(sender, parts[4]) && !data.Has("minions") &&
-			slices.Contains([]string{"prog", "start", "sub"}, parts[3])
+	case "job": // salt/job/<jid>/<kind>/<id>; a reactor's * matches slashes, so no ret may follow
+		return m.speaksFor(sender, parts[4]) && !data.Has("minions") &&
+			slices.Contains([]string{"prog", "start", "sub"}, parts[3]) && !strings.Contains("/"+parts[5], "/ret/")
 	case "minion", "beacon":
-		return truthful && (m.speaksFor(sender, parts[2]) || !m.roster.has(parts[2]))
+		return m.speaksFor(sender, parts[2]) || !m.roster.has(parts[2])
 	case "auth", "key", "run", "wheel", "presence", "reactors", "cluster", "cloud":
 		return false
 	}

@@ -3,6 +3,7 @@ package master_test
 import (
 	"context"
 	"os"
+	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -45,6 +46,12 @@ var _ = Describe("The file server", func() {
 		Entry(nil, "base", "out"), Entry(nil, "base", "dir/secret"), Entry(nil, "base", "x.swp"),
 		Entry(nil, "../private", "secret"), Entry(nil, "..", "private/secret"), Entry(nil, "dev", "secret?saltenv=../private"),
 	)
+
+	It("keeps nothing under an environment name that is too long to be one", func() {
+		files.FileRoots = config.Roots{{Env: "__env__", Dirs: []string{dir + "/envs/dev"}}}
+		Expect(ask("_file_list", "saltenv", strings.Repeat("x", 255))).To(HaveExactElements("c"))
+		Expect(ask("_file_list", "saltenv", strings.Repeat("x", 256))).To(BeEmpty())
+	})
 
 	It("follows a symlink into a folder that is allowed", func() {
 		files.SymlinkRoots = []string{dir + "/private"}

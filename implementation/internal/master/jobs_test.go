@@ -1,18 +1,8 @@
 package master_test
 
 import (
-	"context"
-	"io"
-	"net"
-	"net/http"
-	"strconv"
-
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-
-	"github.com/saltsim/saltsim/implementation/internal/master"
-	"github.com/saltsim/saltsim/implementation/internal/salttest"
-	"github.com/saltsim/saltsim/implementation/value"
 )
 
 var _ = Describe("Jobs", func() {
@@ -120,88 +110,5 @@ var _ = Describe("The mine", func() {
 		Expect(web.ask("_mine_get", "{tgt: '*', fun: key}")).To(is("web: 4"))
 		web.ask("_mine_delete", "fun: ip")
 		Expect(db.ask("_mine_get", "{tgt: '*', fun: ip}")).To(is("{}"))
-	})
-})
-
-var _ = Describe("Events", func() {
-	It("set off local, runner, wheel and caller reactions", func() {
-		r := start("reactor: ['app/*': [salt://react.sls, $dir/local/*.sls, $dir/missing.sls]]",
-			"salt/react.sls", `
-broken: {nonsense.ping: []}
-ping: {local.test.arg: [tgt: {{ data.id }}, args: [size: {{ data.data.size }}]]}
-run: {runner.event.send: [args: [tag: from/runner, data: {tag: {{ tag }}}]]}
-accept: {wheel.key.accept: [match: new]}`,
-			"local/a.sls", "write: {caller.file.touch: [args: ['{{ opts.root_dir }}/{{ salt['test.echo']('touched') }}']]}",
-			"pki/minions_pre/new", salttest.Key().Public().PEM())
-		web := r.minion("web")
-		jobs := r.listen(web)
-		Expect(web.FireEvent(r.ctx, "app/deploy", value.NewMap("size", 3))).To(Succeed())
-		Eventually(jobs).Should(Receive(HaveField("Arg", is("[{__kwarg__: true, size: 3}]"))))
-		Expect(r.event("from/runner").At("tag")).To(Equal("app/deploy"))
-		Eventually(r.dir + "/pki/minions/new").Should(BeAnExistingFile())
-		Eventually(r.dir + "/touched").Should(BeAnExistingFile())
-	})
-
-	It("report presence", func() {
-		r := start("presence_events: True\nloop_interval: 0.05")
-		web := r.minion("web")
-		r.listen(web)
-		Expect(r.event("salt/presence/change").At("new")).To(ConsistOf("web"))
-		Expect(r.event("salt/presence/present").At("present")).To(ConsistOf("web"))
-	})
-
-	It("come from the master's schedule", func() {
-		r := start("schedule: {tick: {function: event.send, args: [tick], seconds: 1}}")
-		Expect(r.eventsUntil("tick")).To(ContainElement(HaveField("Data", WithTransform(func(data *value.Map) any {
-			return data.At("fun")
-		}, Equal("runner.event.send")))))
-	})
-
-	It("come from a Python engine", func() {
-		r := start("engines: [ticker: {word: hello}]\nengines_dirs: [$dir/engines]", "engines/ticker.py", `
-import time
-def start(word):
-    while True:
-        __runners__["event.send"]("engine/" + __salt__["test.echo"](word))
-        time.sleep(0.1)
-`)
-		Expect(r.event("engine/hello")).NotTo(BeNil())
-	})
-})
-
-var _ = Describe("Starting", func() {
-	DescribeTable("stops at an option that is not safe to ignore", func(options, cause string) {
-		Expect(master.Start(context.Background(), configure(options).cfg, master.Parts{})).Error().To(MatchError(ContainSubstring(cause)))
-	},
-		EntryDescription("%[2]s"),
-		Entry(nil, "external_auth: {pam: {ann: [.*]}}", "pam"), Entry(nil, "external_auth: {ldap: {}}", "ldap"),
-		Entry(nil, "renderer: jinja|yaml|gpg", "gpg"), Entry(nil, "decrypt_pillar: [a]", "decrypt_pillar"),
-		Entry(nil, "ext_pillar: [vault: x]", "vault"), Entry(nil, "fileserver_backend: [s3fs]", "s3fs"),
-		Entry(nil, "master_tops: {reclass: {}}", "master_tops"), Entry(nil, "sharedsecret: sdb://a/b", "sdb"),
-	)
-
-	It("names the options that have no effect, but not Salt's tuning", func() {
-		Expect(configure("worker_threads: 9\nworker_pools_enabled: False\nevent_return: mysql").cfg.Unimplemented()).To(ConsistOf("event_return"))
-	})
-
-	It("serves metrics and profiles on loopback", func() {
-		free := must(net.Listen("tcp", "127.0.0.1:0"))
-		Expect(free.Close()).To(Succeed())
-		r := start("metrics: {enabled: True, pprof: True, prometheus: {port: " + strconv.Itoa(free.Addr().(*net.TCPAddr).Port) + "}}")
-		r.listen(r.minion("web"))
-		get := func(path string) (string, error) {
-			response, err := http.Get("http://" + free.Addr().String() + path)
-			if err != nil {
-				return "", err
-			}
-			defer response.Body.Close()
-			body, err := io.ReadAll(response.Body)
-			return string(body), err
-		}
-		Eventually(get).WithArguments("/metrics").Should(And(
-			ContainSubstring("\nsalt_master_connected_minions 1\n"),
-			ContainSubstring(`salt_master_sign_ins_total{outcome="accept"} 1`),
-			ContainSubstring(`salt_master_request_duration_seconds_bucket{command="_auth",le="+Inf"} 1`)))
-		Expect(get("/debug/pprof/goroutine?debug=1")).To(ContainSubstring("goroutine profile"))
 	})
 })

@@ -3,12 +3,11 @@ package master
 import (
 	"context"
 	"log/slog"
-	"syscall"
 	"time"
 
-	"github.com/saltsim/saltsim/implementation/internal/config"
 	"github.com/saltsim/saltsim/implementation/internal/keystore"
-	"github.com/saltsim/saltsim/implementation/value"
+	"github.com/saltsim/saltsim/implementation/internal/masterjob"
+	"github.com/saltsim/saltsim/implementation/internal/schedule"
 )
 
 // rotationPoll is how soon an idle master notices that salt-key wants a new AES key.
@@ -47,35 +46,6 @@ func (m *Master) every(interval time.Duration, work func(context.Context)) {
 	})
 }
 
-func (m *Master) rotateIfAsked(ctx context.Context) {
-	if m.channel.replaceKeyIf(func() bool { return keystore.TakeRotationRequest(m.cfg.CacheDir) }) {
-		m.announceRotation(ctx)
-	}
-}
-
-func (m *Master) rotate(ctx context.Context) {
-	m.channel.replaceKeyIf(func() bool { return true })
-	m.announceRotation(ctx)
-}
-
-func (m *Master) announceRotation(ctx context.Context) {
-	slog.Info("Rotated the AES key")
-	m.metrics.rotations.Add(1)
-	m.roster.prune()
-	for _, subscriber := range m.publisher.Subscribers() {
-		if subscriber.Proven && !m.roster.has(subscriber.ID) {
-			m.publisher.Disconnect(subscriber.ID)
-		}
-	}
-	m.fire(ctx, "key", value.NewMap("rotate_aes_key", true))
-	if m.cfg.PingOnRotate {
-		ping := &order{load: value.NewMap("fun", "test.ping", "tgt", "*"), by: client{name: m.cfg.User, unlimited: true}}
-		if _, err := m.publish(ctx, ping); err != nil {
-			slog.Warn("Cannot ping after the rotation", "error", err)
-		}
-	}
-}
-
 func (m *Master) expire(context.Context) {
 	m.eauth.RemoveExpiredTokens()
 	if m.cfg.KeepJobs <= 0 {
@@ -86,25 +56,30 @@ func (m *Master) expire(context.Context) {
 	}
 }
 
-// setOpenFileLimit applies max_open_files. Unless that is set, the limit stays
-// at the hard limit, where Go puts it.
-func setOpenFileLimit(cfg *config.Master, minions int) {
-	var limit syscall.Rlimit
-	if syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit) != nil {
-		return
-	}
-	if wanted := uint64(cfg.MaxOpenFiles); cfg.Given.Has("max_open_files") && cfg.MaxOpenFiles > 0 {
-		next := syscall.Rlimit{Cur: wanted, Max: max(wanted, limit.Max)}
-		if syscall.Setrlimit(syscall.RLIMIT_NOFILE, &next) == nil {
-			limit = next
-		} else {
-			slog.Warn("max_open_files is above the hard limit, which this user cannot raise",
-				"max_open_files", wanted, "limit", limit.Max)
+// keepFetching runs a git update now and then at an interval.
+func (m *Master) keepFetching(interval time.Duration, update func(context.Context) error) {
+	fetch := func(ctx context.Context) {
+		if err := update(ctx); err != nil && ctx.Err() == nil {
+			slog.Error("A git remote keeps its last content", "error", err)
 		}
 	}
-	// Each minion holds two connections, and more while it runs a job.
-	if needed := uint64(3*minions + 64); limit.Cur < needed {
-		slog.Warn("The open-file limit is too low for the accepted minions; raise max_open_files",
-			"minions", minions, "limit", limit.Cur, "needed", needed)
+	m.tasks.Go(func() { fetch(m.life) })
+	m.every(interval, fetch)
+}
+
+// startSchedule runs the runners of the schedule option.
+func (m *Master) startSchedule() {
+	if m.cfg.Schedule.Len() == 0 {
+		return
 	}
+	scheduler := schedule.New(func(ctx context.Context, job schedule.Job) {
+		result := m.runners.Run(ctx, masterjob.Call{Function: job.Function, Args: job.Args, User: m.cfg.User})
+		if result.Err != nil && ctx.Err() == nil {
+			slog.Error("A scheduled runner failed", "name", job.Name, "error", result.Err)
+		}
+	})
+	if err := scheduler.Set(m.cfg.Schedule, mapping(m.cfg.Opts, "whens")); err != nil {
+		slog.Error(err.Error())
+	}
+	m.tasks.Go(func() { scheduler.Serve(m.life) })
 }

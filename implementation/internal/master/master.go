@@ -15,6 +15,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -87,8 +88,8 @@ func Start(ctx context.Context, cfg *config.Master, parts Parts) (*Master, error
 	if err := cfg.Unsafe(); err != nil {
 		return nil, err
 	}
-	for _, name := range cfg.Unimplemented() {
-		slog.Warn("The option " + name + " is not implemented by saltgo and has no effect")
+	if names := cfg.Unimplemented(); len(names) > 0 {
+		slog.Warn("These options are not implemented by saltgo and have no effect: " + strings.Join(names, ", "))
 	}
 	m := &Master{
 		cfg: cfg, parts: parts, eauth: eauth.New(cfg), fleet: minioncache.OpenFleet(cfg),

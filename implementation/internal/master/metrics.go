@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/saltsim/saltsim/implementation/internal/pyval"
+	"github.com/saltsim/saltsim/implementation/internal/transport/peer"
 )
 
 // Requests are counted by command only for known commands, so that no peer can add series.
@@ -82,7 +83,8 @@ func (m *Master) startMetrics() error {
 		routes.HandleFunc("/debug/pprof/trace", pprof.Trace)
 	}
 	at := mapping(m.cfg.Metrics, "prometheus")
-	listener, err := net.Listen("tcp", net.JoinHostPort(cmp.Or(text(at, "host"), "127.0.0.1"), cmp.Or(text(at, "port"), "9464")))
+	address := net.JoinHostPort(cmp.Or(text(at, "host"), "127.0.0.1"), cmp.Or(text(at, "port"), "9464"))
+	listener, err := net.Listen(peer.ListenNetwork(address), address)
 	if err != nil {
 		return fmt.Errorf("cannot serve metrics: %w", err)
 	}

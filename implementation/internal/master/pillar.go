@@ -50,7 +50,7 @@ func (m *Master) servePillar(ctx context.Context, r *request) (any, error) {
 func (m *Master) rememberData(ctx context.Context, wanted pillar.Request, compiled *value.Map) {
 	id := wanted.MinionID
 	// Pillar targets and ACLs rest on the cache, so what a minion passed in stays out of it.
-	if wanted.Override.Len() > 0 {
+	if wanted.Override.Len() > 0 || wanted.OnDemand.Len() > 0 {
 		known, _ := m.fleet.Cache.Data(id)
 		compiled = known.Pillar
 	}

@@ -7,11 +7,9 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
-	"slices"
 	"strconv"
 
 	"github.com/saltsim/saltsim/implementation/internal/eauth"
-	"github.com/saltsim/saltsim/implementation/internal/function"
 	"github.com/saltsim/saltsim/implementation/internal/jobcache"
 	"github.com/saltsim/saltsim/implementation/internal/minioncache"
 	"github.com/saltsim/saltsim/implementation/internal/pyval"
@@ -43,7 +41,7 @@ func (m *Master) clientPublish(ctx context.Context, load *value.Map) any {
 	dropSecrets(load)
 	dropSecrets(options)
 	if !known {
-		return m.refusePublish(ctx, load, "AuthenticationError", eauth.ErrRefused)
+		return m.refusePublish(ctx, outline(load), "AuthenticationError", eauth.ErrRefused)
 	}
 	// A syndic passes on the limits of whoever published further up.
 	if inherited := list(options, "auth_list"); user.unlimited && len(inherited) > 0 {
@@ -66,6 +64,15 @@ func (m *Master) clientPublish(ctx context.Context, load *value.Map) any {
 	return value.NewMap("enc", "clear", "load", reply)
 }
 
+// outline is as much of a stranger's request as listeners on the bus must bear.
+func outline(load *value.Map) *value.Map {
+	short := value.NewMap()
+	for _, name := range []string{"cmd", "fun", "tgt", "tgt_type", "jid", "user"} {
+		short.Set(name, clip(text(load, name)))
+	}
+	return short
+}
+
 func (m *Master) refusePublish(ctx context.Context, load *value.Map, name string, cause error) *value.Map {
 	reply, tag := refusal(name, cause.Error()), "salt/job/error"
 	if jid := text(load, "jid"); jobcache.ValidJID(jid) {
@@ -81,6 +88,11 @@ func (m *Master) refusePublish(ctx context.Context, load *value.Map, name string
 
 // publish is the one way by which jobs leave the master, whoever asks.
 func (m *Master) publish(ctx context.Context, o *order) (Publication, error) {
+	if !o.by.unlimited {
+		if err := readAsMinions(o.load); err != nil {
+			return Publication{}, err
+		}
+	}
 	calls, err := callsIn(o.load)
 	if err != nil {
 		return Publication{}, err
@@ -111,33 +123,6 @@ func (m *Master) publish(ctx context.Context, o *order) (Publication, error) {
 	return Publication{JID: jid, Minions: o.Minions}, m.channel.send(job, o.addressees())
 }
 
-// callsIn reads the function of a job, or the several of a compound command.
-func callsIn(load *value.Map) ([]eauth.Call, error) {
-	if load.At("arg") == nil {
-		load.Set("arg", []any{})
-	}
-	args, isList := load.At("arg").([]any)
-	if !isList {
-		return nil, errors.New("a job's arg must be a list")
-	}
-	if name, single := load.At("fun").(string); single && name != "" {
-		return []eauth.Call{{Function: name, Args: function.FromJob(args)}}, nil
-	}
-	names := texts(load, "fun")
-	if len(names) == 0 || len(names) != len(list(load, "fun")) {
-		return nil, errors.New("a job's fun must name a function or a list of functions")
-	}
-	calls := make([]eauth.Call, len(names))
-	for i, name := range names {
-		var own []any
-		if i < len(args) {
-			own, _ = args[i].([]any)
-		}
-		calls[i] = eauth.Call{Function: name, Args: function.FromJob(own)}
-	}
-	return calls, nil
-}
-
 // resolve finds the job's minions and rewrites its target as they will understand it.
 func (m *Master) resolve(o *order) error {
 	tgt, tgtType, err := target.Expand(o.load.At("tgt"), cmp.Or(text(o.load, "tgt_type"), "glob"), m.cfg.Nodegroups)
@@ -157,46 +142,6 @@ func (m *Master) resolve(o *order) error {
 		o.narrow()
 	}
 	return err
-}
-
-// narrow replaces the target with the list of minions that the master resolved,
-// so that no other minion can find that it matches.
-func (o *order) narrow() {
-	o.load.Set("tgt", value.From(o.Minions))
-	o.load.Set("tgt_type", "list")
-}
-
-// authorize demands a grant for every function of the job.
-func (m *Master) authorize(o *order, calls []eauth.Call) bool {
-	if o.by.unlimited {
-		return true
-	}
-	scoped := false
-	covers := func(scope string) bool {
-		granted, err := m.fleet.Select(minioncache.Query{Target: scope, Type: "compound", KnownOnly: true})
-		scoped = true
-		return err == nil && isSubset(o.Minions, granted.Minions)
-	}
-	for _, call := range calls {
-		// Clients ask this to learn whether their own job is still running.
-		waiting := call.Function == "saltutil.find_job" && !o.byMinion && len(o.by.acl) > 0
-		if !waiting && !o.by.acl.AllowsCall(call, covers) {
-			return false
-		}
-	}
-	// Cached grains may be out of date, and the grant was checked against them.
-	if scoped && o.matcher != nil && o.matcher.NeedsData() && !m.cfg.OrderMasters {
-		o.narrow()
-	}
-	return true
-}
-
-func isSubset(some, all []string) bool {
-	set := make(map[string]bool, len(all))
-	for _, id := range all {
-		set[id] = true
-	}
-	return !slices.ContainsFunc(some, func(id string) bool { return !set[id] })
 }
 
 // record stores the job before anyone hears of it, since Salt's CLI reads it from the cache.

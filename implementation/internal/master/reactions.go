@@ -10,6 +10,9 @@ import (
 	"github.com/saltsim/saltsim/implementation/value"
 )
 
+// reactorBacklogBytes bounds the memory that minions can fill while the reactor is busy.
+const reactorBacklogBytes = 256 << 20
+
 func (m *Master) startReactor() error {
 	option := m.cfg.Opts.At("reactor")
 	if !pyval.Truthy(option) {
@@ -24,7 +27,7 @@ func (m *Master) startReactor() error {
 		return nil
 	}
 	backlog := max(m.cfg.ReactorWorkerHWM, 1)
-	limits := reactor.Limits{Backlog: backlog, Running: backlog}
+	limits := reactor.Limits{Backlog: backlog, BacklogBytes: reactorBacklogBytes, Running: backlog}
 	// Salt's default of 10 would let long orchestrations starve all others, so only a deliberate limit applies.
 	if m.cfg.Given.Has("reactor_worker_threads") {
 		limits.Running = max(m.cfg.ReactorWorkerThreads, 1)

@@ -14,6 +14,7 @@ import (
 	"github.com/saltsim/saltsim/implementation/internal/eventbus"
 	"github.com/saltsim/saltsim/implementation/internal/jobcache"
 	"github.com/saltsim/saltsim/implementation/internal/keystore"
+	"github.com/saltsim/saltsim/implementation/internal/localclient"
 	"github.com/saltsim/saltsim/implementation/internal/master"
 	"github.com/saltsim/saltsim/implementation/internal/salttest"
 	"github.com/saltsim/saltsim/implementation/internal/transport"
@@ -61,7 +62,7 @@ func (r *rig) start(parts master.Parts) *rig {
 	GinkgoHelper()
 	r.master = must(master.Start(r.ctx, r.cfg, parts))
 	DeferCleanup(r.master.Close)
-	r.events = must(eventbus.Dial(r.ctx, eventbus.MasterAddress(r.cfg.SockDir), ""))
+	r.events = must(eventbus.Dial(r.ctx, localclient.BusAddress(r.cfg), ""))
 	DeferCleanup(r.events.Close)
 	r.clients = transport.NewRequester(transport.Endpoint{Kind: transport.Kind(r.cfg.Transport), Address: r.address()}, 0)
 	DeferCleanup(r.clients.Close)
@@ -69,7 +70,7 @@ func (r *rig) start(parts master.Parts) *rig {
 	Eventually(func() error {
 		brief, cancel := context.WithTimeout(r.ctx, 20*time.Millisecond)
 		defer cancel()
-		Expect(eventbus.Fire(r.ctx, eventbus.MasterAddress(r.cfg.SockDir), "ready", nil)).To(Succeed())
+		Expect(eventbus.Fire(r.ctx, localclient.BusAddress(r.cfg), "ready", nil)).To(Succeed())
 		_, err := r.events.Next(brief)
 		return err
 	}).Should(Succeed())

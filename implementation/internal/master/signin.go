@@ -78,12 +78,14 @@ func (m *Master) answerSignIn(request wire.AuthRequest) (reply any, act verdict,
 		reply, err = request.Refuse(m.identity.key, act.refusal())
 		return reply, act, err
 	}
+	// Taken before the last look at the minion's key, so that the AES key which replaces it on a deletion stays unknown.
+	aes := m.channel.key()
 	minion, err := m.roster.find(request.ID)
 	if err != nil {
 		return nil, "", err
 	}
 	grant := wire.Grant{
-		Master: m.identity.key, Minion: minion.key, AES: m.channel.key(),
+		Master: m.identity.key, Minion: minion.key, AES: aes,
 		PublishPort: m.PublishAddress().Port, PubSig: m.identity.vouchers[request.SigAlgo],
 	}
 	if request.Version >= wire.Version3 {

@@ -9,6 +9,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/saltsim/saltsim/implementation/internal/keystore"
+	"github.com/saltsim/saltsim/implementation/internal/master"
 	"github.com/saltsim/saltsim/implementation/internal/salttest"
 	"github.com/saltsim/saltsim/implementation/internal/wire"
 	"github.com/saltsim/saltsim/implementation/x/protocol"
@@ -92,6 +93,28 @@ var _ = Describe("Signing in", func() {
 		Expect(r.eventsUntil(jid + "/new")).To(ContainElement(HaveField("Tag", "key")))
 		Eventually(r.answered(jid)).Should(ConsistOf("web"))
 	}, Entry("over ZeroMQ", "zeromq"), Entry("over TCP", "tcp"))
+
+	It("pings every minion after a rotation under ping_on_rotate", func() {
+		r := start("ping_on_rotate: True")
+		r.listen(r.minion("web"))
+		Expect(keystore.RequestRotation(r.cfg.CacheDir, "")).To(Succeed())
+		r.event("key")
+		Expect(r.event("/ret/web").At("fun")).To(Equal("test.ping"))
+	})
+
+	It("keeps its own key under key_pass, and does not start with another", func() {
+		r := configure("key_pass: hunter2")
+		Expect(os.Remove(r.dir + "/pki/master.pem")).To(Succeed())
+		r.start(master.Parts{}).master.Close()
+		encrypted := must(os.ReadFile(r.dir + "/pki/master.pem"))
+		Expect(string(encrypted)).To(ContainSubstring("Proc-Type: 4,ENCRYPTED"))
+		r.start(master.Parts{}).minion("web")
+		r.master.Close()
+
+		r.cfg.KeyPass = "other"
+		Expect(master.Start(r.ctx, r.cfg, master.Parts{})).Error().To(MatchError(ContainSubstring("master.pem")))
+		Expect(os.ReadFile(r.dir + "/pki/master.pem")).To(Equal(encrypted))
+	})
 
 	It("replaces the AES key and session keys every publish_session", func() {
 		r := start("publish_session: 1")

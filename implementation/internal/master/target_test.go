@@ -69,3 +69,9 @@ var _ = Describe("Targets", func() {
 		Expect(must(fleet.Select(query)).Minions).To(BeEmpty())
 	})
 })
+
+var _ = It("A target's pattern has a limit, but a list of ids has none", func() {
+	long := strings.Repeat("a,", 1<<18)
+	Expect(target.Compile(long, "pcre", target.Options{})).Error().To(MatchError(ContainSubstring("256 KiB")))
+	Expect(target.Compile("L@"+long, "compound", target.Options{})).NotTo(BeNil())
+})

@@ -31,7 +31,7 @@ func compile(declarations *value.Map) ([]reaction, error) {
 			calls = value.NewMap(pyval.Str(body), nil)
 		}
 		for name, items := range calls.All() {
-			next, err := parse(pyval.Str(id), pyval.Str(name), listOf(items))
+			next, err := parse(pyval.Str(id), pyval.Str(name), pyval.AsList(items))
 			if err != nil {
 				problems = append(problems, fmt.Errorf("%s: %w", next.id, err))
 				continue
@@ -87,9 +87,9 @@ func (r reaction) take(name string) any {
 
 // arguments takes args or, failing that, the older arg and kwarg.
 func (r reaction) arguments() function.Args {
-	positional, keywords, unified := listOf(r.take("arg")), listOf(r.take("kwarg")), r.take("args")
+	positional, keywords, unified := pyval.AsList(r.take("arg")), pyval.AsList(r.take("kwarg")), r.take("args")
 	if unified != nil {
-		positional, keywords = nil, listOf(unified)
+		positional, keywords = nil, pyval.AsList(unified)
 	}
 	args := function.FromWire(positional)
 	for _, item := range keywords {

@@ -70,7 +70,7 @@ func New(option any, renderer *render.Renderer) (*Reactor, error) {
 		}
 		for tag, files := range tags.All() {
 			next := rule{tag: pyval.Str(tag)}
-			for _, file := range listOf(files) {
+			for _, file := range pyval.AsList(files) {
 				next.files = append(next.files, pyval.Str(file))
 			}
 			r.rules = append(r.rules, next)
@@ -152,11 +152,4 @@ func (r *Reactor) read(ctx context.Context, pattern string) (sources []render.So
 		sources, err = append(sources, render.Source{LocalPath: path, Content: content, Saltenv: "base"}), errors.Join(err, readErr)
 	}
 	return sources, err
-}
-
-func listOf(v any) []any {
-	if list, ok := v.([]any); ok || v == nil {
-		return list
-	}
-	return []any{v}
 }

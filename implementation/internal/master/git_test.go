@@ -1,0 +1,160 @@
+package master_test
+
+import (
+	"io"
+	"net"
+	"net/http"
+	"net/http/cgi"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"strings"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/saltsim/saltsim/implementation/internal/site"
+	"github.com/saltsim/saltsim/implementation/value"
+	"github.com/saltsim/saltsim/implementation/x/protocol"
+)
+
+// serveTCP hands each connection on a loopback port to handle, and returns the address.
+func serveTCP(handle func(*net.TCPConn)) string {
+	listener := must(net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)}))
+	DeferCleanup(listener.Close)
+	go func() {
+		for conn, err := listener.AcceptTCP(); err == nil; conn, err = listener.AcceptTCP() {
+			go func() {
+				defer conn.Close()
+				handle(conn)
+			}()
+		}
+	}()
+	return listener.Addr().String()
+}
+
+var _ = Describe("Git", func() {
+	var repo, program string
+	git := func(args ...string) {
+		GinkgoHelper()
+		command := exec.Command(program, append([]string{"-C", repo, "-c", "user.name=a", "-c", "user.email=a@example.com"}, args...)...)
+		command.Env = []string{"GIT_CONFIG_NOSYSTEM=1"}
+		output, err := command.CombinedOutput()
+		Expect(err).NotTo(HaveOccurred(), "%s", output)
+	}
+	commit := func(files ...string) {
+		tree(repo, files...)
+		git("add", "-A")
+		git("commit", "-m", "change")
+	}
+	backend := func() http.Handler {
+		return &cgi.Handler{Path: program, Args: []string{"http-backend"}, Env: []string{"GIT_PROJECT_ROOT=" + repo, "GIT_HTTP_EXPORT_ALL=1"}}
+	}
+	overHTTP := func() *httptest.Server {
+		server := httptest.NewServer(backend())
+		DeferCleanup(server.Close)
+		return server
+	}
+	overHTTPS := func() string {
+		files := backend()
+		server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+			if user, password, _ := request.BasicAuth(); user != "ann" || password != "hunter2" {
+				w.WriteHeader(http.StatusUnauthorized)
+				return
+			}
+			files.ServeHTTP(w, request)
+		}))
+		DeferCleanup(server.Close)
+		return server.URL + "/.git"
+	}
+	overGit := func() string {
+		arguments := []string{program, "daemon", "--inetd", "--export-all", "--log-destination=none", "--base-path=" + repo}
+		return "git://" + serveTCP(func(conn *net.TCPConn) {
+			if socket, err := conn.File(); err == nil {
+				defer socket.Close()
+				_ = (&exec.Cmd{Path: arguments[0], Args: arguments, Stdin: socket, Stdout: socket}).Run() // the fetch shows a failure
+			}
+		}) + "/.git"
+	}
+	BeforeEach(func() {
+		var err error
+		if program, err = exec.LookPath("git"); err != nil {
+			Skip("git is needed to make a repository")
+		}
+		repo = tree(tempDir(), "states/a.sls", "one", "pillar/top.sls", "{{ saltenv }}: {'*': [p]}", "pillar/p.sls", "from: master")
+		Expect(os.Symlink(tree(tempDir(), "secret", "secret")+"/secret", repo+"/states/out")).To(Succeed())
+		git("init", "-b", "master")
+		commit()
+		git("tag", "-a", "v1", "-m", "v1")
+		git("checkout", "-b", "team/dev")
+		commit("states/a.sls", "two", "pillar/p.sls", "from: dev")
+		git("checkout", "master")
+	})
+
+	DescribeTable("serves branches and tags as environments, and follows them", func(address func() string) {
+		r := start("gitfs_user: ann\ngitfs_password: hunter2\ngitfs_insecure_auth: True\ngitfs_ssl_verify: False\n"+
+			"fileserver_backend: [roots, gitfs]\ngitfs_root: states\ngitfs_remotes: ['"+address()+"': [mountpoint: 'salt://app']]", "salt/local", "")
+		web := r.minion("web")
+		read := func(env string) any {
+			return at(web.ask("_serve_file", "{path: app/a.sls, loc: 0, saltenv: "+env+"}"), "data")
+		}
+		Expect(web.ask("_file_envs", "{}")).To(is("[base, team_dev, v1]"))
+		Expect(web.ask("_file_list", "saltenv: base")).To(is("[app/a.sls, local]"))
+		Expect(web.ask("_file_hash", "{saltenv: base, path: app/out}")).To(Equal(""))
+		Expect([]any{read("base"), read("team_dev"), read("v1")}).To(is("[one, two, one]"))
+
+		By("seeing what another process fetches")
+		commit("states/a.sls", "three")
+		git("branch", "-D", "team/dev")
+		other := must(site.Open(r.cfg))
+		defer other.Close()
+		Expect(other.UpdateFiles(r.ctx)).To(Succeed())
+		Expect([]any{read("base"), read("team_dev"), read("v1")}).To(is("[three, '', one]"))
+	},
+		Entry("from a folder", func() string { return "file://" + repo }),
+		Entry("over HTTP", func() string { return overHTTP().URL + "/.git" }),
+		Entry("over HTTPS, with a password", overHTTPS),
+		Entry("over git's own protocol", overGit),
+	)
+
+	DescribeTable("gets no pillar over HTTPS", func(settings, cause string) {
+		r := start("git_pillar_user: ann\next_pillar: [git: ['master " + overHTTPS() + "': [" + settings + "]]]")
+		Expect(r.minion("web").pillar("{}").At("_errors")).To(ConsistOf(ContainSubstring(cause)))
+	},
+		Entry("from a server with an unknown certificate", "password: hunter2", "certificate"),
+		Entry("with the wrong password", "password: other, ssl_verify: False", "authentication required"),
+	)
+
+	It("reports a pillar whose top file is a link out of the repository", func() {
+		Expect(os.Symlink(tree(tempDir(), "top.sls", "base: {'*': [pillar.p]}")+"/top.sls", repo+"/top.sls")).To(Succeed())
+		commit()
+		Expect(start("ext_pillar: [git: ['master file://" + repo + "']]").minion("web").pillar("{}").Keys()).To(ConsistOf("_errors"))
+	})
+
+	It("serves the other back ends while a remote that has never answered stays silent", func() {
+		address := serveTCP(func(conn *net.TCPConn) { _, _ = io.Copy(io.Discard, conn) })
+		r := start("fileserver_backend: [roots, gitfs]\ngitfs_remotes: ['git://"+address+"/a']", "salt/local", "")
+		Expect(r.minion("web").ask("_file_list", "saltenv: base")).To(is("[local]"))
+	})
+
+	It("gives pillar by environment, and keeps it when the remote goes away", func() {
+		server := overHTTP()
+		r := start("git_pillar_root: pillar\next_pillar: [git: ['master " + server.URL + "/.git', 'team/dev " + server.URL + "/.git': [env: dev]]]")
+		web := r.minion("web")
+		Expect(web.pillar("{}")).To(is("from: dev"))
+		server.Close()
+		Expect(web.Pillar(r.ctx, protocol.PillarRequest{Grains: value.NewMap(), PillarEnv: "base"})).To(is("from: master"))
+	})
+
+	DescribeTable("reports a pillar remote that never answered, without its credentials", func(credentials string) {
+		server := overHTTP()
+		server.Close()
+		r := start("ext_pillar: [git: ['master " + strings.Replace(server.URL, "//", "//"+credentials+"@", 1) + "/.git']]")
+		Expect(r.minion("web").pillar("{}").At("_errors")).To(ConsistOf(And(ContainSubstring("cannot update"), Not(ContainSubstring("hunter2")))))
+	}, Entry("a password", "ann:hunter2"), Entry("a token as the user", "hunter2:x-oauth-basic"))
+
+	It("keeps the password of a malformed URL out of the error", func() {
+		Expect(site.Open(masterConfig("ext_pillar: [git: ['master https://ann:hunter2%@127.0.0.1/a']]"))).Error().
+			To(MatchError(And(ContainSubstring("not a git URL"), Not(ContainSubstring("hunter2")))))
+	})
+})

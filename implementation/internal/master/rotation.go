@@ -1,0 +1,38 @@
+package master
+
+import (
+	"context"
+	"log/slog"
+
+	"github.com/saltsim/saltsim/implementation/internal/keystore"
+	"github.com/saltsim/saltsim/implementation/value"
+)
+
+func (m *Master) rotateIfAsked(ctx context.Context) {
+	if m.channel.replaceKeyIf(func() bool { return keystore.TakeRotationRequest(m.cfg.CacheDir) }) {
+		m.announceRotation(ctx)
+	}
+}
+
+func (m *Master) rotate(ctx context.Context) {
+	m.channel.replaceKeyIf(func() bool { return true })
+	m.announceRotation(ctx)
+}
+
+func (m *Master) announceRotation(ctx context.Context) {
+	slog.Info("Rotated the AES key")
+	m.metrics.rotations.Add(1)
+	m.roster.prune()
+	for _, subscriber := range m.publisher.Subscribers() {
+		if subscriber.Proven && !m.roster.has(subscriber.ID) {
+			m.publisher.Disconnect(subscriber.ID)
+		}
+	}
+	m.fire(ctx, "key", value.NewMap("rotate_aes_key", true))
+	if m.cfg.PingOnRotate {
+		ping := &order{load: value.NewMap("fun", "test.ping", "tgt", "*"), by: client{name: m.cfg.User, unlimited: true}}
+		if _, err := m.publish(ctx, ping); err != nil {
+			slog.Warn("Cannot ping after the rotation", "error", err)
+		}
+	}
+}

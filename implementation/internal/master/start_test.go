@@ -1,0 +1,93 @@
+package master_test
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"strconv"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/saltsim/saltsim/implementation/internal/config"
+	"github.com/saltsim/saltsim/implementation/internal/localclient"
+	"github.com/saltsim/saltsim/implementation/internal/master"
+)
+
+func freePort() int {
+	GinkgoHelper()
+	free := must(net.Listen("tcp", "127.0.0.1:0"))
+	Expect(free.Close()).To(Succeed())
+	return free.Addr().(*net.TCPAddr).Port
+}
+
+var _ = Describe("Starting", func() {
+	DescribeTable("stops at an option that is not safe to ignore", func(options, cause string) {
+		Expect(master.Start(context.Background(), configure(options).cfg, master.Parts{})).Error().To(MatchError(ContainSubstring(cause)))
+	},
+		EntryDescription("%[2]s"),
+		Entry(nil, "external_auth: {pam: {ann: [.*]}}", "pam"), Entry(nil, "external_auth: {ldap: {}}", "ldap"),
+		Entry(nil, "renderer: jinja|yaml|gpg", "gpg"), Entry(nil, "decrypt_pillar: [a]", "decrypt_pillar"),
+		Entry(nil, "ext_pillar: [vault: x]", "vault"), Entry(nil, "fileserver_backend: [s3fs]", "s3fs"),
+		Entry(nil, "master_tops: {reclass: {}}", "master_tops"), Entry(nil, "sharedsecret: sdb://a/b", "sdb"),
+		Entry(nil, "disable_runners: [salt]", "disable_runners"), Entry(nil, "disable_wheels: [key]", "disable_wheels"),
+		Entry(nil, "disable_pillars: [git]", "disable_pillars"),
+	)
+
+	DescribeTable("stops at a pillar file for the gpg renderer", func(options, file, text string) {
+		r := configure(options, file, text, "pillar/plain.sls", "# gpg is not used\na: 1")
+		Expect(os.Symlink("../linked", r.dir+"/pillar/link")).To(Succeed())
+		Expect(master.Start(r.ctx, r.cfg, master.Parts{})).Error().
+			To(MatchError(And(ContainSubstring("the gpg renderer"), ContainSubstring("/secret.sls"), Not(ContainSubstring("plain.sls")))))
+	},
+		Entry("in a folder", "", "pillar/a/secret.sls", "#!yaml|gpg\na: 1"),
+		Entry("written on Windows", "", "pillar/secret.sls", "\ufeff#!jinja | yaml | gpg\r\na: 1"),
+		Entry("behind a symlink", "fileserver_symlink_roots: [$dir/linked]", "linked/secret.sls", "#!yaml|gpg\na: 1"),
+		Entry("under __env__", "pillar_roots: {__env__: [$dir/envs/__env__]}", "envs/qa/secret.sls", "#!yaml|gpg\na: 1"),
+	)
+
+	It("names the options that have no effect, but not Salt's tuning", func() {
+		Expect(configure("worker_threads: 9\nworker_pools_enabled: False\nevent_return: mysql").cfg.Unimplemented()).To(ConsistOf("event_return"))
+	})
+
+	It("names a setting that it lacks, but not one that asks for what saltgo does anyway", func() {
+		options := "{cache: localfs, pillar_cache_backend: disk, master_stats: False, master_tops: {}, log_granular_levels: {}}"
+		Expect(must(config.NewMaster(yamlMap(options))).Unimplemented()).To(BeEmpty())
+		options = "{cache: consul, pillar_cache_backend: memory, master_stats: True, master_job_cache: mysql}"
+		Expect(must(config.NewMaster(yamlMap(options))).Unimplemented()).To(ConsistOf("cache", "pillar_cache_backend", "master_stats", "master_job_cache"))
+	})
+
+	It("has its bus on loopback ports under ipc_mode: tcp", func() {
+		r := start(fmt.Sprintf("ipc_mode: tcp\ntcp_master_pub_port: %d\ntcp_master_pull_port: %d", freePort(), freePort()))
+		Expect(r.cfg.SockDir + "/master_event_pub.ipc").NotTo(BeAnExistingFile())
+		r.listen(r.minion("web"))
+		r.cfg.RetPort = r.master.RequestAddress().Port
+		client := localclient.New(r.cfg)
+		defer client.Close()
+		Expect(client.Run(r.ctx, localclient.Job{Target: "web", Function: "test.ping"})).To(ConsistOf(HaveField("Value", "web")))
+		Expect(r.event("/ret/web").At("return")).To(Equal("web"))
+	})
+
+	It("serves metrics and profiles on loopback", func() {
+		port := strconv.Itoa(freePort())
+		r := start("metrics: {enabled: True, pprof: True, prometheus: {port: " + port + "}}")
+		r.listen(r.minion("web"))
+		get := func(path string) (string, error) {
+			response, err := http.Get("http://127.0.0.1:" + port + path)
+			if err != nil {
+				return "", err
+			}
+			defer response.Body.Close()
+			body, err := io.ReadAll(response.Body)
+			return string(body), err
+		}
+		Eventually(get).WithArguments("/metrics").Should(And(
+			ContainSubstring("\nsalt_master_connected_minions 1\n"),
+			ContainSubstring(`salt_master_sign_ins_total{outcome="accept"} 1`),
+			ContainSubstring(`salt_master_request_duration_seconds_bucket{command="_auth",le="+Inf"} 1`)))
+		Expect(get("/debug/pprof/goroutine?debug=1")).To(ContainSubstring("goroutine profile"))
+	})
+})
