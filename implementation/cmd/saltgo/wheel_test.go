@@ -34,8 +34,11 @@ var _ = Describe("The wheel", Ordered, ContinueOnFailure, func() {
 		private, err := wire.ParsePrivateKey([]byte(pair.At("priv").(string)), "")
 		Expect(err).NotTo(HaveOccurred())
 		Expect(pair.At("pub")).To(Equal(private.Public().PEM() + "\n"))
-		stored, _ := os.ReadFile(site.Dir + "/pki/minions/new1")
-		Expect(string(stored) == pair.At("pub")).To(Equal(accepts))
+		if path := site.Dir + "/pki/minions/new1"; accepts {
+			Expect(os.ReadFile(path)).To(BeEquivalentTo(pair.At("pub")))
+		} else {
+			Expect(path).NotTo(BeAnExistingFile())
+		}
 
 		var event client.Event
 		for !event.Data.Has("return") {

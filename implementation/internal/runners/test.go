@@ -42,7 +42,7 @@ func testRunners() []*runner {
 			func(ctx context.Context, _ *env, a sleepArgs) (bool, error) {
 				return true, execution.Sleep(ctx, a.Duration)
 			}),
-		function.New("test.stdout_print", "Print foo and return bar.",
+		function.New("test.stdout_print", "Show how output (foo) differs from a result (bar).",
 			func(_ context.Context, e *env, _ function.NoArgs) (string, error) {
 				_, err := fmt.Fprintln(e.options.Stdout, "foo")
 				return "bar", err

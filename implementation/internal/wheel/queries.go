@@ -64,7 +64,7 @@ func queries() []*function.Func[*keys] {
 				}
 				return k.describe(listing, k.fingerprint(a.HashType))
 			}),
-		function.New("key.finger_master", "Return the fingerprint of the master's public key.",
+		function.New("key.finger_master", "Give the value for minions' master_finger option.",
 			func(_ context.Context, k *keys, a hashArgs) (*value.Map, error) {
 				return k.describe(masterKey, k.fingerprint(a.HashType))
 			}),
