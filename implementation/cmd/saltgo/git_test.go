@@ -41,12 +41,12 @@ var _ = Describe("salt-run on a site in git", Ordered, ContinueOnFailure, func()
 		commit("p.sls", "v: 1")
 		site = salttest.NewSite(salttest.Go(), "timeout: 60\nloop_interval: 3600\ngitfs_update_interval: 3600\ngit_pillar_update_interval: 3600\n"+
 			"pillar_cache: True\nfileserver_backend: [roots, gitfs]\nlog_granular_levels: {salt: debug}\n"+
-			"gitfs_remotes: ['file://"+repo+"']\next_pillar: [git: ['master file://"+repo+"']]")
+			"gitfs_remotes: ['file://"+repo+"']\next_pillar: [git: ['master file://"+repo+"': [name: secrets]]]")
 		site.Start().AddMinion(salttest.Go(), "web1", "").Start()
 	})
 
 	It("has been warned that log_granular_levels has no effect", func() {
-		Expect(site.Log()).To(ContainSubstring("log_granular_levels is not implemented"))
+		Expect(site.Log()).To(MatchRegexp("not implemented.*log_granular_levels"))
 	})
 
 	It("fetches files, which the master serves at once", func() {
@@ -61,7 +61,7 @@ var _ = Describe("salt-run on a site in git", Ordered, ContinueOnFailure, func()
 		remote := `{"master file://` + repo + `": `
 		commit("p.sls", "v: 2")
 		Expect(run("git_pillar.update branch=master repo=file://" + repo).Stdout).To(MatchJSON(remote + "true}"))
-		Expect(run("git_pillar.update").Stdout).To(MatchJSON(remote + "null}"))
+		Expect(run("git_pillar.update repo=secrets").Stdout).To(MatchJSON(remote + "null}"))
 		Expect(run("git_pillar.update branch=other").Status).To(Equal(1))
 		Expect(onMinion("pillar.items")).To(MatchJSON(`{"web1": {"v": 1}}`))
 		Expect(run("pillar.clear_pillar_cache web* pillarenv=base")).To(Equal(printed("{}\n")))

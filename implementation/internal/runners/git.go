@@ -36,7 +36,7 @@ func gitRunners() []*runner {
 
 // isNamed reports whether one of the names stands for the remote.
 func isNamed(remote gitsource.Remote, names ...string) bool {
-	return slices.Contains(names, remote.URL)
+	return slices.Contains(names, remote.URL) || remote.Name != "" && slices.Contains(names, remote.Name)
 }
 
 func updateFiles(ctx context.Context, e *env, a updateArgs) (bool, error) {
