@@ -1,5 +1,4 @@
-# Packages run one at a time: the scenario suite needs the machine's cores to itself.
-GO_TEST = go test -race -p 1 -timeout 30m
+GO_TEST = go test -race -trimpath -timeout 30m
 
 .PHONY: build sim test test-all lint clean
 

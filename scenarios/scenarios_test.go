@@ -28,7 +28,7 @@ var saltsim string
 
 // Under -race every daemon is built with the detector too, and a race ends it.
 var _ = BeforeSuite(func() {
-	var flags []string
+	flags := []string{"-trimpath"} // as the Makefile has it, so that nothing is compiled twice
 	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		flags = append(flags, "-race")
 	}

@@ -154,7 +154,11 @@ func (d decoder) scalar(node *yaml.Node, fits bool, target any, key, want string
 }
 
 func (d decoder) mismatch(node *yaml.Node, key, want string) {
-	d.problems.add(node.Line, "%s: expected %s, got %s", key, want, show(node))
+	got := show(node)
+	if node.Style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) != 0 {
+		got += ", which its quotes make text"
+	}
+	d.problems.add(node.Line, "%s: expected %s, got %s", key, want, got)
 }
 
 func (d decoder) data(node *yaml.Node) Data {

@@ -55,10 +55,21 @@ func parse(file string, text []byte, overrides map[string]string) (*Scenario, *P
 	return s, problems
 }
 
-var (
-	syntaxError = regexp.MustCompile(`^yaml: (?:line (\d+): )?(.*)`)
-	tabIndent   = regexp.MustCompile(`(?m)^ *\t`)
-)
+var syntaxError = regexp.MustCompile(`^yaml: (?:line (\d+): )?(.*)`)
+
+// hint points at the usual causes of a syntax error that an editor does not show.
+func hint(text []byte) string {
+	for _, cause := range []struct{ pattern, advice string }{
+		{`(?m)^ *\t`, "is indented with a tab, and YAML needs spaces"},
+		{"(?m)(:|^ *)\u00a0", "has a no-break space where YAML needs a plain one"},
+		{"(?m)^```", "is a Markdown fence"},
+	} {
+		if at := regexp.MustCompile(cause.pattern).FindIndex(text); at != nil {
+			return fmt.Sprintf("; line %d %s", 1+bytes.Count(text[:at[0]], []byte("\n")), cause.advice)
+		}
+	}
+	return ""
+}
 
 func parseYAML(text []byte, problems *Problems) *yaml.Node {
 	if len(text) > MaxFileSize {
@@ -80,10 +91,7 @@ func parseYAML(text []byte, problems *Problems) *yaml.Node {
 			line, _ = strconv.Atoi(cmp.Or(parts[1], "1"))
 			message = parts[2]
 		}
-		if tab := tabIndent.FindIndex(text); tab != nil {
-			message += fmt.Sprintf("; line %d is indented with a tab, and YAML needs spaces", 1+bytes.Count(text[:tab[0]], []byte("\n")))
-		}
-		problems.add(line, "not valid YAML: %s", message)
+		problems.add(line, "not valid YAML: %s%s", message, hint(text))
 	case len(document.Content) == 0 || document.Content[0].Kind != yaml.MappingNode:
 		problems.add(1, "expected a scenario: a mapping with format, name, nodes, steps and checks")
 	default:

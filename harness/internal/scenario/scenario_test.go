@@ -80,6 +80,8 @@ checks:
 		Entry("when empty", "", "s.yaml:1: expected a scenario"),
 		Entry("in a later format", "format: 2\nnew-thing: 1\n", "reads format 1"),
 		Entry("with a tab", head+"steps:\n\t- idle: 1s\n", "line 5 is indented with a tab"),
+		Entry("with a no-break space", "format:\u00a01\nname: s\n", "line 1 has a no-break space"),
+		Entry("with a quoted number", head+"steps: [{flood: {returns: '5'}}]", `got "5", which its quotes make text`),
 		Entry("with a repeated key", head+"name: t\n", `s.yaml:4: "name" is given already on line 2`),
 		Entry("with two documents", head+"---\n"+head, "second document"),
 		Entry("with two actions in a step", head+"steps: [{idle: 1s, stop: minion}]", "cannot be given together"),
