@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"net"
 	"os"
 	"path/filepath"
 
@@ -10,18 +9,16 @@ import (
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/gbytes"
 	"github.com/onsi/gomega/gexec"
+
+	"github.com/saltsim/saltsim/harness/internal/agent"
 )
 
 var _ = Describe("A swarm", func() {
 	It("waits for its keys, answers for its shard, and comes back with the same key", func() {
 		w := newWorkspace()
-		var ports [2]int
-		for i := range ports {
-			listener, err := net.Listen("tcp", "127.0.0.1:0")
-			Expect(err).NotTo(HaveOccurred())
-			ports[i] = listener.Addr().(*net.TCPAddr).Port
-			Expect(listener.Close()).To(Succeed())
-		}
+		var host agent.Host
+		Expect(new(agent.Agent).Describe("127.0.0.1", &host)).To(Succeed())
+		ports := host.Ports
 		w.write("master", fmt.Sprintf("root_dir: %s\ninterface: 127.0.0.1\nret_port: %d\npublish_port: %d\n", w.temp, ports[0], ports[1]))
 		tool := func(name string, args ...string) *gexec.Session {
 			link := filepath.Join(GinkgoT().TempDir(), name)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"os"
 	"strconv"
@@ -15,14 +14,8 @@ import (
 	"github.com/saltsim/saltsim/implementation/internal/config"
 	"github.com/saltsim/saltsim/implementation/internal/localclient"
 	"github.com/saltsim/saltsim/implementation/internal/master"
+	"github.com/saltsim/saltsim/implementation/internal/salttest"
 )
-
-func freePort() int {
-	GinkgoHelper()
-	free := must(net.Listen("tcp", "127.0.0.1:0"))
-	Expect(free.Close()).To(Succeed())
-	return free.Addr().(*net.TCPAddr).Port
-}
 
 var _ = Describe("Starting", func() {
 	DescribeTable("stops at an option that is not safe to ignore", func(options, cause string) {
@@ -61,7 +54,7 @@ var _ = Describe("Starting", func() {
 	})
 
 	It("has its bus on loopback ports under ipc_mode: tcp", func() {
-		r := start(fmt.Sprintf("ipc_mode: tcp\ntcp_master_pub_port: %d\ntcp_master_pull_port: %d", freePort(), freePort()))
+		r := start(fmt.Sprintf("ipc_mode: tcp\ntcp_master_pub_port: %d\ntcp_master_pull_port: %d", salttest.FreePorts(1)[0], salttest.FreePorts(1)[0]))
 		Expect(r.cfg.SockDir + "/master_event_pub.ipc").NotTo(BeAnExistingFile())
 		r.listen(r.minion("web"))
 		r.cfg.RetPort = r.master.RequestAddress().Port
@@ -72,7 +65,7 @@ var _ = Describe("Starting", func() {
 	})
 
 	It("serves metrics and profiles on loopback", func() {
-		port := strconv.Itoa(freePort())
+		port := strconv.Itoa(salttest.FreePorts(1)[0])
 		r := start("metrics: {enabled: True, pprof: True, prometheus: {port: " + port + "}}")
 		r.listen(r.minion("web"))
 		get := func(path string) (string, error) {

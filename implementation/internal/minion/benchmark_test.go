@@ -2,7 +2,6 @@ package minion_test
 
 import (
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -60,13 +59,7 @@ func newBench(b *testing.B, bin string) bench {
 	s := bench{b, bin, dir}
 	s.check(err)
 	b.Cleanup(func() { os.RemoveAll(dir) })
-	var ports [2]int
-	for i := range ports {
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
-		s.check(err)
-		defer listener.Close()
-		ports[i] = listener.Addr().(*net.TCPAddr).Port
-	}
+	ports := salttest.FreePorts(2)
 	shared := fmt.Sprintf("root_dir: %[1]s\nenable_fqdns_grains: false\nenable_gpu_grains: false\n"+
 		"file_roots: {base: [%[1]s/salt]}\npillar_roots: {base: [%[1]s/pillar]}\n", dir)
 	s.write("master", shared+fmt.Sprintf("interface: 127.0.0.1\nret_port: %d\npublish_port: %d\nworker_threads: 3\nauto_accept: true\n", ports[0], ports[1]))

@@ -3,7 +3,6 @@ package salttest
 import (
 	"context"
 	"fmt"
-	"net"
 	"os"
 	"path/filepath"
 	"sync"
@@ -73,20 +72,6 @@ func (d *Daemon) configure(role, options string, pairs ...any) string {
 	d.Write("pki/"+role+".pem", string(Key().PEM()))
 	d.Write("pki/"+role+".pub", Key().Public().PEM()+"\n")
 	return d.Write(role, yamldoc.Dump(settings, yamldoc.DumpOptions{}))
-}
-
-// FreePorts returns distinct loopback ports that were free a moment ago.
-func FreePorts(count int) []int {
-	ports := make([]int, count)
-	for i := range ports {
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
-		if err != nil {
-			panic(err)
-		}
-		defer listener.Close()
-		ports[i] = listener.Addr().(*net.TCPAddr).Port
-	}
-	return ports
 }
 
 // Start starts the master and waits until it answers.
