@@ -210,10 +210,10 @@ var _ = DescribeTableSubtree("salt-api", func(master install) {
 		})
 
 		It("serves Debian's pepper", func(ctx SpecContext) {
-			if _, err := exec.LookPath("pepper"); err != nil {
-				Skip("pepper is not installed (Debian: salt-pepper)")
+			if _, err := exec.LookPath("salt-pepper"); err != nil {
+				Skip("Debian's salt-pepper is not installed")
 			}
-			pepper := exec.CommandContext(ctx, "pepper", "-a", "sharedsecret", "-t", "60", "sim*", "test.ping")
+			pepper := exec.CommandContext(ctx, "salt-pepper", "-a", "sharedsecret", "-t", "60", "sim*", "test.ping")
 			pepper.Env = append(os.Environ(), "HOME="+site.Dir, "SALTAPI_URL="+anonymous.base, "SALTAPI_USER=admin", "SALTAPI_PASS=sesame")
 			pepper.Stderr = GinkgoWriter
 			Expect(pepper.Output()).To(MatchJSON(pinged))
