@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"regexp"
 	"runtime/pprof"
 	"slices"
 	"strings"
@@ -77,18 +78,26 @@ func tidyStacks(profile string) string {
 				fmt.Fprintf(&frames, "  %s  %s\n", function, filepath.Base(fields[3]))
 			}
 		}
-		groups = append(groups, count+" goroutines in\n"+frames.String())
+		groups = append(groups, "goroutines: "+count+"\n"+frames.String())
 	}
 	slices.SortStableFunc(groups, func(a, b string) int { return cmp.Compare(idleness(a), idleness(b)) })
 	return strings.Join(groups, "")
 }
 
+var (
+	// routine matches what a healthy daemon also waits in.
+	routine = regexp.MustCompile(`\)\.(Read|Accept)  |signal|pprof\.|runtime\.main`)
+	blocked = regexp.MustCompile(`\)\.Write  |Mutex`)
+)
+
+// deepStack is more frames than a goroutine has that only waits for work.
+const deepStack = 7
+
 func idleness(stack string) int {
 	switch {
-	case strings.Contains(stack, ").Read  "), strings.Contains(stack, ").Accept  "), strings.Contains(stack, "signal"),
-		strings.Contains(stack, "pprof."):
+	case routine.MatchString(stack):
 		return 2
-	case strings.Contains(stack, ").Write  "), strings.Contains(stack, "Mutex"), strings.Count(stack, "\n") > 7:
+	case blocked.MatchString(stack), strings.Count(stack, "\n") > deepStack:
 		return 0
 	}
 	return 1

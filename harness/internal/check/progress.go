@@ -2,7 +2,6 @@ package check
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -39,8 +38,11 @@ func (j judge) stall(step *scenario.Step, position int) result.Check {
 	entry := j.entries[position]
 	stall := entry.Stall
 	var stacks strings.Builder
-	for _, node := range slices.Sorted(maps.Keys(stall.Stacks)) {
-		fmt.Fprintf(&stacks, "%s:\n%s", node, stall.Stacks[node])
+	// Minions first: when one of them is at fault, the master's stacks would crowd it out.
+	for _, node := range slices.Backward(j.daemons()) {
+		if text, ok := stall.Stacks[node]; ok {
+			fmt.Fprintf(&stacks, "%s:\n%s", node, text)
+		}
 	}
 	what := fmt.Sprintf("the master acknowledged %d of %d returns", stall.Done, stall.Want)
 	if step.Wait != nil {
