@@ -220,7 +220,7 @@ var _ = DescribeTableSubtree("salt-api", func(master install) {
 		})
 
 		It("serves TLS under a prefix, with open hooks and static files, to the addresses allowed", func() {
-			certificate := newCertificate()
+			certificate := salttest.Certificate("127.0.0.1")
 			site.Write("web/index.js", "script")
 			_, address := site.StartAPI(fmt.Sprintf("ssl_crt: %s, root_prefix: /salt, webhook_disable_auth: true, static: %s/web", certificate, site.Dir))
 			secure := &apiClient{base: "https://" + address + "/salt"}

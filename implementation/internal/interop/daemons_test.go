@@ -67,7 +67,7 @@ var _ = DescribeTableSubtree("A mixed site", realSalt, func(master, others insta
 )
 
 var _ = It("Salt's minion believes our master's TLS certificate and signed key", realSalt, func() {
-	certificate := newCertificate()
+	certificate := salttest.Certificate("127.0.0.1")
 	ssl := fmt.Sprintf("ssl: {certfile: %s, keyfile: %[1]s, ca_certs: %[1]s, cert_reqs: CERT_REQUIRED}\n", certificate)
 	site := newSite(salttest.Go, ssl+"transport: tcp\nmaster_sign_pubkey: true")
 	minion := site.AddMinion(salttest.Real(), "web1", ssl+"verify_master_pubkey_sign: true\nsign_pub_messages: true\ngrains: {role: web}")

@@ -1,14 +1,6 @@
 package interop_test
 
 import (
-	"crypto/ecdsa"
-	"crypto/elliptic"
-	"crypto/rand"
-	"crypto/x509"
-	"encoding/pem"
-	"net"
-	"os"
-	"path/filepath"
 	"testing"
 	"time"
 
@@ -43,18 +35,4 @@ func printed(result salttest.Result) string {
 	GinkgoHelper()
 	Expect(result.Status).To(BeZero(), "%s%s", result.Stdout, result.Stderr)
 	return result.Stdout
-}
-
-// newCertificate writes a key and a self-signed certificate for 127.0.0.1 into one file.
-func newCertificate() string {
-	key := must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))
-	template := &x509.Certificate{
-		NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().Add(time.Hour), IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
-	}
-	template.Subject.CommonName = "127.0.0.1"
-	text := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: must(x509.CreateCertificate(rand.Reader, template, template, key.Public(), key))})
-	text = append(text, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: must(x509.MarshalPKCS8PrivateKey(key))})...)
-	path := filepath.Join(GinkgoT().TempDir(), "certificate.pem")
-	Expect(os.WriteFile(path, text, 0o600)).To(Succeed())
-	return path
 }

@@ -105,3 +105,16 @@ var _ = DescribeTable("A syndic joins two kinds of master", realSalt, func(ctx S
 	Entry("ours under Salt's", salttest.Real, salttest.Go),
 	Entry("Salt's under ours", salttest.Go, salttest.Real),
 )
+
+var _ = It("A syndic gives up on returns that the master above refuses, after syndic_retries", func() {
+	top := newSite(salttest.Go, masterOfMasters+"trusted_syndics: [another]\nauto_accept: true").Start()
+	low := newSite(salttest.Go, "syndic_retries: 1").Start()
+	syndic := low.StartSyndic(salttest.Go(), "syndic", top)
+	startFleet(low, "low", 1, nil)
+	Eventually(func() string {
+		low.Run("salt", "low0", "test.ping")
+		return syndic.Log()
+	}).WithPolling(time.Second).Should(ContainSubstring("Gave up relaying returns"))
+	before, _, _ := strings.Cut(syndic.Log(), "Gave up")
+	Expect(strings.Count(before, "did not take some returns")).To(Equal(2))
+})

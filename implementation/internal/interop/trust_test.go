@@ -21,7 +21,7 @@ var otherKey = sync.OnceValue(func() *protocol.Key { return must(protocol.Genera
 
 var _ = DescribeTableSubtree("A master with TLS and a signed key", func(master install) {
 	It("is believed only by a client that can check both", func(ctx SpecContext) {
-		certificate := newCertificate()
+		certificate := salttest.Certificate("127.0.0.1")
 		ssl := value.NewMap("certfile", certificate, "keyfile", certificate, "ca_certs", certificate, "cert_reqs", "CERT_REQUIRED")
 		site := newSite(master, "transport: tcp\nmaster_sign_pubkey: true\nssl: "+ssl.String())
 		site.Write("pki/master_sign.pem", string(otherKey().PEM()))

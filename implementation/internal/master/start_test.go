@@ -24,6 +24,7 @@ var _ = Describe("Starting", func() {
 		EntryDescription("%[2]s"),
 		Entry(nil, "external_auth: {pam: {ann: [.*]}}", "pam"), Entry(nil, "external_auth: {ldap: {}}", "ldap"),
 		Entry(nil, "renderer: jinja|yaml|gpg", "gpg"), Entry(nil, "decrypt_pillar: [a]", "decrypt_pillar"),
+		Entry(nil, "transport: tcp\nssl: {ciphers: HIGH}", "ciphers is not available"),
 		Entry(nil, "ext_pillar: [vault: x]", "vault"), Entry(nil, "fileserver_backend: [s3fs]", "s3fs"),
 		Entry(nil, "master_tops: {reclass: {}}", "master_tops"), Entry(nil, "sharedsecret: sdb://a/b", "sdb"),
 		Entry(nil, "disable_runners: [salt]", "disable_runners"), Entry(nil, "disable_wheels: [key]", "disable_wheels"),

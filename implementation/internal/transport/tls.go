@@ -17,7 +17,10 @@ type sslOption struct {
 	KeyFile  string `salt:"keyfile"`
 	CACerts  string `salt:"ca_certs"`
 	CertReqs string `salt:"cert_reqs"`
-	CRL      any    `salt:"verify_flags"`
+	// Version is accepted whatever it names, since nothing below TLS 1.2 is ever spoken.
+	Version any `salt:"ssl_version"`
+	// Unknown settings, such as ciphers and verify_flags, are refused: ignoring one could weaken security.
+	Unknown *value.Map `salt:",rest"`
 }
 
 // ServerTLS turns a master's ssl option into Endpoint.TLS, which is nil if the option is unset.
@@ -65,8 +68,8 @@ func parseSSL(ssl any) (*tls.Config, sslOption, error) {
 	default:
 		return nil, option, fmt.Errorf("ssl: cert_reqs is %q, not CERT_NONE, CERT_OPTIONAL or CERT_REQUIRED", option.CertReqs)
 	}
-	if option.CRL != nil {
-		return nil, option, errors.New("ssl: verify_flags is not available")
+	if option.Unknown.Len() > 0 {
+		return nil, option, fmt.Errorf("ssl: %v is not available", option.Unknown.Keys()[0])
 	}
 	config := &tls.Config{MinVersion: tls.VersionTLS12}
 	if option.CertFile != "" {
