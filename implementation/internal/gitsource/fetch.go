@@ -65,13 +65,7 @@ func (m *mirror) fetch(ctx context.Context, previous *index) (*index, error) {
 	if err != nil {
 		return nil, err
 	}
-	// The SSH and git transports heed no context while they wait for the first answer.
-	stop := context.AfterFunc(ctx, func() { session.Close() })
-	defer func() {
-		if stop() {
-			session.Close()
-		}
-	}()
+	defer session.Close()
 	offer, err := session.AdvertisedReferencesContext(ctx)
 	if err != nil {
 		return nil, err
