@@ -1,4 +1,5 @@
-GO_TEST = go test -race -trimpath -timeout 30m
+# Go's test cache cannot see into the programs that specs build and start, so it is off.
+GO_TEST = go test -count=1 -race -trimpath -timeout 30m
 
 .PHONY: build sim test test-all lint clean
 
