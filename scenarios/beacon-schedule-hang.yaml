@@ -23,8 +23,6 @@ files:
   pillar/watch.sls: {yaml: {}}
 
 steps:
-  - name: sync
-    salt: {tgt: minion, fun: saltutil.sync_all, timeout: 60s}
   - name: configure
     write:
       pillar/watch.sls:
@@ -33,6 +31,9 @@ steps:
             fetcher: [{source: $beacon_fetches}, {interval: 1}]
           schedule:
             fetch: {function: $job, args: $job_args, seconds: 1, return_job: false, returner: tally}
+  # Salt 3006 starts a beacon from pillar only at the second refresh; sync_all makes the first.
+  - name: sync
+    salt: {tgt: minion, fun: saltutil.sync_all, timeout: 60s}
   - name: refresh
     salt: {tgt: minion, fun: saltutil.refresh_pillar, timeout: 60s}
   - name: first-tick

@@ -113,17 +113,18 @@ func (j judge) noCrash() result.Check {
 }
 
 // respawned names a process that a daemon had before the steps and, under a new id, after them.
-// Salt replaces a worker that has crashed, and its main process carries on.
+// Salt replaces a worker that has crashed, and its main process carries on. A minion's children are its jobs, which
+// come and go; one that restarts announces itself.
 func (j judge) respawned(node string) (command string) {
 	before, after := j.samples(node, record.Baseline), j.samples(node, record.Final)
-	if len(before) == 0 || len(after) == 0 {
+	if len(before) == 0 || len(after) == 0 || j.scenario.Nodes[node].Role == scenario.Minion {
 		return ""
 	}
 	has := func(s *record.Sample, pid int) bool {
 		return slices.ContainsFunc(s.Processes, func(p record.Process) bool { return p.PID == pid })
 	}
 	for _, old := range before[0].Processes {
-		replaces := func(p record.Process) bool { return p.Command == old.Command && !has(before[0], p.PID) }
+		replaces := func(p record.Process) bool { return p.Command == old.Command && p.State != "Z" && !has(before[0], p.PID) }
 		if !has(after[0], old.PID) && slices.ContainsFunc(after[0].Processes, replaces) {
 			return old.Command
 		}
