@@ -124,7 +124,9 @@ func (j judge) respawned(node string) (command string) {
 		return slices.ContainsFunc(s.Processes, func(p record.Process) bool { return p.PID == pid })
 	}
 	for _, old := range before[0].Processes {
-		replaces := func(p record.Process) bool { return p.Command == old.Command && p.State != "Z" && !has(before[0], p.PID) }
+		replaces := func(p record.Process) bool {
+			return p.Command == old.Command && p.State != "Z" && !has(before[0], p.PID)
+		}
 		if !has(after[0], old.PID) && slices.ContainsFunc(after[0].Processes, replaces) {
 			return old.Command
 		}
