@@ -32,7 +32,7 @@ func claimFolder(dir string) error {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return fmt.Errorf("--out: %w", err)
 	}
-	for _, name := range []string{resultFile, junitFile, runsFolder} {
+	for _, name := range []string{resultFile, junitFile, planFile, runsFolder} {
 		if err := os.RemoveAll(filepath.Join(dir, name)); err != nil {
 			return fmt.Errorf("--out: %w", err)
 		}

@@ -36,8 +36,12 @@ func Worst(verdicts ...Verdict) Verdict {
 
 // Run is the content of result.json.
 type Run struct {
-	Format    int        `json:"format"`
-	Verdict   Verdict    `json:"verdict"`
+	Format  int     `json:"format"`
+	Verdict Verdict `json:"verdict"`
+	// Command is the shell command that repeats the run.
+	Command string `json:"command,omitempty"`
+	// Problem says why the run did not get to its end.
+	Problem   string     `json:"problem,omitempty"`
 	Scenarios []Scenario `json:"scenarios"`
 }
 
@@ -57,6 +61,13 @@ type Scenario struct {
 	RealMinions int     `json:"real_minions"`
 	Seconds     float64 `json:"seconds"`
 	Checks      []Check `json:"checks"`
+	// Attempts is how often the scenario was repeated, and Hits how many of those runs failed.
+	Attempts int `json:"attempts,omitempty"`
+	Hits     int `json:"hits,omitempty"`
+	// Command is the shell command that repeats this scenario alone.
+	Command string `json:"command,omitempty"`
+	// Records are the folders with the record and the logs of each play, relative to result.json.
+	Records []string `json:"records,omitempty"`
 }
 
 // Check is the outcome of one check.
@@ -67,6 +78,17 @@ type Check struct {
 	Transport string  `json:"transport,omitempty"`
 	// Evidence is longer text behind the message: stacks, or the end of a log.
 	Evidence string `json:"evidence,omitempty"`
+	// Record is the one of the scenario's Records that the verdict rests on.
+	Record string `json:"record,omitempty"`
+}
+
+// From returns the outcome of one play, with the folder of its record noted in it and in its checks.
+func (s Scenario) From(folder string) Scenario {
+	s.Records, s.Checks = []string{folder}, slices.Clone(s.Checks)
+	for i := range s.Checks {
+		s.Checks[i].Record = folder
+	}
+	return s
 }
 
 // WriteJSON writes result.json.

@@ -1,0 +1,49 @@
+package cli
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+)
+
+const (
+	planFile   = "plan.json"
+	planFormat = 1
+)
+
+// runPlan is what a command set out to do. It is saved before anything starts, so that the records can be put
+// together again after a crash, and what never ran can be named.
+type runPlan struct {
+	Format  int          `json:"format"`
+	Command string       `json:"command"`
+	Rows    []plannedRow `json:"scenarios"`
+}
+
+// plannedRow becomes one scenario of result.json.
+type plannedRow struct {
+	Name    string `json:"name"`
+	Target  string `json:"target"`
+	Command string `json:"command,omitempty"`
+	// Required is set if skipping the scenario makes the run inconclusive.
+	Required bool `json:"required,omitempty"`
+	// Trials has one element, or one for each attempt or proof.
+	Trials []plannedTrial `json:"trials"`
+}
+
+type plannedTrial struct {
+	// Folders has one folder for each transport, relative to the plan.
+	Folders []string `json:"folders"`
+	// Proof and Fails are those of a proof.
+	Proof string `json:"proof,omitempty"`
+	Fails string `json:"fails,omitempty"`
+}
+
+// writePlan follows claimFolder.
+func writePlan(dir string, plan runPlan) error {
+	plan.Format = planFormat
+	text, err := json.MarshalIndent(plan, "", "  ")
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(dir, planFile), append(text, '\n'), 0o644)
+}
