@@ -22,11 +22,12 @@ type runPlan struct {
 // plannedRow becomes one scenario of result.json.
 type plannedRow struct {
 	Name    string `json:"name"`
+	Variant string `json:"variant,omitempty"`
 	Target  string `json:"target"`
 	Command string `json:"command,omitempty"`
 	// Required is set if skipping the scenario makes the run inconclusive.
 	Required bool `json:"required,omitempty"`
-	// Trials has one element, or one for each attempt or proof.
+	// Trials has one element, or one for each proof.
 	Trials []plannedTrial `json:"trials"`
 }
 

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"io"
 	"slices"
+	"strings"
 )
 
 // Format is the version of result.json that this release writes.
@@ -47,7 +48,9 @@ type Run struct {
 
 // Scenario is the outcome of one scenario, on each of its transports.
 type Scenario struct {
-	Name    string  `json:"name"`
+	Name string `json:"name"`
+	// Variant tells apart the outcomes of one scenario on several targets or in several attempts.
+	Variant string  `json:"variant,omitempty"`
 	Verdict Verdict `json:"verdict"`
 	// Reason says what a skipped scenario lacked.
 	Reason  string `json:"reason,omitempty"`
@@ -61,9 +64,6 @@ type Scenario struct {
 	RealMinions int     `json:"real_minions"`
 	Seconds     float64 `json:"seconds"`
 	Checks      []Check `json:"checks"`
-	// Attempts is how often the scenario was repeated, and Hits how many of those runs failed.
-	Attempts int `json:"attempts,omitempty"`
-	Hits     int `json:"hits,omitempty"`
 	// Command is the shell command that repeats this scenario alone.
 	Command string `json:"command,omitempty"`
 	// Records are the folders with the record and the logs of each play, relative to result.json.
@@ -81,6 +81,9 @@ type Check struct {
 	// Record is the one of the scenario's Records that the verdict rests on.
 	Record string `json:"record,omitempty"`
 }
+
+// Title is the scenario's name and its variant.
+func (s Scenario) Title() string { return strings.TrimSpace(s.Name + " " + s.Variant) }
 
 // From returns the outcome of one play, with the folder of its record noted in it and in its checks.
 func (s Scenario) From(folder string) Scenario {

@@ -20,14 +20,14 @@ type Terminal struct {
 // Scenario prints a scenario's verdict and one line per check.
 func (t Terminal) Scenario(s Scenario) {
 	if s.Verdict == Skip {
-		t.Line(Skip, s.Name+": "+s.Reason)
+		t.Line(Skip, s.Title()+": "+s.Reason)
 		return
 	}
 	facts := fmt.Sprintf("%d virtual and %d real minions, %s, %.0f s", s.Minions, s.RealMinions, s.Runtime, s.Seconds)
 	if s.Defect != "" {
 		facts += ", defect " + s.Defect
 	}
-	t.Line(s.Verdict, fmt.Sprintf("%s (%s)", s.Name, facts))
+	t.Line(s.Verdict, fmt.Sprintf("%s (%s)", s.Title(), facts))
 	for _, c := range s.Checks {
 		fmt.Fprintf(t.Out, "  %s %s: %s\n", t.paint(c.Verdict, string(c.Verdict)), Plain(s.label(c)), Plain(c.Message))
 		t.evidence(c.Evidence)
