@@ -9,6 +9,7 @@ import (
 	stdlog "log"
 	"os"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/containerd/errdefs"
@@ -31,7 +32,11 @@ type Docker struct {
 	provider *testcontainers.DockerProvider
 	client   client.APIClient
 	saltsim  string
-	image    string
+
+	mu sync.Mutex // guards bases and digest, and keeps two sites from building one image
+	// bases are the users' images, by the reference given.
+	bases  map[string]*Base
+	digest []byte
 }
 
 // ConnectDocker finds the engine. saltsim is the path of that program, from which the image is built.
@@ -52,7 +57,7 @@ func ConnectDocker(ctx context.Context, saltsim string) (d *Docker, err error) {
 	if err != nil {
 		return nil, err
 	}
-	d = &Docker{provider: provider, client: provider.Client(), saltsim: saltsim}
+	d = &Docker{provider: provider, client: provider.Client(), saltsim: saltsim, bases: map[string]*Base{}}
 	if asked := os.Getenv("DOCKER_HOST"); asked != "" && asked != d.client.DaemonHost() {
 		return nil, fmt.Errorf("DOCKER_HOST %s does not answer", asked) // testcontainers fell back to another engine.
 	}
@@ -69,9 +74,6 @@ func (*Docker) Name() string { return "docker" }
 
 // NewNetwork implements Runtime.
 func (d *Docker) NewNetwork(ctx context.Context) (Network, error) {
-	if err := d.ensureImage(ctx); err != nil {
-		return nil, fmt.Errorf("cannot build the image: %w", err)
-	}
 	name := "saltsim-" + strings.ToLower(rand.Text()[:8])
 	options := client.NetworkCreateOptions{Driver: "bridge", Internal: true, Labels: ownerLabels()}
 	if _, err := d.client.NetworkCreate(context.WithoutCancel(ctx), name, options); err != nil {
@@ -89,12 +91,20 @@ func (b *bridge) Launch(ctx context.Context, spec HostSpec) (*Host, error) {
 	// A request given up halfway would leave a container that nobody knows of.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*removeTimeout)
 	defer cancel()
-	borrowed, err := borrow(ctx, spec, b.saltsim)
+	base, err := b.Base(ctx, spec.Image)
+	if err != nil {
+		return nil, err
+	}
+	image, err := b.ensureImage(ctx, base)
+	if err != nil {
+		return nil, fmt.Errorf("cannot build the image: %w", err)
+	}
+	borrowed, err := borrow(ctx, spec, base, b.saltsim)
 	if err != nil {
 		return nil, err
 	}
 	created, err := b.provider.CreateContainer(ctx, testcontainers.ContainerRequest{
-		Image: b.image, Cmd: []string{"/saltsim", agent.Subcommand}, Networks: []string{b.name},
+		Image: image, Entrypoint: []string{"/saltsim"}, Cmd: []string{agent.Subcommand}, Networks: []string{b.name},
 		Labels: ownerLabels(spec.Name), Env: map[string]string{"PATH": borrowed.path, "LANG": "C.UTF-8"},
 		ConfigModifier: func(c *container.Config) {
 			c.OpenStdin, c.StdinOnce, c.AttachStdin, c.AttachStdout, c.AttachStderr = true, true, true, true, true
@@ -150,7 +160,7 @@ func (d *Docker) removeContainer(id string) error {
 	ctx, cancel := context.WithTimeout(context.Background(), removeTimeout)
 	defer cancel()
 	for {
-		_, err := d.client.ContainerRemove(ctx, id, client.ContainerRemoveOptions{Force: true})
+		_, err := d.client.ContainerRemove(ctx, id, client.ContainerRemoveOptions{Force: true, RemoveVolumes: true})
 		if errdefs.IsNotFound(err) {
 			return nil
 		} else if !errdefs.IsConflict(err) {

@@ -30,8 +30,12 @@ type HostSpec struct {
 	Name string
 	// Python asks for this machine's python3 on the host's PATH.
 	Python bool
-	// Folders of this machine are needed on the host, read-only, and with them its libraries.
+	// Shell asks for /bin/sh and the usual tools.
+	Shell bool
+	// Folders hold executables of this machine that must run on the host.
 	Folders []string
+	// Image, if set, is the local image that the host is made from. Only Docker heeds it.
+	Image string
 }
 
 // Host is a running agent.

@@ -1,4 +1,4 @@
-// Package target says what runs in a site: saltgo, or a folder of Salt's executables.
+// Package target says what runs in a site: saltgo, a folder of Salt's executables, or an image.
 // All that differs between targets and versions lives here, so that no scenario or check has to know.
 package target
 
@@ -22,10 +22,14 @@ const DefectVariable = "SALTSIM_DEFECT"
 // linkFolder holds, below a host's root, the names under which saltsim runs as saltgo.
 const linkFolder = "bin"
 
+const imagePrefix = "image:"
+
 // Target is a Salt. The zero Target is saltgo.
 type Target struct {
 	// Dir holds a Salt's executables.
 	Dir string
+	// Image names a local Docker image that has a Salt's executables on its PATH.
+	Image string
 	// Defect is seeded into saltgo.
 	Defect string
 }
@@ -35,8 +39,10 @@ func Parse(text string, tools ...string) (Target, error) {
 	if text == "go" {
 		return Target{}, nil
 	}
-	if strings.HasPrefix(text, "image:") {
-		return Target{}, errors.New("image targets are not available; pass go or a folder of Salt's executables")
+	if image, ok := strings.CutPrefix(text, imagePrefix); ok && image != "" {
+		return Target{Image: image}, nil
+	} else if ok || text == "" {
+		return Target{}, errors.New("a target is go, a folder of Salt's executables, or image:REF")
 	}
 	dir, err := filepath.Abs(text)
 	if err != nil {
@@ -51,21 +57,23 @@ func Parse(text string, tools ...string) (Target, error) {
 }
 
 // IsGo reports whether the target is the saltgo inside saltsim.
-func (t Target) IsGo() bool { return t.Dir == "" }
+func (t Target) IsGo() bool { return t.Dir == "" && t.Image == "" }
 
 func (t Target) String() string {
 	if t.IsGo() {
 		return "go"
+	} else if t.Image != "" {
+		return imagePrefix + t.Image
 	}
 	return t.Dir
 }
 
-// Folders are what a container must see of this machine: the executables and the installation around them.
+// Folders hold the executables of this machine that a container must be able to run.
 func (t Target) Folders() []string {
-	if t.IsGo() {
+	if t.Dir == "" {
 		return nil
 	}
-	return []string{filepath.Dir(t.Dir), t.Dir}
+	return []string{t.Dir}
 }
 
 // GoLinks are the files that make saltgo's tools available on a host.
@@ -79,7 +87,7 @@ func GoLinks(host agent.Host) []agent.File {
 
 // Command is the command line and the environment that run a tool, such as salt-call, on a host.
 func (t Target) Command(host agent.Host, tool string, args ...string) (argv, env []string) {
-	dir := t.Dir
+	dir := t.Dir // For an image it is empty, which leaves the tool to be found on PATH.
 	if t.IsGo() {
 		dir = filepath.Join(host.Root, linkFolder)
 	}

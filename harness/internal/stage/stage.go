@@ -1,0 +1,145 @@
+// Package stage turns what a user names, the targets and the runtime, into things that are known to be there.
+package stage
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/saltsim/saltsim/harness/internal/runtime"
+	"github.com/saltsim/saltsim/harness/internal/scenario"
+	"github.com/saltsim/saltsim/harness/internal/target"
+)
+
+// Runtimes are the names that a request may give.
+var Runtimes = []string{"auto", "process", "docker"}
+
+// The tools that each side must have.
+var (
+	masterTools = []string{"salt-master", "salt", "salt-run"}
+	minionTools = []string{"salt-minion", "salt-call"}
+)
+
+// ErrNoEngine is wrapped when Docker is needed and does not answer.
+var ErrNoEngine = errors.New("no Docker engine answers")
+
+// TargetError says that a target is not there, or lacks a tool.
+type TargetError struct{ error }
+
+// Request holds the values of --target, --minion-target and --runtime.
+type Request struct {
+	// Saltsim is the path of that program.
+	Saltsim                       string
+	Target, MinionTarget, Runtime string
+}
+
+// Stage is what runs, and where.
+type Stage struct {
+	Runtime         runtime.Runtime
+	Master, Minions target.Target
+	// Why says how the runtime was chosen.
+	Why string
+}
+
+// Prepare checks the targets and chooses a runtime. It starts nothing.
+func Prepare(ctx context.Context, request Request) (s Stage, err error) {
+	if s.Master, err = target.Parse(request.Target, masterTools...); err == nil {
+		s.Minions, err = target.Parse(cmp.Or(request.MinionTarget, request.Target), minionTools...)
+	}
+	if err != nil {
+		return s, TargetError{err}
+	}
+	if err := s.chooseRuntime(ctx, request); err != nil {
+		return s, err
+	}
+	if err = s.require(ctx, s.Master, masterTools...); err == nil {
+		err = s.require(ctx, s.Minions, minionTools...)
+	}
+	if err != nil {
+		return s, TargetError{err}
+	}
+	return s, nil
+}
+
+func (s *Stage) chooseRuntime(ctx context.Context, request Request) error {
+	s.Runtime, s.Why = runtime.Process{Saltsim: request.Saltsim}, "as asked"
+	auto, image := request.Runtime == "auto", s.Master.Image != "" || s.Minions.Image != ""
+	switch {
+	case request.Runtime == "process" && image:
+		return errors.New("an image target needs the docker runtime")
+	case request.Runtime == "process":
+		return nil
+	case auto && !image && (s.Master.Dir != "" || s.Minions.Dir != ""):
+		s.Why = "since a folder of executables needs this machine's interpreter and libraries"
+		return nil
+	}
+	docker, err := runtime.ConnectDocker(ctx, request.Saltsim)
+	if err != nil && (image || !auto) {
+		return fmt.Errorf("%w: %w", ErrNoEngine, err)
+	} else if err != nil {
+		reason, _, _ := strings.Cut(err.Error(), "\n")
+		s.Why = fmt.Sprintf("since %v (%s)", ErrNoEngine, reason)
+		return nil
+	}
+	if s.Runtime = docker; auto && image {
+		s.Why = "since the target is an image"
+	} else if auto {
+		s.Why = "since an engine answers"
+	}
+	if _, err := docker.Sweep(ctx); err != nil {
+		s.Why += fmt.Sprintf("; cannot remove what earlier runs left: %v", err)
+	}
+	return nil
+}
+
+func (s Stage) require(ctx context.Context, t target.Target, tools ...string) error {
+	if t.Image == "" {
+		_, err := target.Parse(t.String(), tools...)
+		return err
+	}
+	base, err := s.Runtime.(*runtime.Docker).Base(ctx, t.Image)
+	if err != nil {
+		return err
+	}
+	for _, tool := range tools {
+		if !slices.Contains(base.Tools, tool) {
+			return fmt.Errorf("image %s has no %s on its PATH", t.Image, tool)
+		}
+	}
+	return nil
+}
+
+// Lacks names what a scenario needs and cannot have here, or is "".
+func (s Stage) Lacks(ctx context.Context, wanted *scenario.Scenario) string {
+	for _, node := range wanted.Nodes {
+		tool := "salt-" + string(node.Role)
+		if node.Role != scenario.Fleet && node.Role != scenario.Minion && s.require(ctx, s.Master, tool) != nil {
+			return "the target has no " + tool
+		}
+		if node.OnMaster && !s.canShareHost() {
+			return fmt.Sprintf("%s runs on the master's host, which cannot be made from both %s and %s", node.Name, s.Master, s.Minions)
+		}
+	}
+	if wanted.NeedsPython() && (s.borrowsPython(ctx, s.Master) || s.borrowsPython(ctx, s.Minions)) {
+		if _, err := runtime.FindPython(ctx); err != nil {
+			return err.Error()
+		}
+	}
+	return ""
+}
+
+func (s Stage) canShareHost() bool {
+	return s.Master.Image == s.Minions.Image || s.Master.IsGo() || s.Minions.IsGo()
+}
+
+func (s Stage) borrowsPython(ctx context.Context, t target.Target) bool {
+	docker, ok := s.Runtime.(*runtime.Docker)
+	if !ok {
+		return t.IsGo()
+	}
+	base, err := docker.Base(ctx, t.Image)
+	return err == nil && !base.HasLibraries
+}
