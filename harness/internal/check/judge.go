@@ -40,6 +40,7 @@ func Judge(r *record.Record) (result.Scenario, error) {
 		add(scenario.NoIdleSpin, j.noIdleSpin())
 		add(scenario.CleanShutdown, j.cleanShutdown())
 	}
+	outcome.Load = j.load()
 	outcome.Verdict = result.Worst(verdicts...)
 	outcome.Minions, outcome.RealMinions = j.signedIn()
 	for _, entry := range r.Entries {
@@ -61,6 +62,8 @@ func (j judge) own(c scenario.Check) result.Check {
 		return j.sameResult(c.SameResult)
 	case c.Progress != nil:
 		return j.progress(c.Progress)
+	case c.Threshold != nil:
+		return j.threshold(c.Threshold)
 	case c.NoFDLeak != nil:
 		return j.noFDLeak(c.NoFDLeak)
 	}

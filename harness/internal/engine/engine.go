@@ -30,6 +30,8 @@ type Run struct {
 	Master, Minions target.Target
 	Transport       string
 	Seed            uint64
+	// Deployment, if set, is a running master to use in place of the scenario's daemons.
+	Deployment *site.Deployment
 	// Dir gets the record and the logs.
 	Dir string
 	// Progress is told what is going on; total is 0 if there is nothing to count. It may be called concurrently.
@@ -72,7 +74,7 @@ func Play(ctx context.Context, run Run) (*record.Record, error) {
 	defer abort(nil)
 	p := &player{scenario: s, journal: j, progress: run.Progress, site: site.New(site.Plan{
 		Scenario: s, Runtime: run.Runtime, Master: run.Master, Minions: run.Minions, Transport: run.Transport,
-		Seed: run.Seed, Journal: j, Progress: run.Progress, Abort: abort,
+		Seed: run.Seed, Journal: j, Progress: run.Progress, Abort: abort, Deployment: run.Deployment,
 	})}
 	if err := p.site.Launch(ctx); err != nil && ctx.Err() == nil {
 		return nil, errors.Join(err, p.site.Close())
@@ -118,7 +120,7 @@ func (p *player) play(ctx context.Context) error {
 
 // shutDown stops the master last, since the others may have something to tell it.
 func (p *player) shutDown(ctx context.Context) error {
-	if ctx.Err() != nil {
+	if ctx.Err() != nil || len(p.site.Daemons) == 0 {
 		return nil
 	}
 	p.progress("shutting down", 0, 0)

@@ -52,6 +52,8 @@ func (p *player) act(ctx context.Context, s *playing) error {
 		return group.Wait()
 	case s.Flood != nil:
 		return p.inBatches(ctx, s, s.Flood.Returns, p.flood)
+	case s.Load != nil:
+		return p.load(ctx, s)
 	case s.Wait != nil:
 		return p.wait(ctx, s)
 	case s.Stop != nil:

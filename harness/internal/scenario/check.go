@@ -25,6 +25,7 @@ type Check struct {
 	Progress    *Progress    `yaml:"progress,choice"`
 	NoFDLeak    *NoFDLeak    `yaml:"no-fd-leak,choice"`
 	FewConnects *FewConnects `yaml:"few-connects,choice"`
+	Threshold   *Threshold   `yaml:"threshold,choice"`
 }
 
 // AllReturn wants an answer from every minion of the site, and from no one else, in each result of a step.
@@ -83,6 +84,8 @@ func (c *Check) subject() (kind, step string) {
 		return "no-fd-leak", c.NoFDLeak.Per
 	case c.FewConnects != nil:
 		return "few-connects", c.FewConnects.During
+	case c.Threshold != nil:
+		return c.Threshold.subject()
 	}
 	return "", ""
 }

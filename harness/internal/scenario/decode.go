@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"encoding"
 	"encoding/json"
 	"reflect"
 	"slices"
@@ -60,6 +61,14 @@ func (d decoder) decode(node *yaml.Node, into reflect.Value, key string) {
 		d.scalar(node, node.ShortTag() == "!!int", target, key, "a whole number")
 	case *bool:
 		d.scalar(node, node.ShortTag() == "!!bool", target, key, "true or false")
+	case *float64:
+		d.scalar(node, node.ShortTag() == "!!int" || node.ShortTag() == "!!float", target, key, "a number")
+	case encoding.TextUnmarshaler:
+		if node.Kind != yaml.ScalarNode {
+			d.mismatch(node, key, "text")
+		} else if err := target.UnmarshalText([]byte(node.Value)); err != nil {
+			d.problems.add(node.Line, "%s: %v", key, err)
+		}
 	default:
 		d.decodeKind(node, into, key)
 	}

@@ -119,6 +119,9 @@ func (s *Scenario) applyDefaults() {
 		if step.Salt != nil {
 			step.Salt.TargetType = cmp.Or(step.Salt.TargetType, "glob")
 		}
+		if step.Load != nil {
+			step.Load.applyDefaults()
+		}
 		if step.Flood != nil {
 			step.Flood.Senders = cmp.Or(step.Flood.Senders, defaultSenders)
 		}

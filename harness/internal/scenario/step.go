@@ -19,6 +19,7 @@ type Step struct {
 	// LookUp runs jobs.lookup_jid for every job of an earlier step.
 	LookUp *string `yaml:"look-up,choice"`
 	Flood  *Flood  `yaml:"flood,choice"`
+	Load   *Load   `yaml:"load,choice"`
 	Wait   *Wait   `yaml:"wait,choice"`
 	// Idle does nothing for a time, for bugs that only time brings out.
 	Idle     *time.Duration   `yaml:"idle,choice"`

@@ -134,6 +134,8 @@ func (v validator) step(step *Step, earlier []string) {
 		v.oneOf(step.Line, "earlier step", *step.LookUp, earlier)
 	case step.Stop != nil:
 		v.oneOf(step.Line, "minion or api node", *step.Stop, v.namesWith(Minion, API))
+	case step.Load != nil:
+		v.load(step)
 	case step.Flood != nil:
 		v.flood(step.Flood)
 	case step.Wait != nil:
@@ -160,6 +162,10 @@ func (v validator) flood(flood *Flood) {
 }
 
 func (v validator) check(check Check, steps []string) {
+	if check.Threshold != nil {
+		v.threshold(check, steps)
+		return
+	}
 	v.oneOf(check.Line, "step", check.Step(), steps)
 	step := v.Step(check.Step())
 	if check.SameResult != nil {

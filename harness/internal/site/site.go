@@ -42,6 +42,8 @@ type Plan struct {
 	Transport       string
 	Seed            uint64
 	Journal         *journal.Journal
+	// Deployment, if set, is a running master that takes the place of the scenario's daemons.
+	Deployment *Deployment
 	// Progress is told what the site is doing; total is 0 if there is nothing to count.
 	Progress func(activity string, done, total int)
 	// Abort is called when a daemon ends unasked or a host can no longer be observed.
@@ -68,7 +70,10 @@ type Shard struct {
 	Name    string
 	Host    *Host
 	Minions fleet.Shard
-	prefix  string
+	// Node is the fleet that the shard is part of, and MasterAddress the request port that its minions dial.
+	Node          scenario.Node
+	MasterAddress string
+	prefix        string
 }
 
 // Site is a scenario's nodes.
@@ -89,9 +94,15 @@ type Site struct {
 // New lays out a site. Nothing runs until Launch.
 func New(plan Plan) *Site {
 	s := &Site{plan: plan, stopPolls: func() {}}
+	if plan.Deployment != nil {
+		s.addHost(runtime.HostSpec{Name: "controller"})
+	}
 	python := plan.Scenario.NeedsPython()
 	for _, role := range []scenario.Role{scenario.Master, scenario.API, scenario.Minion} {
 		for _, node := range plan.Scenario.NodesWith(role) {
+			if plan.Deployment != nil {
+				continue
+			}
 			d := &Daemon{Node: node, target: plan.Master}
 			if role == scenario.Minion {
 				d.target = plan.Minions
@@ -111,7 +122,7 @@ func New(plan Plan) *Site {
 			name := fmt.Sprintf("%s@%d", node.Name, i)
 			s.Shards = append(s.Shards, &Shard{
 				Name: name, Host: s.addHost(runtime.HostSpec{Name: name}),
-				Minions: fleet.ShardOf(*node.Virtual, i, parts), prefix: node.Prefix,
+				Minions: fleet.ShardOf(*node.Virtual, i, parts), Node: node, prefix: node.Prefix,
 			})
 		}
 	}

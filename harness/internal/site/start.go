@@ -13,7 +13,6 @@ import (
 	"github.com/saltsim/saltsim/harness/internal/scenario"
 	"github.com/saltsim/saltsim/reports/x/record"
 	"github.com/saltsim/saltsim/reports/x/result"
-	"github.com/saltsim/saltsim/sim/x/fleet"
 )
 
 const (
@@ -26,8 +25,14 @@ const (
 
 // Start brings up the master, then the real minions and salt-api, then the fleet.
 func (s *Site) Start(ctx context.Context) error {
+	if s.plan.Deployment != nil {
+		return s.attach(ctx)
+	}
 	if err := s.startMaster(ctx); err != nil {
 		return err
+	}
+	for _, shard := range s.Shards {
+		shard.MasterAddress = s.requestAddress()
 	}
 	awaited := map[string]string{}
 	for _, d := range s.Daemons[1:] {
@@ -102,22 +107,6 @@ func (h *Host) logTail(ctx context.Context, node string) string {
 		return ""
 	}
 	return fmt.Sprintf("\nThe log of %s ends:\n%s", node, agent.Tail(log))
-}
-
-func (s *Site) startFleet(ctx context.Context) error {
-	awaited := map[string]string{}
-	for _, shard := range s.Shards {
-		for i := range shard.Minions.Count {
-			awaited[fleet.ID(shard.prefix, shard.Minions.First+i)] = shard.Name
-		}
-		if err := shard.Host.StartFleet(ctx, agent.Shard{
-			Node: shard.Name, Master: s.requestAddress(), Transport: s.plan.Transport, Filtering: s.filtering(),
-			Prefix: shard.prefix, Minions: shard.Minions, Seed: s.plan.Seed,
-		}); err != nil {
-			return err
-		}
-	}
-	return s.awaitMinions(ctx, "signing in virtual minions", awaited)
 }
 
 // awaitMinions waits for each id to be ready. awaited maps the ids to their nodes, and is emptied.

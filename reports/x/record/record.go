@@ -50,6 +50,7 @@ type Entry struct {
 	Fault     *Fault     `json:"fault,omitempty"`
 	Stall     *Stall     `json:"stall,omitempty"`
 	Connects  *Connects  `json:"connects,omitempty"`
+	Load      *Load      `json:"load,omitempty"`
 	Gap       *Gap       `json:"gap,omitempty"`
 	End       *End       `json:"end,omitempty"`
 }
