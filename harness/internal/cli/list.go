@@ -30,9 +30,10 @@ type listed struct {
 func listCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use:     "list [NAME | @TAG | PATH ...]",
-		Short:   "List scenarios and their seeded defects",
-		Example: "  saltsim list\n  saltsim list @core --json",
+		Use:               "list [NAME | @TAG | PATH ...]",
+		Short:             "List scenarios and their seeded defects",
+		Example:           "  saltsim list\n  saltsim list @core --json",
+		ValidArgsFunction: completeScenarios,
 		RunE: func(_ *cobra.Command, args []string) error {
 			entries, err := selectOrAll(args)
 			if err != nil {

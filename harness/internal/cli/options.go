@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/saltsim/saltsim/harness/internal/scenario"
+	"github.com/saltsim/saltsim/harness/internal/stage"
 	"github.com/saltsim/saltsim/harness/internal/suggest"
 	"github.com/saltsim/saltsim/implementation/x/defects"
 )
@@ -19,19 +20,32 @@ import (
 // minionsParam is the parameter that --minions sets.
 const minionsParam = "minions"
 
+// The most that --repeat and --jobs take.
+const (
+	maxAttempts = 1000
+	maxJobs     = 64
+)
+
 // options are the flags of the commands that run scenarios.
 type options struct {
-	target, minionTarget string
-	runtime, transport   string
-	defect, out          string
-	minions              int
-	seed                 uint64
-	set                  []string
+	targets            []string
+	minionTarget       string
+	runtime, transport string
+	defect, out        string
+	states, pillar     string
+	shard, bisect      string
+	minions            int
+	jobs, repeat       int
+	failFast           bool
+	seed               uint64
+	set                []string
 	// minionsGiven tells --minions from a command's own default.
 	minionsGiven bool
+	// suite is what was selected, if only a shard of it runs.
+	suite []scenario.Entry
 }
 
-// addFlags gives --minions the command's default; 0 leaves the size to each scenario.
+// addFlags gives --minions the command's default for the core scenarios; 0 leaves the size to each.
 func (o *options) addFlags(cmd *cobra.Command, minions int) {
 	flags := cmd.Flags()
 	flags.StringVar(&o.runtime, "runtime", "auto", "where to run: `auto|process|docker`; auto takes docker if an engine answers")
@@ -39,8 +53,15 @@ func (o *options) addFlags(cmd *cobra.Command, minions int) {
 	flags.StringVar(&o.transport, "transport", "", "`zeromq|tcp`, in place of the scenario's own")
 	flags.StringArrayVar(&o.set, "set", nil, "set a scenario's parameter: `KEY=VALUE`; may be repeated")
 	flags.Uint64Var(&o.seed, "seed", 1, "seed `N` of the virtual minions' grains")
-	flags.StringVar(&o.out, "out", "saltsim-out", "`DIR` for result.json, junit.xml, the records and the logs")
-	o.target = "go"
+	flags.StringVar(&o.out, "out", "saltsim-out", "`DIR` for the results, the report, the records and the logs")
+	flags.StringVar(&o.states, "states", "", "serve the state tree in `DIR`, below the scenario's own files")
+	flags.StringVar(&o.pillar, "pillar", "", "serve the pillar tree in `DIR`, below the scenario's own files")
+	completeFlag(cmd, "runtime", stage.Runtimes...)
+	completeFlag(cmd, "transport", scenario.Transports...)
+	if cmd.ValidArgsFunction == nil {
+		cmd.ValidArgsFunction = completeScenarios
+	}
+	o.targets, o.jobs, o.repeat = []string{"go"}, 1, 1
 	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
 		o.minionsGiven = cmd.Flags().Changed("minions")
 		return o.validate()
@@ -49,25 +70,63 @@ func (o *options) addFlags(cmd *cobra.Command, minions int) {
 
 func (o *options) addTargetFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringVar(&o.target, "target", "go", "the Salt to run: `go|DIR`, where DIR holds a Salt's executables")
-	flags.StringVar(&o.minionTarget, "minion-target", "", "the Salt of the real minions, `go|DIR`, if not that of --target")
-	flags.StringVar(&o.defect, "defect", "", "seed the defect `NAME` into saltgo; `saltsim list` names them")
+	flags.StringArrayVar(&o.targets, "target", []string{"go"}, "the Salt to run: `go|DIR|image:REF`, where DIR holds a Salt's executables")
+	flags.StringVar(&o.minionTarget, "minion-target", "", "the Salt of the real minions, `go|DIR|image:REF`, if not that of --target")
+	flags.StringVar(&o.defect, "defect", "", "seed the defect `NAME` into saltgo; saltsim list names them")
+	completeFlag(cmd, "defect", defectNames()...)
+}
+
+// addSuiteFlags is for the commands that run many scenarios.
+func (o *options) addSuiteFlags(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.IntVarP(&o.jobs, "jobs", "j", 1, "run up to `N` sites side by side")
+	flags.StringVar(&o.shard, "shard", "1/1", "run only part `I/N` of the scenarios, counted from 1")
+	flags.BoolVar(&o.failFast, "fail-fast", false, "start nothing more after the first failure")
+}
+
+func (o *options) addRepeatFlag(cmd *cobra.Command) {
+	cmd.Flags().IntVar(&o.repeat, "repeat", 1, "make `N` attempts, each on a new site, and count the hits")
+}
+
+func defectNames() []string {
+	var names []string
+	for _, defect := range defects.All() {
+		names = append(names, defect.Name)
+	}
+	return names
+}
+
+func between(flag string, n, most int) error {
+	if n < 1 || n > most {
+		return fmt.Errorf("--%s must be between 1 and %d, not %d", flag, most, n)
+	}
+	return nil
+}
+
+// onlyGo reports whether nothing but saltgo runs, so that a defect can be seeded.
+func (o *options) onlyGo() bool {
+	return slices.Equal(o.targets, []string{"go"}) && cmp.Or(o.minionTarget, "go") == "go"
 }
 
 func (o *options) validate() error {
-	var seeded []string
-	for _, defect := range defects.All() {
-		seeded = append(seeded, defect.Name)
-	}
 	problems := []error{
-		oneOf("runtime", o.runtime, []string{"auto", "process", "docker"}),
+		oneOf("runtime", o.runtime, stage.Runtimes),
 		oneOf("transport", o.transport, scenario.Transports),
-		oneOf("defect", o.defect, seeded),
+		oneOf("defect", o.defect, defectNames()),
+		oneOf("--bisect value", o.bisect, []string{bisectRegression, bisectFix}),
+		between("jobs", o.jobs, maxJobs),
+		between("repeat", o.repeat, maxAttempts),
 	}
-	if o.minionsGiven && (o.minions < 1 || o.minions > scenario.MaxMinions) {
-		problems = append(problems, fmt.Errorf("--minions must be between 1 and %d, not %d", scenario.MaxMinions, o.minions))
+	if o.minionsGiven {
+		problems = append(problems, between("minions", o.minions, scenario.MaxMinions))
 	}
-	if o.defect != "" && (o.target != "go" || cmp.Or(o.minionTarget, "go") != "go") {
+	if len(slices.Compact(slices.Sorted(slices.Values(o.targets)))) < len(o.targets) {
+		problems = append(problems, errors.New("a --target is given twice; --repeat runs one several times"))
+	}
+	if o.bisect != "" && len(o.targets) > 1 {
+		problems = append(problems, errors.New("--bisect judges one --target"))
+	}
+	if o.defect != "" && !o.onlyGo() {
 		problems = append(problems, errors.New("a defect can be seeded only into the go target"))
 	}
 	for _, setting := range o.set {
@@ -88,7 +147,7 @@ func oneOf(kind, name string, known []string) error {
 // settings are the parameters that the command line sets.
 func (o *options) settings() map[string]string {
 	settings := map[string]string{}
-	if o.minions > 0 {
+	if o.minionsGiven {
 		settings[minionsParam] = strconv.Itoa(o.minions)
 	}
 	for _, setting := range o.set {
@@ -101,7 +160,7 @@ func (o *options) settings() map[string]string {
 // checkSettings refuses a setting that no selected scenario would take, since it would silently do nothing.
 func (o *options) checkSettings(entries []scenario.Entry) error {
 	var known []string
-	for _, entry := range entries {
+	for _, entry := range slices.Concat(entries, o.suite) {
 		known = slices.AppendSeq(known, maps.Keys(entry.Params))
 	}
 	var problems []error

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"sync"
 	"time"
@@ -23,16 +24,18 @@ const eraseLine = "\r\x1b[K"
 type progress struct {
 	live bool
 
-	mu       sync.Mutex
-	activity string
-	shown    time.Time
+	mu sync.Mutex
+	// shown holds when each activity was last shown. Sites that run side by side have one each.
+	shown map[string]time.Time
 }
 
 func isTerminal(file *os.File) bool {
 	return term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
 }
 
-func newProgress() *progress { return &progress{live: isTerminal(os.Stderr)} }
+func newProgress() *progress {
+	return &progress{live: isTerminal(os.Stderr), shown: map[string]time.Time{}}
+}
 
 func newTerminal() result.Terminal {
 	return result.Terminal{Out: os.Stdout, Colour: isTerminal(os.Stdout) && os.Getenv("NO_COLOR") == ""}
@@ -45,10 +48,11 @@ func (p *progress) update(activity string, done, total int) {
 	if p.live {
 		interval = liveInterval
 	}
-	if activity == p.activity && time.Since(p.shown) < interval {
+	if time.Since(p.shown[activity]) < interval {
 		return
 	}
-	p.activity, p.shown = activity, time.Now()
+	maps.DeleteFunc(p.shown, func(_ string, shown time.Time) bool { return time.Since(shown) >= interval })
+	p.shown[activity] = time.Now()
 	line := []rune(result.Plain(activity))
 	if total > 0 {
 		line = append(line, []rune(fmt.Sprintf(", %d of %d", done, total))...)
@@ -63,14 +67,19 @@ func (p *progress) update(activity string, done, total int) {
 	fmt.Fprint(os.Stderr, eraseLine, string(line))
 }
 
-func (p *progress) clear() {
+func (p *progress) clear() { p.aside(func() {}) }
+
+// aside prints lines that stay, with no progress line among them.
+func (p *progress) aside(print func()) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	if p.live {
 		fmt.Fprint(os.Stderr, eraseLine)
 	}
+	print()
 }
 
 // say prints a line that stays.
 func (p *progress) say(format string, args ...any) {
-	p.clear()
-	fmt.Fprintln(os.Stderr, result.Plain(fmt.Sprintf(format, args...)))
+	p.aside(func() { fmt.Fprintln(os.Stderr, result.Plain(fmt.Sprintf(format, args...))) })
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/saltsim/saltsim/reports/x/result"
 )
 
-// proveMinions is enough for every defect to show, and a proof takes many runs.
+// proveMinions is enough for every defect of a core scenario to show, and a proof takes many runs.
 const proveMinions = 50
 
 func proveCommand() *cobra.Command {
@@ -22,10 +22,11 @@ func proveCommand() *cobra.Command {
 		Short: "Show that scenarios catch their seeded defects",
 		Long: "Show that each scenario passes on saltgo, that each of its defects fails the named check, and that its\n" +
 			"controls, which lack the bug's trigger, pass with the defect on. With no argument, proves all that have defects.",
-		Example: "  saltsim prove @core\n  saltsim prove api-fd-leak",
+		Example: "  saltsim prove @core\n  saltsim prove api-fd-leak\n  saltsim prove --jobs 4",
 		RunE:    func(cmd *cobra.Command, args []string) error { return o.prove(cmd.Context(), args) },
 	}
 	o.addFlags(cmd, proveMinions)
+	o.addSuiteFlags(cmd)
 	return cmd
 }
 
@@ -59,45 +60,44 @@ func (o *options) prove(ctx context.Context, selectors []string) error {
 	if err != nil {
 		return err
 	}
-	var trials []trial
 	var problems []error
 	entries = slices.DeleteFunc(entries, func(e scenario.Entry) bool { return len(e.Defects) == 0 && !e.ByName })
 	for _, entry := range entries {
 		if len(entry.Defects) == 0 {
 			problems = append(problems, fmt.Errorf("%s names no defect, so there is nothing to prove", entry.Name))
 		}
-		for _, p := range o.proofsOf(entry) {
-			trials = append(trials, p.trial)
-		}
 	}
 	if len(problems) > 0 {
 		return errors.Join(problems...)
-	}
-	r, err := o.newRunner(ctx, trials)
-	if err != nil {
+	} else if entries, err = o.takeShard(entries); err != nil {
 		return err
 	}
-	return r.each(ctx, entries, func(i int) (result.Scenario, error) { return r.proveOne(ctx, entries[i]) })
+	var rows []row
+	for _, entry := range entries {
+		rows = append(rows, row{proofs: o.proofsOf(entry), proving: true})
+	}
+	return o.judgeAll(ctx, rows)
 }
 
-// proveOne reports a scenario whose checks are its proofs.
-func (r *runner) proveOne(ctx context.Context, entry scenario.Entry) (whole result.Scenario, err error) {
+// joinProofs makes a scenario whose checks are its proofs.
+func joinProofs(proofs []proof, outcomes []result.Scenario) result.Scenario {
+	whole := outcomes[0]
+	if whole.Verdict == result.Skip {
+		return whole
+	}
+	whole.Checks, whole.Records, whole.Seconds = nil, nil, 0
 	var verdicts []result.Verdict
-	for i, p := range r.proofsOf(entry) {
-		outcome, err := r.play(ctx, p.trial)
-		if err != nil || i == 0 && outcome.Verdict == result.Skip {
-			return outcome, err
-		} else if i == 0 {
-			whole = outcome
-			whole.Checks, whole.Seconds = nil, 0
+	for i, outcome := range outcomes {
+		c := proofs[i].judge(outcome)
+		if c.Name, c.Transport = proofs[i].name, ""; c.Record == "" && len(outcome.Records) > 0 {
+			c.Record = outcome.Records[0]
 		}
-		c := p.judge(outcome)
-		c.Name = p.name
 		verdicts = append(verdicts, c.Verdict)
-		whole.Checks, whole.Seconds = append(whole.Checks, c), whole.Seconds+outcome.Seconds
+		whole.Checks, whole.Records = append(whole.Checks, c), append(whole.Records, outcome.Records...)
+		whole.Seconds += outcome.Seconds
 	}
 	whole.Verdict = result.Worst(verdicts...)
-	return whole, nil
+	return whole
 }
 
 func (p proof) judge(outcome result.Scenario) result.Check {
@@ -109,20 +109,20 @@ func (p proof) judge(outcome result.Scenario) result.Check {
 			return result.Check{Verdict: result.Pass, Message: fmt.Sprintf("all %d checks pass", len(outcome.Checks))}
 		}
 		c := outcome.Checks[slices.IndexFunc(outcome.Checks, func(c result.Check) bool { return c.Verdict == outcome.Verdict })]
-		return result.Check{Verdict: c.Verdict, Message: c.Name + " should pass: " + c.Message, Evidence: c.Evidence}
+		return result.Check{Verdict: c.Verdict, Message: c.Name + " should pass: " + c.Message, Evidence: c.Evidence, Record: c.Record}
 	}
-	var caught result.Check
+	caught := result.Check{Verdict: result.Inconclusive, Message: p.fails + " was not judged"}
 	for _, c := range outcome.Checks {
 		switch {
 		case c.Name == scenario.SiteCameUp && c.Verdict != result.Pass:
 			return c
 		case c.Name != p.fails:
 		case c.Verdict == result.Fail:
-			caught = result.Check{Verdict: result.Pass, Message: c.Name + " fails: " + c.Message}
+			caught = result.Check{Verdict: result.Pass, Message: c.Name + " fails: " + c.Message, Record: c.Record}
 		case c.Verdict == result.Pass:
-			return result.Check{Verdict: result.Fail, Message: c.Name + " should fail on " + c.Transport + ", but passes: " + c.Message}
+			return result.Check{Verdict: result.Fail, Message: c.Name + " should fail on " + c.Transport + ", but passes: " + c.Message, Record: c.Record}
 		default:
-			return result.Check{Verdict: c.Verdict, Message: c.Name + " should fail: " + c.Message, Evidence: c.Evidence}
+			return result.Check{Verdict: c.Verdict, Message: c.Name + " should fail: " + c.Message, Evidence: c.Evidence, Record: c.Record}
 		}
 	}
 	return caught

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -16,7 +17,7 @@ import (
 	"github.com/saltsim/saltsim/reports/x/result"
 )
 
-// reproMinions keeps a reproduction under a minute.
+// reproMinions keeps the reproduction of a core scenario under a minute.
 const reproMinions = 200
 
 func reproCommand() *cobra.Command {
@@ -28,13 +29,17 @@ func reproCommand() *cobra.Command {
 		Long: "Show one bug happening: on saltgo with its seeded defect, or on the Salt that --target names.\n" +
 			"NAME is a scenario, a defect or a file; ISSUE is the number of a Salt issue.\n" +
 			"Exits 0 if the bug showed and 1 if it did not.",
-		Example: "  saltsim repro api-fd-leak\n  saltsim repro 69988 --target /opt/saltstack/salt\n  saltsim repro peer-publish --keep",
-		Args:    cobra.ExactArgs(1),
-		RunE:    func(cmd *cobra.Command, args []string) error { return o.repro(cmd.Context(), args[0], keep) },
+		Example: "  saltsim repro api-fd-leak\n  saltsim repro 69988 --target /opt/saltstack/salt\n  saltsim repro peer-publish --keep\n" +
+			"  saltsim repro 68901 --target ./venv/bin --repeat 10\n  git bisect run saltsim repro my-bug.yaml --target ./venv/bin --bisect",
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error { return o.repro(cmd.Context(), args[0], keep) },
 	}
 	o.addFlags(cmd, reproMinions)
 	o.addTargetFlags(cmd)
 	cmd.Flags().BoolVar(&keep, "keep", false, "leave the site up after the steps, until Ctrl-C, and print commands for it")
+	cmd.Flags().IntVarP(&o.jobs, "jobs", "j", 1, "make up to `N` attempts side by side")
+	o.addRepeatFlag(cmd)
+	o.addBisect(cmd, exitPassed)
 	return cmd
 }
 
@@ -61,12 +66,17 @@ func findBug(selector string) (scenario.Entry, string, error) {
 }
 
 func (o *options) repro(ctx context.Context, selector string, keep bool) error {
+	if len(o.targets) > 1 {
+		return errors.New("repro takes one --target; run sets several side by side")
+	} else if keep && (o.repeat > 1 || o.bisect != "") {
+		return errors.New("--keep waits for Ctrl-C, so it goes with neither --repeat nor --bisect")
+	}
 	entry, defect, err := findBug(selector)
 	if err != nil {
 		return err
 	}
 	defect = cmp.Or(o.defect, defect)
-	seeded := o.target == "go" && cmp.Or(o.minionTarget, "go") == "go"
+	seeded := o.onlyGo()
 	if seeded && defect == "" && len(entry.Defects) > 0 {
 		defect = entry.Defects[0].Name
 	}
@@ -81,23 +91,22 @@ func (o *options) repro(ctx context.Context, selector string, keep bool) error {
 	}
 	t := o.newTrial(entry, defect, scenario.Control{})
 	t.transports = t.transports[:1]
-	r, err := o.newRunner(ctx, []trial{t})
+	rows := o.rowsOf(t)
+	r, err := o.runnerFor(ctx, rows)
 	if err != nil {
 		return err
 	}
-	describeBug(entry, defect)
+	if describeBug(entry, defect); seeded && defect == "" && entry.Source.Dir == "" {
+		fmt.Print("saltgo has no seeded defect for this bug. To see it, pass an affected Salt as --target.\n\n")
+	}
 	if keep {
 		r.hold = r.holdUntilInterrupted
 	}
-	outcome, err := r.play(ctx, t)
-	if err != nil {
-		return r.finish(result.Inconclusive, err)
-	}
-	r.add(outcome)
-	if err := r.finish(result.Worst(outcome.Verdict), nil); err != nil {
+	err = r.playAll(ctx, rows)
+	if err := r.finish(r.verdictOf(ctx, rows), err); err != nil {
 		return err
 	}
-	return conclude(outcome, telling)
+	return conclude(r.results, telling)
 }
 
 func describeBug(entry scenario.Entry, defect string) {
@@ -116,22 +125,50 @@ func describeBug(entry scenario.Entry, defect string) {
 	fmt.Println()
 }
 
-func conclude(outcome result.Scenario, telling []string) error {
+// symptom is the telling check that failed, or else holds the verdict of them all.
+func symptom(outcome result.Scenario, telling []string) result.Check {
 	var verdicts []result.Verdict
 	for _, c := range outcome.Checks {
 		if len(telling) > 0 && !slices.Contains(telling, c.Name) {
 			continue
 		} else if c.Verdict == result.Fail {
-			fmt.Printf("\nThe bug showed. %s\n", result.Plain(c.Name+": "+c.Message))
-			return nil
+			return c
 		}
 		verdicts = append(verdicts, c.Verdict)
 	}
-	if result.Worst(verdicts...) == result.Pass {
+	return result.Check{Verdict: result.Worst(verdicts...)}
+}
+
+func conclude(attempts []result.Scenario, telling []string) error {
+	var verdicts cell
+	var shown result.Check
+	for _, outcome := range attempts {
+		c := symptom(outcome, telling)
+		if verdicts = append(verdicts, c.Verdict); c.Verdict == result.Fail && shown.Name == "" {
+			shown = c
+		}
+	}
+	var count string
+	if len(attempts) > 1 {
+		count = fmt.Sprintf(" in %d of %d attempts", verdicts.count(result.Fail), len(attempts))
+		if unknown := verdicts.count(result.Inconclusive); unknown > 0 {
+			count += fmt.Sprintf(", and %d gave no verdict", unknown)
+		}
+	}
+	switch verdict := verdicts.verdict(); {
+	case verdict == result.Fail:
+		fmt.Printf("\nThe bug showed%s. %s\n", count, result.Plain(shown.Name+": "+shown.Message))
+		return nil
+	case count != "":
+		fmt.Printf("\nThe bug showed%s.\n", count)
+	case verdict == result.Pass:
 		fmt.Println("\nThe bug did not show.")
+	default:
+		fmt.Println("\nThe run cannot tell whether the bug is there.")
+	}
+	if verdicts.verdict() == result.Pass {
 		return exitError{code: exitFailed}
 	}
-	fmt.Println("\nThe run cannot tell whether the bug is there.")
 	return exitError{code: exitInconclusive}
 }
 

@@ -2,12 +2,12 @@ package cli
 
 import (
 	"context"
-	"slices"
+	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/saltsim/saltsim/harness/internal/scenario"
-	"github.com/saltsim/saltsim/reports/x/result"
 )
 
 const coreTag = "core"
@@ -17,13 +17,18 @@ func runCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run [NAME | @TAG | PATH ...]",
 		Short: "Run scenarios and judge them",
-		Long:  "Run scenarios and judge them. With no argument, runs @core. A PATH is a scenario file or a folder of them.",
+		Long: "Run scenarios and judge them. With no argument, runs @core. A PATH is a scenario file or a folder of them.\n" +
+			"With several targets, prints a matrix of scenarios by version.",
 		Example: "  saltsim run\n  saltsim run peer-publish --minions 200 --transport tcp\n" +
-			"  saltsim run ./scenarios --target /opt/saltstack/salt",
+			"  saltsim run @history --jobs 4 --target /opt/saltstack/salt --target image:salt:next\n" +
+			"  saltsim run ./scenarios --states ./salt --pillar ./pillar --shard 1/3 --fail-fast",
 		RunE: func(cmd *cobra.Command, args []string) error { return o.run(cmd.Context(), args) },
 	}
 	o.addFlags(cmd, 0)
 	o.addTargetFlags(cmd)
+	o.addSuiteFlags(cmd)
+	o.addRepeatFlag(cmd)
+	o.addBisect(cmd, exitFailed)
 	return cmd
 }
 
@@ -36,38 +41,34 @@ func selectOrCore(selectors []string) ([]scenario.Entry, error) {
 
 func (o *options) run(ctx context.Context, selectors []string) error {
 	entries, err := selectOrCore(selectors)
+	if err == nil {
+		entries, err = o.takeShard(entries)
+	}
 	if err != nil {
 		return err
 	}
-	var trials []trial
+	var rows []row
 	for _, entry := range entries {
-		trials = append(trials, o.newTrial(entry, o.defect, scenario.Control{}))
+		rows = append(rows, o.rowsOf(o.newTrial(entry, o.defect, scenario.Control{}))...)
 	}
-	r, err := o.newRunner(ctx, trials)
-	if err != nil {
-		return err
-	}
-	return r.each(ctx, entries, func(i int) (result.Scenario, error) { return r.play(ctx, trials[i]) })
+	return o.judgeAll(ctx, rows)
 }
 
-// each gets an outcome for every scenario, reports them, and exits as their verdicts say.
-func (r *runner) each(ctx context.Context, entries []scenario.Entry, outcomeOf func(i int) (result.Scenario, error)) error {
-	var verdicts []result.Verdict
-	for i, entry := range entries {
-		outcome, err := outcomeOf(i)
-		if err != nil {
-			return r.finish(result.Worst(verdicts...), err)
-		}
-		r.add(outcome)
-		verdicts = append(verdicts, outcome.Verdict)
-		if outcome.Verdict == result.Skip && (entry.ByName || slices.Contains(entry.Tags, coreTag) || ctx.Err() != nil) {
-			verdicts = append(verdicts, result.Inconclusive)
+// rowsOf gives a row for each target and attempt.
+func (o *options) rowsOf(t trial) []row {
+	var rows []row
+	for t.target = range o.targets {
+		for t.attempt = 1; t.attempt <= o.repeat; t.attempt++ {
+			var folder, title []string
+			if len(o.targets) > 1 {
+				folder, title = append(folder, fmt.Sprint("target-", t.target+1)), append(title, "on "+o.targets[t.target])
+			}
+			if o.repeat > 1 {
+				folder, title = append(folder, fmt.Sprint("attempt-", t.attempt)), append(title, fmt.Sprint("attempt ", t.attempt))
+			}
+			t.variant = strings.Join(folder, "-")
+			rows = append(rows, row{proofs: []proof{{trial: t}}, variant: strings.Join(title, ", ")})
 		}
 	}
-	verdict := result.Worst(verdicts...)
-	r.terminal.Summary(result.Run{Verdict: verdict, Scenarios: r.results})
-	if err := r.finish(verdict, nil); err != nil {
-		return err
-	}
-	return exitWith(verdict)
+	return rows
 }

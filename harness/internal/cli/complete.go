@@ -1,0 +1,30 @@
+package cli
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/saltsim/saltsim/harness/internal/scenario"
+)
+
+func completeFlag(cmd *cobra.Command, name string, choices ...string) {
+	// It fails only for a flag that does not exist.
+	_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp))
+}
+
+// completeScenarios offers names and tags. Where none fits, the shell offers files.
+func completeScenarios(_ *cobra.Command, _ []string, begun string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	entries, _ := scenario.BuiltIn()
+	var choices []cobra.Completion
+	for _, entry := range entries {
+		choices = append(choices, cobra.CompletionWithDesc(entry.Name, entry.Summary))
+		for _, tag := range entry.Tags {
+			choices = append(choices, "@"+tag)
+		}
+	}
+	slices.Sort(choices)
+	choices = slices.DeleteFunc(slices.Compact(choices), func(choice string) bool { return !strings.HasPrefix(choice, begun) })
+	return choices, cobra.ShellCompDirectiveDefault
+}
