@@ -118,3 +118,22 @@ var _ = It("A syndic gives up on returns that the master above refuses, after sy
 	before, _, _ := strings.Cut(syndic.Log(), "Gave up")
 	Expect(strings.Count(before, "did not take some returns")).To(Equal(2))
 })
+
+var _ = It("A syndic in cluster mode says which minions a job expects, and keeps other events below", func(ctx SpecContext) {
+	top := newSite(salttest.Go, masterOfMasters).Start()
+	low := newSite(salttest.Go, "syndic_mode: cluster").Start()
+	low.StartSyndic(salttest.Go(), "syndic", top)
+	startFleet(low, "low", 1, nil)
+	Eventually(reachedFrom).WithArguments(ctx, top, pingAll).Should(ConsistOf("low0"), low.Log)
+	events := must(protocol.DialEvents(ctx, top.Config.SockDir))
+	defer events.Close()
+	jid := strings.TrimSpace(strings.TrimPrefix(printed(top.Run("salt", "--async", "low0", "test.ping")), "Executed command with job ID: "))
+	var forwarded []string
+	for event := must(events.Next(ctx)); event.Tag != "salt/job/"+jid+"/ret/low0"; event = must(events.Next(ctx)) {
+		if strings.HasPrefix(event.Tag, "syndic/") && strings.Contains(event.Tag, jid) {
+			forwarded = append(forwarded, event.Tag)
+			Expect(event.Data.At("minions")).To(ConsistOf("low0"))
+		}
+	}
+	Expect(forwarded).To(ConsistOf("syndic/syndic/" + jid))
+}, SpecTimeout(salttest.Patience))

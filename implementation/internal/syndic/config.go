@@ -31,7 +31,7 @@ type options struct {
 	Retries    int      `salt:"syndic_retries"`
 	// ForwardInterval is how long returns and events gather before they are sent up together.
 	ForwardInterval time.Duration `salt:"syndic_event_forward_timeout"`
-	// Mode "cluster" forwards returns only.
+	// Mode "cluster" forwards only returns, and who is expected to send them.
 	Mode string `salt:"syndic_mode"`
 }
 

@@ -4,11 +4,13 @@ import (
 	"context"
 	"log/slog"
 	"math/rand/v2"
+	"path"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/saltsim/saltsim/implementation/internal/eventbus"
+	"github.com/saltsim/saltsim/implementation/internal/jobcache"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 
@@ -90,11 +92,18 @@ func (s *syndic) sort(event eventbus.Event, size int) {
 		s.origins.remember(jid, origin{uplink: s.candidates(nil)[0], load: load})
 	}
 	// What has a retcode is a return that a syndic further down has relayed already.
-	if s.options.Mode != "cluster" && !event.Data.Has("retcode") {
+	if (s.options.Mode != "cluster" || listsExpectedMinions(event)) && !event.Data.Has("retcode") {
 		for _, up := range s.uplinks {
 			up.add(item{event: event, size: size})
 		}
 	}
+}
+
+// listsExpectedMinions picks the event that tells a command above whom to wait for.
+// Its tag is the job id, after a prefix for each syndic that it has come through.
+func listsExpectedMinions(event eventbus.Event) bool {
+	_, isJID := jobcache.StartTime(path.Base(event.Tag))
+	return isJID && event.Data.Has("minions")
 }
 
 // candidates orders the masters above: first, then the connected ones as syndic_failover says, then the rest.
