@@ -54,7 +54,7 @@ type daemon struct {
 // Run is salt-minion. It returns nil once ctx has ended, or the reason why the minion cannot go on.
 func Run(ctx context.Context, cfg *config.Minion, parts Parts) error {
 	d := &daemon{
-		slots:     slots{limit: cfg.ProcessCountMax, queueLimit: cfg.ProcessQueueMax},
+		slots:     slots{limit: jobLimit(cfg.ProcessCountMax), queueLimit: cfg.ProcessQueueMax},
 		connected: make(chan struct{}), ready: make(chan struct{}),
 	}
 	d.trim = time.AfterFunc(quietPeriod, debug.FreeOSMemory)
