@@ -19,7 +19,7 @@ ret_port: 4506
 transport: zeromq
 ssl: null
 zmq_filtering: false
-zmq_heartbeat_ivl: 0
+zmq_heartbeat_ivl: 10000
 zmq_heartbeat_timeout: 30000
 tcp_keepalive: true
 tcp_keepalive_idle: 300
