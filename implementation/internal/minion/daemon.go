@@ -20,9 +20,10 @@ import (
 // quietPeriod is how long after its last job a minion gives its heap's garbage back to the system.
 const quietPeriod = 10 * time.Second
 
-// After a stop is asked for, finished results have deliveryGrace to reach the master. Work that
-// ignores its context is abandoned after shutdownLimit.
+// After a stop is asked for, running jobs have finishGrace to end by themselves: one of them may be what asked.
+// Then results have deliveryGrace to reach the master, and work that ignores its context is abandoned after shutdownLimit.
 const (
+	finishGrace   = 3 * time.Second
 	deliveryGrace = 2 * time.Second
 	shutdownLimit = 3 * time.Second
 )
@@ -36,6 +37,8 @@ type daemon struct {
 	ctx, deliveries context.Context
 	stop            context.CancelCauseFunc
 	goroutines      sync.WaitGroup
+	// stopAsked ends before ctx does. From then on no published job starts.
+	stopAsked context.Context
 
 	slots slots
 	// trim fires once no job has come for a while.
@@ -55,7 +58,7 @@ type daemon struct {
 func Run(ctx context.Context, cfg *config.Minion, parts Parts) error {
 	d := &daemon{
 		slots:     slots{limit: jobLimit(cfg.ProcessCountMax), queueLimit: cfg.ProcessQueueMax},
-		connected: make(chan struct{}), ready: make(chan struct{}),
+		connected: make(chan struct{}), ready: make(chan struct{}), stopAsked: ctx,
 	}
 	d.trim = time.AfterFunc(quietPeriod, debug.FreeOSMemory)
 	defer d.trim.Stop()
@@ -70,7 +73,10 @@ func Run(ctx context.Context, cfg *config.Minion, parts Parts) error {
 	d.deliveries, stopDeliveries = context.WithCancel(context.WithoutCancel(ctx))
 	defer stopDeliveries()
 	d.ctx, d.stop = context.WithCancelCause(d.deliveries)
-	defer context.AfterFunc(ctx, func() { d.stop(errStopping) })()
+	defer context.AfterFunc(ctx, func() {
+		d.jobs.awaitRunning(finishGrace)
+		d.stop(errStopping)
+	})()
 
 	closeSockets, err := d.listen()
 	if err != nil {

@@ -155,6 +155,11 @@ var _ = Describe("salt-minion", Ordered, ContinueOnFailure, func() {
 		Expect(isAlive(pid)).To(BeFalse())
 		Expect(next().Data.At("return")).To(ContainSubstring("the minion is shutting down"))
 	})
+
+	It("delivers the result of a job that stops the minion", func() {
+		addMinion("last", "").Start()
+		Expect(site.call("last", "cmd.run", "kill -TERM $PPID; sleep 0.2; echo stopping")).To(Equal("stopping"))
+	})
 })
 
 var _ = Describe("A minion with two masters", func() {

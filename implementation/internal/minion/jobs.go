@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -38,6 +39,8 @@ type jobTable struct {
 type tracked struct {
 	cancel  context.CancelCauseFunc
 	running bool
+	// ran is closed when the job's work is over.
+	ran chan struct{}
 }
 
 func newJobTable(cacheDir string) *jobTable {
@@ -56,7 +59,7 @@ func (t *jobTable) add(ctx context.Context, job *execution.Job) (jobCtx context.
 	jobCtx, cancel := context.WithCancelCause(ctx)
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.jobs[job] = &tracked{cancel: cancel}
+	t.jobs[job] = &tracked{cancel: cancel, ran: make(chan struct{})}
 	return jobCtx, func() {
 		cancel(nil)
 		t.mu.Lock()
@@ -70,7 +73,9 @@ func (t *jobTable) run(job *execution.Job, work func()) {
 	setRunning := func(running bool) {
 		t.mu.Lock()
 		defer t.mu.Unlock()
-		t.jobs[job].running = running
+		if t.jobs[job].running = running; !running {
+			close(t.jobs[job].ran)
+		}
 	}
 	setRunning(true)
 	defer setRunning(false)
@@ -80,6 +85,26 @@ func (t *jobTable) run(job *execution.Job, work func()) {
 		defer erase()
 	}
 	work()
+}
+
+// awaitRunning waits, for at most limit, until the jobs that are running now have ended.
+func (t *jobTable) awaitRunning(limit time.Duration) {
+	var ends []chan struct{}
+	t.mu.Lock()
+	for _, state := range t.jobs {
+		if state.running {
+			ends = append(ends, state.ran)
+		}
+	}
+	t.mu.Unlock()
+	expired := time.After(limit)
+	for _, end := range ends {
+		select {
+		case <-end:
+		case <-expired:
+			return
+		}
+	}
 }
 
 // record writes a job's file and holds a lock on it. The kernel drops the lock with the process, so

@@ -100,9 +100,15 @@ func (d *daemon) dispatch(p published) {
 		if admitted {
 			select {
 			case <-ticket:
-				d.jobs.run(job, func() { result = d.runPublished(ctx, env, p) })
 			case <-ctx.Done():
+			}
+			switch {
+			case ctx.Err() != nil:
 				result = p.Result("ERROR: the job was not run: "+context.Cause(ctx).Error(), 1)
+			case d.stopAsked.Err() != nil:
+				result = p.Result("ERROR: the job was not run: "+errStopping.Error(), 1)
+			default:
+				d.jobs.run(job, func() { result = d.runPublished(ctx, env, p) })
 			}
 			limiter.release(ticket)
 		}
