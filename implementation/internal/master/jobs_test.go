@@ -1,6 +1,8 @@
 package master_test
 
 import (
+	"time"
+
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 )
@@ -46,6 +48,11 @@ var _ = Describe("Jobs", func() {
 		r.event("/ret/web")
 		Expect(r.jobs.Has(jid)).To(BeTrue())
 		Expect(r.jobs.Returns(jid)).To(BeEmpty())
+	})
+
+	It("leave nothing for good under job_cache: False, even with keep_jobs_seconds: 0", func() {
+		r := start("job_cache: False\nkeep_jobs_seconds: 0\nloop_interval: 0.05\norder_masters: True")
+		Eventually(r.jobs.Has).WithArguments(r.publish("tgt: x, fun: f")).WithTimeout(time.Minute).Should(BeFalse())
 	})
 
 	It("expire after keep_jobs_seconds", func() {

@@ -13,13 +13,16 @@ import (
 // rotationPoll is how soon an idle master notices that salt-key wants a new AES key.
 const rotationPoll = time.Second
 
+// briefRetention is the least time that a client has to read the request of a job that is not cached.
+const briefRetention = 5 * time.Second
+
 func (m *Master) startMaintenance() {
 	keystore.TakeRotationRequest(m.cfg.CacheDir) // the key is new already
 	m.every(rotationPoll, m.rotateIfAsked)
 	m.every(m.cfg.PublishSession, m.rotate)
 	m.tasks.Go(func() { m.expire(m.life) })
 	// A pass reads every job's folder, so a long retention makes passes rare.
-	m.every(max(m.cfg.LoopInterval, min(m.cfg.KeepJobs/24, time.Hour)), m.expire)
+	m.every(max(m.cfg.LoopInterval, min(m.retention()/24, time.Hour)), m.expire)
 	m.keepFetching(m.cfg.GitFSUpdateInterval, m.site.UpdateFiles)
 	m.keepFetching(m.cfg.GitPillarUpdateInterval, m.site.UpdatePillar)
 	if m.cfg.PresenceEvents {
@@ -46,12 +49,21 @@ func (m *Master) every(interval time.Duration, work func(context.Context)) {
 	})
 }
 
+// retention is how long a job's folder stays, or 0 for ever. With the cache off, a job's request is still stored,
+// because Salt's salt command reads it just after publishing; "for ever" would then fill the disk for nothing.
+func (m *Master) retention() time.Duration {
+	if !m.cfg.JobCache && m.cfg.KeepJobs <= 0 {
+		return max(m.cfg.LoopInterval, briefRetention)
+	}
+	return m.cfg.KeepJobs
+}
+
 func (m *Master) expire(context.Context) {
 	m.eauth.RemoveExpiredTokens()
-	if m.cfg.KeepJobs <= 0 {
+	if m.retention() <= 0 {
 		return
 	}
-	if _, err := m.jobs.Expire(time.Now().Add(-m.cfg.KeepJobs)); err != nil {
+	if _, err := m.jobs.Expire(time.Now().Add(-m.retention())); err != nil {
 		slog.Error("Cannot remove old jobs", "error", err)
 	}
 }
