@@ -86,7 +86,7 @@ func resolve(selector string, builtIn []Entry) ([]Entry, error) {
 		return found, nil
 	case isTag:
 		return nil, suggest.Unknown("tag", tag, tags)
-	case statErr == nil, isScenarioFile(selector), strings.Contains(selector, "/"):
+	case statErr == nil, IsFile(selector), strings.Contains(selector, "/"):
 		return loadPath(selector)
 	}
 	return nil, suggest.Unknown("scenario", selector, names)
@@ -97,7 +97,8 @@ func (s *Scenario) replays(issue string) bool {
 	return err == nil && n > 0 && (s.Upstream.Issue == n || slices.Contains(s.Upstream.Related, n))
 }
 
-func isScenarioFile(path string) bool {
+// IsFile reports whether a path ends as that of a scenario file does.
+func IsFile(path string) bool {
 	return slices.Contains([]string{".yaml", ".yml"}, strings.ToLower(filepath.Ext(path)))
 }
 
@@ -107,7 +108,7 @@ func loadPath(path string) ([]Entry, error) {
 	if files, err := os.ReadDir(path); err == nil {
 		paths = nil
 		for _, file := range files {
-			if !file.IsDir() && isScenarioFile(file.Name()) {
+			if !file.IsDir() && IsFile(file.Name()) {
 				paths = append(paths, filepath.Join(path, file.Name()))
 			}
 		}

@@ -1,0 +1,56 @@
+# Runs the scenarios in scenarios/ against your Salt, with your state and pillar trees.
+# Copy it to .github/workflows/saltsim.yml, and set two repository variables: SALTSIM_URL, where you keep the
+# linux_amd64 archive from `make dist`, and SALTSIM_SHA256, its line in SHA256SUMS without the name.
+name: saltsim
+
+on: [push, pull_request]
+
+permissions:
+  contents: read
+
+env:
+  SALT_PACKAGE: salt==3007.8   # what pip installs: a release, or a git URL
+  SALT_TARGET: .salt/bin       # or /opt/saltstack/salt, image:REF or go, with the step "Install Salt" changed to suit
+  SCENARIOS: ./scenarios
+  STATES: ./salt
+  PILLAR: ./pillar
+
+jobs:
+  scenarios:
+    runs-on: ubuntu-latest
+    timeout-minutes: 60
+    strategy:
+      fail-fast: false
+      matrix:
+        shard: [1]   # [1, 2, 3] splits the scenarios over three machines
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: '3.10'
+      - name: Install Salt
+        run: |
+          python3 -m venv .salt
+          .salt/bin/pip install "$SALT_PACKAGE"
+      - name: Install saltsim
+        env:
+          SALTSIM_URL: ${{ vars.SALTSIM_URL }}
+          SALTSIM_SHA256: ${{ vars.SALTSIM_SHA256 }}
+        run: |
+          curl -fsSL -o saltsim.tar.gz "$SALTSIM_URL"
+          echo "$SALTSIM_SHA256  saltsim.tar.gz" | sha256sum -c
+          mkdir .saltsim && tar -C .saltsim --strip-components=1 -xzf saltsim.tar.gz
+      - name: Run the scenarios
+        env:
+          SHARD: ${{ matrix.shard }}/${{ strategy.job-total }}
+        run: >-
+          .saltsim/saltsim run "$SCENARIOS" --target "$SALT_TARGET" --states "$STATES" --pillar "$PILLAR"
+          --shard "$SHARD" --out saltsim-out
+      - name: Show the summary
+        if: always()
+        run: if [ -f saltsim-out/summary.md ]; then cat saltsim-out/summary.md >> "$GITHUB_STEP_SUMMARY"; fi
+      - uses: actions/upload-artifact@v4
+        if: always()
+        with:
+          name: saltsim-${{ matrix.shard }}
+          path: saltsim-out

@@ -1,0 +1,27 @@
+# Runs the scenarios in scenarios/ against your Salt, with your state and pillar trees.
+# Copy it into .gitlab-ci.yml, and set two CI/CD variables: SALTSIM_URL, where you keep the linux_amd64 archive
+# from `make dist`, and SALTSIM_SHA256, its line in SHA256SUMS without the name.
+saltsim:
+  image: python:3.10
+  timeout: 1h
+  # parallel: 3   # splits the scenarios over three machines
+  variables:
+    SALT_PACKAGE: salt==3007.8   # what pip installs: a release, or a git URL
+    SALT_TARGET: .salt/bin       # or /opt/saltstack/salt or go, with the first line of before_script changed to suit
+    SCENARIOS: ./scenarios
+    STATES: ./salt
+    PILLAR: ./pillar
+  before_script:
+    - python3 -m venv .salt && .salt/bin/pip install "$SALT_PACKAGE"
+    - curl -fsSL -o saltsim.tar.gz "$SALTSIM_URL"
+    - echo "$SALTSIM_SHA256  saltsim.tar.gz" | sha256sum -c
+    - mkdir .saltsim && tar -C .saltsim --strip-components=1 -xzf saltsim.tar.gz
+  script:
+    - >-
+      .saltsim/saltsim run "$SCENARIOS" --target "$SALT_TARGET" --states "$STATES" --pillar "$PILLAR"
+      --runtime process --shard "${CI_NODE_INDEX:-1}/${CI_NODE_TOTAL:-1}" --out saltsim-out
+  artifacts:
+    when: always
+    paths: [saltsim-out]
+    reports:
+      junit: saltsim-out/junit.xml
