@@ -5,67 +5,44 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
-	"fmt"
+	"errors"
 	"log/slog"
+	"math/rand/v2"
+	"runtime"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/saltsim/saltsim/implementation/x/protocol"
+	"github.com/saltsim/saltsim/sim/x/profile"
 )
 
 // joiningAtOnce keeps a fleet's start from timing out on a Python master, which admits about 15 minions a second.
 const joiningAtOnce = 16
 
-// spareDescriptors covers what a process needs besides its minions' connections.
-const spareDescriptors = 256
+// ErrOffline is the error of an operation on a minion that has not joined, or has left.
+var ErrOffline = errors.New("the minion is offline")
 
-// Config describes one shard of a fleet.
-type Config struct {
-	// Master is host:port of the master's ret_port.
-	Master    string
-	Transport string
-	Filtering bool
-	Prefix    string
-	Shard     Shard
-	// Seed decides the grains.
-	Seed uint64
-	// Key is shared by the shard, since making a key takes 100 ms and Salt does not ask that keys differ.
-	Key *protocol.Key
-	// Ready is called once for each minion that has signed in, fetched its pillar and announced itself.
-	Ready func(id string)
-	// Waiting is called with the reason each time that a minion fails to join and will try again.
-	Waiting func(id string, why error)
-	Logger  *slog.Logger
-}
-
-// Shard is the minions numbered First to First+Count-1. Numbers start at 1.
-type Shard struct{ First, Count int }
-
-// ShardOf returns part number index, counted from 1, of a fleet split evenly.
-func ShardOf(minions, index, parts int) Shard {
-	before := minions * (index - 1) / parts
-	return Shard{First: before + 1, Count: minions*index/parts - before}
-}
-
-// ID names a virtual minion.
-func ID(prefix string, number int) string { return fmt.Sprintf("%s%05d", prefix, number) }
-
-// CheckOpenFiles says whether a process may hold both connections of that many minions, and how many would fit.
-func CheckOpenFiles(minions int, limit uint64) error {
-	if need := uint64(2*minions + spareDescriptors); need > limit {
-		return fmt.Errorf("%d minions need about %d open files, but the hard limit is %d; raise it or pass --minions %d",
-			minions, need, limit, max(0, int(limit)-spareDescriptors)/2)
-	}
-	return nil
-}
-
-// Fleet is one shard of virtual minions.
+// Fleet is one shard of virtual minions. Its methods take a minion's index in the shard, from 0, and are safe for
+// concurrent use.
 type Fleet struct {
 	config  Config
+	release release
 	minions []*minion
-	joining chan struct{}
+	joining chan struct{} // nil if there is no limit
+	online  atomic.Int64
+
+	shared  protocol.Shared
+	files   fileStore
+	scope   scope
+	skipped sync.Map
+
+	// alive ends with Run.
+	alive context.Context
+	end   context.CancelCauseFunc
 
 	mu      sync.Mutex
 	lastJob int64
@@ -73,30 +50,117 @@ type Fleet struct {
 
 // New prepares a fleet, which connects once it is Run.
 func New(config Config) (*Fleet, error) {
-	f := &Fleet{config: config, joining: make(chan struct{}, joiningAtOnce)}
-	shared := &protocol.Shared{}
+	config.Logger = cmp.Or(config.Logger, slog.Default())
+	config.Profile = cmp.Or(config.Profile, profile.Default())
+	if config.OwnJobsOnly && config.Prefix == "" {
+		return nil, errors.New("a fleet without a prefix cannot tell its own jobs from other people's")
+	}
+	f := &Fleet{config: config, release: releaseOf(config), scope: scope{prefix: config.Prefix}}
+	if config.JoiningAtOnce >= 0 {
+		f.joining = make(chan struct{}, cmp.Or(config.JoiningAtOnce, joiningAtOnce))
+	}
 	for i := range config.Shard.Count {
 		number := config.Shard.First + i
-		client, err := protocol.New(protocol.Config{
-			ID: ID(config.Prefix, number), Key: config.Key, Master: config.Master, Transport: config.Transport,
-			Filtering: config.Filtering, MaxRequestConnections: 1, Shared: shared, Logger: config.Logger,
+		f.minions = append(f.minions, &minion{
+			fleet: f, number: number, id: ID(config.Prefix, number), key: config.Key,
+			chance: *rand.NewPCG(config.Seed, uint64(number)),
 		})
-		if err != nil {
+	}
+	// Every client has the same settings, so one shows whether they are valid.
+	trial, err := (&minion{fleet: f, id: ID(config.Prefix, 1), key: config.Key}).newClient()
+	if err != nil {
+		return nil, err
+	}
+	trial.Close()
+	if config.OwnKeys {
+		if err := f.deriveKeys(); err != nil {
 			return nil, err
 		}
-		f.minions = append(f.minions, &minion{fleet: f, client: client, number: number})
 	}
+	f.alive, f.end = context.WithCancelCause(context.Background())
 	return f, nil
 }
 
-// Run keeps the minions connected until ctx ends, or until the master turns one away for good.
-func (f *Fleet) Run(ctx context.Context) error {
-	group, groupCtx := errgroup.WithContext(ctx)
+// deriveKeys does all of the arithmetic now, so that none of it is taken for the master's slowness.
+func (f *Fleet) deriveKeys() error {
+	ring := protocol.NewKeyRing(f.config.Key)
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
 	for _, m := range f.minions {
-		group.Go(func() error { return m.run(groupCtx) })
+		group.Go(func() (err error) {
+			if m.key, err = ring.Key(m.number); err == nil {
+				_, err = m.key.Token()
+			}
+			return err
+		})
 	}
-	if err := group.Wait(); ctx.Err() == nil {
+	return group.Wait()
+}
+
+// Run keeps the minions connected until ctx ends or, unless the fleet is Manual, until the master turns one away for
+// good. A fleet runs once.
+func (f *Fleet) Run(ctx context.Context) error {
+	defer context.AfterFunc(ctx, func() { f.end(nil) })()
+	for i := 0; i < len(f.minions) && !f.config.Manual; i++ {
+		f.Join(i)
+	}
+	<-f.alive.Done()
+	for i := range f.minions {
+		f.Leave(i)
+	}
+	if ctx.Err() != nil {
+		return nil
+	}
+	return context.Cause(f.alive)
+}
+
+// Size is the number of minions in the shard.
+func (f *Fleet) Size() int { return len(f.minions) }
+
+// ID is a minion's id.
+func (f *Fleet) ID(i int) string { return f.minions[i].id }
+
+// Join starts a minion, as if its daemon were started, and returns at once. It does nothing to one that runs.
+func (f *Fleet) Join(i int) {
+	_, _ = f.minions[i].join() // It fails only once the fleet has ended.
+}
+
+// JoinAndWait is Join, and then waits until the minion is online or has been turned away. The minion outlives ctx.
+func (f *Fleet) JoinAndWait(ctx context.Context, i int) error {
+	v, err := f.minions[i].join()
+	if err != nil {
 		return err
 	}
-	return nil
+	select {
+	case <-v.joined:
+		return nil
+	case <-v.ctx.Done():
+		return context.Cause(v.ctx)
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// Leave stops a minion, and returns when both of its connections are closed. Its jobs are abandoned.
+func (f *Fleet) Leave(i int) { f.minions[i].leave() }
+
+// Online reports whether a minion has joined and not left. It may have lost the master since.
+func (f *Fleet) Online(i int) bool {
+	_, err := f.minions[i].online()
+	return err == nil
+}
+
+// OnlineCount is the number of minions that are Online.
+func (f *Fleet) OnlineCount() int { return int(f.online.Load()) }
+
+// Stall makes a minion stop reading the publish port at the next publication, or makes it read on.
+func (f *Fleet) Stall(i int, stalled bool) { f.minions[i].stall(stalled) }
+
+// Share returns the indexes of n minions, or of all if there are fewer, spread evenly over the shard.
+func (f *Fleet) Share(n int) []int {
+	indexes := make([]int, max(0, min(n, len(f.minions))))
+	for i := range indexes {
+		indexes[i] = i * len(f.minions) / len(indexes)
+	}
+	return indexes
 }

@@ -24,15 +24,6 @@ type Flood struct {
 	Senders int
 }
 
-type stateResult struct {
-	ID      string     `salt:"__id__"`
-	Name    string     `salt:"name"`
-	Result  bool       `salt:"result"`
-	Comment string     `salt:"comment"`
-	Changes *value.Map `salt:"changes"`
-	RunNum  int        `salt:"__run_num__"`
-}
-
 // Flood has the minions take turns sending returns, and calls acknowledged for each that the master has taken.
 // Each return is a job of its own: Salt's job cache fails when two workers meet one unknown job id at once.
 func (f *Fleet) Flood(ctx context.Context, flood Flood, acknowledged func(jid, id string)) error {
@@ -49,16 +40,29 @@ func (f *Fleet) Flood(ctx context.Context, flood Flood, acknowledged func(jid, i
 				if n >= flood.Returns {
 					return nil
 				}
-				m, jid := f.minions[n%len(f.minions)], f.newJobID()
+				m, jid := f.nextOnline(n), f.newJobID()
+				if m == nil {
+					return ErrOffline
+				}
 				fails := (n+1)*flood.Failing/flood.Returns > n*flood.Failing/flood.Returns
 				if err := m.client.Return(ctx, stateReturn(jid, comment, fails)); err != nil {
 					return err
 				}
-				acknowledged(jid, m.client.ID())
+				acknowledged(jid, m.id)
 			}
 		})
 	}
 	return group.Wait()
+}
+
+// nextOnline returns the first minion from an index on that has not left, or nil.
+func (f *Fleet) nextOnline(from int) *visit {
+	for i := range f.minions {
+		if v := f.minions[(from+i)%len(f.minions)].current.Load(); v != nil {
+			return v
+		}
+	}
+	return nil
 }
 
 func stateReturn(jid, comment string, fails bool) protocol.Return {

@@ -1,48 +1,35 @@
 package fleet
 
 import (
-	"math/rand/v2"
+	"crypto/sha256"
+	"fmt"
+	"net"
 	"net/netip"
+	"strconv"
 
 	"github.com/saltsim/saltsim/implementation/value"
 )
 
-type system struct {
-	OS       string `salt:"os"`
-	Family   string `salt:"os_family"`
-	Release  string `salt:"osrelease"`
-	Major    int    `salt:"osmajorrelease"`
-	Codename string `salt:"oscodename"`
-}
+const domain = "example.test"
 
-var systems = []system{
-	{"Debian", "Debian", "12", 12, "bookworm"},
-	{"Ubuntu", "Debian", "24.04", 24, "noble"},
-	{"Rocky", "RedHat", "9.4", 9, "Blue Onyx"},
-}
-
-type grains struct {
-	ID     string `salt:"id"`
-	Host   string `salt:"host"`
-	FQDN   string `salt:"fqdn"`
-	Kernel string `salt:"kernel"`
-	system
-	Architecture string   `salt:"cpuarch"`
-	CPUs         int      `salt:"num_cpus"`
-	Memory       int      `salt:"mem_total"`
-	IPv4         []string `salt:"ipv4"`
-	Simulated    bool     `salt:"saltsim"`
-}
-
-// grains follow from the seed and the minion's number, so a fleet need not keep them in memory.
+// grains are the profile's, over those that tell this minion from the others.
 func (m *minion) grains() *value.Map {
-	random := rand.New(rand.NewPCG(m.fleet.config.Seed, uint64(m.number)))
-	id, cpus := m.client.ID(), 1<<random.IntN(5)
-	return value.From(grains{
-		ID: id, Host: id, FQDN: id + ".example.test", Kernel: "Linux", system: systems[random.IntN(len(systems))],
-		Architecture: "x86_64", CPUs: cpus, Memory: 2048 * cpus, IPv4: []string{"127.0.0.1", m.address()}, Simulated: true,
-	}).(*value.Map)
+	address, fqdn, unique := m.address(), m.id+"."+domain, sha256.Sum256([]byte(m.id))
+	interfaces := value.NewMap("lo", []any{"127.0.0.1"}, "eth0", []any{address})
+	master, _, _ := net.SplitHostPort(m.fleet.config.Master)
+	identity := value.NewMap(
+		"id", m.id, "saltsim", true, "host", m.id, "localhost", m.id, "nodename", m.id, "domain", domain, "fqdn", fqdn,
+		"fqdns", []any{fqdn}, "master", master, "server_id", m.number, "machine_id", fmt.Sprintf("%x", unique[:16]),
+		"uuid", fmt.Sprintf("%x-%x-%x-%x-%x", unique[16:20], unique[20:22], unique[22:24], unique[24:26], unique[26:]),
+		"ipv4", []any{"127.0.0.1", address}, "ipv6", []any{"::1"}, "fqdn_ip4", []any{address}, "fqdn_ip6", []any{},
+		"ip_interfaces", interfaces, "ip4_interfaces", interfaces, "ip6_interfaces", value.NewMap("lo", []any{"::1"}, "eth0", []any{}),
+		"hwaddr_interfaces", value.NewMap("lo", "00:00:00:00:00:00", "eth0", "02:"+net.HardwareAddr(unique[:5]).String()),
+		"saltversion", m.fleet.release.version(), "saltversioninfo", []any{int64(m.fleet.release), int64(0)},
+	)
+	return m.fleet.config.Profile.GrainsOf(m.fleet.config.Seed, m.number, identity)
 }
+
+func (r release) version() string { return strconv.Itoa(int(r)) + ".0" }
 
 // address lies in 198.18.0.0/15, which is set aside for benchmarks. Nothing is ever sent to it.
 func (m *minion) address() string {

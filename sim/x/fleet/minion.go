@@ -2,108 +2,138 @@ package fleet
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"math/rand/v2"
 	"sync"
 	"sync/atomic"
 	"time"
+	"unique"
 
 	"github.com/saltsim/saltsim/implementation/value"
 	"github.com/saltsim/saltsim/implementation/x/protocol"
 )
 
-const (
-	firstRetry = 500 * time.Millisecond
-	// lastRetry is Salt's acceptance_wait_time.
-	lastRetry = 10 * time.Second
-)
-
+// minion is what lasts while a virtual minion's daemon comes and goes.
 type minion struct {
-	fleet  *Fleet
-	client *protocol.Client
-	number int
-	pillar atomic.Pointer[value.Map]
+	fleet   *Fleet
+	number  int
+	id      string
+	key     *protocol.Key
+	current atomic.Pointer[visit]
+	// moving makes joining and leaving take turns.
+	moving sync.Mutex
 
-	mu      sync.Mutex
-	running []*protocol.Job
+	mu     sync.Mutex
+	chance rand.PCG
+	// packedPillar is interned, since most of a fleet has one of a few pillars.
+	packedPillar unique.Handle[string]
+	cached       fileSet
+	resume       chan struct{} // nil unless stalled
 }
 
-func (m *minion) run(ctx context.Context) error {
-	defer m.client.Close()
-	ctx, stop := context.WithCancel(ctx)
-	var work sync.WaitGroup
-	defer work.Wait()
-	defer stop()
-
-	err := m.persist(ctx, func() error {
-		if err := m.client.TrySignIn(ctx); err != nil {
-			return err
-		}
-		return m.refreshPillar(ctx)
+func (m *minion) newClient() (*protocol.Client, error) {
+	config := &m.fleet.config
+	var hooks protocol.Hooks
+	if observe := config.Observer.SignIn; observe != nil {
+		hooks.SignIn = func(took time.Duration, err error) { observe(m.id, took, err) }
+	}
+	if observe := config.Observer.Request; observe != nil {
+		hooks.Request = func(cmd string, took time.Duration, err error) { observe(m.id, cmd, took, err) }
+	}
+	return protocol.New(protocol.Config{
+		ID: m.id, Key: m.key, Master: config.Master, PublishPort: config.PublishPort, Transport: config.Transport,
+		Filtering: config.Filtering, MinimumVersion: max(config.MinimumVersion, 1), Timing: config.Timing, Hooks: hooks,
+		MaxRequestConnections: 1, Shared: &m.fleet.shared, Logger: config.Logger,
 	})
-	if err == nil {
-		err = m.client.Subscribe(ctx, protocol.Subscriber{
-			Connected: sync.OnceFunc(func() { work.Go(func() { m.announce(ctx) }) }),
-			Job: func(job *protocol.Job) {
-				if m.matches(job) {
-					work.Go(func() { m.answer(ctx, job) })
-				}
-			},
-		})
-	}
-	return fmt.Errorf("%s: %w", m.client.ID(), err)
 }
 
-func (m *minion) announce(ctx context.Context) {
-	if m.persist(ctx, func() error { return m.client.Announce(ctx) }) == nil && m.fleet.config.Ready != nil {
-		m.fleet.config.Ready(m.client.ID())
+func (m *minion) join() (*visit, error) {
+	m.moving.Lock()
+	defer m.moving.Unlock()
+	if v := m.current.Load(); v != nil {
+		if v.ctx.Err() == nil {
+			return v, nil
+		}
+		<-v.ended
+	}
+	if m.fleet.alive.Err() != nil {
+		return nil, ErrOffline
+	}
+	client, err := m.newClient()
+	if err != nil {
+		return nil, err
+	}
+	v := &visit{minion: m, client: client, joined: make(chan struct{}), ended: make(chan struct{})}
+	v.ctx, v.stop = context.WithCancelCause(m.fleet.alive)
+	m.current.Store(v)
+	go v.run()
+	return v, nil
+}
+
+func (m *minion) leave() {
+	m.moving.Lock()
+	defer m.moving.Unlock()
+	if v := m.current.Load(); v != nil {
+		v.stop(ErrOffline)
+		<-v.ended
 	}
 }
 
-// persist repeats one stage of joining until it works. A minion that waits lets others join meanwhile.
-func (m *minion) persist(ctx context.Context, stage func() error) error {
-	for wait := firstRetry; ; wait = min(2*wait, lastRetry) {
+func (m *minion) online() (*visit, error) {
+	if v := m.current.Load(); v != nil && v.hasJoined() {
+		return v, nil
+	}
+	return nil, ErrOffline
+}
+
+func (m *minion) stall(stalled bool) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if stalled && m.resume == nil {
+		m.resume = make(chan struct{})
+	} else if !stalled && m.resume != nil {
+		close(m.resume)
+		m.resume = nil
+	}
+}
+
+func (m *minion) waitWhileStalled(ctx context.Context) {
+	m.mu.Lock()
+	resume := m.resume
+	m.mu.Unlock()
+	if resume != nil {
 		select {
-		case m.fleet.joining <- struct{}{}:
+		case <-resume:
 		case <-ctx.Done():
-			return ctx.Err()
-		}
-		err := stage()
-		<-m.fleet.joining
-		if err == nil || ctx.Err() != nil || errors.Is(err, protocol.ErrRejected) {
-			return err
-		}
-		if m.fleet.config.Waiting != nil {
-			m.fleet.config.Waiting(m.client.ID(), err)
-		}
-		if err := sleep(ctx, wait/2+rand.N(wait)); err != nil {
-			return err
 		}
 	}
 }
 
-func (m *minion) refreshPillar(ctx context.Context) error {
-	pillar, err := m.client.Pillar(ctx, protocol.PillarRequest{Grains: m.grains()})
-	if err == nil {
-		m.pillar.Store(pillar)
-	}
-	return err
+// draw returns the minion's next random number, from 0 to below 1.
+func (m *minion) draw() float64 {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return float64(m.chance.Uint64()>>11) / (1 << 53)
 }
 
-func (m *minion) matches(job *protocol.Job) bool {
-	switch job.TgtType {
-	case "", "glob", "pcre", "list":
-		return job.Matches(m.client.ID(), nil, nil)
+func (m *minion) keepPillar(pillar *value.Map) error {
+	packed, err := value.Pack(pillar, value.Modern)
+	if err != nil {
+		return err
 	}
-	return job.Matches(m.client.ID(), m.grains(), m.pillar.Load())
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.packedPillar = unique.Make(string(packed))
+	return nil
 }
 
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
+func (m *minion) pillar() *value.Map {
+	m.mu.Lock()
+	packed := m.packedPillar
+	m.mu.Unlock()
+	if packed == (unique.Handle[string]{}) {
+		return value.NewMap()
 	}
+	unpacked, _ := value.Unpack([]byte(packed.Value())) // keepPillar packed it.
+	pillar, _ := unpacked.(*value.Map)
+	return pillar
 }

@@ -1,0 +1,146 @@
+package fleet
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/saltsim/saltsim/implementation/value"
+	"github.com/saltsim/saltsim/implementation/x/protocol"
+	"github.com/saltsim/saltsim/implementation/x/rehearsal"
+	"github.com/saltsim/saltsim/sim/x/profile"
+)
+
+// Salt's return codes.
+const (
+	retcodeError        = 1
+	retcodeStateFailure = 2
+	retcodePillar       = 5
+	retcodeNotAvailable = 254
+)
+
+const simulatedFailure = "saltsim: this failure is simulated, at the rate that the profile gives"
+
+// outcome is how a function ended. err is set if that is because a request to the master failed.
+type outcome struct {
+	result  any
+	retcode int
+	err     error
+}
+
+func outcomeOf(result any, err error) outcome {
+	if err != nil {
+		return outcome{result: err.Error(), retcode: retcodeError, err: err}
+	}
+	return outcome{result: result}
+}
+
+// cost is what one call of a function has drawn from its profile.
+type cost struct {
+	duration time.Duration
+	size     int
+	fails    bool
+}
+
+// arguments are a job's, with the keywords taken out.
+type arguments struct {
+	positional []any
+	keywords   *value.Map
+}
+
+func argumentsOf(list []any) arguments {
+	var args arguments
+	for _, item := range list {
+		if keywords, _ := item.(*value.Map); keywords.Has("__kwarg__") {
+			args.keywords = keywords.Clone()
+			args.keywords.Delete("__kwarg__")
+		} else {
+			args.positional = append(args.positional, item)
+		}
+	}
+	return args
+}
+
+func (a arguments) at(position int, keyword string) any {
+	if position < len(a.positional) {
+		return a.positional[position]
+	}
+	return a.keywords.At(keyword)
+}
+
+// call simulates one function. For one that neither it nor the profile knows, it invents no success.
+func (v *visit) call(ctx context.Context, function string, args []any) outcome {
+	entry, listed := v.fleet.config.Profile.Function(function)
+	var drawn cost
+	if listed {
+		drawn = cost{time.Duration(entry.Duration.At(v.draw())), int(entry.Size.At(v.draw())), v.draw() < entry.Fails}
+	}
+	if profile.IsStateRun(function) {
+		return v.runStates(ctx, function, argumentsOf(args), drawn)
+	}
+	if err := sleep(ctx, drawn.duration); err != nil {
+		return outcomeOf(nil, err)
+	}
+	if drawn.fails {
+		return outcome{result: simulatedFailure, retcode: retcodeError}
+	}
+	if entry.Returns != nil {
+		return outcome{result: entry.Returns}
+	}
+	if done, known := v.simulate(ctx, function, args); known {
+		return done
+	}
+	if !listed {
+		return outcome{result: fmt.Sprintf("'%s' is not available.", function), retcode: retcodeNotAvailable}
+	}
+	return outcome{result: filler(drawn.size)}
+}
+
+func (v *visit) simulate(ctx context.Context, function string, list []any) (done outcome, known bool) {
+	switch args := argumentsOf(list); function {
+	case "test.ping", "test.true":
+		done.result = true
+	case "test.echo":
+		done.result = args.at(0, "text")
+	case "test.version":
+		done.result = v.grains().At("saltversion")
+	case "test.sleep":
+		var seconds float64
+		if err := value.Decode(args.at(0, "length"), &seconds); err != nil {
+			return outcome{result: "test.sleep: " + err.Error(), retcode: retcodeError}, true
+		}
+		done.result = sleep(ctx, time.Duration(seconds*float64(time.Second))) == nil
+	case "network.ip_addrs":
+		done.result = []any{v.address()}
+	case "pillar.items":
+		done = outcomeOf(v.client.Pillar(ctx, protocol.PillarRequest{Grains: v.grains()}))
+	case "saltutil.refresh_pillar":
+		done = outcomeOf(true, v.refreshPillar(ctx))
+	case "saltutil.find_job":
+		done.result = v.findJob(fmt.Sprint(args.at(0, "jid")))
+	case "mine.update":
+		done = outcomeOf(v.updateMine(ctx))
+	case "mine.send":
+		done = outcomeOf(true, v.sendToMine(ctx, args))
+	case "mine.get":
+		done = outcomeOf(v.readMine(ctx, args))
+	case "event.send":
+		done = outcomeOf(true, v.sendEvent(ctx, args))
+	default:
+		result, known, err := rehearsal.Lookup(ctx, function, list, func() rehearsal.Minion {
+			return rehearsal.Minion{ID: v.id, Grains: v.grains(), Pillar: v.pillar()}
+		})
+		if err != nil {
+			return outcome{result: "ERROR: " + err.Error(), retcode: retcodeError}, known
+		}
+		return outcome{result: result}, known
+	}
+	return done, true
+}
+
+// filler is text of a given length that says what it is.
+func filler(size int) string {
+	const line = "simulated by saltsim\n"
+	return strings.Repeat(line, size/len(line)+1)[:size]
+}

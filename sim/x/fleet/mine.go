@@ -1,0 +1,101 @@
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/saltsim/saltsim/implementation/value"
+)
+
+// ErrNoMine is the error of writing to the mine under NoMine.
+var ErrNoMine = errors.New("these virtual minions write no mine data unless they are asked to")
+
+// updateMine sends the functions that the profile and the pillar name. Like Salt's, it returns nil if there are none.
+func (v *visit) updateMine(ctx context.Context) (any, error) {
+	if v.fleet.config.NoMine {
+		return nil, ErrNoMine
+	}
+	data := v.mineData(ctx)
+	if data.Len() == 0 {
+		return nil, nil
+	}
+	return true, v.writeMine(ctx, data)
+}
+
+func (v *visit) mineData(ctx context.Context) *value.Map {
+	definitions, _ := v.pillar().At("mine_functions").(*value.Map)
+	definitions = cmp.Or(definitions, value.NewMap())
+	for _, name := range v.fleet.config.Profile.Mine {
+		definitions.Set(name, definitions.At(name))
+	}
+	data := value.NewMap()
+	for name, definition := range definitions.All() {
+		if result, ok := v.mineValue(ctx, fmt.Sprint(name), definition); ok {
+			data.Set(name, result)
+		}
+	}
+	return data
+}
+
+// mineValue computes an entry of mine_functions: a mapping of keywords, or a list of arguments and such mappings.
+func (v *visit) mineValue(ctx context.Context, function string, definition any) (any, bool) {
+	items, isList := definition.([]any)
+	if !isList && definition != nil {
+		items = []any{definition}
+	}
+	var args []any
+	for _, item := range items {
+		if keywords, ok := item.(*value.Map); !ok {
+			args = append(args, item)
+		} else if alias, ok := keywords.At("mine_function").(string); ok {
+			function = alias
+		}
+	}
+	if strings.HasPrefix(function, "mine.") {
+		return nil, false
+	}
+	done := v.call(ctx, function, args)
+	return done.result, done.retcode == 0
+}
+
+func (v *visit) sendToMine(ctx context.Context, args arguments) error {
+	name, ok := args.at(0, "name").(string)
+	if !ok {
+		return errors.New("mine.send needs the name of a function")
+	}
+	definition := append([]any{args.keywords}, args.positional[min(1, len(args.positional)):]...)
+	result, ok := v.mineValue(ctx, name, definition)
+	if !ok {
+		return fmt.Errorf("mine.send: %s failed, or is not simulated", name)
+	}
+	return v.writeMine(ctx, value.NewMap(name, result))
+}
+
+func (v *visit) writeMine(ctx context.Context, data *value.Map) error {
+	if v.fleet.config.NoMine {
+		return ErrNoMine
+	}
+	_, err := v.ask(ctx, "_mine", value.NewMap("data", data, "clear", false))
+	return err
+}
+
+func (v *visit) readMine(ctx context.Context, args arguments) (any, error) {
+	target, function := args.at(0, "tgt"), args.at(1, "fun")
+	if target == nil || function == nil {
+		return nil, errors.New("mine.get needs a target and the name of a function")
+	}
+	kind, _ := args.at(2, "tgt_type").(string)
+	return v.ask(ctx, "_mine_get", value.NewMap("tgt", target, "fun", function, "tgt_type", cmp.Or(kind, "glob")))
+}
+
+// ask makes a request to which the empty text, a master's sign of an exception, is no answer.
+func (v *visit) ask(ctx context.Context, cmd string, fields *value.Map) (any, error) {
+	answer, err := v.client.Request(ctx, cmd, fields)
+	if err == nil && answer == "" {
+		return nil, fmt.Errorf("%s: the master failed to handle it; its log says why", cmd)
+	}
+	return answer, err
+}

@@ -1,0 +1,98 @@
+package fleet
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/saltsim/saltsim/implementation/value"
+	"github.com/saltsim/saltsim/implementation/x/protocol"
+)
+
+// standardMineFunction is what Mine and MineGet use when neither the profile nor the pillar names one.
+const standardMineFunction = "network.ip_addrs"
+
+// operate runs what a minion does unasked, and ends it if the minion leaves.
+func (f *Fleet) operate(ctx context.Context, i int, operation func(context.Context, *visit) error) error {
+	v, err := f.minions[i].online()
+	if err != nil {
+		return err
+	}
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	defer context.AfterFunc(v.ctx, stop)()
+	if err = operation(ctx, v); err != nil && v.ctx.Err() != nil {
+		return ErrOffline
+	}
+	return err
+}
+
+// Event has a minion fire an event with size bytes of data.
+func (f *Fleet) Event(ctx context.Context, i int, tag string, size int) error {
+	return f.operate(ctx, i, func(ctx context.Context, v *visit) error {
+		return v.client.FireEvent(ctx, tag, value.NewMap("text", filler(size)))
+	})
+}
+
+// Mine has a minion update its mine data.
+func (f *Fleet) Mine(ctx context.Context, i int) error {
+	return f.operate(ctx, i, func(ctx context.Context, v *visit) error {
+		sent, err := v.updateMine(ctx)
+		if err == nil && sent == nil {
+			err = v.sendToMine(ctx, arguments{positional: []any{standardMineFunction}})
+		}
+		return err
+	})
+}
+
+// MineGet has a minion read the mine data of the whole fleet.
+func (f *Fleet) MineGet(ctx context.Context, i int) error {
+	return f.operate(ctx, i, func(ctx context.Context, v *visit) error {
+		function := standardMineFunction
+		if names := f.config.Profile.Mine; len(names) > 0 {
+			function = names[0]
+		}
+		_, err := v.readMine(ctx, arguments{positional: []any{f.config.Prefix + "*", function}})
+		return err
+	})
+}
+
+// Pillar has a minion refresh its pillar.
+func (f *Fleet) Pillar(ctx context.Context, i int) error {
+	return f.operate(ctx, i, func(ctx context.Context, v *visit) error { return v.refreshPillar(ctx) })
+}
+
+// Highstate has a minion run a highstate and return it under a new job id, as its schedule would. A state tree that
+// does not compile is returned like any other result; only a request that fails is an error.
+func (f *Fleet) Highstate(ctx context.Context, i int) (jid string, err error) {
+	job := &protocol.Job{}
+	job.Fun, job.JID = "state.highstate", f.newJobID()
+	return job.JID, f.operate(ctx, i, func(ctx context.Context, v *visit) error {
+		done := v.call(ctx, job.Function(), nil)
+		if done.err != nil {
+			return done.err
+		}
+		return v.client.Return(ctx, returnOf(job, done))
+	})
+}
+
+func (v *visit) sendEvent(ctx context.Context, args arguments) error {
+	tag, ok := args.at(0, "tag").(string)
+	if !ok {
+		return errors.New("event.send needs a tag")
+	}
+	given, _ := args.at(1, "data").(*value.Map)
+	data := given.Clone()
+	for name, item := range args.keywords.All() {
+		switch fmt.Sprint(name) {
+		case "with_grains":
+			if item != false {
+				data.Set("grains", v.grains())
+			}
+		case "tag", "data", "preload", "with_env", "with_pillar", "with_env_opts":
+		default:
+			data.Set(name, item)
+		}
+	}
+	return v.client.FireEvent(ctx, tag, data)
+}

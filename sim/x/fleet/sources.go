@@ -1,0 +1,80 @@
+package fleet
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/saltsim/saltsim/implementation/value"
+	"github.com/saltsim/saltsim/implementation/x/rehearsal"
+)
+
+// fetchSource makes the requests that a state makes for its salt:// source, and says so if the master lacks it. Other
+// URLs are never fetched. A request that fails shows in r.err.
+func (r *stateRun) fetchSource(ctx context.Context, state *rehearsal.State) (missing string) {
+	source := state.Low.At("source")
+	if source == nil && state.FullName() == "cmd.script" {
+		source = state.Name
+	}
+	if candidates, isList := source.([]any); isList {
+		source = r.firstServed(ctx, state, candidates)
+	}
+	url, _ := source.(string)
+	path, env, served := rehearsal.ParseURL(url, state.Env)
+	if !served {
+		return ""
+	}
+	if state.FullName() == "file.recurse" {
+		return r.fetchFolder(ctx, state, env, path)
+	}
+	if !r.fetchFile(ctx, state, env, path) {
+		return fmt.Sprintf("Source file %s not found in saltenv '%s'", url, env)
+	}
+	return ""
+}
+
+// firstServed picks from a list of sources as Salt does, by listing the environment.
+func (r *stateRun) firstServed(ctx context.Context, state *rehearsal.State, candidates []any) any {
+	files, _ := r.names(ctx, "_file_list", state.Env, "")
+	folders, _ := r.names(ctx, "_dir_list", state.Env, "")
+	for _, candidate := range candidates {
+		if withHash, ok := candidate.(*value.Map); ok && withHash.Len() > 0 {
+			candidate = withHash.Keys()[0]
+		}
+		path, env, served := rehearsal.ParseURL(fmt.Sprint(candidate), state.Env)
+		if !served || env != state.Env || slices.Contains(files, path) || slices.Contains(folders, path) {
+			return candidate
+		}
+	}
+	return nil
+}
+
+func (r *stateRun) fetchFile(ctx context.Context, state *rehearsal.State, env, path string) (found bool) {
+	if state.Low.At("template") == "jinja" {
+		text, found, _ := r.Read(ctx, env, path)
+		r.rehearsal.Template(ctx, state, env, path, text)
+		return found
+	}
+	if state.Module == "file" {
+		if digest, _ := r.hash(ctx, env, path); digest == "" {
+			return false
+		}
+	}
+	_, found, _ = r.cache(ctx, env, path, false)
+	return found
+}
+
+func (r *stateRun) fetchFolder(ctx context.Context, state *rehearsal.State, env, folder string) (missing string) {
+	folders, _ := r.names(ctx, "_dir_list", env, "")
+	if !slices.Contains(folders, folder) {
+		return fmt.Sprintf("The directory '%s' does not exist on the salt fileserver in saltenv '%s'", folder, env)
+	}
+	paths, _ := r.names(ctx, "_file_list", env, folder+"/")
+	for _, path := range paths {
+		if strings.HasPrefix(path, folder+"/") {
+			r.fetchFile(ctx, state, env, path)
+		}
+	}
+	return ""
+}

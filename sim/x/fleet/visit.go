@@ -1,0 +1,164 @@
+package fleet
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"sync"
+	"time"
+
+	"github.com/saltsim/saltsim/implementation/value"
+	"github.com/saltsim/saltsim/implementation/x/protocol"
+)
+
+const (
+	firstRetry = 500 * time.Millisecond
+	// lastRetry is Salt's acceptance_wait_time.
+	lastRetry = 10 * time.Second
+)
+
+// visit is one run of a minion's daemon, from joining to leaving.
+type visit struct {
+	*minion
+	client        *protocol.Client
+	ctx           context.Context
+	stop          context.CancelCauseFunc
+	joined, ended chan struct{}
+	work          sync.WaitGroup
+	// running is guarded by the minion's mu.
+	running []*protocol.Job
+}
+
+func (v *visit) hasJoined() bool {
+	select {
+	case <-v.joined:
+		return true
+	default:
+		return false
+	}
+}
+
+func (v *visit) run() {
+	err := fmt.Errorf("%s: %w", v.id, v.serve())
+	turnedAway := v.ctx.Err() == nil
+	v.stop(err)
+	v.work.Wait()
+	v.client.Close()
+	if v.hasJoined() {
+		v.fleet.online.Add(-1)
+	}
+	v.current.Store(nil)
+	close(v.ended)
+	if observe := v.fleet.config.Observer.Stopped; turnedAway && observe != nil {
+		observe(v.id, err)
+	}
+	if turnedAway && !v.fleet.config.Manual {
+		v.fleet.end(err)
+	}
+}
+
+func (v *visit) serve() error {
+	// Signing in needs a deep stack. On a goroutine of its own, that goes when it is done.
+	signedIn := make(chan error, 1)
+	go func() { signedIn <- v.persist(v.signIn) }()
+	if err := <-signedIn; err != nil {
+		return err
+	}
+	observer := &v.fleet.config.Observer
+	announce := sync.OnceFunc(func() { v.work.Go(v.announce) })
+	return v.client.Subscribe(v.ctx, protocol.Subscriber{
+		Connected: func() {
+			if announce(); observer.Connected != nil {
+				observer.Connected(v.id)
+			}
+		},
+		Lost: func(why error) {
+			if observer.Lost != nil {
+				observer.Lost(v.id, why)
+			}
+		},
+		Job: v.receive,
+	})
+}
+
+func (v *visit) signIn() error {
+	if err := v.client.TrySignIn(v.ctx); err != nil {
+		return err
+	}
+	return v.refreshPillar(v.ctx)
+}
+
+// announce makes the requests with which a real minion ends its start.
+func (v *visit) announce() {
+	stages := []func() error{func() error {
+		return v.client.FireEvent(v.ctx, "minion_start", "Minion "+v.id+" started at "+time.Now().Format(time.ANSIC))
+	}}
+	if v.fleet.release.registersResources() {
+		stages = append(stages, func() error {
+			_, err := v.client.Request(v.ctx, "_register_resources", value.NewMap("resources", value.NewMap(), "resource_grains", value.NewMap()))
+			return err
+		})
+	}
+	for _, stage := range append(stages, func() error { return v.client.Announce(v.ctx) }) {
+		if v.persist(stage) != nil {
+			return
+		}
+	}
+	v.fleet.online.Add(1)
+	close(v.joined)
+	if v.fleet.config.Ready != nil {
+		v.fleet.config.Ready(v.id)
+	}
+	if _, err := v.updateMine(v.ctx); err != nil && !errors.Is(err, ErrNoMine) && v.ctx.Err() == nil {
+		v.fleet.config.Logger.Warn("the mine was not updated", "id", v.id, "error", err)
+	}
+}
+
+// persist repeats one stage of joining until it works. A minion that waits lets others join meanwhile.
+func (v *visit) persist(stage func() error) error {
+	for wait := firstRetry; ; wait = min(2*wait, lastRetry) {
+		err := v.inTurn(stage)
+		if err == nil || v.ctx.Err() != nil || errors.Is(err, protocol.ErrRejected) {
+			return err
+		}
+		if v.fleet.config.Waiting != nil {
+			v.fleet.config.Waiting(v.id, err)
+		}
+		if err := sleep(v.ctx, wait/2+rand.N(wait)); err != nil {
+			return err
+		}
+	}
+}
+
+func (v *visit) inTurn(stage func() error) error {
+	if joining := v.fleet.joining; joining != nil {
+		select {
+		case joining <- struct{}{}:
+			defer func() { <-joining }()
+		case <-v.ctx.Done():
+			return v.ctx.Err()
+		}
+	}
+	return stage()
+}
+
+func (v *visit) refreshPillar(ctx context.Context) error {
+	pillar, err := v.client.Pillar(ctx, protocol.PillarRequest{Grains: v.grains()})
+	if err != nil {
+		return err
+	}
+	return v.keepPillar(pillar)
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	if d <= 0 {
+		return ctx.Err()
+	}
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
