@@ -28,3 +28,11 @@ func completeScenarios(_ *cobra.Command, _ []string, begun string) ([]cobra.Comp
 	choices = slices.DeleteFunc(slices.Compact(choices), func(choice string) bool { return !strings.HasPrefix(choice, begun) })
 	return choices, cobra.ShellCompDirectiveDefault
 }
+
+// describeCompletion gives cobra's own command examples, as every other has.
+func describeCompletion(root *cobra.Command) {
+	root.InitDefaultCompletionCmd()
+	if cmd, _, err := root.Find([]string{"completion"}); err == nil {
+		cmd.Example = "  source <(saltsim completion bash)\n  saltsim completion fish > ~/.config/fish/completions/saltsim.fish"
+	}
+}

@@ -12,7 +12,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/saltsim/saltsim/harness/internal/scenario"
-	"github.com/saltsim/saltsim/harness/internal/site"
 	"github.com/saltsim/saltsim/implementation/x/defects"
 	"github.com/saltsim/saltsim/reports/x/result"
 )
@@ -100,7 +99,9 @@ func (o *options) repro(ctx context.Context, selector string, keep bool) error {
 		fmt.Print("saltgo has no seeded defect for this bug. To see it, pass an affected Salt as --target.\n\n")
 	}
 	if keep {
-		r.hold = r.holdUntilInterrupted
+		var release func()
+		ctx, release = r.keepSite(ctx, rows[0].first(), telling)
+		defer release()
 	}
 	err = r.playAll(ctx, rows)
 	if err := r.finish(r.verdictOf(ctx, rows), err); err != nil {
@@ -170,14 +171,4 @@ func conclude(attempts []result.Scenario, telling []string) error {
 		return exitError{code: exitFailed}
 	}
 	return exitError{code: exitInconclusive}
-}
-
-func (r *runner) holdUntilInterrupted(ctx context.Context, s *site.Site) {
-	r.progress.clear()
-	fmt.Println("The site stays up until Ctrl-C. From another terminal:")
-	for _, command := range s.Examples() {
-		fmt.Println("  " + result.Plain(command))
-	}
-	fmt.Println()
-	<-ctx.Done()
 }

@@ -89,6 +89,9 @@ func resolve(selector string, builtIn []Entry) ([]Entry, error) {
 	case statErr == nil, IsFile(selector), strings.Contains(selector, "/"):
 		return loadPath(selector)
 	}
+	if issue, err := strconv.Atoi(strings.TrimPrefix(selector, "#")); err == nil {
+		return nil, fmt.Errorf("no built-in scenario replays Salt issue %d; `saltsim list` shows those that do, and `saltsim new` starts one", issue)
+	}
 	return nil, suggest.Unknown("scenario", selector, names)
 }
 
