@@ -2,6 +2,7 @@ package cli
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 )
@@ -14,9 +15,11 @@ const (
 // runPlan is what a command set out to do. It is saved before anything starts, so that the records can be put
 // together again after a crash, and what never ran can be named.
 type runPlan struct {
-	Format  int          `json:"format"`
-	Command string       `json:"command"`
-	Rows    []plannedRow `json:"scenarios"`
+	Format  int    `json:"format"`
+	Command string `json:"command"`
+	// Pillar is the folder of --pillar, whose values must stay out of reports.
+	Pillar string       `json:"pillar,omitempty"`
+	Rows   []plannedRow `json:"scenarios"`
 }
 
 // plannedRow becomes one scenario of result.json.
@@ -47,4 +50,23 @@ func writePlan(dir string, plan runPlan) error {
 		return err
 	}
 	return os.WriteFile(filepath.Join(dir, planFile), append(text, '\n'), 0o644)
+}
+
+func readPlan(dir string) (plan runPlan, err error) {
+	path := filepath.Join(dir, planFile)
+	if err = readJSON(path, &plan); err == nil && plan.Format != planFormat {
+		err = fmt.Errorf("%s has format %d, and this release reads format %d", path, plan.Format, planFormat)
+	}
+	return plan, err
+}
+
+func readJSON(path string, into any) error {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	if err := json.Unmarshal(text, into); err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	return nil
 }

@@ -7,11 +7,19 @@ import (
 	"strings"
 )
 
-// maxRanges keeps a message about thousands of scattered minions to one line.
-const maxRanges = 6
+// Of thousands of scattered minions, a line has room for so many ranges, and a paragraph for so many.
+const (
+	rangesInLine      = 6
+	rangesInParagraph = 200
+)
 
 // Ranges abbreviates minion ids: web-03, web-04, web-05 and db-02 become "db-02, web-[03-05]".
-func Ranges(ids []string) string {
+func Ranges(ids []string) string { return abbreviate(ids, rangesInLine) }
+
+// ManyRanges is like Ranges, for evidence rather than a message.
+func ManyRanges(ids []string) string { return abbreviate(ids, rangesInParagraph) }
+
+func abbreviate(ids []string, maxRanges int) string {
 	ids = slices.Compact(slices.Sorted(slices.Values(ids)))
 	var ranges []string
 	for len(ids) > 0 && len(ranges) < maxRanges {

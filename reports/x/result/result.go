@@ -1,4 +1,4 @@
-// Package result holds the verdicts of a run and renders them for a terminal, as JSON and as JUnit.
+// Package result holds the verdicts of a run and renders them for a terminal, as JSON, JUnit and Markdown.
 //
 // The JSON format is stable; this Go API, like everything under x, may change in any release.
 package result
@@ -77,6 +77,8 @@ type Check struct {
 	Verdict   Verdict `json:"verdict"`
 	Message   string  `json:"message"`
 	Transport string  `json:"transport,omitempty"`
+	// Step is the step that the check is about, if any.
+	Step string `json:"step,omitempty"`
 	// Evidence is longer text behind the message: stacks, or the end of a log.
 	Evidence string `json:"evidence,omitempty"`
 	// Record is the one of the scenario's Records that the verdict rests on.
@@ -108,8 +110,8 @@ func (r Run) WriteJSON(out io.Writer) error {
 	return encoder.Encode(r)
 }
 
-// label is a check's name, with its transport if the scenario ran on several.
-func (s Scenario) label(c Check) string {
+// Label is a check's name, with its transport if the scenario ran on several.
+func (s Scenario) Label(c Check) string {
 	if slices.ContainsFunc(s.Checks, func(other Check) bool { return other.Transport != c.Transport }) {
 		return c.Name + " (" + c.Transport + ")"
 	}

@@ -44,7 +44,7 @@ var _ = Describe("Results", func() {
 			} `xml:"testsuite"`
 		}
 		Expect(xml.Unmarshal(out.Bytes(), &parsed)).To(Succeed())
-		Expect(parsed.Suites[0].Failures).To(Equal([]string{"</failure>\ufffd[2J & more"}))
+		Expect(parsed.Suites[0].Failures).To(Equal([]string{`</failure>\x1b[2J & more` + "\n\n" + `</failure>\x1b[2J & more`}))
 		Expect([]int{parsed.Suites[0].Errors, parsed.Suites[1].Skipped}).To(Equal([]int{1, 1}))
 	})
 

@@ -3,9 +3,7 @@ package result
 import (
 	"fmt"
 	"io"
-	"strconv"
 	"strings"
-	"unicode"
 )
 
 // evidenceLines is how much of a check's evidence a terminal shows. result.json has all of it.
@@ -29,7 +27,7 @@ func (t Terminal) Scenario(s Scenario) {
 	}
 	t.Line(s.Verdict, fmt.Sprintf("%s (%s)", s.Title(), facts))
 	for _, c := range s.Checks {
-		fmt.Fprintf(t.Out, "  %s %s: %s\n", t.paint(c.Verdict, string(c.Verdict)), Plain(s.label(c)), Plain(c.Message))
+		fmt.Fprintf(t.Out, "  %s %s: %s\n", t.paint(c.Verdict, string(c.Verdict)), Plain(s.Label(c)), Plain(c.Message))
 		t.evidence(c.Evidence)
 	}
 }
@@ -68,17 +66,4 @@ func (t Terminal) paint(v Verdict, text string) string {
 	}
 	code := map[Verdict]string{Pass: "32", Fail: "1;31", Inconclusive: "33", Skip: "36"}[v]
 	return "\x1b[" + code + "m" + text + "\x1b[0m"
-}
-
-// Plain escapes control characters, so that text from minions, logs and scenarios cannot steer a terminal.
-func Plain(text string) string {
-	var plain strings.Builder
-	for _, r := range text {
-		if r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
-			plain.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
-		} else {
-			plain.WriteRune(r)
-		}
-	}
-	return plain.String()
 }

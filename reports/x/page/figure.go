@@ -1,0 +1,159 @@
+package page
+
+import (
+	"html/template"
+	"regexp"
+	"slices"
+
+	"github.com/saltsim/saltsim/reports/internal/chart"
+	"github.com/saltsim/saltsim/reports/internal/series"
+	"github.com/saltsim/saltsim/reports/x/result"
+	"github.com/saltsim/saltsim/reports/x/timeline"
+)
+
+// figure is a chart with its title and legend.
+type figure struct {
+	Title  string
+	Legend []legend
+	SVG    template.HTML
+}
+
+type legend struct {
+	Label, Note string
+	Colour      template.CSS
+	Dashed      bool
+}
+
+// drawing is figures below the strip of steps that they share.
+type drawing struct {
+	Strip   template.HTML
+	Figures []figure
+}
+
+// painter draws the panels of one play, and gives a label the same colour in all of them where it can.
+type painter struct {
+	axis    chart.Axis
+	began   float64
+	points  int
+	colours map[string]chart.Colour
+}
+
+func newPainter(play *timeline.Play, failedSteps []string, points int) *painter {
+	p := &painter{axis: chart.Axis{End: play.End}, began: play.Began(), points: points, colours: map[string]chart.Colour{}}
+	for _, step := range play.Steps {
+		band := chart.Band{From: step.From, To: step.To, Label: result.Plain(step.Name)}
+		if step.Open {
+			band.Label += ", unfinished"
+		}
+		if slices.Contains(failedSteps, step.Name) {
+			band.Tone = chart.FailedStep
+		}
+		p.axis.Bands = append(p.axis.Bands, band)
+	}
+	for _, fault := range play.Faults {
+		p.axis.Bands = append(p.axis.Bands, chart.Band{From: fault.From, To: fault.To, Label: "fault: " + result.Plain(fault.Name), Tone: chart.Fault})
+	}
+	for _, mark := range play.Marks {
+		p.axis.Marks = append(p.axis.Marks, chart.Mark{At: mark.At, Label: result.Plain(mark.What)})
+	}
+	return p
+}
+
+func (p *painter) draw(panels []timeline.Panel) *drawing {
+	if len(panels) == 0 {
+		return nil
+	}
+	d := &drawing{Strip: template.HTML(p.axis.Strip())}
+	for _, panel := range panels {
+		d.Figures = append(d.Figures, p.figure(panel))
+	}
+	return d
+}
+
+func (p *painter) figure(panel timeline.Panel) figure {
+	f := figure{Title: panel.Title}
+	var lines []chart.Line
+	for i, colour := range p.coloursOf(panel.Series) {
+		s := panel.Series[i]
+		total := panel.Topic == timeline.Kinds && s.Label == timeline.AllKinds
+		if total {
+			colour = chart.Total
+		}
+		lines = append(lines, chart.Line{Series: s.Thin(p.points, series.Peak), Colour: colour, Dashed: total})
+		if colour != chart.Faint {
+			f.Legend = append(f.Legend, legend{Label: s.Label, Note: note(panel, s, p.began), Colour: template.CSS(colour.Hex()), Dashed: total})
+		} else if i == chart.Colours {
+			f.Legend = append(f.Legend, legend{Label: "others", Colour: template.CSS(colour.Hex())})
+		}
+	}
+	f.SVG = template.HTML(p.axis.Plot(panel.Unit, lines))
+	return f
+}
+
+func (p *painter) coloursOf(all []series.Series) []chart.Colour {
+	colours := slices.Repeat([]chart.Colour{chart.Faint}, len(all))
+	named := all[:min(len(all), chart.Colours)]
+	for i, s := range named {
+		if colour, known := p.colours[s.Label]; known && !slices.Contains(colours, colour) {
+			colours[i] = colour
+		}
+	}
+	for i, s := range named {
+		for free := chart.Colour(0); colours[i] == chart.Faint; free++ {
+			if !slices.Contains(colours, free) {
+				colours[i], p.colours[s.Label] = free, free
+			}
+		}
+	}
+	return colours
+}
+
+// note gives a line's figure, so that nobody has to read it off the axis.
+func note(panel timeline.Panel, s series.Series, began float64) string {
+	switch change := timeline.ChangeOf(s, began); panel.Topic {
+	case timeline.Traffic, timeline.Failures:
+		return panel.Unit.Format(change.Last)
+	case timeline.CPU, timeline.Delay, timeline.Throughput, timeline.Online:
+		return "peak " + panel.Unit.Format(change.Peak)
+	default:
+		change.Peak = 0
+		return changeText(panel.Unit, change)
+	}
+}
+
+// clues lead from the words of a check's sentence to the charts that show it. The first that matches counts.
+var clues = []struct {
+	words  []string
+	topics []timeline.Topic
+}{
+	{[]string{"descriptor", "descriptors", "sockets"}, []timeline.Topic{timeline.Kinds}},
+	{[]string{"memory"}, []timeline.Topic{timeline.Memory}},
+	{[]string{"threads"}, []timeline.Topic{timeline.Threads}},
+	{[]string{"runnable", "generator"}, []timeline.Topic{timeline.CPU}},
+	{[]string{"then"}, []timeline.Topic{timeline.Traffic, timeline.CPU}},
+	{[]string{"p50", "p95", "p99", "max"}, []timeline.Topic{timeline.Delay, timeline.CPU}},
+	{[]string{"failed", "dropped"}, []timeline.Topic{timeline.Failures}},
+	{[]string{"CPU", "cpu"}, []timeline.Topic{timeline.CPU}},
+	{[]string{"returns", "events", "lacked", "signed"}, []timeline.Topic{timeline.Traffic, timeline.Failures, timeline.Online}},
+}
+
+// telling picks the panels that show what a check found. Of several on one topic, it takes the first that is named.
+func telling(play *timeline.Play, c result.Check) []timeline.Panel {
+	words := regexp.MustCompile(`[\pL\d_@-]+`).FindAllString(c.Message+" "+c.Name, -1)
+	for _, clue := range clues {
+		if !slices.ContainsFunc(clue.words, func(word string) bool { return slices.Contains(words, word) }) {
+			continue
+		}
+		var panels []timeline.Panel
+		for _, topic := range clue.topics {
+			for _, of := range append(words, "") {
+				if i := slices.IndexFunc(play.Panels, func(p timeline.Panel) bool { return p.Topic == topic && p.Of == of }); i >= 0 {
+					panels = append(panels, play.Panels[i])
+					break
+				}
+			}
+		}
+		return panels
+	}
+	return nil
+}

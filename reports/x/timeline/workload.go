@@ -1,0 +1,129 @@
+package timeline
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/saltsim/saltsim/reports/internal/series"
+	"github.com/saltsim/saltsim/reports/x/record"
+	"github.com/saltsim/saltsim/reports/x/result"
+)
+
+// AddLoad adds the stages, charts and measures of a load run.
+func (p *Play) AddLoad(r *record.Record, load *result.Load) {
+	p.addStages(r.Entries)
+	var panels []Panel
+	online := series.Series{Label: "minions online"}
+	for _, point := range load.Timeline {
+		online.Add(point.At, float64(point.Online))
+	}
+	panels = panel(panels, Panel{Topic: Online, Title: "Minions online", Unit: series.Count, Series: []series.Series{online}}, series.Mean)
+	p.Totals = append(slices.Clone(panels), p.Totals...)
+
+	rates := Panel{Topic: Throughput, Title: "Operations per second", Unit: series.PerSecond}
+	failures := Panel{Topic: Failures, Title: "Failed and dropped operations, as running totals", Unit: series.Count}
+	var delays, totals []Panel
+	var measures []Measure
+	for _, whole := range load.Operations {
+		over := func(label string, value func(result.LoadOperation) float64) series.Series {
+			return operationOver(load.Timeline, whole.Name, label, value)
+		}
+		p50 := over("p50", func(op result.LoadOperation) float64 { return op.P50 })
+		p95 := over("p95", func(op result.LoadOperation) float64 { return op.P95 })
+		p99 := over("p99", func(op result.LoadOperation) float64 { return op.P99 })
+		delay := Panel{Topic: Delay, Of: whole.Name, Title: "Latency of " + whole.Name, Unit: series.Seconds, Series: []series.Series{p50, p95, p99}}
+		delays = panel(delays, delay, series.Peak)
+		delay.Title, delay.Series = whole.Name+" p99", []series.Series{p99}
+		totals = panel(totals, delay, series.Peak)
+
+		rates.Series = append(rates.Series, rateOf(load.Timeline, whole.Name))
+		sum := 0.0
+		failed := over(whole.Name, func(op result.LoadOperation) float64 {
+			sum += float64(op.Failed + op.Dropped)
+			return sum
+		})
+		if sum > 0 {
+			failures.Series = append(failures.Series, failed)
+		}
+
+		if whole.Count == 0 {
+			continue
+		}
+		share := func(op result.LoadOperation) float64 {
+			return float64(op.Failed+op.Dropped) / float64(max(1, op.Count+op.Dropped))
+		}
+		measures = append(measures,
+			Measure{Name: whole.Name + " p50", Unit: series.Seconds, Value: whole.P50, Parts: inParts(p50.All(), series.Median)},
+			Measure{Name: whole.Name + " p95", Unit: series.Seconds, Value: whole.P95, Parts: inParts(p95.All(), series.Median)},
+			Measure{Name: whole.Name + " p99", Unit: series.Seconds, Value: whole.P99, Parts: inParts(p99.All(), series.Median)},
+			Measure{Name: whole.Name + " failed or dropped", Unit: series.Share, Value: share(whole), Parts: inParts(over("", share).All(), series.Mean)})
+	}
+	panels = panel(panel(append(panels, delays...), rates, series.Mean), failures, series.Peak)
+	// A load step keeps sums in place of events, so the running totals would show next to nothing.
+	isTraffic := func(panel Panel) bool { return panel.Topic == Traffic }
+	p.Panels = append(panels, slices.DeleteFunc(p.Panels, isTraffic)...)
+	p.Totals = append(totals, slices.DeleteFunc(p.Totals, isTraffic)...)
+	p.Measures = slices.Concat(measures, wholeRunMeasures(load), p.Measures)
+}
+
+// wholeRunMeasures have one value in a run, so only several runs give them a spread.
+func wholeRunMeasures(load *result.Load) []Measure {
+	var measures []Measure
+	add := func(name string, unit series.Unit, value float64, moreIsBetter bool) {
+		if value > 0 {
+			measures = append(measures, Measure{Name: name, Unit: unit, Value: value, Parts: []float64{value}, MoreIsBetter: moreIsBetter})
+		}
+	}
+	add("sign-in rate", series.PerSecond, load.SignIn.PerSecond, true)
+	if load.Capacity != nil {
+		add("last good "+load.Capacity.Of, series.Count, load.Capacity.LastGood, true)
+	}
+	return measures
+}
+
+// operationOver leaves out the intervals in which the operation did not happen.
+func operationOver(timeline []result.LoadPoint, name, label string, value func(result.LoadOperation) float64) series.Series {
+	s := series.Series{Label: label}
+	for _, point := range timeline {
+		for _, op := range point.Operations {
+			if op.Name == name && op.Count+op.Dropped > 0 {
+				s.Add(point.At, value(op))
+			}
+		}
+	}
+	return s
+}
+
+func rateOf(timeline []result.LoadPoint, name string) series.Series {
+	s := series.Series{Label: name}
+	for _, point := range timeline {
+		rate := 0.0
+		if i := slices.IndexFunc(point.Operations, func(op result.LoadOperation) bool { return op.Name == name }); i >= 0 {
+			rate = point.Operations[i].PerSecond
+		}
+		s.Add(point.At, rate)
+	}
+	return s
+}
+
+// addStages shows sign-in and each stage as steps of their own.
+func (p *Play) addStages(entries []record.Entry) {
+	var spans []Span
+	staged := slices.ContainsFunc(entries, func(e record.Entry) bool { return e.Load != nil && e.Load.Interval != nil && e.Load.Interval.Stage > 1 })
+	for _, entry := range entries {
+		if entry.Load == nil || entry.Load.Interval == nil {
+			continue
+		}
+		interval, name := entry.Load.Interval, "under load"
+		if interval.SigningIn {
+			name = "signing in"
+		} else if staged {
+			name = fmt.Sprint("stage ", interval.Stage)
+		}
+		if len(spans) == 0 || spans[len(spans)-1].Name != name {
+			spans = append(spans, Span{Name: name, From: (entry.At - interval.Length).Seconds()})
+		}
+		spans[len(spans)-1].To = entry.At.Seconds()
+	}
+	p.Steps = append(p.Steps, spans[:min(len(spans), mostSpans)]...)
+}
