@@ -1,13 +1,16 @@
 # Go's test cache cannot see into the programs that specs build and start, so it is off.
 GO_TEST = go test -count=1 -race -trimpath -timeout 30m
 
-.PHONY: build sim test test-all lint clean
+.PHONY: build sim dist test test-all lint clean
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/ ./harness/cmd/saltsim ./implementation/cmd/saltgo
 
 sim: build
 	bin/saltsim run @core --out out $(SIM_FLAGS)
+
+dist:
+	packaging/dist
 
 test:
 	$(GO_TEST) ./...
@@ -19,4 +22,4 @@ lint:
 	ci/lint
 
 clean:
-	rm -rf bin out
+	rm -rf bin out dist

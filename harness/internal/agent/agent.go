@@ -20,10 +20,12 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
 	"github.com/saltsim/saltsim/reports/x/record"
+	"github.com/saltsim/saltsim/sim/x/netfault"
 )
 
 // Subcommand is the argument with which saltsim runs itself as an agent.
@@ -46,6 +48,11 @@ type Agent struct {
 	daemons map[string]*daemon
 	shard   *shard
 	undo    map[string]func() int
+	links   map[string]*netfault.Link
+	// hostsFile, if set, takes the place of /etc/hosts for all that is started here.
+	hostsFile string
+	interest  atomic.Pointer[Interest]
+	load      loadState
 }
 
 // Serve answers the harness until in ends.
@@ -65,7 +72,7 @@ func Serve(in io.Reader, out io.Writer) error {
 	defer cut()
 	a := &Agent{
 		ctx: ctx, root: root, saltsim: saltsim, started: time.Now(), news: make(chan struct{}, 1),
-		daemons: map[string]*daemon{}, undo: map[string]func() int{},
+		daemons: map[string]*daemon{}, undo: map[string]func() int{}, links: map[string]*netfault.Link{},
 	}
 	server := rpc.NewServer()
 	if err = server.Register(a); err == nil {
@@ -132,7 +139,11 @@ func (a *Agent) Describe(address string, host *Host) error {
 }
 
 // File is a file, or with Link a symbolic link, at a path below the host's Root.
-type File struct{ Path, Text, Link string }
+type File struct {
+	Path, Text, Link string
+	// Secret keeps the file from other users.
+	Secret bool
+}
 
 // Write creates files.
 func (a *Agent) Write(files []File, _ *None) error {
@@ -141,6 +152,8 @@ func (a *Agent) Write(files []File, _ *None) error {
 		err := os.MkdirAll(filepath.Dir(path), 0o755)
 		if err == nil && file.Link != "" {
 			err = os.Symlink(file.Link, path)
+		} else if err == nil && file.Secret {
+			err = os.WriteFile(path, []byte(file.Text), 0o600)
 		} else if err == nil {
 			err = os.WriteFile(path, []byte(file.Text), 0o644)
 		}

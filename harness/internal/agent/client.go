@@ -122,3 +122,67 @@ func (c *Client) Flood(ctx context.Context, flood fleet.Flood) error {
 
 // StopFlood ends a flood.
 func (c *Client) StopFlood(ctx context.Context) error { return do(ctx, c, "StopFlood", false) }
+
+// Expect announces a daemon's end.
+func (c *Client) Expect(ctx context.Context, node string) error { return do(ctx, c, "Expect", node) }
+
+// Kill kills a daemon.
+func (c *Client) Kill(ctx context.Context, node string) error { return do(ctx, c, "Kill", node) }
+
+// Signal signals some of a daemon's processes.
+func (c *Client) Signal(ctx context.Context, request Signalling) (int, error) {
+	return call[int](ctx, c, "Signal", request)
+}
+
+// Pause stops a daemon's processes.
+func (c *Client) Pause(ctx context.Context, request Restraint) error {
+	return do(ctx, c, "Pause", request)
+}
+
+// Limit lowers a daemon's limits.
+func (c *Client) Limit(ctx context.Context, request Restraint) error {
+	return do(ctx, c, "Limit", request)
+}
+
+// Search counts lines of a log.
+func (c *Client) Search(ctx context.Context, search Search) (record.Mention, error) {
+	return call[record.Mention](ctx, c, "Search", search)
+}
+
+// Weigh measures a folder.
+func (c *Client) Weigh(ctx context.Context, dir string) (record.Cache, error) {
+	return call[record.Cache](ctx, c, "Weigh", dir)
+}
+
+// Attend says which events matter.
+func (c *Client) Attend(ctx context.Context, interest Interest) error {
+	return do(ctx, c, "Attend", interest)
+}
+
+// Mark fires an event.
+func (c *Client) Mark(ctx context.Context, marker Marker) error { return do(ctx, c, "Mark", marker) }
+
+// OpenLink starts a proxy.
+func (c *Client) OpenLink(ctx context.Context, link Link) (string, error) {
+	return call[string](ctx, c, "OpenLink", link)
+}
+
+// BreakLink puts a fault on a proxy.
+func (c *Client) BreakLink(ctx context.Context, fault LinkFault) error {
+	return do(ctx, c, "BreakLink", fault)
+}
+
+// NameHosts sets the host's names for others.
+func (c *Client) NameHosts(ctx context.Context, names HostNames) error {
+	return do(ctx, c, "NameHosts", names)
+}
+
+// Disconnect takes virtual minions offline.
+func (c *Client) Disconnect(ctx context.Context, some SomeMinions) error {
+	return do(ctx, c, "Disconnect", some)
+}
+
+// StallReaders has virtual minions stop reading.
+func (c *Client) StallReaders(ctx context.Context, some SomeMinions) error {
+	return do(ctx, c, "StallReaders", some)
+}

@@ -2,6 +2,7 @@ package agent
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -36,6 +37,7 @@ func (a *Agent) Run(command Command, output *Output) error {
 	var stdout, stderr boundedBuffer
 	tree, err := keeper.Start(a.saltsim, keeper.Command{
 		Argv: command.Argv, Env: a.environment(command.Env), Dir: a.root, Stdout: &stdout, Stderr: &stderr,
+		Confinement: a.confine(keeper.Confinement{}),
 	})
 	if err != nil {
 		return err
@@ -59,11 +61,11 @@ func (b *boundedBuffer) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// Request is a JSON POST to salt-api.
+// Request is a request to salt-api, by default a POST.
 type Request struct {
-	URL, Token string
-	Body       []byte
-	Deadline   time.Duration
+	Method, URL, Token string
+	Body               []byte
+	Deadline           time.Duration
 }
 
 // Post makes a request on a connection of its own, so that none stays open in the server.
@@ -71,7 +73,7 @@ type Request struct {
 func (a *Agent) Post(request Request, output *Output) error {
 	ctx, cancel := context.WithTimeout(a.ctx, request.Deadline)
 	defer cancel()
-	post, err := http.NewRequestWithContext(ctx, http.MethodPost, request.URL, bytes.NewReader(request.Body))
+	post, err := http.NewRequestWithContext(ctx, cmp.Or(request.Method, http.MethodPost), request.URL, bytes.NewReader(request.Body))
 	if err != nil {
 		return err
 	}

@@ -2,9 +2,7 @@ package agent
 
 import (
 	"fmt"
-	"io"
 	"os"
-	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -16,8 +14,6 @@ import (
 )
 
 const (
-	maxLogBytes  = 8 << 20
-	logTailLines = 20
 	// A daemon that still uses CPU may take this many times the patience to stop.
 	busyStopFactor = 4
 	// orphanGrace lets children notice that their parent has gone.
@@ -26,13 +22,14 @@ const (
 
 // Daemon is a long-running command.
 type Daemon struct {
-	Node      string
-	Argv, Env []string
+	Node        string
+	Argv, Env   []string
+	Confinement keeper.Confinement
 }
 
 type daemon struct {
 	*keeper.Tree
-	asked atomic.Bool
+	asked, killed atomic.Bool
 }
 
 // Start launches a daemon. Its exit is reported through Poll.
@@ -43,7 +40,9 @@ func (a *Agent) Start(spec Daemon, _ *None) error {
 	}
 	defer log.Close()
 	env := append(a.environment(spec.Env), StacksVariable+"="+a.stacksPath(spec.Node))
-	tree, err := keeper.Start(a.saltsim, keeper.Command{Argv: spec.Argv, Env: env, Dir: a.root, Stdout: log, Stderr: log})
+	tree, err := keeper.Start(a.saltsim, keeper.Command{
+		Argv: spec.Argv, Env: env, Dir: a.root, Stdout: log, Stderr: log, Confinement: a.confine(spec.Confinement),
+	})
 	if err != nil {
 		return err
 	}
@@ -64,8 +63,8 @@ func (a *Agent) Start(spec Daemon, _ *None) error {
 }
 
 func (a *Agent) reportExit(node string, d *daemon) {
-	exit := &record.Exit{Node: node, Code: d.Exit.Code, Signal: d.Exit.Signal, Asked: d.asked.Load()}
-	if !exit.Asked || exit.Code != 0 {
+	exit := &record.Exit{Node: node, Code: d.Exit.Code, Signal: d.Exit.Signal, Asked: d.asked.Load(), Killed: d.killed.Load()}
+	if !exit.Asked || exit.Code != 0 && !exit.Killed {
 		var log string
 		_ = a.Log(node, &log) // The exit matters even without it.
 		exit.Log = Tail(log)
@@ -77,6 +76,8 @@ func (a *Agent) reportExit(node string, d *daemon) {
 type Stopping struct {
 	Node     string
 	Patience time.Duration
+	// Told is set if something else has told it to end, so that it needs no signal.
+	Told bool
 }
 
 // Stop sends SIGTERM to a daemon's main process, notes what does not go away, and kills that.
@@ -87,13 +88,38 @@ func (a *Agent) Stop(request Stopping, stop *record.Stop) error {
 	}
 	defer d.Kill()
 	d.asked.Store(true)
-	d.Signal(syscall.SIGTERM)
+	if !request.Told {
+		d.Signal(syscall.SIGTERM)
+	}
 	*stop = record.Stop{Node: request.Node, Ignored: !d.awaitExit(request.Patience)}
 	select {
 	case <-d.Empty:
 	case <-time.After(orphanGrace):
 		stop.Left = probe.Below(d.Root, probe.Usage).Processes
 	}
+	return nil
+}
+
+// Expect says that a daemon is about to end, and that this is wanted.
+func (a *Agent) Expect(node string, _ *None) error {
+	d, err := a.daemon(node)
+	if err == nil {
+		d.asked.Store(true)
+	}
+	return err
+}
+
+// Kill ends all of a daemon's processes at once.
+func (a *Agent) Kill(node string, _ *None) error {
+	d, err := a.daemon(node)
+	if err != nil {
+		return err
+	}
+	d.asked.Store(true)
+	d.killed.Store(true)
+	// Stopped first, no process gets to see another die and tidy up.
+	signalAll(probe.Descendants(d.Root), syscall.SIGSTOP)
+	d.Kill()
 	return nil
 }
 
@@ -112,26 +138,6 @@ func (d *daemon) awaitExit(patience time.Duration) bool {
 	return false
 }
 
-// Log returns the end of what a node has printed.
-func (a *Agent) Log(node string, text *string) error {
-	file, err := os.Open(a.logPath(node))
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	_, _ = file.Seek(-maxLogBytes, io.SeekEnd) // This fails on a shorter log, which is then read whole.
-	data, err := io.ReadAll(io.LimitReader(file, maxLogBytes))
-	*text = string(data)
-	return err
-}
-
-// Tail returns the last lines of a log.
-func Tail(log string) string {
-	lines := strings.Split(strings.TrimSpace(log), "\n")
-	tail := strings.Join(lines[max(0, len(lines)-logTailLines):], "\n")
-	return tail[max(0, len(tail)-8<<10):]
-}
-
 func (a *Agent) daemon(node string) (*daemon, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -139,12 +145,6 @@ func (a *Agent) daemon(node string) (*daemon, error) {
 		return d, nil
 	}
 	return nil, fmt.Errorf("no daemon %s was started here", node)
-}
-
-func (a *Agent) logPath(node string) string { return filepath.Join(a.root, node+".log") }
-
-func (a *Agent) createLog(node string) (*os.File, error) {
-	return os.OpenFile(a.logPath(node), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
 }
 
 // environment keeps the user's own Salt settings, such as ~/.saltrc and SALT_MASTER_CONFIG, out of the site.

@@ -2,15 +2,50 @@ package agent
 
 import (
 	"context"
+	"slices"
 	"strings"
+	"time"
 
+	"github.com/saltsim/saltsim/harness/internal/pattern"
 	"github.com/saltsim/saltsim/implementation/value"
 	"github.com/saltsim/saltsim/implementation/x/protocol"
 	"github.com/saltsim/saltsim/reports/x/record"
 )
 
-// Bus is a master's event bus.
-type Bus struct{ Node, SockDir string }
+const markTimeout = 2 * time.Second
+
+// Bus is a master's event bus. Label is the Node of its events in the record.
+type Bus struct{ Node, Label, SockDir string }
+
+// Interest says what to note of the events on this host's bus.
+type Interest struct {
+	// Filters look at the data of events, which is not kept.
+	Filters []Filter
+	// Only, if set, holds the globs of the tags to report.
+	Only []string
+}
+
+// Filter adds its Name to each event whose tag matches a glob and whose data matches a pattern.
+type Filter struct {
+	Name, Tag string
+	Where     []byte
+}
+
+// Attend replaces the interest. Until it is called, every event is reported.
+func (a *Agent) Attend(interest Interest, _ *None) error {
+	a.interest.Store(&interest)
+	return nil
+}
+
+// Marker is an event without data, to be fired on a bus.
+type Marker struct{ SockDir, Tag string }
+
+// Mark fires a marker.
+func (a *Agent) Mark(marker Marker, _ *None) error {
+	ctx, cancel := context.WithTimeout(a.ctx, markTimeout)
+	defer cancel()
+	return protocol.FireLocalEvent(ctx, marker.SockDir, protocol.Event{Tag: marker.Tag, Data: value.NewMap()})
+}
 
 // Watch tries once to connect to the bus. From then on, events are reported through Poll.
 func (a *Agent) Watch(bus Bus, connected *bool) error {
@@ -20,20 +55,48 @@ func (a *Agent) Watch(bus Bus, connected *bool) error {
 	if *connected = err == nil; !*connected {
 		return nil
 	}
+	d, _ := a.daemon(bus.Node)
 	a.work.Go(func() {
 		defer listener.Close()
 		for {
 			packed, err := listener.NextPacked(a.ctx)
 			if err != nil {
-				if d, _ := a.daemon(bus.Node); d == nil || !d.asked.Load() {
+				if d == nil || !d.asked.Load() {
 					a.report(record.Entry{Gap: &record.Gap{Node: bus.Node, Reason: "lost the event bus: " + err.Error()}})
 				}
 				return
 			}
-			a.report(record.Entry{Event: summarise(packed)})
+			a.note(bus, packed)
 		}
 	})
 	return nil
+}
+
+func (a *Agent) note(bus Bus, packed protocol.PackedEvent) {
+	var interest Interest
+	if set := a.interest.Load(); set != nil {
+		interest = *set
+	}
+	if interest.Only != nil && !slices.ContainsFunc(interest.Only, func(glob string) bool { return pattern.Glob(glob, packed.Tag) }) {
+		return
+	}
+	summary := summarise(packed)
+	summary.Node = bus.Label
+	var data []byte
+	for _, filter := range interest.Filters {
+		if !pattern.Glob(filter.Tag, packed.Tag) {
+			continue
+		}
+		if data == nil {
+			if event, err := packed.Unpack(); err == nil {
+				data, _ = event.Data.MarshalJSON() // What cannot be rendered matches nothing.
+			}
+		}
+		if pattern.Match(filter.Where, data) {
+			summary.Matches = append(summary.Matches, filter.Name)
+		}
+	}
+	a.report(record.Entry{Event: summary})
 }
 
 func summarise(packed protocol.PackedEvent) *record.Event {

@@ -23,16 +23,11 @@ const (
 )
 
 func (j judge) noFDLeak(c *scenario.NoFDLeak) result.Check {
-	marks := slices.DeleteFunc(j.samples(c.Node, record.Mark), func(s *record.Sample) bool { return s.Step != c.Per })
-	if len(marks) != 3 || marks[0].Done == marks[1].Done {
-		return inconclusive("%s was not measured before, amid and after step %s", c.Node, c.Per)
+	marks, ok := j.marks(c.Node, c.Per)
+	if !ok {
+		return notMeasured(c.Node, c.Per)
 	}
-	noun := "command"
-	if step := j.scenario.Step(c.Per); step.Flood != nil {
-		noun = "return"
-	} else if step.API != nil {
-		noun = "request"
-	}
+	noun := operationOf(j.scenario.Step(c.Per))
 	gain := func(from, to int) int { return marks[to].Descriptors() - marks[from].Descriptors() }
 	rate := func(from, to int) float64 { return float64(gain(from, to)) / float64(marks[to].Done-marks[from].Done) }
 	operations := marks[2].Done
@@ -72,7 +67,7 @@ func (j judge) descriptorsStable() result.Check {
 	var changes []string
 	for _, node := range j.daemons() {
 		before, after := j.samples(node, record.Baseline), j.samples(node, record.Final)
-		if len(after) == 0 && j.stoppedByStep(node) {
+		if j.scenario.Disturbs(node) && (len(before) == 0 || len(after) == 0) {
 			continue
 		} else if len(before) == 0 || len(after) == 0 {
 			return inconclusive("%s was not measured both before and after the steps", node)
@@ -84,13 +79,7 @@ func (j judge) descriptorsStable() result.Check {
 		changes = append(changes, change)
 	}
 	if len(changes) == 0 {
-		return inconclusive("no daemon was measured")
+		return skip("no daemon ran from the first step to the last")
 	}
 	return pass("open before and after the steps: %s", strings.Join(changes, ", "))
-}
-
-func (j judge) stoppedByStep(node string) bool {
-	return slices.ContainsFunc(j.scenario.AllSteps(), func(step *scenario.Step) bool {
-		return step.Stop != nil && *step.Stop == node && j.end(step.Name) != nil
-	})
 }

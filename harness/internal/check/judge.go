@@ -3,6 +3,7 @@ package check
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/saltsim/saltsim/harness/internal/scenario"
@@ -22,9 +23,15 @@ func Judge(r *record.Record) (result.Scenario, error) {
 		return result.Scenario{}, err
 	}
 	j := judge{s, r.Entries}
+	if s.IsPlan() {
+		return j.judgePlan(r)
+	}
 	outcome := result.Scenario{Name: s.Name, Runtime: r.Header.Runtime, Target: r.Header.Target, Defect: r.Header.Defect}
 	var verdicts []result.Verdict
 	add := func(name string, c result.Check) {
+		if reason, waived := s.Waive[name]; waived {
+			c = result.Check{Verdict: result.Skip, Message: "waived: " + reason}
+		}
 		c.Name, c.Transport = name, r.Header.Transport
 		outcome.Checks, verdicts = append(outcome.Checks, c), append(verdicts, c.Verdict)
 	}
@@ -40,7 +47,6 @@ func Judge(r *record.Record) (result.Scenario, error) {
 		add(scenario.NoIdleSpin, j.noIdleSpin())
 		add(scenario.CleanShutdown, j.cleanShutdown())
 	}
-	outcome.Load = j.load()
 	outcome.Verdict = result.Worst(verdicts...)
 	outcome.Minions, outcome.RealMinions = j.signedIn()
 	for _, entry := range r.Entries {
@@ -62,8 +68,20 @@ func (j judge) own(c scenario.Check) result.Check {
 		return j.sameResult(c.SameResult)
 	case c.Progress != nil:
 		return j.progress(c.Progress)
-	case c.Threshold != nil:
-		return j.threshold(c.Threshold)
+	case c.Finishes != nil:
+		return j.finishes(c.Finishes.Step)
+	case c.Returns != nil:
+		return j.returns(c.Returns.Step)
+	case c.Events != nil:
+		return j.events(c.Name, c.Events)
+	case c.NoGrowth != nil:
+		return j.noGrowth(c.NoGrowth)
+	case c.NoResidue != nil:
+		return j.noResidue(c.NoResidue)
+	case c.NoSpin != nil:
+		return j.noSpin(c.NoSpin)
+	case c.LogLacks != nil:
+		return j.logLacks(c.Name, c.LogLacks)
 	case c.NoFDLeak != nil:
 		return j.noFDLeak(c.NoFDLeak)
 	}
@@ -75,11 +93,13 @@ func (j judge) doubting(c result.Check, step string) result.Check {
 	if c.Verdict != result.Pass {
 		return c
 	}
-	if j.end(step) == nil {
+	if problem := j.problem(); step == "" && problem != "" {
+		return inconclusive("the steps did not all run: %s", problem)
+	} else if step != "" && j.end(step) == nil {
 		return notFinished(step)
 	}
 	for _, fault := range pick(j.entries, func(e record.Entry) *record.Fault { return e.Fault }) {
-		if fault.End && !fault.Fired && j.overlaps(fault.Step, step) {
+		if fault.End && !fault.Fired && (step == "" || j.overlaps(fault.Step, step)) {
 			return inconclusive("the fault %s of step %s never took effect", fault.Kind, fault.Step)
 		}
 	}
@@ -108,9 +128,40 @@ func (j judge) end(name string) *record.Step {
 	return nil
 }
 
+// span returns the positions of a step's first beginning and last end, or ok = false.
+func (j judge) span(name string) (begin, end int, ok bool) {
+	begin = slices.IndexFunc(j.entries, func(e record.Entry) bool { return e.Step != nil && e.Step.Name == name })
+	for i, entry := range j.entries {
+		if entry.Step != nil && entry.Step.Name == name && entry.Step.End {
+			end = i
+		}
+	}
+	return begin, end, begin >= 0 && end > begin
+}
+
+// lastWork is the position from which on the site was left idle and then shut down.
+func (j judge) lastWork() (position int, settled bool) {
+	position = len(j.entries)
+	for i, entry := range slices.Backward(j.entries) {
+		if entry.Sample != nil && entry.Sample.Purpose == record.Final {
+			return position, true
+		} else if entry.Sample != nil && entry.Sample.Purpose == record.Idle {
+			position = i
+		}
+	}
+	return len(j.entries), false
+}
+
 // samples returns those of one node and purpose.
 func (j judge) samples(node string, purpose record.Purpose) []*record.Sample {
-	return pick(j.entries, func(e record.Entry) *record.Sample {
+	entries := j.entries
+	// A site that is driven from Go may come to rest several times, and only the last counts.
+	for i, entry := range j.entries {
+		if s := entry.Sample; s != nil && s.Node == node && s.Purpose == record.Final && (purpose == record.Final || purpose == record.Idle) {
+			entries = j.entries[i:]
+		}
+	}
+	return pick(entries, func(e record.Entry) *record.Sample {
 		if e.Sample != nil && e.Sample.Node == node && e.Sample.Purpose == purpose {
 			return e.Sample
 		}
@@ -118,15 +169,21 @@ func (j judge) samples(node string, purpose record.Purpose) []*record.Sample {
 	})
 }
 
-func (j judge) master() string { return j.scenario.NodesWith(scenario.Master)[0].Name }
+func (j judge) master() string { return j.scenario.DefaultMaster() }
 
 // daemons names the nodes that were started.
 func (j judge) daemons() []string {
 	var nodes []string
-	for _, start := range pick(j.entries, func(e record.Entry) *record.Start { return e.Start }) {
-		nodes = append(nodes, start.Node)
+	for _, start := range j.starts() {
+		if !slices.Contains(nodes, start.Node) {
+			nodes = append(nodes, start.Node)
+		}
 	}
 	return nodes
+}
+
+func (j judge) starts() []*record.Start {
+	return pick(j.entries, func(e record.Entry) *record.Start { return e.Start })
 }
 
 func pick[T any](entries []record.Entry, part func(record.Entry) *T) []*T {
@@ -146,6 +203,8 @@ func fail(format string, args ...any) result.Check { return verdict(result.Fail,
 func inconclusive(format string, args ...any) result.Check {
 	return verdict(result.Inconclusive, format, args...)
 }
+
+func skip(format string, args ...any) result.Check { return verdict(result.Skip, format, args...) }
 
 func notFinished(step string) result.Check { return inconclusive("step %s did not finish", step) }
 

@@ -2,21 +2,27 @@ package check
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/saltsim/saltsim/harness/internal/pattern"
 	"github.com/saltsim/saltsim/harness/internal/scenario"
 	"github.com/saltsim/saltsim/reports/x/record"
 	"github.com/saltsim/saltsim/reports/x/result"
 )
 
 func (j judge) signedIn() (virtual, daemons int) {
+	seen := map[string]bool{}
 	for _, ready := range pick(j.entries, func(e record.Entry) *record.Ready { return e.Ready }) {
-		if ready.Virtual {
+		switch {
+		case seen[ready.Minion]:
+		case ready.Virtual:
 			virtual++
-		} else {
+		default:
 			daemons++
 		}
+		seen[ready.Minion] = true
 	}
 	return virtual, daemons
 }
@@ -59,8 +65,12 @@ func (j judge) stepsRan() result.Check {
 			return inconclusive("step %s stalled at %d of %d", entry.Stall.Step, entry.Stall.Done, entry.Stall.Want)
 		} else if op := entry.Operation; op != nil && op.TimedOut {
 			return inconclusive("step %s: `%s` was killed at its deadline", op.Step, op.Command)
-		} else if op != nil && op.Result == nil {
+		} else if op != nil && op.Result == nil && !j.judgesStatusOf(op.Step) {
 			return inconclusive("step %s: `%s` gave no result and status %d\n%s", op.Step, op.Command, op.Status, op.Output)
+		} else if op != nil && op.Status != 0 && j.scenario.Step(op.Step).Shell != nil && !j.judgesStatusOf(op.Step) {
+			return inconclusive("step %s: `%s` exited with %d\n%s", op.Step, op.Command, op.Status, op.Output)
+		} else if op != nil && !j.judgesProgressOf(op.Step) && !j.untilMet(op) {
+			return inconclusive("step %s: `%s` never gave what until asks for; the last result was %s", op.Step, op.Command, show(decode(op.Result)))
 		} else if fault := entry.Fault; fault != nil && fault.End && !fault.Fired {
 			return inconclusive("the fault %s of step %s never took effect", fault.Kind, fault.Step)
 		}
@@ -70,6 +80,12 @@ func (j judge) stepsRan() result.Check {
 
 func (j judge) judgesProgressOf(step string) bool {
 	return slices.ContainsFunc(j.scenario.Checks, func(c scenario.Check) bool { return c.Progress != nil && c.Step() == step })
+}
+
+func (j judge) judgesStatusOf(step string) bool {
+	return slices.ContainsFunc(j.scenario.Checks, func(c scenario.Check) bool {
+		return (c.Finishes != nil || c.Result != nil && c.Result.Status != nil) && j.within(c.Step())[step]
+	})
 }
 
 func (j judge) exits() []*record.Exit {
@@ -94,30 +110,45 @@ func (j judge) noCrash() result.Check {
 			return fail("a process of %s was replaced unasked: %s", node, command)
 		}
 	}
-	starts := map[string]int{}
-	for _, event := range pick(j.entries, func(e record.Entry) *record.Event { return e.Event }) {
-		if rest, ok := strings.CutPrefix(event.Tag, "salt/minion/"); ok && strings.HasSuffix(rest, "/start") {
-			id := strings.TrimSuffix(rest, "/start")
-			if starts[id]++; starts[id] > 1 {
-				return fail("minion %s started again unasked", id)
-			}
-		}
+	if id := j.restartedMinion(); id != "" {
+		return fail("minion %s started again unasked", id)
 	}
 	if gaps := j.gaps(); len(gaps) > 0 {
 		return inconclusive("%s was not observed throughout: %s", gaps[0].Node, gaps[0].Reason)
 	}
-	if len(j.exits()) < len(j.daemons()) {
+	if len(j.exits()) < len(j.starts()) {
 		return inconclusive("the daemons were not observed to their end")
 	}
 	return pass("no daemon ended or restarted unasked")
 }
+
+// restartedMinion looks no further than the first break of the harness's own, after which a minion may well announce
+// itself again.
+func (j judge) restartedMinion() (id string) {
+	starts := map[[2]string]int{}
+	for _, entry := range j.entries {
+		if entry.Excuse != nil {
+			break
+		} else if entry.Event == nil || !pattern.Glob("salt/minion/*/start", entry.Event.Tag) {
+			continue
+		}
+		id := strings.TrimSuffix(strings.TrimPrefix(entry.Event.Tag, "salt/minion/"), "/start")
+		if starts[[2]string{entry.Event.Node, id}]++; starts[[2]string{entry.Event.Node, id}] > 1 && !j.scenario.Disturbs(id) {
+			return id
+		}
+	}
+	return ""
+}
+
+// recycled matches the processes that a Salt master replaces by design, each hour unless told otherwise.
+var recycled = regexp.MustCompile(`(?i)\b(Maintenance|FileServerUpdate)\b`)
 
 // respawned names a process that a daemon had before the steps and, under a new id, after them.
 // Salt replaces a worker that has crashed, and its main process carries on. A minion's children are its jobs, which
 // come and go; one that restarts announces itself.
 func (j judge) respawned(node string) (command string) {
 	before, after := j.samples(node, record.Baseline), j.samples(node, record.Final)
-	if len(before) == 0 || len(after) == 0 || j.scenario.Nodes[node].Role == scenario.Minion {
+	if len(before) == 0 || len(after) == 0 || j.scenario.Nodes[node].Role == scenario.Minion || j.scenario.Disturbs(node) {
 		return ""
 	}
 	has := func(s *record.Sample, pid int) bool {
@@ -127,7 +158,7 @@ func (j judge) respawned(node string) (command string) {
 		replaces := func(p record.Process) bool {
 			return p.Command == old.Command && p.State != "Z" && !has(before[0], p.PID)
 		}
-		if !has(after[0], old.PID) && slices.ContainsFunc(after[0].Processes, replaces) {
+		if !has(after[0], old.PID) && !recycled.MatchString(old.Command) && slices.ContainsFunc(after[0].Processes, replaces) {
 			return old.Command
 		}
 	}
@@ -147,14 +178,17 @@ func (j judge) cleanShutdown() result.Check {
 			return fail("%s ended but left %d of its processes running: %s", stop.Node, len(left), strings.Join(left, ", "))
 		}
 	}
+	killed := 0
 	for _, exit := range j.exits() {
 		// Dying of the signal itself is orderly, and Python daemons do.
-		if exit.Asked && exit.Code != 0 && exit.Signal != "SIGTERM" {
+		if exit.Killed {
+			killed++
+		} else if exit.Asked && exit.Code != 0 && exit.Signal != "SIGTERM" {
 			return fail("%s %s when told to stop; its log ends:\n%s", exit.Node, howItEnded(exit), exit.Log)
 		}
 	}
-	if len(stops) < len(j.daemons()) {
-		return inconclusive("only %d of %d daemons were told to stop", len(stops), len(j.daemons()))
+	if len(stops)+killed < len(j.starts()) {
+		return inconclusive("only %d of %d daemons were told to stop", len(stops), len(j.starts())-killed)
 	}
 	return pass("%s ended on SIGTERM and left no process", count(len(stops), "daemon"))
 }

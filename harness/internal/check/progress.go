@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/saltsim/saltsim/harness/internal/pattern"
 	"github.com/saltsim/saltsim/harness/internal/scenario"
 	"github.com/saltsim/saltsim/reports/x/record"
 	"github.com/saltsim/saltsim/reports/x/result"
@@ -16,8 +17,17 @@ const (
 	fewestEvents        = 100
 )
 
-func (j judge) progress(c *scenario.Progress) result.Check {
+func (j judge) progress(c *scenario.OfStep) result.Check {
 	step := j.scenario.Step(c.Step)
+	if step.Until != nil {
+		want := show(decode(step.Until.JSON()))
+		return j.eachResult(c.Step, "came to match "+want, func(op *record.Operation, got any) string {
+			if j.untilMet(op) {
+				return ""
+			}
+			return fmt.Sprintf("still gave %s after %s, where %s was awaited", show(got), count(*step.Repeat, "run"), want)
+		})
+	}
 	for i, entry := range j.entries {
 		if entry.Stall != nil && entry.Stall.Step == c.Step {
 			return j.stall(step, i)
@@ -31,6 +41,39 @@ func (j judge) progress(c *scenario.Progress) result.Check {
 	default:
 		return pass("saw %s matching %s", count(end.Done, "event"), step.Wait.Event)
 	}
+}
+
+func (j judge) untilMet(op *record.Operation) bool {
+	until := j.scenario.Step(op.Step).Until
+	return until == nil || pattern.Match(until.JSON(), op.Result)
+}
+
+// finishes takes a command that outlived its deadline for hung, unless the machine was starved meanwhile.
+func (j judge) finishes(step string) result.Check {
+	operations := j.operations(step)
+	for i, entry := range j.entries {
+		op := entry.Operation
+		if op == nil || !op.TimedOut || !slices.Contains(operations, op) {
+			continue
+		}
+		text := fmt.Sprintf("`%s` had not ended after %s", op.Command, j.scenario.Step(op.Step).Deadline)
+		var cpu []string
+		for _, node := range j.daemons() {
+			if activity := record.ActivityOf(j.entries[:i], node, entry.At-op.Took); activity.Starved {
+				return inconclusive("%s, but the machine was starved\n%s", text, op.Output)
+			} else if activity.Samples > 1 {
+				cpu = append(cpu, fmt.Sprintf("%s at %.0f%% CPU", node, 100*activity.Share))
+			}
+		}
+		if len(cpu) == 0 {
+			return inconclusive("%s, and no daemon was sampled meanwhile\n%s", text, op.Output)
+		}
+		return fail("%s, with %s\n%s", text, strings.Join(cpu, ", "), op.Output)
+	}
+	if len(operations) == 0 {
+		return inconclusive("step %s ran no command", step)
+	}
+	return pass("%s ended before the deadline", count(len(operations), "command"))
 }
 
 // stall is a failure only if nothing was working: a busy daemon may just be slow.
@@ -59,8 +102,7 @@ func (j judge) stall(step *scenario.Step, position int) result.Check {
 	var cpu []string
 	for _, node := range watched {
 		activity := record.ActivityOf(j.entries[:position], node, entry.At-j.scenario.Patience)
-		stopped := slices.ContainsFunc(j.entries[:position], func(e record.Entry) bool { return e.Stop != nil && e.Stop.Node == node })
-		if stopped {
+		if activity.Samples == 0 && j.scenario.Disturbs(node) {
 			continue
 		} else if !activity.Idle() {
 			return inconclusive("%s, but %s was busy or the machine starved (%.0f%% CPU in %s)\n%s",
@@ -81,7 +123,7 @@ func (j judge) fewConnects(c *scenario.FewConnects) result.Check {
 		switch {
 		case entry.Step != nil && entry.Step.Name == c.During:
 			events = 0
-		case entry.Event != nil:
+		case entry.Event != nil && !entry.Event.IsMarker():
 			events++
 		case entry.Connects == nil || entry.Connects.Step != c.During:
 		case events < fewestEvents:

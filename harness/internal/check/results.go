@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/saltsim/saltsim/harness/internal/pattern"
 	"github.com/saltsim/saltsim/harness/internal/scenario"
 	"github.com/saltsim/saltsim/reports/x/record"
 	"github.com/saltsim/saltsim/reports/x/result"
@@ -76,17 +77,38 @@ func evidenceOf(op *record.Operation) string {
 }
 
 func (j judge) allReturn(c *scenario.AllReturn) result.Check {
-	success := fmt.Sprintf("had an answer from all %s", count(len(j.liveMinions(j.lastOperation(c.Step))), "minion"))
+	counts := func(id string) bool { return c.From == "" || pattern.Glob(c.From, id) }
+	expected := func(op *record.Operation) []string {
+		return slices.DeleteFunc(j.liveMinions(op), func(id string) bool { return !counts(id) })
+	}
+	last := j.lastOperation(c.Step)
+	if last != nil && c.From != "" && len(expected(last)) == 0 {
+		return inconclusive("no running minion matches %s", c.From)
+	}
+	success := fmt.Sprintf("had an answer from all %s", count(len(expected(last)), "minion"))
 	return j.eachResult(c.Step, success, func(op *record.Operation, got any) string {
+		if len(op.Repeated) > 0 {
+			return fmt.Sprintf("answered more than once for %s", result.Ranges(op.Repeated))
+		}
 		given, _ := got.(answers)
 		want := answers{}
-		for _, id := range j.liveMinions(op) {
+		for _, id := range expected(op) {
 			if want[id] = given[id]; c.Value != nil {
 				want[id] = decode(c.Value.JSON())
 			}
 		}
+		// Salt's tools also list a stopped minion, as silent.
+		maps.DeleteFunc(given, func(id string, answer any) bool {
+			_, wanted := want[id]
+			return !counts(id) || !wanted && isSilent(answer)
+		})
 		return difference(got, want)
 	})
+}
+
+func isSilent(answer any) bool {
+	text, _ := answer.(string)
+	return strings.HasPrefix(text, silent)
 }
 
 func (j judge) lastOperation(step string) *record.Operation {
@@ -96,38 +118,83 @@ func (j judge) lastOperation(step string) *record.Operation {
 	return nil
 }
 
-// liveMinions lists those that had joined, and had not been stopped, when an operation ended.
+// liveMinions lists those that had joined, had not been stopped, and were below the master, when an operation ended.
 func (j judge) liveMinions(op *record.Operation) []string {
+	if op == nil {
+		return nil
+	}
+	master := j.scenario.Step(op.Step).Node
+	reaches := map[string]bool{}
+	for name := range j.scenario.Nodes {
+		reaches[name] = j.scenario.Reaches(master, name)
+	}
 	live := map[string]bool{}
 	for _, entry := range j.entries {
 		switch {
-		case op != nil && entry.Operation == op:
+		case entry.Operation == op:
 			return slices.Collect(maps.Keys(live))
 		case entry.Ready != nil:
-			live[entry.Ready.Minion] = true
+			node, _, _ := strings.Cut(entry.Ready.Node, "@")
+			if reached, known := reaches[node]; reached || !known {
+				live[entry.Ready.Minion] = true
+			}
 		case entry.Stop != nil:
 			delete(live, entry.Stop.Node)
+		case entry.Exit != nil && entry.Exit.Killed:
+			delete(live, entry.Exit.Node)
 		}
 	}
 	return nil
 }
 
 func (j judge) result(c *scenario.Result) result.Check {
-	if c.Equals != nil {
-		want := decode(c.Equals.JSON())
-		return j.eachResult(c.Step, "gave "+show(want), func(_ *record.Operation, got any) string {
-			if reflect.DeepEqual(got, want) {
+	// each judges by a condition, which is put in words for a result that meets it and for one that does not.
+	each := func(met, unmet string, holds func(op *record.Operation, got any) bool) result.Check {
+		return j.eachResult(c.Step, met, func(op *record.Operation, got any) string {
+			if holds(op, got) {
 				return ""
 			}
-			return fmt.Sprintf("gave %s, not %s", show(got), show(want))
+			return fmt.Sprintf("gave %s, %s", show(got), unmet)
 		})
 	}
-	return j.eachResult(c.Step, "gave a "+*c.Has, func(_ *record.Operation, got any) string {
-		if fields, _ := got.(answers); fields[*c.Has] != nil {
-			return ""
-		}
-		return fmt.Sprintf("gave %s, which has no %s", show(got), *c.Has)
+	switch {
+	case c.Equals != nil:
+		want := decode(c.Equals.JSON())
+		return each("gave "+show(want), "not "+show(want), func(_ *record.Operation, got any) bool { return reflect.DeepEqual(got, want) })
+	case c.Has != nil:
+		return each("gave a "+*c.Has, "which has no "+*c.Has, func(_ *record.Operation, got any) bool {
+			fields, _ := got.(answers)
+			return fields[*c.Has] != nil
+		})
+	case c.Matches != nil:
+		want := show(decode(c.Matches.JSON()))
+		return each("matched "+want, "which does not match "+want, func(op *record.Operation, _ any) bool { return pattern.Match(c.Matches.JSON(), op.Result) })
+	case c.Avoids != nil:
+		want := show(decode(c.Avoids.JSON()))
+		return each("did not match "+want, "which matches "+want, func(op *record.Operation, _ any) bool { return !pattern.Match(c.Avoids.JSON(), op.Result) })
+	case c.Status != nil:
+		return j.status(c.Step, *c.Status)
+	}
+	want := bounds{c.AtLeast, c.AtMost}
+	return each("gave "+want.String(), "not "+want.String(), func(_ *record.Operation, got any) bool {
+		n, isNumber := got.(float64)
+		return isNumber && want.hold(n)
 	})
+}
+
+func (j judge) status(step string, want int) result.Check {
+	operations := j.operations(step)
+	for _, op := range operations {
+		if op.TimedOut {
+			return inconclusive("`%s` was still running at its deadline\n%s", op.Command, op.Output)
+		} else if op.Status != want {
+			return fail("`%s` gave status %d, not %d\n%s", op.Command, op.Status, want, evidenceOf(op))
+		}
+	}
+	if len(operations) == 0 {
+		return inconclusive("step %s ran no command", step)
+	}
+	return pass("%s gave status %d", count(len(operations), "command"), want)
 }
 
 func (j judge) sameResult(c *scenario.SameResult) result.Check {
@@ -156,7 +223,7 @@ func difference(given any, want answers) string {
 	var missing, wrong, unexpected []string
 	for id, answer := range want {
 		actual, present := got[id]
-		if text, _ := actual.(string); !present || strings.HasPrefix(text, silent) {
+		if !present || isSilent(actual) {
 			missing = append(missing, id)
 		} else if !reflect.DeepEqual(actual, answer) {
 			wrong = append(wrong, id)
@@ -192,9 +259,13 @@ func show(v any) string {
 		text = strings.TrimSpace(text)
 		v = text[strings.LastIndexByte(text, '\n')+1:]
 	}
-	text, _ := json.Marshal(v)
-	if runes := []rune(string(text)); len(runes) > maxShown {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(v) // It came from JSON.
+	runes := []rune(strings.TrimSpace(text.String()))
+	if len(runes) > maxShown {
 		return string(runes[:maxShown]) + "..."
 	}
-	return string(text)
+	return string(runes)
 }

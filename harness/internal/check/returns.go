@@ -12,37 +12,63 @@ import (
 // returnsComplete wants every return that is due on the event bus exactly once.
 func (j judge) returnsComplete() result.Check {
 	var ledger record.Ledger
-	settled, settledAt := false, 0
-	for i, entry := range j.entries {
-		// What is published after the last step, say by a schedule, had no time to be answered.
-		if entry.Sample != nil && entry.Sample.Purpose == record.Idle && settled {
-			break
-		} else if entry.Sample != nil && entry.Sample.Purpose == record.Final {
-			settled, settledAt = true, i
-		}
+	// What is published after the last step, say by a schedule, had no time to be answered.
+	end, _ := j.lastWork()
+	for _, entry := range j.entries[:end] {
 		ledger.Add(entry)
 	}
-	lost, doubled := map[string][]string{}, map[string][]string{}
-	for _, due := range ledger.Due {
-		if ledger.Seen[due] == 0 {
-			lost[due.JID] = append(lost[due.JID], due.Minion)
-		} else if ledger.Seen[due] > 1 {
-			doubled[due.JID] = append(doubled[due.JID], due.Minion)
+	return j.balance(&ledger, nil)
+}
+
+// returns wants the same of one step's jobs, whatever was broken meanwhile.
+func (j judge) returns(step string) result.Check {
+	begin, end, ok := j.span(step)
+	if !ok {
+		return notFinished(step)
+	}
+	ledger, jobs := record.Ledger{Strict: true}, map[string]bool{}
+	for i, entry := range j.entries {
+		if ledger.Add(entry); i > begin && i < end && entry.Ack != nil {
+			jobs[entry.Ack.JID] = true
+		} else if e := entry.Event; i > begin && i < end && e != nil && e.IsPublish() && e.Function != "saltutil.find_job" {
+			jobs[e.JID] = true
 		}
 	}
+	if len(jobs) == 0 {
+		return inconclusive("step %s published no job", step)
+	}
+	return j.balance(&ledger, jobs)
+}
+
+// balance judges the given jobs, or all.
+func (j judge) balance(ledger *record.Ledger, jobs map[string]bool) result.Check {
+	due := slices.DeleteFunc(ledger.Owed(), func(d record.Delivery) bool { return jobs != nil && !jobs[d.JID] })
+	lost, doubled, missing := map[string][]string{}, map[string][]string{}, 0
+	for _, d := range due {
+		job := d.JID
+		if d.Master != j.master() {
+			job += " on " + d.Master
+		}
+		if ledger.Seen[d] == 0 {
+			lost[job], missing = append(lost[job], d.Minion), missing+1
+		} else if ledger.Seen[d] > 1 {
+			doubled[job] = append(doubled[job], d.Minion)
+		}
+	}
+	end, settled := j.lastWork()
 	switch {
 	case len(doubled) > 0:
 		return fail("returns came more than once: %s", firstJob(doubled))
 	case !settled || len(j.gaps()) > 0:
 		return inconclusive("the event bus was not observed until the last job was over")
-	case len(ledger.Due) == 0:
-		return result.Check{Verdict: result.Skip, Message: "the scenario published no job"}
-	case len(lost) == 0:
-		return pass("%s came, each exactly once", count(len(ledger.Due), "return"))
+	case len(due) == 0:
+		return skip("no return was due")
+	case missing == 0:
+		return pass("%s came, each exactly once", count(len(due), "return"))
 	}
-	text := fmt.Sprintf("%d of %d returns never reached the event bus: %s", ledger.Outstanding(), len(ledger.Due), firstJob(lost))
+	text := fmt.Sprintf("%d of %d returns never reached the event bus: %s", missing, len(due), firstJob(lost))
 	master := j.master()
-	if !record.ActivityOf(j.entries[:settledAt], master, j.entries[settledAt].At-j.scenario.Patience).Idle() {
+	if !record.ActivityOf(j.entries[:end], master, j.entries[end-1].At-j.scenario.Patience).Idle() {
 		return inconclusive("%s, but %s was still busy or the machine starved", text, master)
 	}
 	return fail("%s", text)

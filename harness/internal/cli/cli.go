@@ -74,6 +74,8 @@ func rootCommand() *cobra.Command {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
 	root.AddCommand(runCommand(), reproCommand(), proveCommand(), swarmCommand(), listCommand(), validateCommand(), cleanCommand())
+	root.AddCommand(newCommand(), schemaCommand(), doctorCommand())
+	describeCompletion(root)
 	return root
 }
 

@@ -17,63 +17,95 @@ import (
 	"github.com/saltsim/saltsim/reports/x/record"
 )
 
-func (p *player) repeat(ctx context.Context, s *playing, until, total int) error {
-	for s.done < until {
-		if err := p.command(ctx, s); err != nil {
-			return err
-		}
-		if total > 1 {
-			p.progress(s.Name, s.done, total)
-		}
-	}
-	return nil
-}
-
-func (p *player) command(ctx context.Context, s *playing) error {
+// command runs a step's command once.
+func (p *player) command(ctx context.Context, s *playing) (*record.Operation, error) {
+	d := p.site.Daemon(s.Node)
 	switch {
 	case s.Salt != nil:
-		flags := []string{"--static"}
-		if s.Salt.Timeout > 0 {
-			flags = append(flags, fmt.Sprintf("--timeout=%.0f", math.Ceil(s.Salt.Timeout.Seconds())))
+		op, printed, err := p.tool(ctx, s, d, "salt", saltFlags(s.Salt), append([]string{s.Salt.Target}, words(s.Salt.Run)...))
+		if err == nil && s.Salt.Async {
+			op.Result = jobIn(printed)
+		} else if err == nil && (s.Salt.Stream || s.Salt.Batch != "") {
+			op.Result, op.Repeated = mergeAnswers(printed)
 		}
-		if flag := scenario.TargetFlags[s.Salt.TargetType]; flag != "" {
-			flags = append(flags, flag)
-		}
-		return p.tool(ctx, s, p.site.Master(), "salt", slices.Concat(flags, []string{"--", s.Salt.Target}, words(s.Salt.Run)))
+		return op, err
 	case s.SaltCall != nil:
-		return p.tool(ctx, s, p.site.Daemon(s.SaltCall.Node), "salt-call", append([]string{"--"}, words(s.SaltCall.Run)...))
+		op, printed, err := p.tool(ctx, s, p.site.Daemon(s.SaltCall.Node), "salt-call", texts(s.SaltCall.Flags), words(s.SaltCall.Run))
+		var wrapped struct{ Local json.RawMessage }
+		if err == nil && json.Unmarshal(printed, &wrapped) == nil {
+			op.Result = wrapped.Local
+		}
+		return op, err
 	case s.SaltRun != nil:
-		return p.tool(ctx, s, p.site.Master(), "salt-run", append([]string{"--"}, words(*s.SaltRun)...))
+		op, _, err := p.tool(ctx, s, d, "salt-run", texts(s.SaltRun.Flags), words(*s.SaltRun))
+		return op, err
+	case s.SaltKey != nil:
+		op, printed, err := p.tool(ctx, s, d, "salt-key", append([]string{"--yes"}, texts(*s.SaltKey)...), nil)
+		if err == nil {
+			op.Command, op.Result = "salt-key "+strings.Join(texts(*s.SaltKey), " "), jsonOrText(printed)
+		}
+		return op, err
+	case s.Shell != nil:
+		start := time.Now()
+		output, err := d.Shell(ctx, s.Deadline, *s.Shell)
+		line, rest, _ := strings.Cut(strings.TrimSpace(*s.Shell), "\n")
+		if rest != "" {
+			line += " ..."
+		}
+		return operation(s, line, output, jsonOrText(output.Stdout), start), err
+	case s.HTTP != nil:
+		return p.http(ctx, s)
 	}
 	return p.request(ctx, s)
 }
 
-func words(run scenario.Run) []string {
-	all := []string{run.Function}
-	for _, arg := range run.Args {
-		all = append(all, string(arg))
+func saltFlags(publish *scenario.Publish) []string {
+	var flags []string
+	if publish.Async {
+		flags = append(flags, "--async")
+	} else if !publish.Stream {
+		flags = append(flags, "--static")
 	}
+	if publish.Batch != "" {
+		flags = append(flags, "--batch-size="+string(publish.Batch))
+	}
+	if publish.Timeout > 0 {
+		flags = append(flags, fmt.Sprintf("--timeout=%.0f", math.Ceil(publish.Timeout.Seconds())))
+	}
+	if flag := scenario.TargetFlags[publish.TargetType]; flag != "" {
+		flags = append(flags, flag)
+	}
+	return append(flags, texts(publish.Flags)...)
+}
+
+func texts(words []scenario.Word) []string {
+	var all []string
+	for _, word := range words {
+		all = append(all, string(word))
+	}
+	return all
+}
+
+func words(run scenario.Run) []string {
+	all := append([]string{run.Function}, texts(run.Args)...)
 	for _, key := range slices.Sorted(maps.Keys(run.Keywords)) {
 		all = append(all, key+"="+string(run.Keywords[key]))
 	}
 	return all
 }
 
-func (p *player) tool(ctx context.Context, s *playing, d *site.Daemon, tool string, args []string) error {
+// tool takes what the tool printed for the result, if that is JSON.
+func (p *player) tool(ctx context.Context, s *playing, d *site.Daemon, tool string, flags, args []string) (op *record.Operation, printed []byte, err error) {
+	argv := append([]string{"--out=json"}, flags...)
+	if len(args) > 0 {
+		argv = slices.Concat(argv, []string{"--"}, args)
+	}
+	for i, word := range argv {
+		argv[i] = d.Expand(word)
+	}
 	start := time.Now()
-	output, err := d.Run(ctx, s.Deadline, tool, append([]string{"--out=json"}, args...)...)
-	if err != nil {
-		return err
-	}
-	answer := json.RawMessage(output.Stdout)
-	if tool == "salt-call" {
-		var wrapped struct{ Local json.RawMessage }
-		_ = json.Unmarshal(answer, &wrapped) // Whatever else it printed is recorded as output.
-		answer = wrapped.Local
-	}
-	shown := slices.Concat([]string{tool}, args[slices.Index(args, "--")+1:])
-	p.operation(s, strings.Join(shown, " "), output, answer, time.Since(start))
-	return nil
+	output, err := d.Run(ctx, s.Deadline, tool, argv...)
+	return operation(s, strings.Join(append([]string{tool}, args...), " "), output, output.Stdout, start), output.Stdout, err
 }
 
 // lowstate is one command for salt-api.
@@ -86,7 +118,7 @@ type lowstate struct {
 	Keywords   *value.Map        `json:"kwarg,omitempty"`
 }
 
-func (p *player) request(ctx context.Context, s *playing) error {
+func (p *player) request(ctx context.Context, s *playing) (*record.Operation, error) {
 	r := s.API
 	low := lowstate{Client: r.Client, Target: r.Target, TargetType: r.TargetType, Function: r.Function, Keywords: r.Keywords.Map()}
 	for _, arg := range r.Args {
@@ -94,25 +126,34 @@ func (p *player) request(ctx context.Context, s *playing) error {
 	}
 	start := time.Now()
 	output, err := p.site.Post(ctx, s.Deadline, "/", []lowstate{low})
-	if err != nil {
-		return err
-	}
 	var wrapped struct{ Return [1]json.RawMessage }
 	_ = json.Unmarshal(output.Stdout, &wrapped) // An error page is recorded as output.
-	p.operation(s, fmt.Sprintf("salt-api %s %s", r.Client, r.Function), output, wrapped.Return[0], time.Since(start))
-	return nil
+	return operation(s, fmt.Sprintf("salt-api %s %s", r.Client, r.Function), output, wrapped.Return[0], start), err
 }
 
-func (p *player) operation(s *playing, command string, output agent.Output, answer json.RawMessage, took time.Duration) {
+func (p *player) http(ctx context.Context, s *playing) (*record.Operation, error) {
+	request := agent.Request{Method: s.HTTP.Method, URL: s.HTTP.Path, Deadline: s.Deadline}
+	if s.HTTP.Body != nil {
+		request.Body = s.HTTP.Body.JSON()
+	}
+	start := time.Now()
+	output, err := p.site.Request(ctx, request, *s.HTTP.Token)
+	var answer json.RawMessage
+	if output.Status != 0 {
+		answer = jsonOrText(sessionToken.ReplaceAll(output.Stdout, []byte(`"token": "..."`)))
+	}
+	return operation(s, s.HTTP.Method+" "+s.HTTP.Path, output, answer, start), err
+}
+
+func operation(s *playing, command string, output agent.Output, answer json.RawMessage, start time.Time) *record.Operation {
 	printed := output.Stderr
 	if !json.Valid(answer) {
 		answer, printed = nil, slices.Concat(output.Stdout, output.Stderr)
 	}
-	s.done++
-	p.journal.Add(record.Entry{Operation: &record.Operation{
+	return &record.Operation{
 		Step: s.Name, Command: command, Status: output.Status, Result: answer,
-		Output: agent.Tail(string(printed)), TimedOut: output.TimedOut, Took: took,
-	}})
+		Output: agent.Tail(string(printed)), TimedOut: output.TimedOut, Took: time.Since(start),
+	}
 }
 
 // lookUp leaves out the jobs that Salt's tools publish for themselves: pings beforehand, and find_job calls.
@@ -129,10 +170,13 @@ func (p *player) lookUp(ctx context.Context, s *playing) error {
 		return function != "saltutil.find_job"
 	}
 	for _, entry := range p.journal.Entries()[begin:end] {
-		if event := entry.Event; event != nil && event.IsPublish() && wanted(event.Function) {
-			if err := p.tool(ctx, s, p.site.Master(), "salt-run", []string{"--", "jobs.lookup_jid", event.JID}); err != nil {
+		if event := entry.Event; event != nil && event.IsPublish() && event.Node == p.site.BusLabel(earlier.Node) && wanted(event.Function) {
+			op, _, err := p.tool(ctx, s, p.site.Daemon(s.Node), "salt-run", nil, []string{"jobs.lookup_jid", event.JID})
+			if err != nil {
 				return err
 			}
+			s.done++
+			p.journal.Add(record.Entry{Operation: op})
 		}
 	}
 	return nil

@@ -2,10 +2,14 @@ package engine
 
 import (
 	"context"
+	"errors"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/saltsim/saltsim/harness/internal/agent"
+	"github.com/saltsim/saltsim/harness/internal/scenario"
 	"github.com/saltsim/saltsim/reports/x/record"
 )
 
@@ -27,6 +31,10 @@ func (p *player) settle(ctx context.Context, label record.Sample) error {
 			samples, err := host.Settle(ctx)
 			for _, sample := range samples {
 				sample.Purpose, sample.Step, sample.Done = label.Purpose, label.Step, label.Done
+				if p.weighs(sample.Node) {
+					cache, weighErr := host.Weigh(ctx, p.site.Daemon(sample.Node).CacheDir())
+					sample.Cache, err = &cache, errors.Join(err, weighErr)
+				}
 				p.journal.Add(record.Entry{Sample: &sample})
 			}
 			return err
@@ -37,6 +45,29 @@ func (p *player) settle(ctx context.Context, label record.Sample) error {
 	}
 	// Jobs published without waiting may have been announced only meanwhile.
 	return p.awaitReturns(ctx)
+}
+
+func (p *player) weighs(node string) bool {
+	onDisk := func(n string, of scenario.Measure) bool {
+		return n == node && (of == scenario.CacheFiles || of == scenario.CacheBytes)
+	}
+	return slices.ContainsFunc(p.scenario.Checks, func(c scenario.Check) bool {
+		return c.NoGrowth != nil && onDisk(c.NoGrowth.Node, c.NoGrowth.Of) || c.NoResidue != nil && onDisk(c.NoResidue.Node, c.NoResidue.Of)
+	})
+}
+
+// searchLogs records what the checks on logs need, since the logs are no part of the record.
+func (p *player) searchLogs(ctx context.Context) {
+	for _, c := range p.scenario.Checks {
+		if c.LogLacks == nil {
+			continue
+		}
+		// Without a log there is no entry, which the check takes for doubt.
+		if found, err := p.site.Daemon(c.LogLacks.Node).Host.Search(ctx, agent.Search{Node: c.LogLacks.Node, Text: c.LogLacks.Text}); err == nil {
+			found.Check = c.Name
+			p.journal.Add(record.Entry{Mention: &found})
+		}
+	}
 }
 
 // watchIdle looks longer at a process that is mostly runnable, to tell a spin from the tail of real work.

@@ -7,80 +7,129 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/saltsim/saltsim/harness/internal/agent"
 	"github.com/saltsim/saltsim/harness/internal/scenario"
 	"github.com/saltsim/saltsim/reports/x/record"
 )
-
-const stalledListeners = "stalled-listeners"
 
 // playing is a step under way.
 type playing struct {
 	*scenario.Step
 	// begin is the position of the step's first entry, and done the number of its operations that are over.
 	begin, done int
-	faulted     bool
+	// faulted is set while faults are in force, and mends end them.
+	faulted bool
+	mends   []func(context.Context) error
 }
 
 func (p *player) step(ctx context.Context, step *scenario.Step) error {
-	p.progress(step.Name, 0, 0)
-	s := &playing{Step: step, begin: len(p.journal.Entries())}
-	p.journal.Add(record.Entry{Step: &record.Step{Name: step.Name}})
-	err := p.countingConnects(ctx, s, func() error {
-		if err := p.beginFaults(ctx, s); err != nil {
-			return err
-		}
-		err := p.act(ctx, s)
-		return errors.Join(err, p.endFaults(context.WithoutCancel(ctx), s))
-	})
-	if err != nil {
+	if err := p.stepThrough(ctx, &playing{Step: step}); err != nil {
 		return fmt.Errorf("step %s: %w", step.Name, err)
 	}
-	p.journal.Add(record.Entry{Step: &record.Step{Name: step.Name, End: true, Done: s.done}})
 	return nil
+}
+
+func (p *player) stepThrough(ctx context.Context, s *playing) error {
+	if err := errors.Join(pause(ctx, s.After), p.prepare(ctx, s)); err != nil {
+		return err
+	}
+	p.progress(s.Name, 0, 0)
+	s.begin = len(p.journal.Entries())
+	p.journal.Add(record.Entry{Step: &record.Step{Name: s.Name}})
+	err := p.countingConnects(ctx, s, func() error {
+		err := p.beginFaults(ctx, s)
+		if err == nil {
+			err = p.act(ctx, s)
+		}
+		return errors.Join(err, p.endFaults(ctx, s))
+	})
+	if err == nil {
+		err = p.conclude(ctx, s)
+	}
+	if err == nil {
+		p.journal.Add(record.Entry{Step: &record.Step{Name: s.Name, End: true, Done: s.done}})
+	}
+	return err
+}
+
+// countsEvents reports whether it matters on which side of the step's bounds an event is recorded.
+func (p *player) countsEvents(s *playing) bool {
+	return p.judgedBy(s, func(c scenario.Check) bool { return c.Events != nil || c.Returns != nil }) ||
+		slices.ContainsFunc(p.scenario.AllSteps(), func(other *scenario.Step) bool { return other.LookUp != nil && *other.LookUp == s.Name })
+}
+
+// prepare takes the measurements that checks need from before the step.
+func (p *player) prepare(ctx context.Context, s *playing) (err error) {
+	if slices.ContainsFunc(p.scenario.Checks, func(c scenario.Check) bool { return c.NoResidue != nil && c.NoResidue.Since == s.Name }) {
+		err = p.settle(ctx, record.Sample{Purpose: record.Before, Step: s.Name})
+	}
+	if err == nil && p.countsEvents(s) {
+		err = p.site.CatchUp(ctx)
+	}
+	if err == nil && s.Exits != "" {
+		err = p.site.Daemon(s.Exits).Host.Expect(ctx, s.Exits)
+	}
+	return err
+}
+
+// conclude waits for what the step has set going, and takes the measurements that checks need from after it.
+func (p *player) conclude(ctx context.Context, s *playing) (err error) {
+	if s.Exits != "" {
+		err = p.site.AwaitEnd(ctx, p.site.Daemon(s.Exits))
+		p.wentDown(p.site.Daemon(s.Exits))
+	}
+	if err == nil && p.countsEvents(s) {
+		err = p.site.CatchUp(ctx)
+	}
+	if err == nil && p.judgedBy(s, func(c scenario.Check) bool { return c.NoResidue != nil }) {
+		err = p.settle(ctx, record.Sample{Purpose: record.After, Step: s.Name})
+	}
+	return err
 }
 
 func (p *player) act(ctx context.Context, s *playing) error {
 	switch {
-	case s.Parallel != nil:
-		group, ctx := errgroup.WithContext(ctx)
-		for i := range *s.Parallel {
-			group.Go(func() error { return p.step(ctx, &(*s.Parallel)[i]) })
-		}
-		return group.Wait()
 	case s.Flood != nil:
 		return p.inBatches(ctx, s, s.Flood.Returns, p.flood)
 	case s.Load != nil:
 		return p.load(ctx, s)
 	case s.Wait != nil:
-		return p.wait(ctx, s)
-	case s.Stop != nil:
-		if err := p.awaitReturns(ctx); err != nil {
-			return err
-		}
-		return p.site.Stop(ctx, p.site.Daemon(*s.Stop))
+		return p.inBatches(ctx, s, *s.Wait.Count, p.wait)
 	case s.Write != nil:
 		return p.site.Write(ctx, *s.Write)
 	case s.Idle != nil:
-		select {
-		case <-time.After(*s.Idle):
-		case <-ctx.Done():
-		}
-		return context.Cause(ctx)
+		return p.inBatches(ctx, s, 2, p.idle)
 	case s.LookUp != nil:
 		return p.lookUp(ctx, s)
+	case s.Until != nil:
+		return p.until(ctx, s)
 	case s.Repeat != nil:
 		return p.inBatches(ctx, s, *s.Repeat, p.repeat)
+	case s.IsCommand() || s.Inner() != nil:
+		return p.repeat(ctx, s, 1, 1)
 	}
-	return p.repeat(ctx, s, 1, 1)
+	return p.control(ctx, s)
 }
 
-// inBatches does a step's work. If a check counts descriptors over it, the work is done in two halves between
+// idle counts halves of the step's time as its operations.
+func (p *player) idle(ctx context.Context, s *playing, until, total int) error {
+	part := *s.Idle / time.Duration(total) * time.Duration(until-s.done)
+	s.done = until
+	return pause(ctx, part)
+}
+
+func pause(ctx context.Context, span time.Duration) error {
+	select {
+	case <-time.After(span):
+	case <-ctx.Done():
+	}
+	return context.Cause(ctx)
+}
+
+// inBatches does a step's work. If a check measures growth over it, the work is done in two halves between
 // marks: a leak grows in both, where a pool that fills up grows in the first only.
 func (p *player) inBatches(ctx context.Context, s *playing, total int, work func(ctx context.Context, s *playing, until, total int) error) error {
-	if !p.judgedBy(s, func(c scenario.Check) bool { return c.NoFDLeak != nil }) {
+	if !p.judgedBy(s, func(c scenario.Check) bool { return c.NoFDLeak != nil || c.NoGrowth != nil }) {
 		return work(ctx, s, total, total)
 	}
 	for _, until := range []int{0, total / 2, total} {
@@ -104,7 +153,7 @@ func (p *player) countingConnects(ctx context.Context, s *playing, work func() e
 	if !p.judgedBy(s, func(c scenario.Check) bool { return c.FewConnects != nil }) {
 		return work()
 	}
-	master, id := p.site.Master(), "tap "+s.Name
+	master, id := p.site.Daemon(s.Node), "tap "+s.Name
 	if err := master.Host.Tap(ctx, agent.Interference{ID: id, SockDir: master.SockDir()}); err != nil {
 		return err
 	}
@@ -118,29 +167,7 @@ func (p *player) countingConnects(ctx context.Context, s *playing, work func() e
 	return err
 }
 
-func (p *player) beginFaults(ctx context.Context, s *playing) error {
-	if s.Faults.StalledListeners == 0 {
-		return nil
-	}
-	master := p.site.Master()
-	err := master.Host.Stall(ctx, agent.Interference{ID: s.Name, SockDir: master.SockDir(), Listeners: s.Faults.StalledListeners})
-	if s.faulted = err == nil; s.faulted {
-		p.journal.Add(record.Entry{Fault: &record.Fault{Step: s.Name, Kind: stalledListeners}})
-	}
-	return err
-}
-
-func (p *player) endFaults(ctx context.Context, s *playing) error {
-	if !s.faulted {
-		return nil
-	}
-	s.faulted = false
-	reached, err := p.site.Master().Host.Undo(ctx, s.Name)
-	p.journal.Add(record.Entry{Fault: &record.Fault{Step: s.Name, Kind: stalledListeners, End: true, Fired: reached > 0}})
-	return err
-}
-
-// span returns the positions between which an earlier step ran.
+// span returns the positions between which an earlier step last ran.
 func (p *player) span(name string) (begin, end int) {
 	entries := p.journal.Entries()
 	begin, end = len(entries), len(entries)

@@ -2,30 +2,35 @@ package engine
 
 import (
 	"context"
-	"regexp"
-	"strings"
+	"math"
+	"slices"
 
 	"github.com/saltsim/saltsim/harness/internal/journal"
+	"github.com/saltsim/saltsim/harness/internal/pattern"
+	"github.com/saltsim/saltsim/harness/internal/scenario"
 	"github.com/saltsim/saltsim/harness/internal/site"
 	"github.com/saltsim/saltsim/reports/x/record"
 )
 
-func (p *player) wait(ctx context.Context, s *playing) error {
-	from, want := s.begin, *s.Wait.Count
-	if s.Wait.Since != "" {
+// wait lasts until that many events have matched in all.
+func (p *player) wait(ctx context.Context, s *playing, want, total int) error {
+	from, ticks := s.begin, 0
+	if s.done = 0; s.Wait.Since != "" {
 		from, _ = p.span(s.Wait.Since)
 	}
-	awaited, clock := tagPattern(s.Wait.Event), tagPattern(s.Wait.Clock)
-	ticks := 0
+	bus := p.site.BusLabel(s.Node)
+	awaited := func(event *record.Event) bool {
+		return pattern.Glob(s.Wait.Event, event.Tag) && (s.Wait.Where == nil || slices.Contains(event.Matches, scenario.FilterOfStep(s.Name)))
+	}
 	quiet, err := p.journal.Await(ctx, journal.Wait{
 		From: from, Patience: p.scenario.Patience,
 		Observe: func(entry record.Entry) bool {
 			switch {
-			case entry.Event == nil:
+			case entry.Event == nil || entry.Event.Node != bus || entry.Event.IsMarker():
 				return false
-			case awaited.MatchString(entry.Event.Tag):
+			case awaited(entry.Event):
 				s.done, ticks = s.done+1, 0
-			case s.Wait.Clock != "" && clock.MatchString(entry.Event.Tag):
+			case s.Wait.Clock != "" && pattern.Glob(s.Wait.Clock, entry.Event.Tag):
 				ticks++
 			default:
 				return false
@@ -33,23 +38,18 @@ func (p *player) wait(ctx context.Context, s *playing) error {
 			return true
 		},
 		Done: func() bool {
-			p.progress(s.Name, min(s.done, want), want)
+			p.progress(s.Name, min(s.done, total), total)
 			return s.done >= want || ticks >= s.Wait.Ticks
 		},
 	})
 	if err == nil && s.done < want {
-		stall := &record.Stall{Step: s.Name, Done: s.done, Want: want, Quiet: quiet}
+		stall := &record.Stall{Step: s.Name, Done: s.done, Want: total, Quiet: quiet}
 		if quiet == 0 {
 			stall.Ticks = ticks
 		}
 		p.stalled(ctx, stall, p.site.Daemons...)
 	}
 	return err
-}
-
-// tagPattern matches as Salt's reactor does: * crosses slashes.
-func tagPattern(glob string) *regexp.Regexp {
-	return regexp.MustCompile("^" + strings.NewReplacer(`\*`, ".*", `\?`, ".").Replace(regexp.QuoteMeta(glob)) + "$")
 }
 
 // stalled records a stall with what the daemons were waiting for.
@@ -65,10 +65,22 @@ func (p *player) stalled(ctx context.Context, stall *record.Stall, daemons ...*s
 
 // awaitReturns waits until every return that is due has been seen, or no more come. Checks say which are missing.
 func (p *player) awaitReturns(ctx context.Context) error {
-	var ledger record.Ledger
+	if _, waived := p.scenario.Waive[scenario.ReturnsComplete]; waived {
+		return nil
+	}
+	return p.awaitLedger(ctx, record.Ledger{}, 0, math.MaxInt)
+}
+
+// awaitLedger waits for the returns of the jobs that were published between two positions.
+func (p *player) awaitLedger(ctx context.Context, ledger record.Ledger, begin, end int) error {
+	position := -1
 	_, err := p.journal.Await(ctx, journal.Wait{
 		Patience: p.scenario.Patience,
 		Observe: func(entry record.Entry) bool {
+			position++
+			if (position < begin || position > end) && (entry.Ack != nil || entry.Event != nil && entry.Event.IsPublish()) {
+				return false
+			}
 			before := ledger.Outstanding()
 			ledger.Add(entry)
 			return ledger.Outstanding() < before
@@ -76,4 +88,18 @@ func (p *player) awaitReturns(ctx context.Context) error {
 		Done: func() bool { return ledger.Outstanding() == 0 },
 	})
 	return err
+}
+
+// awaitOwedReturns waits for the returns that a `returns` check asks for, which no fault excuses.
+func (p *player) awaitOwedReturns(ctx context.Context) error {
+	for _, c := range p.scenario.Checks {
+		if c.Returns == nil {
+			continue
+		}
+		begin, end := p.span(c.Returns.Step)
+		if err := p.awaitLedger(ctx, record.Ledger{Strict: true}, begin, end); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -8,7 +8,6 @@ import (
 	"io"
 	"math"
 	"os"
-	"os/exec"
 	"syscall"
 	"time"
 
@@ -34,16 +33,21 @@ type Exit struct {
 	Signal string
 }
 
-// Main is the keeper process. It returns once the tree is empty.
+// Main is the keeper process; its arguments are a Confinement and a command. It returns once the tree is empty.
 func Main(argv []string) error {
+	if argv[0] == confineFlag {
+		return confineAndExec(argv[1], argv[2:])
+	}
+	var confinement Confinement
+	if err := json.Unmarshal([]byte(argv[0]), &confinement); err != nil {
+		return err
+	}
 	syscall.CloseOnExec(reportFD)
 	// Descriptors that the user's shell left open would be counted as the daemon's. Old kernels lack this call.
 	_ = unix.CloseRange(reportFD, math.MaxUint32, unix.CLOSE_RANGE_CLOEXEC)
 	reports := json.NewEncoder(os.NewFile(reportFD, "reports"))
-	cmd := exec.Command(argv[0], argv[1:]...)
+	cmd := confinement.command(argv[0], argv[1:])
 	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
-	// In a group of its own, a command that signals its group does not hit the keeper.
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
 	err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 	if err == nil {
 		err = cmd.Start()
@@ -54,9 +58,16 @@ func Main(argv []string) error {
 	go killAllAfter(os.Stdin)
 	// An owner that cannot be told has died, and the tree still has to be reaped.
 	_ = reports.Encode(started{PID: cmd.Process.Pid})
+	awaited := -1
+	if confinement.KeepZombies {
+		awaited = cmd.Process.Pid
+	}
 	for {
 		var status syscall.WaitStatus
-		pid, err := syscall.Wait4(-1, &status, 0, nil)
+		pid, err := syscall.Wait4(awaited, &status, 0, nil)
+		if pid == awaited && err == nil {
+			awaited = -1
+		}
 		switch {
 		case errors.Is(err, syscall.ECHILD):
 			return nil

@@ -15,6 +15,7 @@ type Command struct {
 	Argv, Env      []string
 	Dir            string
 	Stdout, Stderr io.Writer
+	Confinement    Confinement
 }
 
 // Tree is a running command as its owner sees it.
@@ -36,7 +37,7 @@ func Start(saltsim string, command Command) (*Tree, error) {
 	if err != nil {
 		return nil, err
 	}
-	cmd := exec.Command(saltsim, append([]string{Subcommand}, command.Argv...)...)
+	cmd := exec.Command(saltsim, append([]string{Subcommand, command.Confinement.String()}, command.Argv...)...)
 	cmd.Env, cmd.Dir, cmd.Stdout, cmd.Stderr = command.Env, command.Dir, command.Stdout, command.Stderr
 	cmd.ExtraFiles = []*os.File{writer}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}

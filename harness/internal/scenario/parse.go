@@ -9,22 +9,12 @@ import (
 	"reflect"
 	"regexp"
 	"strconv"
-	"time"
 
 	"go.yaml.in/yaml/v3"
 )
 
 // MaxFileSize bounds a scenario file.
 const MaxFileSize = 1 << 20
-
-// Defaults for what a file leaves out.
-const (
-	defaultPatience = 15 * time.Second
-	defaultDeadline = 5 * time.Minute
-	defaultPrefix   = "sim-"
-	defaultSenders  = 8
-	defaultTicks    = 10
-)
 
 // Parse reads a scenario with some of its parameters overridden. It leaves fixtures unread, which is enough for
 // judging a record. The error is a *Problems.
@@ -50,7 +40,7 @@ func parse(file string, text []byte, overrides map[string]string) (*Scenario, *P
 	root = (&expander{problems: problems, params: parameters(root, overrides, problems)}).expand(root, 0)
 	s := &Scenario{}
 	decoder{problems}.decode(root, reflect.ValueOf(s).Elem(), "scenario")
-	s.applyDefaults()
+	s.applyDefaults(problems)
 	validator{s, problems}.validate()
 	return s, problems
 }
@@ -98,40 +88,4 @@ func parseYAML(text []byte, problems *Problems) *yaml.Node {
 		return document.Content[0]
 	}
 	return nil
-}
-
-func (s *Scenario) applyDefaults() {
-	s.Patience = cmp.Or(s.Patience, defaultPatience)
-	if len(s.Transports) == 0 {
-		s.Transports = Transports[:1]
-	}
-	for name, node := range s.Nodes {
-		if node.Virtual != nil {
-			node.Role = cmp.Or(node.Role, Fleet)
-			node.Prefix = cmp.Or(node.Prefix, defaultPrefix)
-		}
-		node.Name, node.Role = name, cmp.Or(node.Role, Role(name))
-		s.Nodes[name] = node
-	}
-	for i, step := range s.AllSteps() {
-		step.Name = cmp.Or(step.Name, fmt.Sprintf("step-%d", i+1))
-		step.Deadline = cmp.Or(step.Deadline, defaultDeadline)
-		if step.Salt != nil {
-			step.Salt.TargetType = cmp.Or(step.Salt.TargetType, "glob")
-		}
-		if step.Load != nil {
-			step.Load.applyDefaults()
-		}
-		if step.Flood != nil {
-			step.Flood.Senders = cmp.Or(step.Flood.Senders, defaultSenders)
-		}
-		if step.Wait != nil {
-			step.Wait.Count = cmp.Or(step.Wait.Count, new(1))
-			step.Wait.Ticks = cmp.Or(step.Wait.Ticks, defaultTicks)
-		}
-	}
-	for i := range s.Checks {
-		kind, step := s.Checks[i].subject()
-		s.Checks[i].Name = cmp.Or(s.Checks[i].Name, kind+":"+step)
-	}
 }

@@ -32,7 +32,9 @@ type Scenario struct {
 	Files    map[string]File `yaml:"files"`
 	Steps    []Step          `yaml:"steps"`
 	Checks   []Check         `yaml:"checks"`
-	Defects  []Defect        `yaml:"defects"`
+	// Waive holds the reason for each standard check that the scenario breaks on purpose.
+	Waive   map[string]string `yaml:"waive"`
+	Defects []Defect          `yaml:"defects"`
 }
 
 // Upstream is the Salt bug that a scenario replays.
@@ -42,32 +44,9 @@ type Upstream struct {
 	Related  []int    `yaml:"related"`
 	Affected []string `yaml:"affected"`
 	Fixed    string   `yaml:"fixed"`
-}
-
-// Role is what a node runs.
-type Role string
-
-// The roles.
-const (
-	Master Role = "master"
-	API    Role = "api"
-	Minion Role = "minion"
-	Fleet  Role = "fleet"
-)
-
-// Node is a daemon, or a fleet of virtual minions.
-type Node struct {
-	Place
-	// Name is the node's key in the file, and a real minion's id.
-	Name string
-	// Role defaults to fleet if Virtual is given, else to the node's name.
-	Role    Role `yaml:"role"`
-	Config  Data `yaml:"config"`
-	Virtual *int `yaml:"virtual"`
-	// Prefix starts the ids of a fleet.
-	Prefix string `yaml:"prefix"`
-	// OnMaster puts a minion on the master's host, with its configuration in the same folder.
-	OnMaster bool `yaml:"on-master"`
+	// Fails is the check that shows the bug, and Tried what was done in vain to see it fail.
+	Fails string `yaml:"fails"`
+	Tried string `yaml:"tried"`
 }
 
 // File is a file in one of the master's trees. Text holds its content, whichever way it was given.
@@ -101,30 +80,9 @@ type Control struct {
 	Transport string          `yaml:"transport"`
 }
 
-// NodesWith returns the nodes of a role, sorted by name.
-func (s *Scenario) NodesWith(role Role) []Node {
-	var nodes []Node
-	for _, node := range s.Nodes {
-		if node.Role == role {
-			nodes = append(nodes, node)
-		}
-	}
-	slices.SortFunc(nodes, func(a, b Node) int { return strings.Compare(a.Name, b.Name) })
-	return nodes
-}
-
-// VirtualMinions is the size of all fleets together.
-func (s *Scenario) VirtualMinions() int {
-	total := 0
-	for _, node := range s.NodesWith(Fleet) {
-		total += *node.Virtual
-	}
-	return total
-}
-
 // NeedsPython reports whether the scenario brings Python extensions.
 func (s *Scenario) NeedsPython() bool {
-	for _, files := range s.allFiles() {
+	for _, files := range append(s.allFiles(), s.nodeFiles()...) {
 		for path := range files {
 			if strings.HasSuffix(path, ".py") {
 				return true
@@ -143,4 +101,32 @@ func (s *Scenario) allFiles() []map[string]File {
 		}
 	}
 	return all
+}
+
+func (s *Scenario) nodeFiles() []map[string]File {
+	var all []map[string]File
+	for _, node := range s.Nodes {
+		all = append(all, node.Files)
+	}
+	return all
+}
+
+// NeedsShell reports whether a host may be asked to run commands: any real minion may, by cmd.run.
+func (s *Scenario) NeedsShell() bool {
+	for _, node := range s.Nodes {
+		if node.Role == Minion || node.Setup != "" {
+			return true
+		}
+	}
+	return slices.ContainsFunc(s.AllSteps(), func(step *Step) bool { return step.Shell != nil })
+}
+
+// NeedsHostNames reports whether a minion knows its masters by name.
+func (s *Scenario) NeedsHostNames() bool {
+	return slices.ContainsFunc(s.NodesWith(Minion), func(node Node) bool { return node.ByName })
+}
+
+// IsPlan reports whether the scenario is a load plan.
+func (s *Scenario) IsPlan() bool {
+	return slices.ContainsFunc(s.AllSteps(), func(step *Step) bool { return step.Load != nil })
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/saltsim/saltsim/fixtures"
 	"github.com/saltsim/saltsim/implementation/x/protocol"
+	"github.com/saltsim/saltsim/sim/x/profile"
 )
 
 // Source is a scenario file that has been found.
@@ -38,8 +39,20 @@ func (src Source) Load(overrides map[string]string) (*Scenario, error) {
 	if s == nil {
 		return nil, problems
 	}
-	for _, files := range s.allFiles() {
+	for _, files := range append(s.allFiles(), s.nodeFiles()...) {
 		src.fill(files, problems)
+	}
+	for _, node := range s.NodesWith(Fleet) {
+		if node.Profile == "" {
+			continue
+		}
+		var err error
+		if node.ProfileText, err = profile.Read(node.Profile, src.Dir); err == nil {
+			_, err = profile.Parse(node.Profile, node.ProfileText)
+		}
+		if s.Nodes[node.Name] = node; err != nil {
+			problems.add(node.Line, "profile: %v", err)
+		}
 	}
 	return problems.or(s)
 }

@@ -1,21 +1,40 @@
 package scenario
 
-import "time"
+import (
+	"cmp"
+	"slices"
+	"time"
+)
 
 // Step is one thing to do. Exactly one of its choices is set.
 type Step struct {
 	Place
 	Name string `yaml:"name"`
-	// Repeat runs a command that many times, one after another.
-	Repeat *int `yaml:"repeat"`
+	// Node is the daemon to act on. It defaults to the default master.
+	Node string `yaml:"node"`
+	// After delays the step, which is of use inside parallel.
+	After time.Duration `yaml:"after"`
+	// Repeat runs a command or a group that many times: Concurrency at once, and their starts Every apart.
+	Repeat      *int          `yaml:"repeat"`
+	Concurrency int           `yaml:"concurrency"`
+	Every       time.Duration `yaml:"every"`
+	// Until ends the repeats at the first result that matches it.
+	Until *Data `yaml:"until"`
 	// Deadline is when a command is killed.
 	Deadline time.Duration `yaml:"deadline"`
 	Faults   Faults        `yaml:"faults"`
+	// Exits names a daemon that the step causes to end.
+	Exits string `yaml:"exits"`
+	// Process narrows a signal to the processes whose command matches this glob.
+	Process string `yaml:"process"`
 
 	Salt     *Publish `yaml:"salt,choice"`
 	SaltCall *Call    `yaml:"salt-call,choice"`
 	SaltRun  *Run     `yaml:"salt-run,choice"`
+	SaltKey  *[]Word  `yaml:"salt-key,choice"`
+	Shell    *string  `yaml:"shell,choice"`
 	API      *Request `yaml:"api,choice"`
+	HTTP     *HTTP    `yaml:"http,choice"`
 	// LookUp runs jobs.lookup_jid for every job of an earlier step.
 	LookUp *string `yaml:"look-up,choice"`
 	Flood  *Flood  `yaml:"flood,choice"`
@@ -24,20 +43,36 @@ type Step struct {
 	// Idle does nothing for a time, for bugs that only time brings out.
 	Idle     *time.Duration   `yaml:"idle,choice"`
 	Write    *map[string]File `yaml:"write,choice"`
+	Start    *string          `yaml:"start,choice"`
 	Stop     *string          `yaml:"stop,choice"`
+	Restart  *string          `yaml:"restart,choice"`
+	Kill     *string          `yaml:"kill,choice"`
+	Signal   *string          `yaml:"signal,choice"`
+	Move     *string          `yaml:"move,choice"`
+	Steps    *[]Step          `yaml:"steps,choice"`
 	Parallel *[]Step          `yaml:"parallel,choice"`
 }
 
-// IsCommand reports whether the step runs a tool or makes an API request.
+// IsCommand reports whether the step runs a tool or a script, or makes an API request.
 func (s *Step) IsCommand() bool {
-	return s.Salt != nil || s.SaltCall != nil || s.SaltRun != nil || s.API != nil
+	return s.Salt != nil || s.SaltCall != nil || s.SaltRun != nil || s.SaltKey != nil || s.Shell != nil || s.API != nil || s.HTTP != nil
 }
 
-// Faults last as long as their step.
-type Faults struct {
-	Place
-	// StalledListeners connect to the master's event socket and never read.
-	StalledListeners int `yaml:"stalled-listeners"`
+// Inner returns the steps of a group, and nothing for any other step.
+func (s *Step) Inner() []Step {
+	if group := cmp.Or(s.Steps, s.Parallel); group != nil {
+		return *group
+	}
+	return nil
+}
+
+// Disturbs reports whether a step starts, ends or signals the daemon, so that its processes may change.
+func (s *Scenario) Disturbs(node string) bool {
+	return slices.ContainsFunc(s.AllSteps(), func(step *Step) bool {
+		named := cmp.Or(step.Start, step.Stop, step.Restart, step.Kill)
+		return named != nil && *named == node || step.Signal != nil && step.Node == node ||
+			step.Exits == node || slices.Contains(step.Faults.Kill, node)
+	}) || !s.Nodes[node].StartsAtOnce()
 }
 
 // Run is a function with its arguments, as `salt-run` takes it.
@@ -46,6 +81,8 @@ type Run struct {
 	Function string          `yaml:"fun,required"`
 	Args     []Word          `yaml:"arg"`
 	Keywords map[string]Word `yaml:"kwarg"`
+	// Flags are further options of the tool.
+	Flags []Word `yaml:"flags"`
 }
 
 // Publish is a `salt` command.
@@ -54,6 +91,10 @@ type Publish struct {
 	Target     string        `yaml:"tgt,required"`
 	TargetType string        `yaml:"tgt_type"`
 	Timeout    time.Duration `yaml:"timeout"`
+	// Stream prints each answer as it comes, which is another path through Salt than --static.
+	Stream bool `yaml:"stream"`
+	Async  bool `yaml:"async"`
+	Batch  Word `yaml:"batch"`
 }
 
 // TargetFlags maps each tgt_type to the flag of `salt` that selects it.
@@ -80,7 +121,17 @@ type Request struct {
 }
 
 // Clients are the salt-api clients that a request may name.
-var Clients = []string{"local", "local_async", "runner"}
+var Clients = []string{"local", "local_async", "runner", "runner_async", "wheel"}
+
+// HTTP is any request to salt-api.
+type HTTP struct {
+	Place
+	Path   string `yaml:"path,required"`
+	Method string `yaml:"method"`
+	Body   *Data  `yaml:"body"`
+	// Token, unless false, sends the site's session token.
+	Token *bool `yaml:"token"`
+}
 
 // Flood has the virtual minions send returns back to back.
 type Flood struct {
@@ -98,6 +149,7 @@ type Flood struct {
 type Wait struct {
 	Place
 	Event string `yaml:"event,required"`
+	Where *Data  `yaml:"where"`
 	Count *int   `yaml:"count"`
 	// Since counts from the start of an earlier step.
 	Since string `yaml:"since"`
@@ -106,16 +158,11 @@ type Wait struct {
 	Ticks int    `yaml:"ticks"`
 }
 
-// AllSteps returns every step, those inside `parallel` before their parent.
+// AllSteps returns every step, those inside a group before the group.
 func (s *Scenario) AllSteps() []*Step { return flatten(s.Steps) }
 
 // Flatten returns the steps inside this one, then itself.
-func (s *Step) Flatten() []*Step {
-	if s.Parallel == nil {
-		return []*Step{s}
-	}
-	return append(flatten(*s.Parallel), s)
-}
+func (s *Step) Flatten() []*Step { return append(flatten(s.Inner()), s) }
 
 func flatten(steps []Step) []*Step {
 	var all []*Step
@@ -134,3 +181,7 @@ func (s *Scenario) Step(name string) *Step {
 	}
 	return nil
 }
+
+// FilterOfStep is the name by which the record says that an event matched a wait's pattern. For a check's pattern,
+// that is the check's name.
+func FilterOfStep(name string) string { return "wait " + name }

@@ -3,9 +3,12 @@ package site
 import (
 	"context"
 	"crypto/rand"
+	"fmt"
 	"net"
 	"path/filepath"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/saltsim/saltsim/harness/internal/agent"
 	"github.com/saltsim/saltsim/harness/internal/scenario"
@@ -39,6 +42,7 @@ type confinement struct {
 	SockDir string `salt:"sock_dir"`
 	// CacheDir is set because Salt moves a sock_dir that is much longer than it.
 	CacheDir  string `salt:"cachedir"`
+	PKIDir    string `salt:"pki_dir"`
 	User      string `salt:"user"`
 	Transport string `salt:"transport"`
 	FQDNs     bool   `salt:"enable_fqdns_grains"`
@@ -46,13 +50,14 @@ type confinement struct {
 
 type masterOptions struct {
 	confinement
-	Interface   string              `salt:"interface"`
-	PublishPort int                 `salt:"publish_port"`
-	RequestPort int                 `salt:"ret_port"`
-	AutoAccept  bool                `salt:"auto_accept"`
-	FileRoots   map[string][]string `salt:"file_roots"`
-	PillarRoots map[string][]string `salt:"pillar_roots"`
-	RunnerDirs  []string            `salt:"runner_dirs"`
+	Interface    string              `salt:"interface"`
+	PublishPort  int                 `salt:"publish_port"`
+	RequestPort  int                 `salt:"ret_port"`
+	AutoAccept   bool                `salt:"auto_accept"`
+	FileRoots    map[string][]string `salt:"file_roots"`
+	PillarRoots  map[string][]string `salt:"pillar_roots"`
+	RunnerDirs   []string            `salt:"runner_dirs"`
+	OrderMasters bool                `salt:"order_masters,omitempty"`
 }
 
 type apiOptions struct {
@@ -66,10 +71,17 @@ type apiOptions struct {
 	Secret  string                         `salt:"sharedsecret"`
 }
 
+// syndicOptions go into the file of the syndic's master. Masters is one address, or a list.
+type syndicOptions struct {
+	Masters any `salt:"syndic_master"`
+	Port    int `salt:"syndic_master_port"`
+}
+
 type minionOptions struct {
 	confinement
 	ID             string `salt:"id"`
-	Master         string `salt:"master"`
+	Masters        any    `salt:"master"`
+	PublishPort    int    `salt:"publish_port"`
 	MasterPort     int    `salt:"master_port"`
 	AcceptanceWait int    `salt:"acceptance_wait_time"`
 	// Salt sends a return again after 5 to 10 s, so on a busy machine a slow master would seem to double it.
@@ -84,19 +96,42 @@ func (d *Daemon) ConfigDir() string { return filepath.Join(d.Host.Info.Root, con
 // SockDir is kept short, since a socket's path may have only 107 bytes.
 func (d *Daemon) SockDir() string { return filepath.Join(d.rootDir(), "sock") }
 
-func (d *Daemon) rootDir() string { return filepath.Join(d.Host.Info.Root, string(d.Role)) }
+// CacheDir is the daemon's cachedir.
+func (d *Daemon) CacheDir() string { return filepath.Join(d.rootDir(), "cache") }
+
+// rootDir is shared by the daemons that read the master's file.
+func (d *Daemon) rootDir() string {
+	if d.Role == scenario.Minion {
+		return filepath.Join(d.Host.Info.Root, string(scenario.Minion))
+	}
+	return filepath.Join(d.Host.Info.Root, string(scenario.Master))
+}
+
+// pkiFolder is below the host's root.
+func (d *Daemon) pkiFolder() string {
+	if d.Role == scenario.Syndic {
+		return filepath.Join(string(scenario.Master), "syndic-pki")
+	}
+	return filepath.Join(filepath.Base(d.rootDir()), "pki")
+}
+
+// Expand fills in the folder of the daemon's host.
+func (d *Daemon) Expand(text string) string {
+	return strings.ReplaceAll(text, scenario.RootMark, d.Host.Info.Root)
+}
 
 func (s *Site) confine(d *Daemon) confinement {
 	return confinement{
-		RootDir: d.rootDir(), SockDir: d.SockDir(), CacheDir: filepath.Join(d.rootDir(), "cache"),
+		RootDir: d.rootDir(), SockDir: d.SockDir(), CacheDir: d.CacheDir(), PKIDir: filepath.Join(d.Host.Info.Root, d.pkiFolder()),
 		User: d.Host.Info.User, Transport: s.plan.Transport,
 	}
 }
 
+// port is the same on every master.
 func (s *Site) port(which int) int { return s.Master().Host.Info.Ports[which] }
 
-func (s *Site) requestAddress() string {
-	return net.JoinHostPort(s.Master().Host.Address, strconv.Itoa(s.port(requestPort)))
+func (s *Site) requestAddress(host string) string {
+	return net.JoinHostPort(host, strconv.Itoa(s.port(requestPort)))
 }
 
 // apiAddress is on the loopback of the master's host, from where its agent makes the requests.
@@ -107,41 +142,93 @@ func (s *Site) apiAddress() string {
 // filtering is copied to every minion, since under zmq_filtering both sides must agree.
 func (s *Site) filtering() bool { return s.Master().Config.Map().At("zmq_filtering") == true }
 
-func (s *Site) configureMaster(ctx context.Context, version string) error {
-	master := s.Master()
+// configure writes a daemon's configuration and files, and runs its setup. An api's options are in its master's.
+func (s *Site) configure(ctx context.Context, d *Daemon) (err error) {
+	switch d.Role {
+	case scenario.Master:
+		err = s.configureMaster(ctx, d)
+	case scenario.Minion, scenario.Syndic:
+		err = s.configureMinion(ctx, d)
+	}
+	if err == nil {
+		err = s.handOutKeys(ctx, d)
+	}
+	if err == nil {
+		err = d.write(ctx, "", d.Files)
+	}
+	if err != nil || d.Setup == "" {
+		return err
+	}
+	output, err := d.Shell(ctx, startLimit, d.Setup)
+	if err == nil && output.Status != 0 {
+		return fmt.Errorf("the setup of %s exited with %d\n%s", d.Name, output.Status, agent.Tail(string(output.Stdout)+string(output.Stderr)))
+	}
+	return err
+}
+
+func (s *Site) configureMaster(ctx context.Context, master *Daemon) error {
 	tree := func(name string) []string { return []string{filepath.Join(master.Host.Info.Root, treesFolder, name)} }
 	layers := []any{masterOptions{
 		confinement: s.confine(master), Interface: master.Host.Address, AutoAccept: true,
 		PublishPort: s.port(publishPort), RequestPort: s.port(requestPort), RunnerDirs: tree("runners"),
 		FileRoots: map[string][]string{"base": tree("salt")}, PillarRoots: map[string][]string{"base": tree("pillar")},
-	}, target.MasterOptions(version, s.plan.Transport)}
-	for _, api := range s.plan.Scenario.NodesWith(scenario.API) {
-		s.secret = "s" + rand.Text()
-		options := apiOptions{
-			Clients: scenario.Clients, Secret: s.secret,
-			Auth: map[string]map[string][]string{apiBackend: {apiUser: {".*", "@runner", "@wheel", "@jobs"}}},
+		OrderMasters: slices.ContainsFunc(s.DaemonsWith(scenario.Syndic), func(d *Daemon) bool { return slices.Contains(d.Masters, master.Name) }),
+	}, target.MasterOptions(master.version, s.plan.Transport)}
+	for _, d := range s.Daemons {
+		switch {
+		case d.Host != master.Host:
+		case d.Role == scenario.API:
+			layers = append(layers, s.apiOptions(), d.Config.Map())
+		case d.Role == scenario.Syndic:
+			masters, err := s.mastersOf(ctx, d)
+			if err != nil {
+				return err
+			}
+			layers = append(layers, syndicOptions{masters, s.port(requestPort)}, d.Config.Map())
 		}
-		options.Server.Host, options.Server.Port, options.Server.DisableSSL = "127.0.0.1", s.port(apiPort), true
-		layers = append(layers, options, api.Config.Map())
 	}
-	if err := s.Write(ctx, s.plan.Scenario.Files); err != nil {
+	if err := master.write(ctx, treesFolder, s.plan.Scenario.Files); err != nil {
 		return err
 	}
 	return master.writeConfig(ctx, append(layers, master.Config.Map())...)
 }
 
-// Write puts files into the master's trees.
-func (s *Site) Write(ctx context.Context, files map[string]scenario.File) error {
-	var placed []agent.File
-	for path, file := range files {
-		placed = append(placed, agent.File{Path: filepath.Join(treesFolder, path), Text: *file.Text})
+func (s *Site) apiOptions() apiOptions {
+	s.secret = "s" + rand.Text()
+	options := apiOptions{
+		Clients: scenario.Clients, Secret: s.secret,
+		Auth: map[string]map[string][]string{apiBackend: {apiUser: {".*", "@runner", "@wheel", "@jobs"}}},
 	}
-	return s.Master().Host.Write(ctx, placed...)
+	options.Server.Host, options.Server.Port, options.Server.DisableSSL = "127.0.0.1", s.port(apiPort), true
+	return options
 }
 
+// Write puts files into the trees of every master.
+func (s *Site) Write(ctx context.Context, files map[string]scenario.File) error {
+	for _, master := range s.DaemonsWith(scenario.Master) {
+		if err := master.write(ctx, treesFolder, files); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (d *Daemon) write(ctx context.Context, folder string, files map[string]scenario.File) error {
+	var placed []agent.File
+	for path, file := range files {
+		placed = append(placed, agent.File{Path: filepath.Join(folder, path), Text: d.Expand(*file.Text)})
+	}
+	return d.Host.Write(ctx, placed...)
+}
+
+// configureMinion serves a syndic too, which takes its id and keys from a minion's file.
 func (s *Site) configureMinion(ctx context.Context, d *Daemon) error {
+	masters, err := s.mastersOf(ctx, d)
+	if err != nil {
+		return err
+	}
 	return d.writeConfig(ctx, minionOptions{
-		confinement: s.confine(d), ID: d.Name, Master: s.Master().Host.Address, MasterPort: s.port(requestPort),
+		confinement: s.confine(d), ID: d.Name, Masters: masters, MasterPort: s.port(requestPort), PublishPort: s.port(publishPort),
 		AcceptanceWait: 1, ReturnWait: 60, ReturnWaitMax: 60, Filtering: s.filtering(),
 	}, d.Config.Map())
 }
@@ -151,8 +238,11 @@ func (d *Daemon) writeConfig(ctx context.Context, layers ...any) error {
 	for _, layer := range layers {
 		overlay(config, value.From(layer).(*value.Map))
 	}
-	text := protocol.DumpYAML(config)
-	return d.Host.Write(ctx, agent.File{Path: filepath.Join(configFolder, string(d.Role)), Text: text})
+	name := scenario.Minion
+	if d.Role == scenario.Master {
+		name = scenario.Master
+	}
+	return d.Host.Write(ctx, agent.File{Path: filepath.Join(configFolder, string(name)), Text: d.Expand(protocol.DumpYAML(config))})
 }
 
 // overlay merges mappings, so that a scenario can add to rest_cherrypy or file_roots without losing the site's part.

@@ -2,13 +2,16 @@
 package site
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"os"
 	"path/filepath"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -20,12 +23,15 @@ import (
 	"github.com/saltsim/saltsim/harness/internal/target"
 	"github.com/saltsim/saltsim/reports/x/record"
 	"github.com/saltsim/saltsim/sim/x/fleet"
+	"github.com/saltsim/saltsim/sim/x/netfault"
 )
 
 const (
 	// shardSize is the most virtual minions on one host. It fits the common limit of 4,096 open files.
-	shardSize    = 1500
-	pollPatience = 5 * time.Second
+	shardSize = 1500
+	// proxiedShardSize does so too, with up to four more descriptors for each connection.
+	proxiedShardSize = 375
+	pollPatience     = 5 * time.Second
 	// pollPause gathers entries into batches, since a call per event would cost more than the event.
 	pollPause  = 20 * time.Millisecond
 	logTimeout = 30 * time.Second
@@ -57,12 +63,14 @@ type Host struct {
 	spec runtime.HostSpec
 }
 
-// Daemon is a master, a salt-api or a real minion.
+// Daemon is a master, a salt-api, a syndic or a real minion.
 type Daemon struct {
 	scenario.Node
-	Host    *Host
-	target  target.Target
-	running bool
+	Host   *Host
+	target target.Target
+	// version is what a master prints for --version.
+	version             string
+	configured, running bool
 }
 
 // Shard is part of a fleet.
@@ -81,14 +89,18 @@ type Site struct {
 	plan    Plan
 	network runtime.Network
 	hosts   []*Host
-	// Daemons are in the order in which they start; the master is first.
+	// Daemons are in the order in which they start; the default master is first.
 	Daemons []*Daemon
 	Shards  []*Shard
 
 	secret, token string
 	polls         sync.WaitGroup
 	stopPolls     func()
-	mu            sync.Mutex // guards each daemon's running
+	keys          *siteKeys
+	markers       atomic.Int64
+
+	mu    sync.Mutex // guards each daemon's running, and what follows
+	links []*link
 }
 
 // New lays out a site. Nothing runs until Launch.
@@ -97,27 +109,15 @@ func New(plan Plan) *Site {
 	if plan.Deployment != nil {
 		s.addHost(runtime.HostSpec{Name: "controller"})
 	}
-	python := plan.Scenario.NeedsPython()
-	for _, role := range []scenario.Role{scenario.Master, scenario.API, scenario.Minion} {
-		for _, node := range plan.Scenario.NodesWith(role) {
-			if plan.Deployment != nil {
-				continue
-			}
-			d := &Daemon{Node: node, target: plan.Master}
-			if role == scenario.Minion {
-				d.target = plan.Minions
-			}
-			if role == scenario.API || node.OnMaster {
-				d.Host = s.Master().Host
-			} else {
-				d.Host = s.addHost(runtime.HostSpec{Name: node.Name, Python: python})
-			}
-			d.Host.spec.Folders = append(d.Host.spec.Folders, d.target.Folders()...)
-			s.Daemons = append(s.Daemons, d)
-		}
+	for _, node := range s.daemonNodes() {
+		s.addDaemon(node)
 	}
 	for _, node := range plan.Scenario.NodesWith(scenario.Fleet) {
-		parts := (*node.Virtual + shardSize - 1) / shardSize
+		size := shardSize
+		if proxied, _ := plan.Scenario.Proxied(node.Name, node.Masters[0]); proxied {
+			size = proxiedShardSize
+		}
+		parts := (*node.Virtual + size - 1) / size
 		for i := 1; i <= parts; i++ {
 			name := fmt.Sprintf("%s@%d", node.Name, i)
 			s.Shards = append(s.Shards, &Shard{
@@ -129,14 +129,48 @@ func New(plan Plan) *Site {
 	return s
 }
 
+// daemonNodes lists the daemons in the order in which they start. A running deployment has none of ours.
+func (s *Site) daemonNodes() []scenario.Node {
+	if s.plan.Deployment != nil {
+		return nil
+	}
+	first := s.plan.Scenario.Nodes[s.plan.Scenario.DefaultMaster()]
+	nodes := []scenario.Node{first}
+	for _, role := range scenario.DaemonRoles {
+		nodes = append(nodes, slices.DeleteFunc(s.plan.Scenario.NodesWith(role), func(n scenario.Node) bool { return n.Name == first.Name })...)
+	}
+	return nodes
+}
+
+func (s *Site) addDaemon(node scenario.Node) *Daemon {
+	d := &Daemon{Node: node, target: s.plan.Master}
+	if node.Role == scenario.Minion {
+		d.target = s.plan.Minions
+	}
+	if master := s.plan.Scenario.HostOf(node); master != "" {
+		d.Host = s.Daemon(master).Host
+	} else {
+		d.Host = s.addHost(runtime.HostSpec{Name: node.Name, Python: s.plan.Scenario.NeedsPython(), Shell: s.plan.Scenario.NeedsShell()})
+	}
+	d.Host.spec.Folders = append(d.Host.spec.Folders, d.target.Folders()...)
+	d.Host.spec.Image = cmp.Or(d.Host.spec.Image, d.target.Image)
+	s.Daemons = append(s.Daemons, d)
+	return d
+}
+
 func (s *Site) addHost(spec runtime.HostSpec) *Host {
 	host := &Host{spec: spec}
 	s.hosts = append(s.hosts, host)
 	return host
 }
 
-// Master returns the master.
+// Master returns the default master.
 func (s *Site) Master() *Daemon { return s.Daemons[0] }
+
+// DaemonsWith returns the daemons of a role.
+func (s *Site) DaemonsWith(role scenario.Role) []*Daemon {
+	return slices.DeleteFunc(slices.Clone(s.Daemons), func(d *Daemon) bool { return d.Role != role })
+}
 
 // Daemon returns the daemon of that name, which a valid scenario has.
 func (s *Site) Daemon(name string) *Daemon {
@@ -153,8 +187,10 @@ func (s *Site) Launch(ctx context.Context) (err error) {
 	if err := s.launch(ctx, s.hosts[0]); err != nil {
 		return err
 	}
-	if err := fleet.CheckOpenFiles(s.plan.Scenario.VirtualMinions(), s.hosts[0].Info.OpenFiles); err != nil {
-		return fmt.Errorf("%w: %w", ErrDoesNotFit, err)
+	for _, master := range s.DaemonsWith(scenario.Master) {
+		if err := fleet.CheckOpenFiles(s.plan.Scenario.VirtualMinionsOf(master.Name), s.hosts[0].Info.OpenFiles); err != nil {
+			return fmt.Errorf("%w: %w", ErrDoesNotFit, err)
+		}
 	}
 	var group errgroup.Group
 	group.SetLimit(4)
@@ -163,6 +199,12 @@ func (s *Site) Launch(ctx context.Context) (err error) {
 	}
 	if err := group.Wait(); err != nil {
 		return err
+	}
+	// Salt tells masters apart by address alone, and a minion has one port number for them all.
+	for i, master := range s.DaemonsWith(scenario.Master) {
+		if i > 0 && net.ParseIP(master.Host.Address).IsLoopback() {
+			master.Host.Address = netfault.SpareLoopback()
+		}
 	}
 	ctx, s.stopPolls = context.WithCancel(context.WithoutCancel(ctx))
 	for _, host := range s.hosts {

@@ -3,93 +3,131 @@ package site
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/saltsim/saltsim/harness/internal/agent"
-	"github.com/saltsim/saltsim/harness/internal/journal"
+	"github.com/saltsim/saltsim/harness/internal/keeper"
 	"github.com/saltsim/saltsim/harness/internal/scenario"
 	"github.com/saltsim/saltsim/reports/x/record"
-	"github.com/saltsim/saltsim/reports/x/result"
 )
 
 const (
 	// startLimit bounds the wait for a port or socket, which shows no progress until it is there.
 	startLimit   = 2 * time.Minute
 	startLooking = 50 * time.Millisecond
-	// startPatience covers a real minion's own retry delays.
-	startPatience = 30 * time.Second
 )
 
-// Start brings up the master, then the real minions and salt-api, then the fleet.
+// Start brings up the masters, then salt-api, the syndics and the real minions, then the fleet.
 func (s *Site) Start(ctx context.Context) error {
 	if s.plan.Deployment != nil {
 		return s.attach(ctx)
 	}
-	if err := s.startMaster(ctx); err != nil {
+	if err := s.Attend(ctx, s.plan.Scenario); err != nil {
+		return err
+	}
+	masters := s.DaemonsWith(scenario.Master)
+	s.plan.Progress("starting the master", 0, 0)
+	if err := s.startAll(ctx, masters); err != nil {
+		return err
+	}
+	// Real minions go before the fleet: with their short timeouts they would starve behind it.
+	others := slices.DeleteFunc(slices.Clone(s.Daemons[len(masters):]), func(d *Daemon) bool { return !d.StartsAtOnce() })
+	if err := s.startAll(ctx, others); err != nil {
 		return err
 	}
 	for _, shard := range s.Shards {
-		shard.MasterAddress = s.requestAddress()
-	}
-	awaited := map[string]string{}
-	for _, d := range s.Daemons[1:] {
-		if d.Role == scenario.Minion {
-			awaited[d.Name] = d.Name
-			if err := s.configureMinion(ctx, d); err != nil {
-				return err
-			}
-		}
-		if err := s.start(ctx, d, ""); err != nil {
+		address, err := s.route(ctx, shard.Host, shard.Node.Name, s.Daemon(shard.Node.Masters[0]))
+		if err != nil {
 			return err
 		}
-	}
-	// Real minions go first: with their short timeouts they would starve behind a fleet.
-	if err := s.awaitMinions(ctx, "starting real minions", awaited); err != nil {
-		return err
-	}
-	for _, api := range s.plan.Scenario.NodesWith(scenario.API) {
-		if err := s.logIn(ctx, s.Daemon(api.Name)); err != nil {
-			return err
-		}
+		shard.MasterAddress = s.requestAddress(address)
 	}
 	return s.startFleet(ctx)
 }
 
-func (s *Site) startMaster(ctx context.Context) error {
-	s.plan.Progress("starting the master", 0, 0)
-	master := s.Master()
-	argv, env := master.target.Command(master.Host.Info, "salt-master", "--version")
-	output, err := master.Host.Run(ctx, agent.Command{Argv: argv, Env: env, Deadline: startLimit})
-	if err != nil {
-		return err
-	} else if output.Status != 0 {
+// StartDaemon starts a daemon that is not running, and waits until it serves.
+func (s *Site) StartDaemon(ctx context.Context, d *Daemon) error {
+	if s.Running(d) {
+		return fmt.Errorf("%s is running already", d.Name)
+	}
+	return s.startAll(ctx, []*Daemon{d})
+}
+
+func (s *Site) startAll(ctx context.Context, daemons []*Daemon) error {
+	from := len(s.plan.Journal.Entries())
+	for _, d := range daemons {
+		if err := s.start(ctx, d); err != nil {
+			return err
+		}
+	}
+	for _, d := range daemons {
+		var err error
+		switch d.Role {
+		case scenario.Master:
+			err = s.awaitMaster(ctx, d)
+		case scenario.API:
+			err = s.logIn(ctx, d)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return s.awaitSignIns(ctx, from, daemons)
+}
+
+func (s *Site) start(ctx context.Context, d *Daemon) error {
+	if !d.configured {
+		if err := s.askVersion(ctx, d); err != nil {
+			return err
+		}
+		if err := s.configure(ctx, d); err != nil {
+			return err
+		}
+		d.configured = true
+	}
+	argv, env := d.target.Command(d.Host.Info, "salt-"+string(d.Role), "-c", d.ConfigDir())
+	s.plan.Journal.Add(record.Entry{Start: &record.Start{Node: d.Name, Version: d.version, Role: string(d.Role), Above: s.plan.Scenario.Above(d.Name)}})
+	confinement := Confinement(d.Limits)
+	confinement.KeepZombies = d.Reap != nil && !*d.Reap
+	err := d.Host.Start(ctx, agent.Daemon{Node: d.Name, Argv: argv, Env: env, Confinement: confinement})
+	s.setRunning(d, err == nil)
+	return err
+}
+
+// Confinement puts a scenario's limits in the keeper's terms.
+func Confinement(limits scenario.Limits) keeper.Confinement {
+	return keeper.Confinement{OpenFiles: uint64(limits.OpenFiles), Memory: uint64(limits.Memory)}
+}
+
+// askVersion asks only the first master, since they are all the same Salt.
+func (s *Site) askVersion(ctx context.Context, d *Daemon) error {
+	if d.Role != scenario.Master {
+		return nil
+	} else if d != s.Master() {
+		d.version = s.Master().version
+		return nil
+	}
+	argv, env := d.target.Command(d.Host.Info, "salt-master", "--version")
+	output, err := d.Host.Run(ctx, agent.Command{Argv: argv, Env: env, Deadline: startLimit})
+	if err == nil && output.Status != 0 {
 		return fmt.Errorf("salt-master --version exited with %d\n%s", output.Status, agent.Tail(string(output.Stderr)))
 	}
-	version := strings.TrimPrefix(strings.TrimSpace(string(output.Stdout)), "salt-master ")
-	if err := s.configureMaster(ctx, version); err != nil {
-		return err
-	}
-	if err := s.start(ctx, master, version); err != nil {
-		return err
-	}
-	err = master.await(ctx, "its request port", func() (bool, error) { return master.Host.Listening(ctx, s.requestAddress()) })
-	if err != nil {
+	d.version = strings.TrimPrefix(strings.TrimSpace(string(output.Stdout)), "salt-master ")
+	return err
+}
+
+func (s *Site) awaitMaster(ctx context.Context, master *Daemon) error {
+	err := master.await(ctx, "its request port", func() (bool, error) {
+		return master.Host.Listening(ctx, s.requestAddress(master.Host.Address))
+	})
+	if err != nil || !s.watches() {
 		return err
 	}
 	return master.await(ctx, "its event bus", func() (bool, error) {
-		return master.Host.Watch(ctx, agent.Bus{Node: master.Name, SockDir: master.SockDir()})
+		return master.Host.Watch(ctx, agent.Bus{Node: master.Name, Label: s.BusLabel(master.Name), SockDir: master.SockDir()})
 	})
-}
-
-func (s *Site) start(ctx context.Context, d *Daemon, version string) error {
-	argv, env := d.target.Command(d.Host.Info, "salt-"+string(d.Role), "-c", d.ConfigDir())
-	s.plan.Journal.Add(record.Entry{Start: &record.Start{Node: d.Name, Version: version}})
-	err := d.Host.Start(ctx, agent.Daemon{Node: d.Name, Argv: argv, Env: env})
-	d.running = err == nil
-	return err
 }
 
 func (d *Daemon) await(ctx context.Context, what string, ready func() (bool, error)) error {
@@ -107,65 +145,4 @@ func (h *Host) logTail(ctx context.Context, node string) string {
 		return ""
 	}
 	return fmt.Sprintf("\nThe log of %s ends:\n%s", node, agent.Tail(log))
-}
-
-// awaitMinions waits for each id to be ready. awaited maps the ids to their nodes, and is emptied.
-// A virtual minion says so itself; a real one is ready when its start event arrives.
-func (s *Site) awaitMinions(ctx context.Context, activity string, awaited map[string]string) error {
-	total := len(awaited)
-	quiet, err := s.plan.Journal.Await(ctx, journal.Wait{
-		Patience: startPatience,
-		Observe: func(entry record.Entry) bool {
-			before := len(awaited)
-			if entry.Ready != nil {
-				delete(awaited, entry.Ready.Minion)
-			} else if entry.Event != nil {
-				id := strings.TrimSuffix(strings.TrimPrefix(entry.Event.Tag, "salt/minion/"), "/start")
-				if awaited[id] == id && entry.Event.Tag == "salt/minion/"+id+"/start" {
-					s.plan.Journal.Add(record.Entry{Ready: &record.Ready{Node: id, Minion: id}})
-				}
-			}
-			return len(awaited) < before
-		},
-		Done: func() bool {
-			if total > 0 {
-				s.plan.Progress(activity, total-len(awaited), total)
-			}
-			return len(awaited) == 0
-		},
-	})
-	if err != nil || quiet == 0 {
-		return err
-	}
-	missing := slices.Sorted(maps.Keys(awaited))
-	node := awaited[missing[0]]
-	return fmt.Errorf("%d of %d minions did not join (%s)%s%s", len(missing), total, result.Ranges(missing),
-		s.hostsByNode()[node].logTail(ctx, node), s.Master().Host.logTail(ctx, s.Master().Name))
-}
-
-// Stop sends a daemon SIGTERM and records the outcome, unless it has been stopped already.
-func (s *Site) Stop(ctx context.Context, d *Daemon) error {
-	s.mu.Lock()
-	running := d.running
-	d.running = false
-	s.mu.Unlock()
-	if !running {
-		return nil
-	}
-	stop, err := d.Host.Stop(ctx, agent.Stopping{Node: d.Name, Patience: s.plan.Scenario.Patience})
-	if err != nil {
-		return err
-	}
-	// The exit comes by another way, and the checks need it before the record ends.
-	exited := false
-	_, err = s.plan.Journal.Await(ctx, journal.Wait{
-		Patience: startPatience,
-		Observe: func(entry record.Entry) bool {
-			exited = exited || entry.Exit != nil && entry.Exit.Node == d.Name
-			return false
-		},
-		Done: func() bool { return exited },
-	})
-	s.plan.Journal.Add(record.Entry{Stop: &stop})
-	return err
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -17,6 +18,16 @@ import (
 func (d *Daemon) Run(ctx context.Context, deadline time.Duration, tool string, args ...string) (agent.Output, error) {
 	argv, env := d.target.Command(d.Host.Info, tool, append([]string{"-c", d.ConfigDir()}, args...)...)
 	return d.Host.Run(ctx, agent.Command{Argv: argv, Env: env, Deadline: deadline})
+}
+
+// Shell runs a script on the daemon's host, where Salt's tools find the site by themselves.
+func (d *Daemon) Shell(ctx context.Context, deadline time.Duration, script string) (agent.Output, error) {
+	argv, env := d.target.Command(d.Host.Info, "salt")
+	if tools := filepath.Dir(argv[0]); tools != "." {
+		env, script = append(env, "SALTSIM_TOOLS="+tools), `PATH="$SALTSIM_TOOLS:$PATH"; `+script
+	}
+	env = append(env, "SALT_CONFIG_DIR="+d.ConfigDir())
+	return d.Host.Run(ctx, agent.Command{Argv: []string{"/bin/sh", "-c", d.Expand(script)}, Env: env, Deadline: deadline})
 }
 
 // Examples are command lines with which a person can reach the site.
@@ -45,7 +56,15 @@ func (s *Site) Post(ctx context.Context, deadline time.Duration, path string, bo
 	if err != nil {
 		return agent.Output{}, err
 	}
-	return s.Master().Host.Post(ctx, agent.Request{URL: "http://" + s.apiAddress() + path, Token: s.token, Body: text, Deadline: deadline})
+	return s.Request(ctx, agent.Request{URL: path, Body: text, Deadline: deadline}, true)
+}
+
+// Request makes a request of salt-api, whose URL is only a path.
+func (s *Site) Request(ctx context.Context, request agent.Request, withToken bool) (agent.Output, error) {
+	if request.URL = "http://" + s.apiAddress() + request.URL; withToken {
+		request.Token = s.token
+	}
+	return s.Master().Host.Post(ctx, request)
 }
 
 func (s *Site) logIn(ctx context.Context, api *Daemon) error {
@@ -53,6 +72,7 @@ func (s *Site) logIn(ctx context.Context, api *Daemon) error {
 	if err := api.await(ctx, "its port", func() (bool, error) { return api.Host.Listening(ctx, s.apiAddress()) }); err != nil {
 		return err
 	}
+	s.token = ""
 	output, err := s.Post(ctx, startLimit, "/login", struct {
 		Username string `json:"username"`
 		Password string `json:"password"`

@@ -6,6 +6,7 @@ package record
 
 import (
 	"encoding/json"
+	"strings"
 	"time"
 )
 
@@ -48,6 +49,8 @@ type Entry struct {
 	Step      *Step      `json:"step,omitempty"`
 	Operation *Operation `json:"operation,omitempty"`
 	Fault     *Fault     `json:"fault,omitempty"`
+	Excuse    *Excuse    `json:"excuse,omitempty"`
+	Mention   *Mention   `json:"mention,omitempty"`
 	Stall     *Stall     `json:"stall,omitempty"`
 	Connects  *Connects  `json:"connects,omitempty"`
 	Load      *Load      `json:"load,omitempty"`
@@ -59,6 +62,9 @@ type Entry struct {
 type Start struct {
 	Node    string `json:"node"`
 	Version string `json:"version,omitempty"`
+	Role    string `json:"role,omitempty"`
+	// Above lists the masters to which a master's syndics pass its returns, directly or not.
+	Above []string `json:"above,omitempty"`
 }
 
 // Ready is a minion, real or virtual, that has signed in and announced itself.
@@ -74,8 +80,10 @@ type Exit struct {
 	Code   int    `json:"code"`
 	Signal string `json:"signal,omitempty"`
 	// Asked is set when the harness had told the daemon to stop.
-	Asked bool   `json:"asked,omitempty"`
-	Log   string `json:"log,omitempty"`
+	Asked bool `json:"asked,omitempty"`
+	// Killed is set when the harness did so with SIGKILL.
+	Killed bool   `json:"killed,omitempty"`
+	Log    string `json:"log,omitempty"`
 }
 
 // Stop is the outcome of sending a daemon SIGTERM.
@@ -87,15 +95,25 @@ type Stop struct {
 	Left []Process `json:"left,omitempty"`
 }
 
-// Event is a message on the master's event bus. Its data is not kept, since it may hold pillar or keys.
+// Event is a message on a master's event bus. Its data is not kept, since it may hold pillar or keys.
 type Event struct {
+	// Node is the master, and is empty for the one that started first.
+	Node     string `json:"node,omitempty"`
 	Tag      string `json:"tag"`
 	JID      string `json:"jid,omitempty"`
 	Minion   string `json:"minion,omitempty"`
 	Function string `json:"function,omitempty"`
 	// Expected lists the minions that a new job is for.
 	Expected []string `json:"expected,omitempty"`
+	// Matches names the steps and checks whose pattern the data matched.
+	Matches []string `json:"matches,omitempty"`
 }
+
+// MarkerTag starts the tags of the events that the harness fires to learn that it has seen all earlier ones.
+const MarkerTag = "saltsim/marker/"
+
+// IsMarker reports whether the event is one of those.
+func (e *Event) IsMarker() bool { return strings.Contains(e.Tag, MarkerTag) }
 
 // IsPublish reports whether the event announces a new job.
 func (e *Event) IsPublish() bool { return e.JID != "" && e.Tag == "salt/job/"+e.JID+"/new" }
@@ -125,6 +143,8 @@ type Operation struct {
 	Status int `json:"status"`
 	// Result is the answer, taken out of the tool's own wrapping. It is absent if there was none.
 	Result json.RawMessage `json:"result,omitempty"`
+	// Repeated lists the minions for which the tool printed more than one answer. Result has the first.
+	Repeated []string `json:"repeated,omitempty"`
 	// Output is the end of whatever else the tool printed.
 	Output   string        `json:"output,omitempty"`
 	TimedOut bool          `json:"timed_out,omitempty"`
@@ -133,11 +153,26 @@ type Operation struct {
 
 // Fault marks the beginning or the end of a fault.
 type Fault struct {
-	Step string `json:"step"`
-	Kind string `json:"kind"`
-	End  bool   `json:"end,omitempty"`
+	Step  string   `json:"step"`
+	Kind  string   `json:"kind"`
+	Nodes []string `json:"nodes,omitempty"`
+	End   bool     `json:"end,omitempty"`
 	// Fired, at the end, says that the fault was seen to take effect.
 	Fired bool `json:"fired,omitempty"`
+}
+
+// Excuse marks the beginning or the end of a time in which returns may go missing, since the harness has broken
+// something on their way. Such times may overlap.
+type Excuse struct {
+	End bool `json:"end,omitempty"`
+}
+
+// Mention counts the lines of a log that a check looks for.
+type Mention struct {
+	Check string `json:"check"`
+	Lines int    `json:"lines"`
+	// First is the part of the first such line that matched.
+	First string `json:"first,omitempty"`
 }
 
 // Stall is a step that stopped making progress.

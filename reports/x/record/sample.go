@@ -5,12 +5,14 @@ import "time"
 // Purpose says why a sample was taken.
 type Purpose string
 
-// The purposes of a sample. Those of a baseline, a mark and a final wait for the descriptors to settle and count
+// The purposes of a sample. All but the periodic and the idle ones wait for the descriptors to settle, and count
 // them by kind.
 const (
 	Periodic Purpose = ""
 	Baseline Purpose = "baseline" // before the first step
 	Mark     Purpose = "mark"     // before, amid and after a step
+	Before   Purpose = "before"   // before a step
+	After    Purpose = "after"    // after a step
 	Final    Purpose = "final"    // after the last step
 	Idle     Purpose = "idle"     // one of a quick series while no step runs
 )
@@ -25,9 +27,17 @@ type Sample struct {
 	// Clock is the probe's own time, which measures intervals better than the entry's.
 	Clock time.Duration `json:"clock"`
 	// CPU is the time used by the tree so far, reaped children included.
-	CPU       time.Duration  `json:"cpu"`
-	Kinds     map[string]int `json:"kinds,omitempty"`
-	Processes []Process      `json:"processes"`
+	CPU   time.Duration  `json:"cpu"`
+	Kinds map[string]int `json:"kinds,omitempty"`
+	// Cache is measured only where a check asks for it.
+	Cache     *Cache    `json:"cache,omitempty"`
+	Processes []Process `json:"processes"`
+}
+
+// Cache is what lies in a daemon's cache folder. Files counts folders too.
+type Cache struct {
+	Files int   `json:"files"`
+	Bytes int64 `json:"bytes"`
 }
 
 // Process is one process of a tree.
@@ -35,11 +45,13 @@ type Process struct {
 	PID     int    `json:"pid"`
 	Command string `json:"command"`
 	// State is the kernel's letter; it is R if any thread is runnable.
-	State       string        `json:"state"`
-	CPU         time.Duration `json:"cpu"`
-	PSS         uint64        `json:"pss,omitempty"`
-	Threads     int           `json:"threads"`
-	Descriptors int           `json:"descriptors"`
+	State string        `json:"state"`
+	CPU   time.Duration `json:"cpu"`
+	PSS   uint64        `json:"pss,omitempty"`
+	// Anonymous is the part of PSS that does not move when other processes map the same files.
+	Anonymous   uint64 `json:"anonymous,omitempty"`
+	Threads     int    `json:"threads"`
+	Descriptors int    `json:"descriptors"`
 }
 
 // Descriptors is the number of open descriptors in the tree.

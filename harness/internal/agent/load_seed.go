@@ -1,0 +1,3 @@
+package agent
+
+type loadState struct{}

@@ -1,0 +1,89 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/saltsim/saltsim/harness/internal/pattern"
+	"github.com/saltsim/saltsim/harness/internal/scenario"
+	"github.com/saltsim/saltsim/reports/x/record"
+	"github.com/saltsim/saltsim/reports/x/result"
+)
+
+// bounds are the least and the most that a number may be. Either may be missing.
+type bounds struct{ least, most *float64 }
+
+func (b bounds) hold(n float64) bool {
+	return (b.least == nil || n >= *b.least) && (b.most == nil || n <= *b.most)
+}
+
+func (b bounds) String() string {
+	text := func(n *float64) string { return strconv.FormatFloat(*n, 'f', -1, 64) }
+	switch {
+	case b.least == nil:
+		return "at most " + text(b.most)
+	case b.most == nil:
+		return "at least " + text(b.least)
+	case *b.least == *b.most:
+		return "exactly " + text(b.least)
+	}
+	return text(b.least) + " to " + text(b.most)
+}
+
+func (j judge) events(name string, c *scenario.Events) result.Check {
+	begin, when := 0, "in the run"
+	end, _ := j.lastWork()
+	if step := cmp.Or(c.During, c.Since); step != "" {
+		first, last, ok := j.span(step)
+		if !ok {
+			return notFinished(step)
+		} else if begin, when = first, "since step "+step; c.During != "" {
+			end, when = last, "during step "+step
+		}
+	}
+	matching, per := 0, 0
+	for _, event := range pick(j.entries[begin:end], func(e record.Entry) *record.Event { return e.Event }) {
+		if cmp.Or(event.Node, j.master()) != c.Node || event.IsMarker() {
+			continue
+		}
+		if pattern.Glob(c.Tag, event.Tag) && (c.Where == nil || slices.Contains(event.Matches, name)) {
+			matching++
+		}
+		if c.Per != "" && pattern.Glob(c.Per, event.Tag) {
+			per++
+		}
+	}
+	text := fmt.Sprintf("%s had %s matching %s", c.Node, count(matching, "event"), c.Tag)
+	if c.Where != nil {
+		text += " with " + show(decode(c.Where.JSON()))
+	}
+	text += " " + when
+	n := float64(matching)
+	if c.Per != "" && per == 0 {
+		return inconclusive("%s, and none matching %s to set them against", text, c.Per)
+	} else if c.Per != "" {
+		n /= float64(per)
+		text += fmt.Sprintf(", %.2f for each of %d matching %s", n, per, c.Per)
+	}
+	want := bounds{cmp.Or(c.Exactly, c.AtLeast), cmp.Or(c.Exactly, c.AtMost)}
+	tooMany := want.most != nil && n > *want.most && c.Per == ""
+	if gaps := j.gaps(); len(gaps) > 0 && !tooMany {
+		return inconclusive("%s, but %s was not observed throughout: %s", text, gaps[0].Node, gaps[0].Reason)
+	} else if !want.hold(n) {
+		return fail("%s, and should have had %s", text, want)
+	}
+	return pass("%s", text)
+}
+
+func (j judge) logLacks(name string, c *scenario.LogLacks) result.Check {
+	for _, found := range pick(j.entries, func(e record.Entry) *record.Mention { return e.Mention }) {
+		if found.Check == name && found.Lines > 0 {
+			return fail("%s logged %q on %s", c.Node, found.First, count(found.Lines, "line"))
+		} else if found.Check == name {
+			return pass("no line that %s logged matches %s", c.Node, c.Text)
+		}
+	}
+	return inconclusive("the log of %s was not read", c.Node)
+}

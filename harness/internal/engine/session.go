@@ -1,0 +1,146 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/saltsim/saltsim/harness/internal/journal"
+	"github.com/saltsim/saltsim/harness/internal/scenario"
+	"github.com/saltsim/saltsim/harness/internal/site"
+	"github.com/saltsim/saltsim/reports/x/record"
+)
+
+// Session is a site that is up, on which steps are played one at a time.
+type Session struct {
+	*player
+	file *os.File
+	// healthy ends when a daemon ends unasked or can no longer be observed.
+	healthy context.Context
+	abort   context.CancelCauseFunc
+	problem error
+}
+
+// Open brings up a run's site. If that does not start, Problem says why; the error is for the harness's own faults.
+// Unless there is an error, the caller must Close the session.
+func Open(ctx context.Context, run Run) (*Session, error) {
+	loaded, err := run.Source.Load(run.Params)
+	if err != nil {
+		return nil, err
+	}
+	files := map[string]scenario.File{}
+	maps.Copy(files, run.Files)
+	maps.Copy(files, loaded.Files)
+	loaded.Files = files
+	if err := os.MkdirAll(run.Dir, 0o755); err != nil {
+		return nil, err
+	}
+	file, err := os.Create(filepath.Join(run.Dir, RecordFile))
+	if err != nil {
+		return nil, err
+	}
+	j, err := journal.New(file, record.Header{
+		Scenario: loaded.Name, Source: string(run.Source.Text), Params: run.Params, Target: run.Master.String(),
+		Runtime: run.Runtime.Name(), Transport: run.Transport, Defect: run.Master.Defect, Seed: run.Seed, Started: time.Now(),
+	})
+	if err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	s := &Session{file: file}
+	s.healthy, s.abort = context.WithCancelCause(context.Background())
+	s.player = &player{run: run, scenario: loaded, journal: j, progress: run.Progress, down: map[string]bool{}, site: site.New(site.Plan{
+		Scenario: loaded, Runtime: run.Runtime, Master: run.Master, Minions: run.Minions, Transport: run.Transport,
+		Seed: run.Seed, Journal: j, Progress: run.Progress, Abort: s.abort, Deployment: run.Deployment,
+	})}
+	if err := s.site.Launch(ctx); err != nil && ctx.Err() == nil {
+		s.abort(nil)
+		return nil, errors.Join(err, s.site.Close(), file.Close())
+	}
+	_ = s.do(ctx, s.start) // The session keeps the problem.
+	return s, nil
+}
+
+func (s *Session) start(ctx context.Context) error {
+	if err := s.site.Start(ctx); err != nil {
+		return err
+	}
+	if err := s.beginLoad(ctx); err != nil {
+		return err
+	}
+	return s.settle(ctx, record.Sample{Purpose: record.Baseline})
+}
+
+// do runs work until ctx ends or the site falls ill, and keeps the first problem.
+func (s *Session) do(ctx context.Context, work func(context.Context) error) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	defer context.AfterFunc(s.healthy, func() { cancel(context.Cause(s.healthy)) })()
+	err := errors.Join(context.Cause(ctx), context.Cause(s.healthy))
+	if err == nil {
+		err = work(ctx)
+	}
+	if s.problem == nil {
+		s.problem = err
+	}
+	return err
+}
+
+// Problem is the first thing that kept the site from starting, or a step from ending.
+func (s *Session) Problem() error { return s.problem }
+
+// Step plays one step of a scenario, which has the session's nodes but may have gained steps and checks.
+func (s *Session) Step(ctx context.Context, of *scenario.Scenario, step *scenario.Step) error {
+	return s.do(ctx, func(ctx context.Context) error {
+		if of != s.scenario {
+			s.scenario = of
+			if err := s.site.Attend(ctx, of); err != nil {
+				return err
+			}
+		}
+		return s.step(ctx, step)
+	})
+}
+
+// Rest waits for the site's work to end, and takes the samples that the standard checks need.
+func (s *Session) Rest(ctx context.Context) error {
+	return s.do(ctx, func(ctx context.Context) error {
+		if err := s.awaitOwedReturns(ctx); err != nil {
+			return err
+		}
+		if err := s.settle(ctx, record.Sample{Purpose: record.Final}); err != nil {
+			return err
+		}
+		return s.watchIdle(ctx)
+	})
+}
+
+// lookForSpin follows a step's problem, which a spin may explain. That problem stays the one to report.
+func (s *Session) lookForSpin(ctx context.Context) { _ = s.do(ctx, s.watchIdle) }
+
+// Record returns the record so far.
+func (s *Session) Record() *record.Record {
+	r, _ := s.journal.Record() // Close reports it if the file is incomplete.
+	return r
+}
+
+// Close shuts the site down, saves its logs and completes the record.
+func (s *Session) Close(ctx context.Context) (*record.Record, error) {
+	defer s.abort(nil)
+	if ctx.Err() == nil {
+		s.searchLogs(ctx)
+	}
+	problem := errors.Join(s.problem, s.shutDown(ctx))
+	end := &record.End{}
+	if ctx.Err() != nil {
+		end.Problem = "the run was interrupted"
+	} else if problem != nil {
+		end.Problem = problem.Error()
+	}
+	err := errors.Join(s.site.SaveLogs(s.run.Dir), s.site.Close())
+	s.journal.Add(record.Entry{End: end})
+	r, writeErr := s.journal.Record()
+	return r, errors.Join(err, writeErr, s.file.Close())
+}

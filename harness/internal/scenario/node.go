@@ -1,0 +1,146 @@
+package scenario
+
+import (
+	"slices"
+	"strings"
+)
+
+// Role is what a node runs.
+type Role string
+
+// The roles.
+const (
+	Master Role = "master"
+	API    Role = "api"
+	Syndic Role = "syndic"
+	Minion Role = "minion"
+	Fleet  Role = "fleet"
+)
+
+// DaemonRoles are the roles that have a process of their own, in the order in which they start.
+var DaemonRoles = []Role{Master, API, Syndic, Minion}
+
+// RootMark stands for the folder of a node's host.
+const RootMark = "@ROOT@"
+
+// Node is a daemon, or a fleet of virtual minions.
+type Node struct {
+	Place
+	// Name is the node's key in the file, and a real minion's or a syndic's id.
+	Name string
+	// Role defaults to fleet if Virtual is given, else to the node's name.
+	Role   Role `yaml:"role"`
+	Config Data `yaml:"config"`
+	// Masters are those that a minion, a syndic or a fleet connects to.
+	Masters []string `yaml:"masters"`
+	// Host is the master that a syndic serves.
+	Host string `yaml:"host"`
+	// Count makes that many minions of the node.
+	Count *int `yaml:"count"`
+	// OnMaster puts a minion on its first master's host, with its configuration in the same folder.
+	OnMaster bool            `yaml:"on-master"`
+	ByName   bool            `yaml:"by-name"`
+	OwnKey   bool            `yaml:"own-key"`
+	Start    *bool           `yaml:"start"`
+	Reap     *bool           `yaml:"reap"`
+	Limits   Limits          `yaml:"limits"`
+	Files    map[string]File `yaml:"files"`
+	Setup    string          `yaml:"setup"`
+
+	Virtual *int `yaml:"virtual"`
+	// Prefix starts the ids of a fleet.
+	Prefix string `yaml:"prefix"`
+	// Profile names a fleet's profile, and ProfileText is that file once the scenario is loaded.
+	Profile     string `yaml:"profile"`
+	ProfileText []byte
+}
+
+// Limits are the resource limits of each of a daemon's processes. Zero leaves one as it is.
+type Limits struct {
+	Place
+	OpenFiles int    `yaml:"open-files"`
+	Memory    Amount `yaml:"memory"`
+}
+
+// StartsAtOnce reports whether the node comes up with the site.
+func (n Node) StartsAtOnce() bool { return n.Start == nil || *n.Start }
+
+// HostOf names the master whose host the node shares, or is "".
+func (s *Scenario) HostOf(n Node) string {
+	switch {
+	case n.Role == API:
+		return s.DefaultMaster()
+	case n.OnMaster && len(n.Masters) > 0:
+		return n.Masters[0]
+	}
+	return n.Host
+}
+
+// NodesWith returns the nodes of the given roles, sorted by name.
+func (s *Scenario) NodesWith(roles ...Role) []Node {
+	var nodes []Node
+	for _, node := range s.Nodes {
+		if slices.Contains(roles, node.Role) {
+			nodes = append(nodes, node)
+		}
+	}
+	slices.SortFunc(nodes, func(a, b Node) int { return strings.Compare(a.Name, b.Name) })
+	return nodes
+}
+
+// DefaultMaster names the master that nodes and steps use unless they say otherwise.
+func (s *Scenario) DefaultMaster() string {
+	if s.Nodes[string(Master)].Role == Master {
+		return string(Master)
+	}
+	syndics := s.NodesWith(Syndic)
+	for _, master := range s.NodesWith(Master) {
+		if !slices.ContainsFunc(syndics, func(syndic Node) bool { return syndic.Host == master.Name }) {
+			return master.Name
+		}
+	}
+	return ""
+}
+
+// Above lists the masters whose jobs reach a master through syndics.
+func (s *Scenario) Above(master string) []string {
+	found := []string{master}
+	syndics := s.NodesWith(Syndic)
+	for i := 0; i < len(found); i++ {
+		for _, syndic := range syndics {
+			for _, upper := range syndic.Masters {
+				if syndic.Host == found[i] && !slices.Contains(found[1:], upper) {
+					found = append(found, upper)
+				}
+			}
+		}
+	}
+	return found[1:]
+}
+
+// Reaches reports whether a master's jobs get to a minion or a fleet.
+func (s *Scenario) Reaches(master, node string) bool {
+	return slices.ContainsFunc(s.Nodes[node].Masters, func(own string) bool {
+		return own == master || slices.Contains(s.Above(own), master)
+	})
+}
+
+// VirtualMinions is the size of all fleets together.
+func (s *Scenario) VirtualMinions() int {
+	total := 0
+	for _, node := range s.NodesWith(Fleet) {
+		total += *node.Virtual
+	}
+	return total
+}
+
+// VirtualMinionsOf is the number of virtual minions that connect to one master.
+func (s *Scenario) VirtualMinionsOf(master string) int {
+	total := 0
+	for _, node := range s.NodesWith(Fleet) {
+		if slices.Contains(node.Masters, master) {
+			total += *node.Virtual
+		}
+	}
+	return total
+}

@@ -1,0 +1,87 @@
+package site
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/saltsim/saltsim/harness/internal/journal"
+	"github.com/saltsim/saltsim/harness/internal/scenario"
+	"github.com/saltsim/saltsim/reports/x/record"
+	"github.com/saltsim/saltsim/reports/x/result"
+)
+
+// startPatience covers a real minion's own retry delays.
+const startPatience = 30 * time.Second
+
+// awaitSignIns waits for the start events of minions and syndics, from each master that they can reach.
+func (s *Site) awaitSignIns(ctx context.Context, from int, daemons []*Daemon) error {
+	awaited, byTag, masters := map[string]string{}, map[string]*Daemon{}, map[*Daemon][]string{}
+	for _, d := range daemons {
+		if masters[d] = slices.DeleteFunc(slices.Clone(d.Masters), func(m string) bool { return !s.reachable(d, m) }); len(masters[d]) > 0 {
+			awaited[d.Name], byTag[fmt.Sprintf("salt/%s/%s/start", d.Role, d.Name)] = d.Name, d
+		}
+	}
+	return s.awaitJoins(ctx, "starting real minions", from, awaited, func(entry record.Entry) string {
+		if entry.Event == nil || byTag[entry.Event.Tag] == nil {
+			return ""
+		}
+		d, heardBy := byTag[entry.Event.Tag], cmp.Or(entry.Event.Node, s.Master().Name)
+		masters[d] = slices.DeleteFunc(masters[d], func(m string) bool { return m == heardBy })
+		if len(masters[d]) > 0 && !d.usesOneMaster() {
+			return ""
+		}
+		if delete(byTag, entry.Event.Tag); d.Role == scenario.Minion {
+			s.plan.Journal.Add(record.Entry{Ready: &record.Ready{Node: d.Name, Minion: d.Name}})
+		}
+		return d.Name
+	})
+}
+
+func (d *Daemon) usesOneMaster() bool {
+	kind := d.Config.Map().At("master_type")
+	return kind == "failover" || kind == "distributed"
+}
+
+// awaitMinions waits for virtual minions to say that they are ready. awaited maps their ids to their shards.
+func (s *Site) awaitMinions(ctx context.Context, activity string, awaited map[string]string) error {
+	return s.awaitJoins(ctx, activity, 0, awaited, func(entry record.Entry) string {
+		if entry.Ready == nil {
+			return ""
+		}
+		return entry.Ready.Minion
+	})
+}
+
+// awaitJoins empties awaited, which maps ids to nodes, as joined names the ids.
+func (s *Site) awaitJoins(ctx context.Context, activity string, from int, awaited map[string]string, joined func(record.Entry) string) error {
+	total := len(awaited)
+	if total == 0 {
+		return nil
+	}
+	quiet, err := s.plan.Journal.Await(ctx, journal.Wait{
+		From: from, Patience: startPatience,
+		Observe: func(entry record.Entry) bool {
+			before := len(awaited)
+			delete(awaited, joined(entry))
+			return len(awaited) < before
+		},
+		Done: func() bool {
+			s.plan.Progress(activity, total-len(awaited), total)
+			return len(awaited) == 0
+		},
+	})
+	if err != nil || quiet == 0 {
+		return err
+	}
+	missing := slices.Sorted(maps.Keys(awaited))
+	node := awaited[missing[0]]
+	logs := s.hostsByNode()[node].logTail(ctx, node)
+	if len(s.Daemons) > 0 {
+		logs += s.Master().Host.logTail(ctx, s.Master().Name)
+	}
+	return fmt.Errorf("%d of %d minions did not join (%s)%s", len(missing), total, result.Ranges(missing), logs)
+}
