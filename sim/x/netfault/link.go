@@ -12,6 +12,8 @@ import (
 	"time"
 )
 
+const flushPatience = time.Second
+
 // Kind is a way to break a link.
 type Kind string
 
@@ -108,11 +110,15 @@ func (l *Link) Impose(f Fault) (lift func() (met bool, err error), err error) {
 		for _, end := range undo {
 			problems = append(problems, end())
 		}
-		met := after.chunks > before.chunks
 		if f.Kind.Cuts() {
-			met = f.Kind == Refuse || before.open > 0 || after.accepted > before.accepted && f.Kind != Vanish
+			met := f.Kind == Refuse || before.open > 0 || after.accepted > before.accepted && f.Kind != Vanish
+			return met, errors.Join(problems...)
 		}
-		return met, errors.Join(problems...)
+		// What the master sent, and is only now let go, has yet to reach the gate that counts it.
+		for start := time.Now(); l.traffic().chunks == before.chunks && time.Since(start) < flushPatience; {
+			time.Sleep(flushPatience / 100)
+		}
+		return l.traffic().chunks > before.chunks, errors.Join(problems...)
 	}, nil
 }
 

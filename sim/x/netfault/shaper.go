@@ -21,6 +21,7 @@ type shaper struct {
 }
 
 func newShaper(host, upstream string) (*shaper, error) {
+	zerolog.SetGlobalLevel(zerolog.Disabled) // Some toxics trace to standard error through the global logger.
 	server := toxiproxy.NewServer(toxiproxy.NewMetricsContainer(nil), zerolog.Nop())
 	s := &shaper{proxy: toxiproxy.NewProxy(server, upstream, net.JoinHostPort(host, "0"), upstream)}
 	return s, s.proxy.Start()
