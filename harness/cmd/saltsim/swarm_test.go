@@ -31,14 +31,14 @@ var _ = Describe("A swarm", func() {
 
 		tool("salt-master")
 		first := swarm()
-		Eventually(first.Err).Should(gbytes.Say(`salt-key -a 'sim-\*'`))
+		Eventually(first.Err).Should(gbytes.Say(`salt-key -a 'sim-(\[0-9\]){5}'`))
 		Eventually(func() *gbytes.Buffer { return tool("salt-key", "-l", "pre").Wait().Out }).Should(gbytes.Say("sim-00003\nsim-00004"))
 		Eventually(tool("salt-key", "-y", "-a", "sim-*")).Should(gexec.Exit(0))
 		Eventually(first.Out).Should(gbytes.Say("2 virtual minions are signed in, sim-00003 to sim-00004"))
 		Eventually(first.Interrupt()).Should(gexec.Exit(0))
 
 		Eventually(swarm().Out).Should(gbytes.Say("signed in"))
-		Expect(tool("salt", "--out=json", "--static", "-t", "60", "*", "network.ip_addrs,cmd.run", ",reboot").Wait().Out.Contents()).To(MatchJSON(`{
+		Expect(tool("salt", "--out=json", "--static", "-t", "60", "sim-*", "network.ip_addrs,cmd.run", ",reboot").Wait().Out.Contents()).To(MatchJSON(`{
 			"sim-00003": {"network.ip_addrs": ["198.18.0.3"], "cmd.run": "'cmd.run' is not available."},
 			"sim-00004": {"network.ip_addrs": ["198.18.0.4"], "cmd.run": "'cmd.run' is not available."}}`))
 	})

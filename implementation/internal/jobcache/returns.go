@@ -88,11 +88,8 @@ func (c *Cache) Returns(jid string) ([]Return, error) {
 		}
 	}
 	err = readJournal(filepath.Join(dir, returnsFile), func(payload []byte) {
-		record, _ := value.Unpack(payload)
-		if fields, _ := record.([]any); len(fields) >= 5 {
-			minion, _ := fields[0].(string)
-			out, _ := fields[4].(string)
-			add(Return{Minion: minion, Value: fields[1], Retcode: fields[2], Success: fields[3], Out: out})
+		if answer, ok := journalReturn(payload); ok {
+			add(answer)
 		}
 	})
 	return answers, unlessMissing(err)

@@ -30,8 +30,6 @@ type (
 // Master is where a rehearsal gets its files and mine data.
 type Master interface {
 	state.Source
-	// Import is Read for a file that a template imports or includes.
-	Import(ctx context.Context, env, path string) (data []byte, found bool, err error)
 	Request(ctx context.Context, cmd string, fields any) (any, error)
 }
 
@@ -137,7 +135,7 @@ func (r *Run) render(ctx context.Context, file state.File) (any, error) {
 type loader struct{ master Master }
 
 func (l loader) Load(ctx context.Context, path, saltenv string) ([]byte, error) {
-	text, found, err := l.master.Import(ctx, saltenv, path)
+	text, found, err := l.master.Read(ctx, saltenv, path)
 	if err == nil && !found {
 		return nil, fs.ErrNotExist
 	}

@@ -49,7 +49,7 @@ func (c *fileClient) names(ctx context.Context, cmd, env, prefix string) (names 
 	return names, err
 }
 
-// Envs lists the environments, as the master's options gave them or else by asking once.
+// Envs lists the environments, once.
 func (c *fileClient) Envs(ctx context.Context) (envs []string, err error) {
 	if c.envs == nil {
 		err = c.fetch(ctx, "_file_envs", value.NewMap(), &c.envs)
@@ -70,11 +70,6 @@ func (c *fileClient) List(ctx context.Context, env string) (paths []string, err 
 // Read brings the minion's copy of a file up to date, and returns its text.
 func (c *fileClient) Read(ctx context.Context, env, path string) ([]byte, bool, error) {
 	return c.cache(ctx, env, path, true)
-}
-
-// Import is Read for a template's imports.
-func (c *fileClient) Import(ctx context.Context, env, path string) ([]byte, bool, error) {
-	return c.Read(ctx, env, path)
 }
 
 // hash returns the digest of a file, or "" if there is no such file.

@@ -10,12 +10,19 @@ import (
 	"github.com/saltsim/saltsim/implementation/x/rehearsal"
 )
 
+func sourceOf(state *rehearsal.State) any {
+	if !state.Low.Has("source") && state.FullName() == "cmd.script" {
+		return state.Name
+	}
+	return state.Low.At("source")
+}
+
 // fetchSource makes the requests that a state makes for its salt:// source, and says so if the master lacks it. Other
 // URLs are never fetched. A request that fails shows in r.err.
 func (r *stateRun) fetchSource(ctx context.Context, state *rehearsal.State) (missing string) {
-	source := state.Low.At("source")
-	if source == nil && state.FullName() == "cmd.script" {
-		source = state.Name
+	source := sourceOf(state)
+	if single, isText := source.(string); isText && state.FullName() == "file.recurse" {
+		source = []any{single}
 	}
 	if candidates, isList := source.([]any); isList {
 		source = r.firstServed(ctx, state, candidates)
@@ -34,8 +41,8 @@ func (r *stateRun) fetchSource(ctx context.Context, state *rehearsal.State) (mis
 	return ""
 }
 
-// firstServed picks from a list of sources as Salt does, by listing the environment.
-func (r *stateRun) firstServed(ctx context.Context, state *rehearsal.State, candidates []any) any {
+// firstServed picks from a list of sources as Salt does, by listing the environment. If none is there, it gives the last.
+func (r *stateRun) firstServed(ctx context.Context, state *rehearsal.State, candidates []any) (last any) {
 	files, _ := r.names(ctx, "_file_list", state.Env, "")
 	folders, _ := r.names(ctx, "_dir_list", state.Env, "")
 	for _, candidate := range candidates {
@@ -46,22 +53,22 @@ func (r *stateRun) firstServed(ctx context.Context, state *rehearsal.State, cand
 		if !served || env != state.Env || slices.Contains(files, path) || slices.Contains(folders, path) {
 			return candidate
 		}
+		last = candidate
 	}
-	return nil
+	return last
 }
 
 func (r *stateRun) fetchFile(ctx context.Context, state *rehearsal.State, env, path string) (found bool) {
-	if state.Low.At("template") == "jinja" {
-		text, found, _ := r.Read(ctx, env, path)
-		r.rehearsal.Template(ctx, state, env, path, text)
-		return found
-	}
 	if state.Module == "file" {
 		if digest, _ := r.hash(ctx, env, path); digest == "" {
 			return false
 		}
 	}
-	_, found, _ = r.cache(ctx, env, path, false)
+	isTemplate := state.Low.At("template") == "jinja"
+	text, found, _ := r.cache(ctx, env, path, isTemplate)
+	if found && isTemplate {
+		r.rehearsal.Template(ctx, state, env, path, text)
+	}
 	return found
 }
 

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/saltsim/saltsim/implementation/value"
 	"github.com/saltsim/saltsim/implementation/x/protocol"
@@ -33,10 +34,7 @@ func (v *visit) runStates(ctx context.Context, function string, args arguments, 
 	}
 	run := stateRun{fileClient: &fileClient{visit: v, listings: map[string][]string{}}}
 	states, err := run.compile(ctx, names, args.keywords)
-	missing := map[*rehearsal.State]string{}
-	for _, state := range states {
-		missing[state] = run.fetchSource(ctx, state)
-	}
+	missing := run.apply(ctx, states, drawn.duration)
 	if run.err != nil {
 		return outcomeOf(nil, run.err)
 	}
@@ -48,10 +46,24 @@ func (v *visit) runStates(ctx context.Context, function string, args arguments, 
 	if states == nil {
 		return nothingAssigned()
 	}
-	if err := sleep(ctx, drawn.duration); err != nil {
-		return outcomeOf(nil, err)
-	}
 	return resultsOf(states, missing, drawn)
+}
+
+// apply shares the run's duration out among the states, so that their requests are spread over it as real ones are.
+// It returns what is missing for each state.
+func (r *stateRun) apply(ctx context.Context, states []*rehearsal.State, duration time.Duration) map[*rehearsal.State]string {
+	missing := map[*rehearsal.State]string{}
+	var owed time.Duration
+	for _, state := range states {
+		if owed += duration / time.Duration(len(states)); sourceOf(state) != nil {
+			if r.note(sleep(ctx, owed)) != nil {
+				return nil
+			}
+			missing[state], owed = r.fetchSource(ctx, state), 0
+		}
+	}
+	_ = r.note(sleep(ctx, owed)) // The run ends on r.err.
+	return missing
 }
 
 // compile returns the states of the named SLS files or, with no names, of the highstate. They are nil if nothing is

@@ -34,12 +34,16 @@ func (p *Profile) GrainsOf(seed uint64, number int, base *value.Map) *value.Map 
 	return grains
 }
 
-func (m Mix) at(position float64) *value.Map {
-	var total float64
+// Total is the sum of the weights.
+func (m Mix) Total() (total float64) {
 	for _, choice := range m.Choices {
 		total += choice.Weight
 	}
-	rest := position * total
+	return total
+}
+
+func (m Mix) at(position float64) *value.Map {
+	rest := position * m.Total()
 	for _, choice := range m.Choices {
 		if rest -= choice.Weight; rest < 0 {
 			return choice.Grains

@@ -1,0 +1,79 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+	"slices"
+	"unicode/utf8"
+
+	"github.com/spf13/pflag"
+
+	"github.com/saltsim/saltsim/harness/internal/swarm"
+)
+
+// notPassedOn are the flags that an emitted file sets for itself, or that only say how to write it.
+var notPassedOn = []string{"emit", "image", "network", "shards", "key", "profile"}
+
+// maxEmittedShard is what one address can connect to one port, with Linux's default range of ephemeral ports.
+const maxEmittedShard = 28000
+
+func (o *swarmOptions) checkEmit() error {
+	given := o.flags.Changed
+	if !given("emit") {
+		if given("image") || given("network") {
+			return errors.New("--image and --network go with --emit")
+		}
+		return nil
+	}
+	problems := []error{oneOf("emit", o.emit, swarm.Orchestrators)}
+	refuse := func(wrong bool, format string, args ...any) {
+		if wrong {
+			problems = append(problems, fmt.Errorf(format, args...))
+		}
+	}
+	host, _, _ := net.SplitHostPort(o.Master)
+	refuse(o.image == "", "--emit needs --image, an image whose entry point is saltsim")
+	refuse(given("network") && o.emit != "stack", "--network goes with --emit stack")
+	refuse(given("metrics") || given("out"), "--emit sets --metrics and --out itself")
+	refuse(host == "localhost" || net.ParseIP(host).IsLoopback(), "--master %s would be each container itself; give an address that the containers can reach", o.Master)
+	refuse(o.Shard.Count > maxEmittedShard, "a shard of %d minions would run out of ports; raise --shards until none has more than %d", o.Shard.Count, maxEmittedShard)
+	refuse(o.emit == "kubernetes" && !utf8.ValidString(o.profileText), "--profile: a ConfigMap holds UTF-8, and %s is in another encoding", o.profileName)
+	return errors.Join(problems...)
+}
+
+func (o *swarmOptions) emitPlan() (err error) {
+	plan := swarm.Plan{
+		Image: o.image, Shards: o.shards, Minions: o.Shard.Count, Network: o.stackNetwork,
+		Args: []string{"swarm", fmt.Sprint("--shards=", o.shards)},
+	}
+	o.flags.Visit(func(flag *pflag.Flag) {
+		if !slices.Contains(notPassedOn, flag.Name) {
+			plan.Args = append(plan.Args, "--"+flag.Name+"="+flag.Value.String())
+		}
+	})
+	if info, err := os.Stat(o.profileName); o.Profile != nil && err == nil && !info.IsDir() {
+		plan.ProfileText = o.profileText
+		if plan.ProfileFile, err = filepath.Abs(o.profileName); err != nil {
+			return broke(err)
+		}
+	} else if o.Profile != nil {
+		plan.Args = append(plan.Args, "--profile="+o.profileName)
+	}
+	if plan.KeyFile, err = keyPath(o.keyFile); err == nil {
+		_, err = keptKey(plan.KeyFile)
+	}
+	if err != nil {
+		return fmt.Errorf("--key: %w", err)
+	}
+	notes := newProgress()
+	o.warn(notes)
+	if o.emit == "kubernetes" {
+		notes.say("first give the cluster the key: %s",
+			shellLine("kubectl", "create", "secret", "generic", "saltsim-swarm-key", "--from-file=swarm.pem="+plan.KeyFile))
+	}
+	notes.say("once they have started, accept their keys on the master with: %s", o.saltKeyLine("-a"))
+	return broke(plan.Write(os.Stdout, o.emit))
+}
