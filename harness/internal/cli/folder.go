@@ -87,17 +87,16 @@ func markAndLock(dir string) error {
 func writeResults(dir string, run result.Run) error {
 	saved := &savedRun{dir: dir}
 	saved.digest(run)
-	return saved.render(dir, run)
+	return judged{saved.secrets.Run(run), saved.plays}.write(dir)
 }
 
-func (s *savedRun) render(dir string, run result.Run) error {
-	run = s.secrets.Run(run)
+func (run judged) write(dir string) error {
 	// One that cannot be written does not cost the others.
 	return errors.Join(
 		replaceFile(dir, resultFile, run.WriteJSON),
 		replaceFile(dir, junitFile, run.WriteJUnit),
 		replaceFile(dir, summaryFile, run.WriteMarkdown),
-		replaceFile(dir, reportFile, func(out io.Writer) error { return page.WriteRun(out, run, s.plays) }),
+		replaceFile(dir, reportFile, func(out io.Writer) error { return page.WriteRun(out, run.Run, run.plays) }),
 	)
 }
 

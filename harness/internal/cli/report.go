@@ -1,12 +1,11 @@
 package cli
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -20,24 +19,29 @@ func reportCommand() *cobra.Command {
 		Short: "Judge and render a saved run again",
 		Long: "Judge a saved run again from its records, also one that a crash cut short, and write result.json, junit.xml,\n" +
 			"summary.md and report.html. DIR is the --out of a run, or a folder below it. Exits as the run would have.\n" +
-			"Given the records of a swarm's shards, or folders that hold them, it merges them into one report.",
+			"Several runs, such as the parts of a --shard, make one report. So do the records of a swarm's shards.",
 		Example: "  saltsim report saltsim-out\n  saltsim report saltsim-out/runs/api-fd-leak --out leak\n" +
 			"  saltsim report host-1/ host-2/ --out swarm",
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error { return reportSaved(args, out) },
 	}
-	cmd.Flags().StringVar(&out, "out", "", "`DIR` for the reports, in place of the run's own folder")
+	cmd.Flags().StringVar(&out, "out", "", "`DIR` for the reports (default: the run's own folder; for files or several folders, saltsim-report)")
 	return cmd
 }
 
 func reportSaved(inputs []string, out string) error {
-	saved, run, err := judgeSaved(inputs[0])
+	info, err := os.Stat(inputs[0])
 	if err != nil {
 		return err
 	}
-	if out == "" || sameFile(out, saved.dir) {
-		out, err = saved.dir, mayRenderIn(saved.dir)
-	} else {
+	inPlace := len(inputs) == 1 && info.IsDir() && (out == "" || sameFile(out, inputs[0]))
+	if out = cmp.Or(out, "saltsim-report"); inPlace {
+		out = inputs[0]
+	}
+	run, err := judgeInputs(inputs, out)
+	if err == nil && inPlace {
+		err = mayRenderIn(out)
+	} else if err == nil {
 		err = claimForRenderings(out, inputs)
 	}
 	if err != nil {
@@ -45,13 +49,13 @@ func reportSaved(inputs []string, out string) error {
 	}
 	terminal := newTerminal()
 	for _, outcome := range run.Scenarios {
-		terminal.Scenario(saved.secrets.Scenario(outcome))
+		terminal.Scenario(outcome)
 	}
 	if run.Problem != "" {
-		terminal.Line(result.Inconclusive, "the run did not get to its end: "+saved.secrets.Text(run.Problem))
+		terminal.Line(result.Inconclusive, "the run did not get to its end: "+run.Problem)
 	}
-	terminal.Summary(run)
-	if err := saved.render(out, run); err != nil {
+	terminal.Summary(run.Run)
+	if err := run.write(out); err != nil {
 		return broke(err)
 	}
 	newProgress().say("the report is %s", filepath.Join(out, reportFile))
@@ -84,7 +88,7 @@ func claimForRenderings(out string, inputs []string) error {
 		return fmt.Errorf("--out: %s holds the records of a run; name another folder", out)
 	}
 	if slices.ContainsFunc(inputs, func(input string) bool { return sameFile(input, out) }) {
-		return errors.New("--out: " + out + " is one of " + strings.Join(inputs, ", ") + "; name another folder")
+		return fmt.Errorf("--out: %s is also to be read; name another folder", out)
 	}
 	return claimFolder(out)
 }

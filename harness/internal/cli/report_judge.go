@@ -86,7 +86,7 @@ func (s *savedRun) judgeEach(folders []string, earlier result.Run) (result.Run, 
 			run.Scenarios[last] = joinTransports([]result.Scenario{run.Scenarios[last], outcome})
 			continue
 		}
-		if variant := filepath.Base(parent); variant != outcome.Name && variant != "." {
+		if variant := filepath.Base(parent); variant != outcome.Name && variant != "." && len(folders) > 1 {
 			outcome.Variant = variant
 		}
 		run.Scenarios = append(run.Scenarios, outcome)

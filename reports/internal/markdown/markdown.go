@@ -3,6 +3,9 @@ package markdown
 
 import "strings"
 
+// Limit is a size that fits a comment on a pull request, and so also a job summary.
+const Limit = 60_000
+
 // Text escapes a line, so that it starts no markup, link, mention or table cell.
 func Text(line string) string {
 	var escaped strings.Builder

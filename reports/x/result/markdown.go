@@ -11,8 +11,6 @@ import (
 )
 
 const (
-	// markdownLimit fits a comment on a pull request, and so also a job summary.
-	markdownLimit    = 60_000
 	markdownMessage  = 600
 	markdownEvidence = 2000
 	markdownRows     = 100
@@ -23,7 +21,8 @@ func (v Verdict) Sign() string {
 	return map[Verdict]string{Pass: "✅ ", Fail: "❌ ", Inconclusive: "⚠️ ", Skip: "⏭️ "}[v] + Plain(string(v))
 }
 
-func markdownText(text string) string { return markdown.Text(Plain(Shorten(text, markdownMessage))) }
+// MarkdownText makes any text a line of Markdown that shows as that text.
+func MarkdownText(text string) string { return markdown.Text(Plain(Shorten(text, markdownMessage))) }
 
 // WriteMarkdown writes a summary for GitHub: the verdict, what broke, and a row for each scenario.
 func (r Run) WriteMarkdown(out io.Writer) error {
@@ -31,7 +30,7 @@ func (r Run) WriteMarkdown(out io.Writer) error {
 	slices.SortStableFunc(scenarios, func(a, b Scenario) int { return Gravity(a.Verdict, b.Verdict) })
 	head := fmt.Sprintf("## saltsim: %s\n\n%s.\n\n", r.Verdict.Sign(), r.Headline())
 	if r.Problem != "" {
-		head += "The run did not get to its end: " + markdownText(r.Problem) + "\n\n"
+		head += "The run did not get to its end: " + MarkdownText(r.Problem) + "\n\n"
 	}
 	foot := scenarioTable(scenarios)
 	if r.Command != "" {
@@ -39,7 +38,7 @@ func (r Run) WriteMarkdown(out io.Writer) error {
 	}
 	for _, s := range scenarios {
 		section := s.markdown(s.Command != r.Command)
-		if len(head)+len(section)+len(foot) > markdownLimit {
+		if len(head)+len(section)+len(foot) > markdown.Limit {
 			head += "The rest is in report.html.\n\n"
 			break
 		}
@@ -54,16 +53,16 @@ func (s Scenario) markdown(withCommand bool) string {
 	if len(findings) == 0 && s.Load == nil {
 		return ""
 	}
-	text := fmt.Sprintf("### %s: %s\n\n", s.Verdict.Sign(), markdownText(s.Title()))
+	text := fmt.Sprintf("### %s: %s\n\n", s.Verdict.Sign(), MarkdownText(s.Title()))
 	for _, c := range findings {
-		text += fmt.Sprintf("**%s**: %s\n\n", markdownText(s.Label(c)), markdownText(c.Message))
+		text += fmt.Sprintf("**%s**: %s\n\n", MarkdownText(s.Label(c)), MarkdownText(c.Message))
 		if c.Evidence != "" {
 			text += "<details><summary>Evidence</summary>\n\n" + markdown.Block("text", PlainLines(Shorten(c.Evidence, markdownEvidence))) + "</details>\n\n"
 		}
 	}
 	if s.Load != nil {
 		for _, sentence := range slices.Concat(s.Load.Sentences(), s.Load.LeftOut) {
-			text += "- " + markdownText(sentence) + "\n"
+			text += "- " + MarkdownText(sentence) + "\n"
 		}
 		text += "\n"
 		for _, table := range s.Load.Tables() {

@@ -1,0 +1,83 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"github.com/saltsim/saltsim/reports/x/record"
+	"github.com/saltsim/saltsim/reports/x/result"
+	"github.com/saltsim/saltsim/reports/x/shards"
+	"github.com/saltsim/saltsim/reports/x/timeline"
+)
+
+// judged is a run with no secret left in it, and its plays by the folders that its scenarios name.
+type judged struct {
+	result.Run
+	plays map[string]*timeline.Play
+}
+
+// judgeInputs makes one run of saved runs and of the records of a swarm's shards.
+// The folders that it names are relative to out.
+func judgeInputs(inputs []string, out string) (judged, error) {
+	all := judged{plays: map[string]*timeline.Play{}}
+	var swarm []record.Shard
+	var verdicts []result.Verdict
+	for i, input := range inputs {
+		if slices.ContainsFunc(inputs[:i], func(earlier string) bool { return sameFile(earlier, input) }) {
+			return all, fmt.Errorf("%s is named twice", input)
+		}
+		found, err := shards.Read(input)
+		if err != nil {
+			return all, err
+		} else if swarm = append(swarm, found...); len(found) > 0 {
+			continue
+		}
+		saved, run, err := judgeSaved(input)
+		if err != nil {
+			return all, err
+		}
+		all.add(saved, saved.secrets.Run(run), out)
+		if verdicts = append(verdicts, run.Verdict); len(inputs) > 1 {
+			all.Command = "" // No one command made them all, and each scenario has its own.
+		}
+	}
+	if len(swarm) > 0 {
+		merged, err := shards.Merge(swarm)
+		if err != nil {
+			return all, err
+		}
+		all.Scenarios, verdicts = append(all.Scenarios, merged), append(verdicts, merged.Verdict)
+	}
+	all.Verdict = result.Worst(verdicts...)
+	return all, nil
+}
+
+func (all *judged) add(saved *savedRun, run result.Run, out string) {
+	moved := func(folder string) string {
+		from, _ := filepath.Abs(out)
+		to, _ := filepath.Abs(filepath.Join(saved.dir, folder))
+		if relative, err := filepath.Rel(from, to); err == nil {
+			return relative
+		}
+		return to
+	}
+	for folder, play := range saved.plays {
+		play.Folder = moved(folder)
+		all.plays[play.Folder] = play
+	}
+	for _, outcome := range run.Scenarios {
+		outcome.Records = slices.Clone(outcome.Records)
+		for i, folder := range outcome.Records {
+			outcome.Records[i] = moved(folder)
+		}
+		for i, c := range outcome.Checks {
+			if c.Record != "" {
+				outcome.Checks[i].Record = moved(c.Record)
+			}
+		}
+		all.Scenarios = append(all.Scenarios, outcome)
+	}
+	all.Command, all.Problem = run.Command, cmp.Or(all.Problem, run.Problem)
+}
