@@ -123,7 +123,7 @@ func Of(a, b Side, tolerance float64) (Comparison, error) {
 		}
 	}
 	if common == 0 {
-		return c, fmt.Errorf("%s and %s have no scenario in common", a.Name, b.Name)
+		return Comparison{}, fmt.Errorf("%s and %s have no scenario in common", a.Name, b.Name)
 	}
 	slices.SortStableFunc(c.Pairs, func(a, b Pair) int { return gravity(a.Outcome, b.Outcome) })
 	switch c.Pairs[0].Outcome {

@@ -24,7 +24,9 @@ const (
 	fewestDigits = 6
 )
 
-const secretName = `(?:[\w.-]*(?:password|passwd|passphrase|secret|token|credentials?|authorization|cookie|(?:api|access|private|priv|root|session)[_-]?key)[\w.-]*|\b(?:key|aes|tok|pub|priv|sig|pass))`
+// secretName matches the end of a name only, so that token.go and TokenError are not taken for one.
+const secretName = `(?:(?:password|passwd|passphrase|secret|token|credentials?|authorization|cookie|(?:api|access|private|priv|root|session|secret)[_-]?key)` +
+	`|\b(?:key|aes|tok|pub|priv|sig)|_pass)`
 
 type patterns struct{ pem, named, flag, login, pillar, blob *regexp.Regexp }
 
@@ -107,7 +109,7 @@ func (s *Secrets) prepare() {
 			// Either end of a key may have been cut off.
 			pem: regexp.MustCompile(`(?s)-----BEGIN [A-Z ]+-----.*?(?:-----END [A-Z ]+-----|$)|(?:[A-Za-z0-9+/=]+(?:\r?\n|\\n))+-----END [A-Z ]+-----`),
 			named: regexp.MustCompile(`(?i)(` + secretName + `\\?["']?(?: ?= ?|: ?))` +
-				`(b?"(?:[^"\\\n]|\\.)*"?|b?'(?:[^'\\\n]|\\.)*'?|(?:(?:Bearer|Basic) )?[^\s"',;&}` + "`" + `]+)`),
+				`(\\"[^"\n]*"?|b?"(?:[^"\\\n]|\\.)*"?|b?'(?:[^'\\\n]|\\.)*'?|(?:(?:Bearer|Basic) )?[^\s"',;&}` + "`" + `]+)`),
 			flag:   regexp.MustCompile(`(--(?:password|token|secret) )(?:'[^']*'|\S+)`),
 			login:  regexp.MustCompile(`(://)[^/\s@]+@`),
 			pillar: regexp.MustCompile(`(?im)(pillar(?:[_ ](?:data|override))?\\?["']?\s?[:=]\s?["']?)(?:\w+\()?\{[^` + "`" + `\n]*`),

@@ -61,9 +61,10 @@ func (r Run) WriteJUnit(out io.Writer) error {
 		Suites []junitSuite `xml:"testsuite"`
 	}
 	document.Name = "saltsim"
-	titles := distinct{}
+	classes := distinct{}
 	add := func(s Scenario) {
-		suite := suiteOf(s, titles.name(Plain(s.Title())))
+		// Jenkins takes what comes before the last dot for a package.
+		suite := suiteOf(s, "saltsim."+classes.name(strings.ReplaceAll(Plain(s.Title()), ".", "_")))
 		document.Suites = append(document.Suites, suite)
 		document.Tests, document.Time = document.Tests+suite.Tests, document.Time+suite.Time
 		document.Failures, document.Errors = document.Failures+suite.Failures, document.Errors+suite.Errors
@@ -93,11 +94,11 @@ func (d distinct) name(name string) string {
 	return name
 }
 
-func suiteOf(s Scenario, title string) junitSuite {
+func suiteOf(s Scenario, class string) junitSuite {
 	if s.Verdict == Skip {
 		s.Checks = []Check{{Name: s.Name, Verdict: Skip, Message: s.Reason}}
 	}
-	suite := junitSuite{Name: title, junitCounts: junitCounts{Tests: len(s.Checks), Time: junitSeconds(s.Seconds)}}
+	suite := junitSuite{Name: Plain(s.Title()), junitCounts: junitCounts{Tests: len(s.Checks), Time: junitSeconds(s.Seconds)}}
 	for _, p := range []junitProperty{{"target", s.Target}, {"version", s.Version}, {"runtime", s.Runtime}, {"defect", s.Defect}} {
 		if p.Value != "" {
 			suite.Properties = append(suite.Properties, junitProperty{p.Name, Plain(p.Value)})
@@ -105,9 +106,9 @@ func suiteOf(s Scenario, title string) junitSuite {
 	}
 	names := distinct{}
 	for _, c := range s.Checks {
-		// Jenkins takes what comes before the last dot for a package. GitLab adds up the times of cases, not of suites.
+		// GitLab adds up the times of cases, not of suites.
 		testCase := junitCase{
-			Name: names.name(Plain(s.Label(c))), Class: "saltsim." + strings.ReplaceAll(title, ".", "_"),
+			Name: names.name(Plain(s.Label(c))), Class: class,
 			Time: junitSeconds(s.Seconds / float64(len(s.Checks))),
 		}
 		// GitLab shows the text and not the message.

@@ -95,7 +95,7 @@ func scenarioTable(scenarios []Scenario) string {
 }
 
 func markdownTable(head []string, rows [][]string, firstNumber int) string {
-	const longestCell = 120
+	const longestCell = 100
 	for _, row := range rows {
 		for i, cell := range row {
 			row[i] = Plain(Shorten(cell, longestCell))

@@ -119,7 +119,9 @@ func (p *Play) readTraffic(entries []record.Entry) {
 		p.Latencies = append(p.Latencies, Latency{name, len(values), at(50), at(95), at(99), at(100)})
 		p.measure(name+", p50", series.Seconds, values, series.Median)
 	}
-	p.findMissing(&ledger, published)
+	if !p.CutShort {
+		p.findMissing(&ledger, published)
+	}
 }
 
 func (p *Play) findMissing(ledger *record.Ledger, published map[string]job) {
