@@ -75,7 +75,7 @@ func (s *savedRun) keep(folder string, r *record.Record, load *result.Load) {
 	played := learnSecrets(&s.secrets, r)
 	play := timeline.Of(r, s.secrets.Text)
 	if s.plays[folder], play.Folder = play, folder; played != nil {
-		play.Summary, play.Issue = played.Summary, played.Upstream.Issue
+		play.Summary, play.Issue, play.Subjects = played.Summary, played.Upstream.Issue, subjectsOf(played)
 	}
 	if load != nil {
 		play.AddLoad(r, load)

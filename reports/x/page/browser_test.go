@@ -159,7 +159,7 @@ var _ = Describe("In Chromium, a report", Ordered, ContinueOnFailure, func() {
 		play.AddLog(hostile, "[ERROR] "+hostile, recordtest.AsIs)
 		play.Summary = hostile
 		var s suite
-		failure := result.Check{Name: hostile, Verdict: result.Fail, Step: hostile, Message: "`" + hostile + "` " + strings.Repeat("x", 900), Evidence: hostile}
+		failure := result.Check{Name: hostile, Verdict: result.Fail, Message: "`" + hostile + "` " + strings.Repeat("x", 900), Evidence: hostile}
 		s.add(hostile, play, failure).Load = load
 		s.run.Command, s.run.Problem = hostile, hostile
 		pages := []string{s.html()}

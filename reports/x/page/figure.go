@@ -2,7 +2,6 @@ package page
 
 import (
 	"html/template"
-	"regexp"
 	"slices"
 
 	"github.com/saltsim/saltsim/reports/internal/chart"
@@ -119,41 +118,4 @@ func note(panel timeline.Panel, s series.Series, began float64) string {
 		change.Peak = 0
 		return changeText(panel.Unit, change)
 	}
-}
-
-// clues lead from the words of a check's sentence to the charts that show it. The first that matches counts.
-var clues = []struct {
-	words  []string
-	topics []timeline.Topic
-}{
-	{[]string{"descriptor", "descriptors", "sockets"}, []timeline.Topic{timeline.Kinds}},
-	{[]string{"memory"}, []timeline.Topic{timeline.Memory}},
-	{[]string{"threads"}, []timeline.Topic{timeline.Threads}},
-	{[]string{"runnable", "generator"}, []timeline.Topic{timeline.CPU}},
-	{[]string{"then"}, []timeline.Topic{timeline.Traffic, timeline.CPU}},
-	{[]string{"p50", "p95", "p99", "max"}, []timeline.Topic{timeline.Delay, timeline.CPU}},
-	{[]string{"failed", "dropped"}, []timeline.Topic{timeline.Failures}},
-	{[]string{"CPU", "cpu"}, []timeline.Topic{timeline.CPU}},
-	{[]string{"returns", "events", "lacked", "signed"}, []timeline.Topic{timeline.Traffic, timeline.Failures, timeline.Online}},
-}
-
-// telling picks the panels that show what a check found. Of several on one topic, it takes the first that is named.
-func telling(play *timeline.Play, c result.Check) []timeline.Panel {
-	words := regexp.MustCompile(`[\pL\d_@-]+`).FindAllString(c.Message+" "+c.Name, -1)
-	for _, clue := range clues {
-		if !slices.ContainsFunc(clue.words, func(word string) bool { return slices.Contains(words, word) }) {
-			continue
-		}
-		var panels []timeline.Panel
-		for _, topic := range clue.topics {
-			for _, of := range append(words, "") {
-				if i := slices.IndexFunc(play.Panels, func(p timeline.Panel) bool { return p.Topic == topic && p.Of == of }); i >= 0 {
-					panels = append(panels, play.Panels[i])
-					break
-				}
-			}
-		}
-		return panels
-	}
-	return nil
 }

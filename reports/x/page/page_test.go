@@ -37,6 +37,7 @@ func (s *suite) add(name string, play *timeline.Play, checks ...result.Check) *r
 	}
 	outcome.Verdict = outcome.Checks[0].Verdict
 	own := *play
+	own.Subjects = map[string]timeline.Subject{"leaks-nothing": {Step: "work", Node: "master", Topics: []timeline.Topic{timeline.Kinds}}}
 	if own.Folder = fmt.Sprintf("runs/%d/zeromq", len(s.plays)); s.plays == nil {
 		s.plays = map[string]*timeline.Play{}
 	}
@@ -58,7 +59,7 @@ func (s *suite) html() string {
 func playOf(site recordtest.Site) *timeline.Play { return timeline.Of(site.Record(), recordtest.AsIs) }
 
 func leak() result.Check {
-	return result.Check{Name: "leaks-nothing", Verdict: result.Fail, Step: "work", Message: leakSentence}
+	return result.Check{Name: "leaks-nothing", Verdict: result.Fail, Message: leakSentence}
 }
 
 var _ = Describe("A report's size", func() {

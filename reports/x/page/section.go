@@ -79,8 +79,8 @@ func (s *section) wentWrong(play *playSection) bool {
 // finding is a check that did not pass, with what shows it.
 type finding struct {
 	result.Check
-	Label   string
-	Drawing *drawing
+	Label, Step string
+	Drawing     *drawing
 	// Lead is the part of the evidence that is unfolded, and Lines the length of it all if there is more.
 	Lead  string
 	Lines int
@@ -99,12 +99,15 @@ func (s *section) findings(withCharts bool) []finding {
 				f.Lead = strings.Join(lines[len(lines)-leadLines:], "")
 			}
 		}
-		if i := slices.IndexFunc(s.Plays, func(p *playSection) bool { return judgedOn(c, p) }); i >= 0 && withCharts && len(drawn) < mostTelling {
-			panels := slices.DeleteFunc(telling(s.Plays[i].Play, c), func(p timeline.Panel) bool { return drawn[p.Title] })
+		if i := slices.IndexFunc(s.Plays, func(p *playSection) bool { return judgedOn(c, p) }); i >= 0 {
+			f.Step = subjectOf(s.Plays[i].Play, c).Step
+			panels := slices.DeleteFunc(telling(s.Plays[i].Play, c), func(p timeline.Panel) bool {
+				return drawn[p.Title] || !withCharts || len(drawn) >= mostTelling
+			})
 			for _, panel := range panels {
 				drawn[panel.Title] = true
 			}
-			f.Drawing = newPainter(s.Plays[i].Play, []string{c.Step}, finePoints).draw(panels)
+			f.Drawing = newPainter(s.Plays[i].Play, []string{f.Step}, finePoints).draw(panels)
 		}
 		findings = append(findings, f)
 	}
@@ -127,7 +130,7 @@ func (s *section) playView(play *playSection, full bool) playView {
 	var failedSteps []string
 	for _, c := range s.Checks {
 		if c.Verdict == result.Fail && judgedOn(c, play) {
-			failedSteps = append(failedSteps, c.Step)
+			failedSteps = append(failedSteps, subjectOf(play.Play, c).Step)
 		}
 	}
 	points := coarsePoints
@@ -137,8 +140,12 @@ func (s *section) playView(play *playSection, full bool) playView {
 	byKind := slices.ContainsFunc(play.Panels, func(p timeline.Panel) bool { return p.Topic == timeline.Kinds })
 	panels := slices.DeleteFunc(slices.Clone(play.Panels), func(p timeline.Panel) bool {
 		switch p.Topic {
-		case timeline.Threads:
-			return true
+		case timeline.Threads, timeline.Census:
+			// These are level in most runs.
+			return !slices.ContainsFunc(p.Series, func(s series.Series) bool {
+				change := timeline.ChangeOf(s, play.Began())
+				return change.Last > 2*change.First+8
+			})
 		case timeline.Kinds:
 			return !full
 		case timeline.Descriptors:

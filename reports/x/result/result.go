@@ -77,8 +77,6 @@ type Check struct {
 	Verdict   Verdict `json:"verdict"`
 	Message   string  `json:"message"`
 	Transport string  `json:"transport,omitempty"`
-	// Step is the step that the check is about, if any.
-	Step string `json:"step,omitempty"`
 	// Evidence is longer text behind the message: stacks, or the end of a log.
 	Evidence string `json:"evidence,omitempty"`
 	// Record is the one of the scenario's Records that the verdict rests on.

@@ -27,9 +27,10 @@ const (
 type Play struct {
 	// Folder holds the record and the logs, relative to the report.
 	Folder string
-	// Summary and Issue are the scenario's, for the caller to fill in.
-	Summary string
-	Issue   int
+	// Summary, Issue and Subjects, which are by check, come from the scenario. The caller fills them in.
+	Subjects map[string]Subject
+	Summary  string
+	Issue    int
 
 	Transport string
 	Params    map[string]string
@@ -58,6 +59,12 @@ type Play struct {
 	daemons  []string
 }
 
+// Subject is what a check is about, as far as the scenario says.
+type Subject struct {
+	Step, Node string
+	Topics     []Topic
+}
+
 // Span is a step or a fault.
 type Span struct {
 	Name     string
@@ -83,6 +90,9 @@ const (
 	CPU         Topic = "cpu"
 	Memory      Topic = "memory"
 	Threads     Topic = "threads"
+	Census      Topic = "census"
+	CacheFiles  Topic = "files"
+	CacheBytes  Topic = "disk"
 	Delay       Topic = "latency"
 	Throughput  Topic = "throughput"
 	Failures    Topic = "failures"
@@ -159,9 +169,11 @@ func (p *Play) readCourse(entries []record.Entry, clean func(string) string) {
 		case entry.Step != nil:
 			p.Steps = p.track(p.Steps, entry.Step.Name, entry.Step.End, now)
 		case entry.Fault != nil:
-			p.Faults = p.track(p.Faults, entry.Fault.Kind, entry.Fault.End, now)
+			p.Faults = p.track(p.Faults, nameOf(entry.Fault), entry.Fault.End, now)
 		case entry.Exit != nil && !entry.Exit.Asked:
 			p.mark(now, entry.Exit.Node+" ended")
+		case entry.Exit != nil && entry.Exit.Killed:
+			p.Faults = append(p.Faults, Span{Name: "SIGKILL to " + entry.Exit.Node, From: now, To: now})
 		case entry.Gap != nil:
 			p.mark(now, "lost sight of "+entry.Gap.Node)
 		case entry.Operation != nil && entry.Operation.TimedOut:
@@ -186,6 +198,13 @@ func (p *Play) readCourse(entries []record.Entry, clean func(string) string) {
 		p.work.To = max(p.work.To, p.Steps[i].To)
 	}
 	p.Steps, p.Faults = p.Steps[:min(len(p.Steps), mostSpans)], p.Faults[:min(len(p.Faults), mostSpans)]
+}
+
+func nameOf(fault *record.Fault) string {
+	if len(fault.Nodes) == 0 {
+		return fault.Kind
+	}
+	return fault.Kind + " of " + result.Ranges(fault.Nodes)
 }
 
 func (p *Play) track(spans []Span, name string, end bool, now float64) []Span {

@@ -25,7 +25,6 @@ type Latency struct {
 // Missing names the minions whose return for a job never reached the event bus.
 type Missing struct {
 	JID, Function string
-	At            float64
 	Count, Due    int
 	// Minions are ranges of ids.
 	Minions string
@@ -73,8 +72,8 @@ func (p *Play) readTraffic(entries []record.Entry) {
 	for _, entry := range entries {
 		now := entry.At.Seconds()
 		before := len(ledger.Due)
-		// What is published while the site shuts down has no time to be answered.
-		if now <= p.work.To || entry.Event != nil && entry.Event.IsReturn() {
+		// What is published after the last step has no time to be answered.
+		if now <= p.work.To || entry.Event == nil || !entry.Event.IsPublish() {
 			ledger.Add(entry)
 		}
 		switch event := entry.Event; {
@@ -84,7 +83,8 @@ func (p *Play) readTraffic(entries []record.Entry) {
 			acks.add(now, tick, 1)
 		case entry.Operation != nil:
 			timed("step "+entry.Operation.Step, entry.Operation.Took.Seconds())
-		case event == nil:
+		// With several masters, the traffic is that on the first one's bus.
+		case event == nil, event.Node != "", event.IsMarker():
 		case event.IsPublish():
 			jobs.add(now, tick, 1)
 			due.add(now, tick, len(ledger.Due)-before)
@@ -126,7 +126,7 @@ func (p *Play) readTraffic(entries []record.Entry) {
 
 func (p *Play) findMissing(ledger *record.Ledger, published map[string]job) {
 	lost, due := map[string][]string{}, map[string]int{}
-	for _, delivery := range ledger.Due {
+	for _, delivery := range ledger.Owed() {
 		if due[delivery.JID]++; ledger.Seen[delivery] == 0 {
 			lost[delivery.JID] = append(lost[delivery.JID], delivery.Minion)
 		}
@@ -137,7 +137,7 @@ func (p *Play) findMissing(ledger *record.Ledger, published map[string]job) {
 			break
 		}
 		p.Missing = append(p.Missing, Missing{
-			JID: jid, Function: cmp.Or(published[jid].function, "flood"), At: published[jid].at,
+			JID: jid, Function: cmp.Or(published[jid].function, "job"),
 			Count: len(lost[jid]), Due: due[jid], Minions: result.ManyRanges(lost[jid]),
 		})
 	}

@@ -50,11 +50,12 @@ type usage struct {
 type nodeUsage struct {
 	usage
 	// unsampled is the CPU of processes that came and went between two samples.
-	unsampled series.Series
-	kinds     map[string]*series.Series
-	processes []*usage
-	byPID     map[int]*usage
-	previous  *record.Sample
+	unsampled                              series.Series
+	count, zombies, cacheFiles, cacheBytes series.Series
+	kinds                                  map[string]*series.Series
+	processes                              []*usage
+	byPID                                  map[int]*usage
+	previous                               *record.Sample
 }
 
 func (p *Play) readUsage(entries []record.Entry, clean func(string) string) {
@@ -75,6 +76,9 @@ func (p *Play) readUsage(entries []record.Entry, clean func(string) string) {
 		p.chartKinds(node)
 	}
 	p.chartProcesses(nodes, clean)
+	for _, node := range nodes[:min(len(nodes), mostNodes)] {
+		p.chartHoldings(node)
+	}
 	p.chartTotals(nodes[:min(len(nodes), mostNodes)])
 }
 
@@ -92,12 +96,15 @@ func (n *nodeUsage) add(now float64, sample *record.Sample) {
 	if n.previous != nil && sample.Purpose == record.Periodic {
 		span = (sample.Clock - n.previous.Clock).Seconds()
 	}
-	var memory, threads, sampled float64
+	var memory, zombies, sampled float64
 	for _, process := range sample.Processes {
 		u := n.byPID[process.PID]
 		if u == nil {
 			u = &usage{node: n.node, pid: process.PID}
 			n.byPID[process.PID], n.processes = u, append(n.processes, u)
+		}
+		if process.State == "Z" {
+			zombies++
 		}
 		if process.State != "Z" || u.command == "" {
 			u.command = process.Command
@@ -106,7 +113,7 @@ func (n *nodeUsage) add(now float64, sample *record.Sample) {
 		u.descriptors.Add(now, float64(process.Descriptors))
 		u.threads.Add(now, float64(process.Threads))
 		u.seconds = process.CPU.Seconds()
-		memory, threads = memory+float64(process.PSS), threads+float64(process.Threads)
+		memory += float64(process.PSS)
 		if span > 0 {
 			used := process.CPU
 			if i := slices.IndexFunc(n.previous.Processes, func(old record.Process) bool { return old.PID == process.PID }); i >= 0 {
@@ -118,7 +125,12 @@ func (n *nodeUsage) add(now float64, sample *record.Sample) {
 		}
 	}
 	n.memory.Add(now, memory)
-	n.threads.Add(now, threads)
+	n.count.Add(now, float64(len(sample.Processes)))
+	n.zombies.Add(now, zombies)
+	if sample.Cache != nil {
+		n.cacheFiles.Add(now, float64(sample.Cache.Files))
+		n.cacheBytes.Add(now, float64(sample.Cache.Bytes))
+	}
 	n.descriptors.Add(now, float64(sample.Descriptors()))
 	if span > 0 {
 		whole := max(sampled, (sample.CPU-n.previous.CPU).Seconds()/span)
@@ -162,8 +174,22 @@ func (p *Play) chartKinds(node *nodeUsage) {
 	p.Panels = panel(p.Panels, Panel{
 		Topic: Kinds, Of: node.node, Title: "Descriptors of " + node.node + ", by kind", Unit: series.Count,
 		// The total is sampled more often, and is the number that checks give.
-		Series: append(p.mostTelling(kinds, mostKinds, p.growthAndSize), series.Series{Label: AllKinds, Points: node.descriptors.Points}),
+		Series: append(p.mostTelling(kinds, mostKinds, p.growthAndSize), labelled(node.descriptors, AllKinds)),
 	}, series.Peak)
+}
+
+// chartHoldings is for what a node has besides descriptors and memory.
+func (p *Play) chartHoldings(node *nodeUsage) {
+	add := func(topic Topic, title string, unit series.Unit, all ...series.Series) {
+		p.Panels = panel(p.Panels, Panel{Topic: topic, Of: node.node, Title: title + node.node, Unit: unit, Series: all}, series.Peak)
+	}
+	add(Census, "Processes of ", series.Count, labelled(node.count, "processes"), labelled(node.zombies, "zombies"))
+	add(CacheFiles, "Files in the cache of ", series.Count, labelled(node.cacheFiles, "files"))
+	add(CacheBytes, "Size of the cache of ", series.Bytes, labelled(node.cacheBytes, "size"))
+}
+
+func labelled(s series.Series, label string) series.Series {
+	return series.Series{Label: label, Points: s.Points}
 }
 
 // growthAndSize ranks what grew before what is merely large.
@@ -197,9 +223,6 @@ func ChangeOf(s series.Series, began float64) Change {
 
 func (p *Play) chartProcesses(nodes []*nodeUsage, clean func(string) string) {
 	var cpu, memory, descriptors, threads []series.Series
-	labelled := func(s series.Series, label string) series.Series {
-		return series.Series{Label: label, Points: s.Points}
-	}
 	for _, node := range nodes {
 		taken := map[string]bool{}
 		for _, u := range node.processes {
