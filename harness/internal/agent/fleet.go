@@ -9,6 +9,7 @@ import (
 	"github.com/saltsim/saltsim/implementation/x/protocol"
 	"github.com/saltsim/saltsim/reports/x/record"
 	"github.com/saltsim/saltsim/sim/x/fleet"
+	"github.com/saltsim/saltsim/sim/x/profile"
 )
 
 // Shard is the part of a fleet that one agent runs, in its own process.
@@ -17,18 +18,44 @@ type Shard struct {
 	Filtering                       bool
 	Minions                         fleet.Shard
 	Seed                            uint64
+	// Profile is the text of the fleet's profile, and Salt the version of the minion to imitate. Both may be empty.
+	Profile, Salt string
+	// PublishPort overrides the port that the master announces.
+	PublishPort int
+	// Load, if set, leaves it to load steps to join the minions.
+	Load *LoadShard
 }
 
 type shard struct {
 	node  string
 	fleet *fleet.Fleet
+	// watch is set in a plan.
+	watch *fleetWatch
 	// stopFlood ends the flood under way. The agent's lock guards it.
 	stopFlood func()
 }
 
+func (spec Shard) config() (config fleet.Config, err error) {
+	config = fleet.Config{
+		Master: spec.Master, PublishPort: spec.PublishPort, Transport: spec.Transport, Filtering: spec.Filtering,
+		Prefix: spec.Prefix, Shard: spec.Minions, Seed: spec.Seed, Salt: spec.Salt,
+	}
+	if spec.Profile != "" {
+		if config.Profile, err = profile.Parse("profile", []byte(spec.Profile)); err != nil {
+			return config, err
+		}
+	}
+	if spec.Load != nil && spec.Load.Key != nil {
+		config.Key, err = protocol.ParseKey(spec.Load.Key)
+	} else {
+		config.Key, err = protocol.GenerateKey()
+	}
+	return config, err
+}
+
 // StartFleet starts virtual minions. Each one that joins is reported through Poll.
 func (a *Agent) StartFleet(spec Shard, _ *None) error {
-	key, err := protocol.GenerateKey()
+	config, err := spec.config()
 	if err != nil {
 		return err
 	}
@@ -38,23 +65,26 @@ func (a *Agent) StartFleet(spec Shard, _ *None) error {
 	}
 	logger := slog.New(slog.NewTextHandler(log, nil))
 	var reasons sync.Map
-	minions, err := fleet.New(fleet.Config{
-		Master: spec.Master, Transport: spec.Transport, Filtering: spec.Filtering, Prefix: spec.Prefix,
-		Shard: spec.Minions, Seed: spec.Seed, Key: key, Logger: logger,
-		Ready: func(id string) {
-			a.report(record.Entry{Ready: &record.Ready{Node: spec.Node, Minion: id, Virtual: true}})
-		},
-		Waiting: func(id string, why error) {
-			if _, told := reasons.LoadOrStore(why.Error(), true); !told {
-				logger.Warn("cannot join yet", "id", id, "error", why)
-			}
-		},
-	})
+	config.Logger = logger
+	config.Ready = func(id string) {
+		a.report(record.Entry{Ready: &record.Ready{Node: spec.Node, Minion: id, Virtual: true}})
+	}
+	config.Waiting = func(id string, why error) {
+		if _, told := reasons.LoadOrStore(why.Error(), true); !told {
+			logger.Warn("cannot join yet", "id", id, "error", why)
+		}
+	}
+	running := &shard{node: spec.Node, stopFlood: func() {}}
+	if spec.Load != nil {
+		running.watch = watchFleet(&config, *spec.Load)
+	}
+	minions, err := fleet.New(config)
 	if err != nil {
 		return errors.Join(err, log.Close())
 	}
+	running.fleet = minions
 	a.mu.Lock()
-	a.shard = &shard{node: spec.Node, fleet: minions, stopFlood: func() {}}
+	a.shard = running
 	a.mu.Unlock()
 	a.work.Go(func() {
 		defer log.Close()

@@ -3,6 +3,8 @@ package agent
 import (
 	"maps"
 	"os"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/saltsim/saltsim/harness/internal/probe"
@@ -26,6 +28,9 @@ func (a *Agent) sampleEverySecond() {
 		case <-a.ctx.Done():
 			return
 		case <-ticker.C:
+		}
+		if a.load.pulsing() {
+			continue
 		}
 		detail := probe.Usage
 		if n%kindsEvery == 0 {
@@ -76,6 +81,7 @@ func (a *Agent) sampleDaemons(detail probe.Detail) []record.Sample {
 			samples = append(samples, a.stamp(node, probe.Below(d.Root, detail)))
 		}
 	}
+	slices.SortFunc(samples, func(a, b record.Sample) int { return strings.Compare(a.Node, b.Node) })
 	return samples
 }
 

@@ -23,10 +23,8 @@ func Judge(r *record.Record) (result.Scenario, error) {
 		return result.Scenario{}, err
 	}
 	j := judge{s, r.Entries}
-	if s.IsPlan() {
-		return j.judgePlan(r)
-	}
 	outcome := result.Scenario{Name: s.Name, Runtime: r.Header.Runtime, Target: r.Header.Target, Defect: r.Header.Defect}
+	outcome.Minions, outcome.RealMinions = j.signedIn()
 	var verdicts []result.Verdict
 	add := func(name string, c result.Check) {
 		if reason, waived := s.Waive[name]; waived {
@@ -36,7 +34,11 @@ func Judge(r *record.Record) (result.Scenario, error) {
 		outcome.Checks, verdicts = append(outcome.Checks, c), append(verdicts, c.Verdict)
 	}
 	// Of a site that never came up there is only that to say.
-	if add(scenario.SiteCameUp, j.siteCameUp()); j.cameUp() {
+	if s.IsPlan() {
+		if err := j.judgePlan(&outcome, add); err != nil {
+			return outcome, err
+		}
+	} else if add(scenario.SiteCameUp, j.siteCameUp()); j.cameUp() {
 		for _, c := range s.Checks {
 			add(c.Name, j.doubting(j.own(c), c.Step()))
 		}
@@ -48,7 +50,6 @@ func Judge(r *record.Record) (result.Scenario, error) {
 		add(scenario.CleanShutdown, j.cleanShutdown())
 	}
 	outcome.Verdict = result.Worst(verdicts...)
-	outcome.Minions, outcome.RealMinions = j.signedIn()
 	for _, entry := range r.Entries {
 		outcome.Seconds = entry.At.Seconds()
 		if entry.Start != nil && entry.Start.Version != "" {

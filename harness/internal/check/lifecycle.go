@@ -158,7 +158,7 @@ func (j judge) respawned(node string) (command string) {
 		replaces := func(p record.Process) bool {
 			return p.Command == old.Command && p.State != "Z" && !has(before[0], p.PID)
 		}
-		if !has(after[0], old.PID) && !recycled.MatchString(old.Command) && slices.ContainsFunc(after[0].Processes, replaces) {
+		if !has(after[0], old.PID) && slices.ContainsFunc(after[0].Processes, replaces) && !recycled.MatchString(old.Command) && !j.endedOnSchedule(node, old) {
 			return old.Command
 		}
 	}

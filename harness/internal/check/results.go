@@ -245,6 +245,9 @@ func difference(given any, want answers) string {
 	if len(unexpected) > 0 {
 		parts = append(parts, fmt.Sprintf("had unexpected entries (%s)", result.Ranges(unexpected)))
 	}
+	if all := result.ManyRanges(missing); all != result.Ranges(missing) {
+		return strings.Join(parts, " and ") + "\nMissing: " + all
+	}
 	return strings.Join(parts, " and ")
 }
 

@@ -73,8 +73,8 @@ func rootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
-	root.AddCommand(runCommand(), reproCommand(), proveCommand(), swarmCommand(), listCommand(), validateCommand(), cleanCommand())
-	root.AddCommand(newCommand(), schemaCommand(), doctorCommand())
+	root.AddCommand(runCommand(), reproCommand(), proveCommand(), loadCommand(), swarmCommand(), profileCommand(), listCommand(), validateCommand(), cleanCommand())
+	root.AddCommand(reportCommand(), compareCommand(), newCommand(), schemaCommand(), doctorCommand())
 	describeCompletion(root)
 	return root
 }

@@ -62,7 +62,7 @@ func Play(ctx context.Context, run Run) (*record.Record, error) {
 		return nil, err
 	}
 	for i := range s.scenario.Steps {
-		if s.Problem() == nil && s.Step(ctx, s.scenario, &s.scenario.Steps[i]) != nil {
+		if s.Problem() == nil && s.Step(ctx, s.scenario, &s.scenario.Steps[i]) != nil && !s.scenario.IsPlan() {
 			s.lookForSpin(ctx)
 		}
 	}

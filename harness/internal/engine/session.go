@@ -67,9 +67,6 @@ func (s *Session) start(ctx context.Context) error {
 	if err := s.site.Start(ctx); err != nil {
 		return err
 	}
-	if err := s.beginLoad(ctx); err != nil {
-		return err
-	}
 	return s.settle(ctx, record.Sample{Purpose: record.Baseline})
 }
 
@@ -110,7 +107,7 @@ func (s *Session) Rest(ctx context.Context) error {
 		if err := s.awaitOwedReturns(ctx); err != nil {
 			return err
 		}
-		if err := s.settle(ctx, record.Sample{Purpose: record.Final}); err != nil {
+		if err := s.settle(ctx, record.Sample{Purpose: record.Final}); err != nil || s.scenario.IsPlan() {
 			return err
 		}
 		return s.watchIdle(ctx)

@@ -33,6 +33,22 @@ func Below(root int, detail Detail) record.Sample {
 	return sample
 }
 
+// Foreign samples a process that someone else started, with its descendants. Of other programs that it runs only
+// the name is kept, since their arguments may hold secrets.
+func Foreign(root int) record.Sample {
+	sample := Of(append([]int{root}, Descendants(root)...), Usage)
+	if len(sample.Processes) == 0 || sample.Processes[0].PID != root || sample.Processes[0].State == "Z" {
+		return record.Sample{}
+	}
+	for i, p := range sample.Processes {
+		if program, _, _ := strings.Cut(p.Command, " "); !strings.HasPrefix(p.Command, sample.Processes[0].Command) &&
+			!strings.Contains(p.Command, "salt-master") {
+			sample.Processes[i].Command = program
+		}
+	}
+	return sample
+}
+
 // Of samples the given processes. One that ends meanwhile is left out.
 func Of(pids []int, detail Detail) record.Sample {
 	var sample record.Sample
@@ -71,14 +87,28 @@ func measure(pid int, detail Detail) (p record.Process, reaped time.Duration, er
 		}
 	}
 	if detail >= Usage {
-		if maps, err := handle.MemoryMaps(true); err == nil && len(*maps) > 0 {
-			p.PSS = (*maps)[0].Pss << 10 // in KiB, unlike gopsutil's other sizes
-		}
+		p.PSS, p.Anonymous = memory(pid)
 		if n, err := handle.NumFDs(); err == nil {
 			p.Descriptors = int(n)
 		}
 	}
 	return p, s.reaped, nil
+}
+
+// memory reads smaps_rollup itself, since gopsutil leaves out the anonymous part.
+func memory(pid int) (pss, anonymous uint64) {
+	text, _ := os.ReadFile(procDir(pid) + "/smaps_rollup") // A zombie has none.
+	for line := range strings.Lines(string(text)) {
+		if fields := strings.Fields(line); len(fields) == 3 {
+			switch kib, _ := strconv.ParseUint(fields[1], 10, 64); fields[0] {
+			case "Pss:":
+				pss = kib << 10
+			case "Pss_Anon:":
+				anonymous = kib << 10
+			}
+		}
+	}
+	return pss, anonymous
 }
 
 // command leaves out folders, which say nothing and differ from run to run.

@@ -34,7 +34,7 @@ type Check struct {
 	NoResidue   *NoResidue   `yaml:"no-residue,choice"`
 	NoSpin      *NoSpin      `yaml:"no-spin,choice"`
 	LogLacks    *LogLacks    `yaml:"log-lacks,choice"`
-	Threshold   *string      `yaml:"threshold,choice"`
+	Threshold   *Threshold   `yaml:"threshold,choice"`
 }
 
 // AllReturn wants an answer from every minion of the site, and from no one else, in each result of a step.
@@ -195,7 +195,7 @@ func (c *Check) defaultName() string {
 	kind, step := c.subject()
 	switch {
 	case c.Threshold != nil:
-		return *c.Threshold
+		return c.Threshold.Text
 	case c.LogLacks != nil:
 		step = c.LogLacks.Node
 	case c.Events != nil && step == "":

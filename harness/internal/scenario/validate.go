@@ -60,7 +60,7 @@ func (v validator) validate() {
 	}
 	v.oneOf(v.Upstream.Line, "check", v.Upstream.Fails, checks)
 	for name, reason := range v.Waive {
-		v.oneOf(v.Line, "standard check to waive", name, StandardChecks[2:])
+		v.oneOf(v.Line, "standard check to waive", name, slices.Concat(StandardChecks[2:], []string{OperationsRan}))
 		if strings.TrimSpace(reason) == "" {
 			v.problems.add(v.Line, "waive: %s needs a reason", name)
 		}

@@ -2,11 +2,25 @@ package site
 
 import (
 	"context"
-	"errors"
+
+	"github.com/saltsim/saltsim/harness/internal/agent"
+	"github.com/saltsim/saltsim/harness/internal/deployment"
 )
 
 // Deployment is a master that someone else runs. The site then has no daemons: only its shards, and a first host
 // from which to reach the master.
-type Deployment struct{ Address string }
+type Deployment = deployment.Deployment
 
-func (s *Site) attach(context.Context) error { return errors.ErrUnsupported }
+func (s *Site) attach(ctx context.Context) error {
+	d := s.plan.Deployment
+	for _, shard := range s.Shards {
+		shard.MasterAddress, shard.prefix = d.Address, d.Prefix
+	}
+	if d.PID != 0 {
+		node := s.plan.Scenario.DefaultMaster()
+		if err := s.hosts[0].Follow(ctx, agent.Foreign{Node: node, PID: d.PID}); err != nil {
+			return err
+		}
+	}
+	return s.startFleet(ctx)
+}

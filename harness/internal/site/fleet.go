@@ -7,16 +7,29 @@ import (
 	"github.com/saltsim/saltsim/sim/x/fleet"
 )
 
+// startFleet waits for every minion to join, except in a plan, whose load steps join them.
 func (s *Site) startFleet(ctx context.Context) error {
+	inPlan := s.loadShard()
+	if inPlan != nil && s.plan.Deployment == nil {
+		if err := s.writeSampleTrees(ctx); err != nil {
+			return err
+		}
+	}
 	awaited := map[string]string{}
 	for _, shard := range s.Shards {
-		for i := range shard.Minions.Count {
+		for i := 0; i < shard.Minions.Count && inPlan == nil; i++ {
 			awaited[fleet.ID(shard.prefix, shard.Minions.First+i)] = shard.Name
 		}
-		if err := shard.Host.StartFleet(ctx, agent.Shard{
-			Node: shard.Name, Master: shard.MasterAddress, Transport: s.plan.Transport, Filtering: s.filtering(),
-			Prefix: shard.prefix, Minions: shard.Minions, Seed: s.plan.Seed,
-		}); err != nil {
+		spec := agent.Shard{
+			Node: shard.Name, Master: shard.MasterAddress, Transport: s.plan.Transport,
+			Prefix: shard.prefix, Minions: shard.Minions, Seed: s.plan.Seed, Profile: string(shard.Node.ProfileText), Load: inPlan,
+		}
+		if d := s.plan.Deployment; d != nil {
+			spec.Filtering = d.Filtering
+		} else {
+			spec.Filtering, spec.Salt = s.filtering(), s.Master().version
+		}
+		if err := shard.Host.StartFleet(ctx, spec); err != nil {
 			return err
 		}
 	}

@@ -1,3 +1,0 @@
-package agent
-
-type loadState struct{}

@@ -1,0 +1,72 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/saltsim/saltsim/harness/internal/scenario"
+	"github.com/saltsim/saltsim/reports/x/record"
+	"github.com/saltsim/saltsim/reports/x/result"
+)
+
+// LevelHolds reports whether the latest stage of a record in the making passes its checks.
+func LevelHolds(s *scenario.Scenario, entries []record.Entry) bool {
+	p, err := newPlan(judge{scenario: s, entries: entries})
+	return err == nil && len(p.stages) > 0 && worstOf(p.findings(p.stages[len(p.stages)-1:])) == result.Pass
+}
+
+func worstOf(findings []finding) result.Verdict {
+	var verdicts []result.Verdict
+	for _, f := range findings {
+		verdicts = append(verdicts, f.Verdict)
+	}
+	return result.Worst(verdicts...)
+}
+
+// search is the outcome of stepping up. Its checks are those of the last level that held, or else of the first.
+type search struct {
+	judged   stretch
+	verdicts []result.Verdict
+	capacity result.LoadCapacity
+	check    result.Check
+}
+
+func (p *plan) search() search {
+	found := search{judged: p.stages[:1], capacity: result.LoadCapacity{Of: p.setup.Search}}
+	held := "no level held"
+	for i, one := range p.stages {
+		findings := p.findings(stretch{one})
+		outcome := worstOf(findings)
+		found.verdicts = append(found.verdicts, outcome)
+		level, name := p.level(one)
+		if outcome == result.Pass {
+			found.judged, found.capacity.LastGood, held = p.stages[i:i+1], level, "the last good level is "+name
+			continue
+		}
+		findings = slices.DeleteFunc(findings, func(f finding) bool { return f.Verdict != outcome })
+		for _, f := range findings {
+			found.capacity.Broke = append(found.capacity.Broke, f.Name+": "+f.Message)
+		}
+		broke := strings.Join(found.capacity.Broke, "\n")
+		if outcome == result.Inconclusive {
+			found.capacity.Saturated = findings[len(findings)-1].excuse
+			found.check = inconclusive("%s; %s could not be judged: %s\n%s", held, name, findings[len(findings)-1].Message, broke)
+			return found
+		}
+		found.capacity.BrokeAt, found.capacity.Saturated = level, p.saturated(one, findings[0].signingIn)
+		found.check = judged(i > 0, "%s; %s broke at %s; what saturated: %s\n%s", held, findings[0].Name, name, found.capacity.Saturated, broke)
+		return found
+	}
+	if found.check = pass("nothing broke: %s, which is the highest that was allowed", held); len(p.stages) < p.setup.Levels {
+		found.check = inconclusive("%s; the search did not get further", held)
+	}
+	return found
+}
+
+func (p *plan) level(s stage) (level float64, name string) {
+	if p.setup.Search == "rate" {
+		return s.Scale, fmt.Sprintf("%g times the plan's rates", s.Scale)
+	}
+	return float64(s.Minions), count(s.Minions, "minion")
+}

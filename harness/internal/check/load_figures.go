@@ -1,0 +1,154 @@
+package check
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/saltsim/saltsim/harness/internal/scenario"
+	"github.com/saltsim/saltsim/reports/x/record"
+	"github.com/saltsim/saltsim/reports/x/result"
+)
+
+// report gives the figures of the judged stages, and those of every stage alone.
+func (p *plan) report(judged stretch) *result.Load {
+	load := &result.Load{LoadFigures: p.figures(judged), Deployment: p.setup.Deployment, Stages: []result.LoadStage{}, Timeline: []result.LoadPoint{}}
+	for _, one := range p.stages {
+		load.Stages = append(load.Stages, result.LoadStage{
+			Step: one.step, Number: one.Number, Minions: one.Minions, Scale: one.Scale, Seconds: one.Duration.Seconds(),
+			LoadFigures: p.figures(stretch{one}),
+		})
+		for _, why := range one.LeftOut {
+			if !slices.Contains(load.LeftOut, why) {
+				load.LeftOut = append(load.LeftOut, why)
+			}
+		}
+	}
+	if len(load.Daemons) == 0 && p.setup.Deployment != "" {
+		load.LeftOut = append(load.LeftOut, "the master's CPU, memory and descriptors: "+needsPID)
+	}
+	for _, i := range p.stages.intervals() {
+		point := result.LoadPoint{At: i.at.Seconds(), Online: i.Online, GeneratorCPU: ratio(i.GeneratorCPU.Seconds(), i.Length.Seconds())}
+		for _, op := range i.Operations {
+			point.Operations = append(point.Operations, result.LoadOperationOf(op, i.Length))
+		}
+		load.Timeline = append(load.Timeline, point)
+	}
+	return load
+}
+
+const needsPID = "they are measured on the master's own machine, with --pid"
+
+func (p *plan) figures(s stretch) result.LoadFigures {
+	returns, _ := s.returns()
+	figures := result.LoadFigures{
+		Operations: []result.LoadOperation{}, Daemons: s.daemons(),
+		Returns: result.LoadReturns{
+			Expected: returns.Expected(), Delivered: returns.Delivered, NeverReceived: returns.NeverReceived,
+			Unanswered: returns.Unanswered, Doubled: returns.Doubled, Lost: returns.Lost,
+		},
+		Generator: result.LoadGenerator{Cores: p.setup.Cores, Lag: longestLag(s.intervals()).Seconds()},
+	}
+	for _, one := range s {
+		figures.SignIn.Minions += one.SignedIn
+		figures.SignIn.Seconds += one.SignIn.Seconds()
+	}
+	figures.SignIn.PerSecond = ratio(float64(figures.SignIn.Minions), figures.SignIn.Seconds)
+	for _, op := range s.operations() {
+		figures.Operations = append(figures.Operations, result.LoadOperation{
+			Name: op.Name, Count: op.Count, Failed: op.Failed, Errors: op.Errors, Dropped: op.Dropped + op.Skipped, PerSecond: op.perSecond(),
+			P50: op.percentile(50), P95: op.percentile(95), P99: op.percentile(99), Max: op.percentile(100),
+		})
+	}
+	working := s.phase(false)
+	for _, i := range working {
+		figures.Generator.CPU += ratio(i.GeneratorCPU.Seconds(), lengthOf(working).Seconds())
+	}
+	return figures
+}
+
+func (o *operation) perSecond() float64 { return ratio(float64(o.Count-o.Failed), o.seconds) }
+
+// secondsOf is the time over which an operation's rate is taken.
+func (s stage) secondsOf(name string) float64 {
+	switch name {
+	case scenario.SignInOperation:
+		return s.SignIn.Seconds()
+	case scenario.AuthOperation:
+		return lengthOf(s.intervals).Seconds()
+	}
+	return s.Duration.Seconds()
+}
+
+// daemons takes CPU over the operations, leaving out a sign-in before them, and the peaks over everything.
+func (s stretch) daemons() []result.LoadDaemon {
+	working := s.phase(false)
+	seconds := lengthOf(working).Seconds()
+	returns, _ := s.returns()
+	var daemons []result.LoadDaemon
+	for _, node := range nodesOf(s.intervals()) {
+		daemon := result.LoadDaemon{Node: node, Processes: []result.LoadProcess{}}
+		seen := map[int]int{}
+		process := func(p record.Process) *result.LoadProcess {
+			at := slices.IndexFunc(daemon.Processes, func(known result.LoadProcess) bool { return known.PID == p.PID })
+			if at < 0 {
+				at, daemon.Processes = len(daemon.Processes), append(daemon.Processes, result.LoadProcess{PID: p.PID})
+			}
+			daemon.Processes[at].Command = p.Command
+			return &daemon.Processes[at]
+		}
+		for _, c := range changesOf(s.intervals(), node) {
+			var memory uint64
+			for _, p := range c.after.Processes {
+				raise(&process(p).LoadUsage, p.PSS, p.Descriptors)
+				if memory += p.PSS; processIn(c.before, p.PID) != nil {
+					seen[p.PID]++
+				}
+			}
+			raise(&daemon.LoadUsage, memory, c.after.Descriptors())
+		}
+		for _, c := range changesOf(working, node) {
+			spend(&daemon.LoadUsage, c.used().Seconds(), seconds)
+			for _, p := range c.after.Processes {
+				spend(&process(p).LoadUsage, c.usedBy(p).Seconds(), seconds)
+			}
+		}
+		daemon.CPUPerReturn = ratio(daemon.CPUSeconds, float64(returns.Delivered+returns.Doubled))
+		daemon.Processes = slices.DeleteFunc(daemon.Processes, func(p result.LoadProcess) bool { return seen[p.PID] == 0 })
+		slices.SortStableFunc(daemon.Processes, func(a, b result.LoadProcess) int { return cmp.Compare(b.CPU, a.CPU) })
+		daemons = append(daemons, daemon)
+	}
+	return daemons
+}
+
+func raise(usage *result.LoadUsage, memory uint64, descriptors int) {
+	usage.Memory, usage.Descriptors = max(usage.Memory, memory), max(usage.Descriptors, descriptors)
+}
+
+func spend(usage *result.LoadUsage, used, over float64) {
+	usage.CPUSeconds += used
+	usage.CPU = ratio(usage.CPUSeconds, over)
+}
+
+func nodesOf(intervals []interval) []string {
+	var nodes []string
+	for _, i := range intervals {
+		for _, c := range i.daemons {
+			if !slices.Contains(nodes, c.after.Node) {
+				nodes = append(nodes, c.after.Node)
+			}
+		}
+	}
+	return nodes
+}
+
+func changesOf(intervals []interval, node string) []change {
+	var changes []change
+	for _, i := range intervals {
+		for _, c := range i.daemons {
+			if c.after.Node == node {
+				changes = append(changes, c)
+			}
+		}
+	}
+	return changes
+}

@@ -1,0 +1,160 @@
+package check
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/saltsim/saltsim/harness/internal/scenario"
+	"github.com/saltsim/saltsim/reports/x/result"
+)
+
+// limit is a threshold of the plan or of the command line.
+type limit struct {
+	*scenario.Threshold
+	name string
+	// asked is set for one of the command line, which is never passed over.
+	asked bool
+}
+
+// threshold judges one over some stages. What was not measured never passes.
+func (p *plan) threshold(t limit, s stretch) finding {
+	s = s.of(t.Step)
+	switch why := p.leftOut(t.Threshold, s); {
+	case len(s) == 0:
+		return finding{Check: inconclusive("the load step did not run")}
+	case why != "" && t.asked:
+		return finding{Check: inconclusive("not measured: %s", why)}
+	case why != "":
+		return finding{Check: skip("not measured: %s", why)}
+	case t.IsGrowth():
+		return finding{Check: growth(t.Threshold, s[len(s)-1])}
+	case t.IsOfDaemon():
+		return finding{Check: resource(t.Threshold, s)}
+	case t.Subject == scenario.ReturnsSubject:
+		return returnsThreshold(t.Threshold, s)
+	}
+	op := s.operation(t.Subject)
+	if t.Subject == scenario.OperationsSubject {
+		for _, each := range s.operations() {
+			if p.declared(each.Name) != nil {
+				op.Add(each.LoadCounts)
+			}
+		}
+	}
+	found := operationThreshold(t.Threshold, op, s[len(s)-1].Minions)
+	found.signingIn = t.Subject == scenario.SignInOperation || t.Subject == scenario.AuthOperation
+	return found
+}
+
+// leftOut says why a threshold's subject was not run, or is "".
+func (p *plan) leftOut(t *scenario.Threshold, s stretch) string {
+	if t.IsOfDaemon() && p.setup.Deployment != "" && !slices.Contains(nodesOf(s.intervals()), t.Subject) {
+		return "a daemon's resources: " + needsPID
+	}
+	ofJobs := t.Subject == scenario.ReturnsSubject || t.Subject == scenario.PublishOperation
+	if returns, _ := s.returns(); ofJobs && returns.Expected() > 0 || s.operation(t.Subject).due() > 0 {
+		return ""
+	}
+	for _, one := range s {
+		for _, why := range one.LeftOut {
+			name, _, _ := strings.Cut(why, ":")
+			if op := p.declared(name); name == strings.TrimSuffix(t.Subject, scenario.AllSuffix) || ofJobs && op != nil && op.Job != nil {
+				return why
+			}
+		}
+	}
+	return ""
+}
+
+func judged(holds bool, format string, args ...any) result.Check {
+	if holds {
+		return pass(format, args...)
+	}
+	return fail(format, args...)
+}
+
+func operationThreshold(t *scenario.Threshold, op *operation, minions int) finding {
+	succeeded := op.Count - op.Failed
+	switch t.Figure {
+	case "count":
+		return finding{Check: judged(t.Holds(float64(succeeded)), "%s succeeded %s", op.Name, count(succeeded, "time"))}
+	case "per-minion":
+		each := ratio(float64(succeeded), float64(minions))
+		return finding{Check: judged(t.Holds(each), "%s succeeded %.3g times per minion: %d for %d", op.Name, each, succeeded, minions)}
+	case "rate":
+		return finding{Check: judged(t.Holds(op.perSecond()), "%s succeeded %.4g times a second", op.Name, op.perSecond()), overload: !t.IsCeiling()}
+	}
+	if op.due() == 0 || op.Count == 0 && t.Figure != "dropped" {
+		return finding{Check: inconclusive("no %s ended, so there is nothing to judge", op.Name)}
+	}
+	switch t.Figure {
+	case "failed":
+		return finding{Check: judgeCount(t, op.Failed, op.Count, "failed"+because(op.failure)), overload: true}
+	case "errors":
+		return finding{Check: judgeCount(t, op.Errors, op.Count, "returned an error")}
+	case "dropped":
+		return finding{Check: judgeCount(t, op.Dropped+op.Skipped, op.due(), "were dropped"), overload: true}
+	}
+	// No limit is long enough for an operation that never succeeded.
+	if rank := int(math.Ceil(t.Percentile / 100 * float64(op.Count))); rank > succeeded && t.IsCeiling() {
+		return finding{Check: fail("%s has no %s, since %d of %d failed%s", op.Name, t.Figure, op.Failed, op.Count, because(op.failure)), overload: true}
+	}
+	latency := op.percentile(t.Percentile)
+	found := finding{Check: judged(t.Holds(latency), "%s of %s was %s, over %d", t.Figure, op.Name, result.Latency(latency), op.Count)}
+	if t.IsCeiling() {
+		found.overload, found.latency, found.limit = true, latency, t.Limit
+	}
+	return found
+}
+
+func because(why string) string {
+	if why == "" {
+		return ""
+	}
+	return " (" + strings.ReplaceAll(why, "\n", " ") + ")"
+}
+
+func judgeCount(t *scenario.Threshold, part, whole int, what string) result.Check {
+	value := float64(part)
+	if t.Share {
+		value /= float64(whole)
+	}
+	return judged(t.Holds(value), "%d of %d %s", part, whole, what)
+}
+
+func returnsThreshold(t *scenario.Threshold, s stretch) finding {
+	returns, example := s.returns()
+	if returns.Expected() == 0 {
+		return finding{Check: inconclusive("no job was published, so there is nothing to judge")}
+	}
+	part := 0
+	for _, class := range classesOf(returns) {
+		if class.figure == t.Figure || t.Figure == "missing" && class.missing {
+			part += class.count
+		}
+	}
+	found := finding{Check: judgeCount(t, part, returns.Expected(), "returns were "+strings.ReplaceAll(t.Figure, "-", " ")), overload: t.Figure != "doubled"}
+	if found.Verdict == result.Fail {
+		found.Evidence = example
+	}
+	return found
+}
+
+func resource(t *scenario.Threshold, s stretch) result.Check {
+	for _, daemon := range s.daemons() {
+		switch {
+		case daemon.Node != t.Subject:
+		case t.Unit == scenario.Cores:
+			return judged(t.Holds(daemon.CPU), "%s used %s of a core", daemon.Node, percent(daemon.CPU))
+		case t.Unit == scenario.Bytes:
+			return judged(t.Holds(float64(daemon.Memory)), "%s used up to %s", daemon.Node, result.Memory(daemon.Memory))
+		default:
+			return judged(t.Holds(float64(daemon.Descriptors)), "%s held up to %s", daemon.Node, count(daemon.Descriptors, "descriptor"))
+		}
+	}
+	return inconclusive("%s was not sampled", t.Subject)
+}
+
+func percent(share float64) string { return fmt.Sprintf("%.0f%%", 100*share) }

@@ -1,0 +1,208 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/saltsim/saltsim/harness/internal/check"
+	"github.com/saltsim/saltsim/harness/internal/engine"
+	"github.com/saltsim/saltsim/harness/internal/load"
+	"github.com/saltsim/saltsim/harness/internal/scenario"
+	"github.com/saltsim/saltsim/harness/internal/site"
+	"github.com/saltsim/saltsim/reports/x/result"
+	"github.com/saltsim/saltsim/scenarios/plans"
+)
+
+const (
+	defaultPlan = "steady"
+	// searchedFleet is where a search on a master of our own ends, unless --minions or the open-file limit says otherwise.
+	searchedFleet = 10_000
+)
+
+type loadOptions struct {
+	options
+	deploymentOptions
+	duration   time.Duration
+	profile    string
+	thresholds []string
+	search     load.Search
+}
+
+func loadCommand() *cobra.Command {
+	var o loadOptions
+	cmd := &cobra.Command{
+		Use:   "load [PLAN]",
+		Short: "Load-test a master: one that saltsim starts, or one that is running",
+		Long: "Put a master under a fleet of virtual minions and a workload, and judge the figures by thresholds.\n" +
+			"PLAN is a scenario file with a load step, or a preset:\n\n" + describePresets(),
+		Example: "  saltsim load --minions 2000 --duration 30s --threshold 'ping.p99<2s'\n" +
+			"  saltsim load --target /opt/saltstack/salt --find-capacity\n" +
+			"  saltsim load sign-in-storm --master 127.0.0.1:4506 --minions 500 --pid \"$(cat /run/salt-master.pid)\"",
+		ValidArgsFunction: cobra.FixedCompletions(plans.Names(), cobra.ShellCompDirectiveDefault),
+		RunE:              o.load,
+	}
+	o.options.addFlags(cmd, 0)
+	o.addTargetFlags(cmd)
+	o.deploymentOptions.addFlags(cmd)
+	flags := cmd.Flags()
+	flags.DurationVar(&o.duration, "duration", 0, "for how long, `D`, the workload or each level of a search runs, in place of the plan's own")
+	flags.StringVar(&o.profile, "profile", "", "what the minions look like and their jobs cost: a built-in profile or a `FILE`")
+	flags.StringArrayVar(&o.thresholds, "threshold", nil, "fail unless a `LIMIT` such as 'ping.p99<2s' holds; may be repeated")
+	flags.StringVar(&o.search.Of, "find-capacity", "", "step up the `fleet|rate` until a threshold breaks; the fleet goes up to --minions")
+	flags.Lookup("find-capacity").NoOptDefVal = load.Fleet
+	flags.Float64Var(&o.search.Step, "step", 0, "add `N` minions, or N times the plan's rates, at each level (default: grow by half)")
+	completeFlag(cmd, "find-capacity", load.Fleet, load.Rate)
+	return cmd
+}
+
+func describePresets() string {
+	var lines []string
+	for _, name := range plans.Names() {
+		if entry, err := scenario.SelectPlan(name); err == nil {
+			lines = append(lines, fmt.Sprintf("  %-15s %s", name, entry.Summary))
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+func (o *loadOptions) load(cmd *cobra.Command, args []string) error {
+	// A flag whose value is optional takes it only after an equals sign, and people write it without.
+	if at := slices.IndexFunc(args, func(arg string) bool { return arg == load.Fleet || arg == load.Rate }); at >= 0 && o.search.Of != "" {
+		o.search.Of, args = args[at], slices.Delete(args, at, at+1)
+	}
+	if len(args) > 1 {
+		return fmt.Errorf("load takes one plan, not %d", len(args))
+	}
+	entry, err := scenario.SelectPlan(cmp.Or(strings.Join(args, ""), defaultPlan))
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(o.validateLoad(cmd, entry), o.deploymentOptions.validate(cmd)); err != nil {
+		return err
+	}
+	t := o.newTrial(entry, o.defect, scenario.Control{})
+	t.transports = t.transports[:1]
+	plan, err := entry.Source.Load(t.params)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(o.checkThresholds(plan), o.checkSearch(plan)); err != nil {
+		return err
+	}
+	if o.master != "" {
+		return o.loadDeployment(cmd.Context(), t, plan)
+	}
+	r, err := o.newRunner(cmd.Context(), []trial{t})
+	if err != nil {
+		return err
+	}
+	if lacking := r.stages[0].Lacks(cmd.Context(), plan); lacking != "" {
+		return o.conclude(r, r.skip(t, lacking))
+	}
+	return o.playPlan(cmd.Context(), r, t, nil)
+}
+
+// validateLoad also turns the flags that stand for parameters into settings.
+func (o *loadOptions) validateLoad(cmd *cobra.Command, entry scenario.Entry) error {
+	problems := []error{oneOf("--find-capacity value", o.search.Of, []string{load.Fleet, load.Rate})}
+	if len(o.targets) > 1 {
+		problems = append(problems, errors.New("load takes one --target; run it for each, and give the folders to saltsim compare"))
+	}
+	if cmd.Flags().Changed("duration") && o.duration <= 0 {
+		problems = append(problems, fmt.Errorf("--duration must be positive, not %s", o.duration))
+	}
+	if step := o.search.Step; cmd.Flags().Changed("step") && (o.search.Of == "" || !(step > 0) || o.search.Of == load.Fleet && step != math.Trunc(step)) {
+		problems = append(problems, errors.New("--step goes with --find-capacity, and is above zero and, for the fleet, whole"))
+	}
+	for _, flag := range []string{"duration", "profile"} {
+		if _, has := entry.Params[flag]; cmd.Flags().Changed(flag) && !has {
+			problems = append(problems, fmt.Errorf("--%s sets the parameter %[1]s, which the plan lacks; add it to params and use it as $%[1]s", flag))
+		} else if cmd.Flags().Changed(flag) {
+			o.set = append(o.set, flag+"="+cmd.Flags().Lookup(flag).Value.String())
+		}
+	}
+	if _, sized := o.settings()[minionsParam]; o.search.Of == load.Fleet && !sized {
+		if _, has := entry.Params[minionsParam]; o.master != "" {
+			problems = append(problems, errors.New("on a running master, --find-capacity needs --minions: the most that it may try"))
+		} else if has {
+			o.set = append(o.set, fmt.Sprint(minionsParam, "=", largestFleet()))
+		}
+	}
+	return errors.Join(append(problems, o.checkSettings([]scenario.Entry{entry}))...)
+}
+
+func largestFleet() int {
+	minions := searchedFleet
+	for minions > 100 && checkOpenFiles(minions) != nil {
+		minions -= 100
+	}
+	return minions
+}
+
+func (o *loadOptions) checkThresholds(plan *scenario.Scenario) error {
+	var problems []error
+	for _, text := range o.thresholds {
+		var t scenario.Threshold
+		if err := t.UnmarshalText([]byte(text)); err != nil {
+			problems = append(problems, fmt.Errorf("--threshold: %w", err))
+		} else if err := t.Fits(plan); err != nil {
+			problems = append(problems, fmt.Errorf("--threshold %s: %w", t.Text, err))
+		} else if t.IsOfDaemon() && o.master != "" && o.pid == 0 {
+			problems = append(problems, fmt.Errorf("--threshold %s needs --pid", t.Text))
+		}
+	}
+	return errors.Join(problems...)
+}
+
+func (o *loadOptions) checkSearch(plan *scenario.Scenario) error {
+	steps := plan.LoadSteps()
+	switch {
+	case o.search.Of == "":
+	case len(steps) > 1:
+		return fmt.Errorf("--find-capacity needs a plan with one load step, and %s has %d", plan.Name, len(steps))
+	case o.search.Of == load.Rate && !slices.ContainsFunc(plan.LoadOperations(), func(op scenario.Operation) bool { return op.PerSecond(1, 1) > 0 }):
+		return fmt.Errorf("--find-capacity=rate needs an operation with a rate, and %s has none", plan.Name)
+	case len(o.search.Stages(steps[0].Load, plan.VirtualMinions())) > load.MaxLevels:
+		return fmt.Errorf("--step %g makes more than %d levels", o.search.Step, load.MaxLevels)
+	}
+	return nil
+}
+
+func (o *loadOptions) playPlan(ctx context.Context, r *runner, t trial, deployment *site.Deployment) error {
+	s, transport, view := r.stages[0], t.transports[0], &loadView{progress: r.progress}
+	s.Master.Defect, s.Minions.Defect = t.defect, t.defect
+	record, err := engine.Play(ctx, engine.Run{
+		Source: t.entry.Source, Params: t.params, Runtime: s.Runtime, Master: s.Master, Minions: s.Minions, Deployment: deployment, Files: r.trees,
+		Transport: transport, Seed: r.seed, Dir: filepath.Join(r.out, t.folder(transport)), Progress: view.activity,
+		Load: engine.LoadOptions{Thresholds: o.thresholds, Search: o.search, Holds: check.LevelHolds, Show: view.show},
+	})
+	view.close()
+	if errors.Is(err, site.ErrDoesNotFit) {
+		return r.finish(result.Inconclusive, err)
+	} else if err != nil {
+		return r.finish(result.Inconclusive, broke(err))
+	}
+	outcome, err := check.Judge(record)
+	if err != nil {
+		return r.finish(result.Inconclusive, broke(err))
+	}
+	return o.conclude(r, withoutSecrets(outcome, record, r.trees).From(t.folder(transport)))
+}
+
+func (o *loadOptions) conclude(r *runner, outcome result.Scenario) error {
+	if outcome.Command = commandLine(); outcome.Load != nil {
+		r.terminal.Load(outcome.Load)
+	}
+	r.add(outcome)
+	verdict := result.Worst(outcome.Verdict)
+	return cmp.Or(r.finish(verdict, nil), exitWith(verdict))
+}

@@ -1,0 +1,169 @@
+// Package load drives the workload of a load step from one clock, and writes its sums to the record.
+//
+// The model is open: each start has an instant, fixed beforehand, from which its latency counts. A start that cannot
+// be made is counted, and is never put off.
+package load
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/saltsim/saltsim/harness/internal/agent"
+	"github.com/saltsim/saltsim/harness/internal/journal"
+	"github.com/saltsim/saltsim/harness/internal/scenario"
+	"github.com/saltsim/saltsim/reports/x/record"
+	"github.com/saltsim/saltsim/sim/x/fleet"
+	"github.com/saltsim/saltsim/sim/x/pace"
+)
+
+// closingLimit bounds the calls that complete the record of an interrupted stage.
+const closingLimit = 10 * time.Second
+
+// ErrFleetIncomplete is wrapped when minions stopped getting in before a stage had its fleet.
+var ErrFleetIncomplete = errors.New("the fleet did not sign in")
+
+// Rig is the part of a site that a workload needs.
+type Rig struct {
+	Shards []Shard
+	Prefix string
+	// Caller is the host from which jobs are published, and Hosts are all that are to be sampled.
+	Caller *agent.Client
+	Hosts  []*agent.Client
+	// OpenFiles is the limit of the master's processes, or 0.
+	OpenFiles uint64
+	// Lacks says why an operation cannot be run, or is "".
+	Lacks func(scenario.Operation) string
+}
+
+// Shard is a host with some of the fleet.
+type Shard struct {
+	Host    *agent.Client
+	Minions fleet.Shard
+}
+
+// Driver runs a plan's load steps, one at a time. The fleet stays signed in between them.
+type Driver struct {
+	rig     Rig
+	journal *journal.Journal
+	show    func(Status)
+	roster  *roster
+	// scale is that of the last stage.
+	scale float64
+}
+
+// NewDriver returns a driver that calls show every second while a step runs.
+func NewDriver(rig Rig, j *journal.Journal, show func(Status)) *Driver {
+	size := 0
+	for _, shard := range rig.Shards {
+		size += shard.Minions.Count
+	}
+	return &Driver{rig: rig, journal: j, show: show, roster: newRoster(size)}
+}
+
+func (d *Driver) hostOf(minion int) *agent.Client {
+	at := slices.IndexFunc(d.rig.Shards, func(s Shard) bool { return minion < s.Minions.First+s.Minions.Count })
+	return d.rig.Shards[at].Host
+}
+
+// stage is a stage under way.
+type stage struct {
+	*Driver
+	scenario.Stage
+	plan  *scenario.Load
+	meter *meter
+	// abort ends the stage when a host is lost.
+	abort func(error)
+	// work is the operations under way, and accounts the finished jobs that wait for doubled returns until closing.
+	work, accounts sync.WaitGroup
+	closing        chan struct{}
+}
+
+// Run plays a step's stages in turn, for as long as goOn says so after each.
+func (d *Driver) Run(ctx context.Context, step string, plan *scenario.Load, goOn func() bool) error {
+	for i := range plan.Stages {
+		if err := d.play(ctx, step, plan, i+1); err != nil || !goOn() {
+			return err
+		}
+	}
+	return nil
+}
+
+func (d *Driver) play(ctx context.Context, step string, plan *scenario.Load, number int) error {
+	ctx, abort := context.WithCancelCause(ctx)
+	defer abort(nil)
+	s := &stage{Driver: d, Stage: plan.Stages[number-1], plan: plan, meter: newMeter(plan.Measured()), abort: abort, closing: make(chan struct{})}
+	summary := record.LoadStage{Number: number, Minions: s.Minions.Of(d.roster.size()), Scale: *s.Scale}
+	if plan.SignIn.Afresh {
+		s.shrink(ctx, 0, 0)
+	}
+	clock := s.startClock(ctx, Status{Step: step, Stage: number, Stages: len(plan.Stages), Wanted: summary.Minions, Duration: s.Duration})
+	if !s.Ramp {
+		clock.phase(ctx, true)
+		summary.SignedIn, summary.SignIn = s.resize(ctx, summary.Minions, plan.SignIn)
+		if plan.SignIn.AwaitReconnects {
+			clock.awaitOnline(ctx, d.roster.count(), plan.SignIn.Patience)
+		}
+	}
+	if ctx.Err() == nil && (s.Ramp || d.roster.count() == summary.Minions) {
+		clock.phase(ctx, false)
+		s.offerAll(ctx, &summary)
+	}
+	clock.stop(ctx)
+	d.scale, summary.Joined, summary.Cut = *s.Scale, d.roster.count(), ctx.Err() != nil
+	s.meter.sumUp(&summary)
+	d.journal.Add(record.Entry{Load: &record.Load{Step: step, Stage: &summary}})
+	if !summary.Cut && summary.Joined < summary.Minions {
+		return fmt.Errorf("%w: %d of %d minions got in", ErrFleetIncomplete, summary.Joined, summary.Minions)
+	}
+	return context.Cause(ctx)
+}
+
+// offerAll runs the operations for the stage's duration, and waits for the last of them.
+func (s *stage) offerAll(ctx context.Context, summary *record.LoadStage) {
+	to := level{summary.Minions, *s.Scale}
+	from, start := to, time.Now()
+	var pacers sync.WaitGroup
+	if s.Ramp {
+		from = level{s.roster.count(), s.scale}
+		pacers.Go(func() {
+			summary.SignedIn, summary.SignIn = s.resize(ctx, to.minions, scenario.SignIn{Over: s.Duration, Patience: s.plan.SignIn.Patience})
+		})
+	}
+	for _, op := range s.plan.Operations {
+		if why := s.rig.Lacks(op); why != "" {
+			summary.LeftOut = append(summary.LeftOut, op.Name+": "+why)
+		} else {
+			pacers.Go(func() { s.offer(ctx, op, start, from, to) })
+		}
+	}
+	pace.Until(ctx, start.Add(s.Duration))
+	summary.Duration = min(s.Duration, time.Since(start))
+	pacers.Wait()
+	s.work.Wait()
+	if slices.ContainsFunc(s.plan.Operations, func(op scenario.Operation) bool { return op.Job != nil }) {
+		pace.Until(ctx, time.Now().Add(doubleGrace))
+	}
+	close(s.closing)
+	s.accounts.Wait()
+}
+
+// lost reports whether a call to a host came to nothing, and ends the stage if that was the host's doing.
+func (s *stage) lost(err error) bool {
+	if err != nil {
+		s.abort(fmt.Errorf("lost a host: %w", err))
+	}
+	return err != nil
+}
+
+func closingContext(ctx context.Context) (context.Context, func()) {
+	closing, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() { time.AfterFunc(closingLimit, cancel) })
+	return closing, func() {
+		stop()
+		cancel()
+	}
+}

@@ -1,0 +1,124 @@
+package load
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/saltsim/saltsim/harness/internal/agent"
+	"github.com/saltsim/saltsim/harness/internal/caller"
+	"github.com/saltsim/saltsim/harness/internal/scenario"
+	"github.com/saltsim/saltsim/reports/x/record"
+	"github.com/saltsim/saltsim/reports/x/result"
+	"github.com/saltsim/saltsim/sim/x/fleet"
+)
+
+// doubleGrace is how long the last job of a stage is watched for doubled returns. Others are until their timeout.
+const doubleGrace = 500 * time.Millisecond
+
+// call publishes a job, times its returns and accounts for each of them.
+func (s *stage) call(ctx context.Context, op scenario.Operation, minions []int, due time.Time) {
+	job := caller.Job{Function: op.Job.Function, Minions: minions, Everyone: op.Job.Minions == 0, Client: op.Job.Client, Timeout: op.Timeout}
+	for _, arg := range op.Job.Args {
+		job.Args = append(job.Args, string(arg))
+	}
+	answers, err := s.rig.Caller.Call(ctx, job)
+	if s.lost(err) {
+		return
+	}
+	missing := s.time(op, minions, answers, time.Since(due))
+	if answers.JID == "" {
+		return
+	}
+	fates, err := s.fates(ctx, answers.JID, missing)
+	if s.lost(err) {
+		return
+	}
+	s.accounts.Go(func() {
+		select {
+		case <-time.After(time.Until(due.Add(op.Timeout))):
+		case <-s.closing:
+		}
+		ctx, cancel := closingContext(ctx)
+		defer cancel()
+		if doubled, err := s.rig.Caller.Doubled(ctx, answers.JID); !s.lost(err) {
+			s.account(answers.JID, len(answers.Arrivals), fates, slices.DeleteFunc(doubled, func(minion int) bool { return missing[minion] }))
+		}
+	})
+}
+
+// time counts a job's latencies, and returns the minions whose answer did not come.
+func (s *stage) time(op scenario.Operation, minions []int, answers caller.Answers, took time.Duration) (missing map[int]bool) {
+	if answers.Published && answers.JID == "" {
+		s.meter.fail(scenario.PublishOperation, 1, op.Timeout, answers.Failure)
+	} else if answers.Published {
+		s.meter.succeed(scenario.PublishOperation, took-answers.PublishedAgo, false)
+	}
+	missing = map[int]bool{}
+	for _, minion := range minions {
+		missing[minion] = true
+	}
+	var last time.Duration
+	for _, arrival := range answers.Arrivals {
+		delete(missing, arrival.Minion)
+		s.meter.succeed(op.Name, took-arrival.Ago, arrival.Failed)
+		last = max(last, took-arrival.Ago)
+	}
+	if len(missing) == 0 {
+		s.meter.succeed(op.Name+scenario.AllSuffix, last, false)
+		return nil
+	}
+	why := cmp.Or(answers.Failure, fmt.Sprintf("no return within %s", op.Timeout))
+	s.meter.fail(op.Name, len(missing), op.Timeout, why)
+	s.meter.fail(op.Name+scenario.AllSuffix, 1, op.Timeout, why)
+	return missing
+}
+
+// fates asks the minions how far they got with a job.
+func (s *stage) fates(ctx context.Context, jid string, minions map[int]bool) (map[agent.Fate][]int, error) {
+	byHost := map[*agent.Client][]int{}
+	for minion := range minions {
+		byHost[s.hostOf(minion)] = append(byHost[s.hostOf(minion)], minion)
+	}
+	byFate := map[agent.Fate][]int{}
+	for host, asked := range byHost {
+		fates, err := host.Fates(ctx, agent.Inquiry{JID: jid, Minions: asked})
+		if err != nil {
+			return nil, err
+		}
+		for i, fate := range fates {
+			byFate[fate] = append(byFate[fate], asked[i])
+		}
+	}
+	return byFate, nil
+}
+
+func (s *stage) account(jid string, arrived int, fates map[agent.Fate][]int, doubled []int) {
+	lost := slices.Concat(fates[agent.Sent], fates[agent.Acknowledged])
+	returns := record.LoadReturns{
+		Delivered: arrived - len(doubled), Doubled: len(doubled), NeverReceived: len(fates[agent.NeverReceived]),
+		Unanswered: len(fates[agent.Received]), Lost: len(lost), Unacknowledged: len(fates[agent.Sent]),
+	}
+	classes := map[string][]int{
+		"never received by": fates[agent.NeverReceived], "unanswered by": fates[agent.Received], "doubled from": doubled, "lost from": lost,
+	}
+	var parts []string
+	for _, class := range slices.Sorted(maps.Keys(classes)) {
+		var ids []string
+		for _, minion := range classes[class] {
+			ids = append(ids, fleet.ID(s.rig.Prefix, minion))
+		}
+		if len(ids) > 0 {
+			parts = append(parts, class+" "+result.Ranges(ids))
+		}
+	}
+	example := ""
+	if len(parts) > 0 {
+		example = fmt.Sprintf("job %s: %s", jid, strings.Join(parts, "; "))
+	}
+	s.meter.account(returns, example)
+}

@@ -1,0 +1,104 @@
+package site
+
+import (
+	"cmp"
+	"context"
+	"io/fs"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/saltsim/saltsim/fixtures"
+	"github.com/saltsim/saltsim/harness/internal/agent"
+	"github.com/saltsim/saltsim/harness/internal/caller"
+	"github.com/saltsim/saltsim/harness/internal/load"
+	"github.com/saltsim/saltsim/harness/internal/probe"
+	"github.com/saltsim/saltsim/harness/internal/scenario"
+)
+
+// sampleTrees are the fixtures that a plan's master serves, by tree, unless it is given files of its own.
+var sampleTrees = map[string]string{"salt/": "profiles/site/states", "pillar/": "profiles/site/pillar"}
+
+func (s *Site) writeSampleTrees(ctx context.Context) error {
+	files := map[string]scenario.File{}
+	given := slices.Collect(maps.Keys(s.plan.Scenario.Files))
+	for tree, folder := range sampleTrees {
+		if slices.ContainsFunc(given, func(path string) bool { return strings.HasPrefix(path, tree) }) {
+			continue
+		}
+		err := fs.WalkDir(fixtures.FS, folder, func(path string, entry fs.DirEntry, err error) error {
+			if err != nil || entry.IsDir() {
+				return err
+			}
+			text, err := fs.ReadFile(fixtures.FS, path)
+			files[tree+strings.TrimPrefix(path, folder+"/")] = scenario.File{Text: new(string(text))}
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return s.Write(ctx, files)
+}
+
+// loadShard is nil unless the scenario is a plan.
+func (s *Site) loadShard() *agent.LoadShard {
+	if !s.plan.Scenario.IsPlan() {
+		return nil
+	}
+	shard := &agent.LoadShard{Remember: s.longestTimeout() + time.Minute}
+	if d := s.plan.Deployment; d != nil {
+		shard.Key, shard.OwnJobsOnly, shard.NoMine = d.Key.PEM(), !d.AnswerAll, !d.WriteMine
+	}
+	return shard
+}
+
+func (s *Site) longestTimeout() (longest time.Duration) {
+	for _, op := range s.plan.Scenario.LoadOperations() {
+		longest = max(longest, op.Timeout)
+	}
+	return longest
+}
+
+// Rig gets a site that has started ready for load steps.
+func (s *Site) Rig(ctx context.Context) (load.Rig, error) {
+	rig := load.Rig{Prefix: s.Shards[0].prefix, Caller: s.hosts[0].Client}
+	for _, shard := range s.Shards {
+		rig.Shards = append(rig.Shards, load.Shard{Host: shard.Host.Client, Minions: shard.Minions})
+	}
+	for _, host := range s.hosts {
+		rig.Hosts = append(rig.Hosts, host.Client)
+	}
+	var access caller.Access
+	mine := true
+	if d := s.plan.Deployment; d != nil {
+		access, mine, rig.OpenFiles = d.Access, d.WriteMine, probe.OpenFileLimit(d.PID)
+	} else {
+		master := s.Daemon(s.Shards[0].Node.Masters[0])
+		access.ConfigDir, rig.Caller, rig.OpenFiles = master.ConfigDir(), master.Host.Client, master.Host.Info.OpenFiles
+		rig.OpenFiles = cmp.Or(uint64(master.Limits.OpenFiles), rig.OpenFiles)
+		if api := s.DaemonsWith(scenario.API); len(api) > 0 && api[0].Host == master.Host && s.Running(api[0]) {
+			access.API = caller.API{URL: "http://" + s.apiAddress(), User: apiUser, Password: s.secret, Backend: apiBackend}
+		}
+	}
+	rig.Lacks = func(op scenario.Operation) string { return lacks(op, access, mine) }
+	if !access.CanPublish() {
+		return rig, nil
+	}
+	return rig, rig.Caller.OpenCaller(ctx, caller.Config{
+		Access: access, Prefix: rig.Prefix, Clients: s.plan.Scenario.JobClients(), LongestTimeout: s.longestTimeout(),
+	})
+}
+
+func lacks(op scenario.Operation, access caller.Access, mine bool) string {
+	switch {
+	case op.NeedsAPI() && access.API.URL == "":
+		return "it goes through salt-api, which takes --api"
+	case op.Job != nil && !access.CanPublish():
+		return "publishing jobs takes --config-dir or --api"
+	case op.Minion != nil && *op.Minion == scenario.MinionMine && !mine:
+		return "writing mine data to a running master takes --write-mine"
+	}
+	return ""
+}

@@ -1,0 +1,30 @@
+format: 1
+name: key-rotation
+summary: A deleted key makes the master rotate its AES key, and the whole fleet signs in again
+params:
+  minions: 200
+  duration: 30s
+  profile: default
+  # Salt looks for a request to rotate once per loop_interval, a minute by default.
+  master: {loop_interval: 1}
+nodes:
+  master: {config: $master}
+  fleet: {virtual: $minions, profile: $profile}
+steps:
+  - name: before
+    load:
+      duration: 1s
+      operations:
+        - {name: ping, job: {fun: test.ping}}
+  - parallel:
+      - {name: delete-a-key, salt-key: [--delete, sim-00001]}
+      - {name: rotation, wait: {event: key, since: before}}
+  # Nobody tells the minions. They find out together, from the first job that they cannot read.
+  - name: after
+    load:
+      duration: $duration
+      operations:
+        - {name: ping, job: {fun: test.ping}, rate: 1/10s, timeout: 5m}
+checks:
+  - threshold: 'after:auth.per-minion >= 1'
+  - threshold: 'after:ping.p99 < 1m'
