@@ -1,0 +1,98 @@
+package saltsim
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/saltsim/saltsim/harness/internal/scenario"
+)
+
+// Step is a step that has run.
+type Step struct {
+	site *Site
+	name string
+	// inner names the step and those inside it, and checks those that it was given.
+	inner, checks []string
+}
+
+// Run plays one step, such as `salt: {tgt: '*', fun: test.ping}`, and returns when it is over. The error is for a step
+// that is wrong or could not be played; what Salt made of it is for the matchers.
+//
+// Any checks, which refer to the step by its `name`, have their measurements taken while it runs. PassChecks judges
+// them, and so does Close.
+func (s *Site) Run(ctx context.Context, step string, checks ...string) (*Step, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.closed {
+		return nil, errClosed
+	}
+	longer, err := s.script.with("steps", step)
+	if err == nil {
+		longer, err = longer.with("checks", checks...)
+	}
+	if err != nil {
+		return nil, err
+	}
+	source, next, err := longer.load()
+	if err != nil {
+		return nil, err
+	} else if err := s.canPlay(next); err != nil {
+		return nil, err
+	}
+	last := &next.Steps[len(next.Steps)-1]
+	played := &Step{site: s, name: last.Name}
+	for _, inner := range last.Flatten() {
+		played.inner = append(played.inner, inner.Name)
+	}
+	for _, c := range next.Checks[len(next.Checks)-len(checks):] {
+		played.checks = append(played.checks, c.Name)
+	}
+	s.script, s.source, s.scenario = longer, source, next
+	if err := s.session.Step(ctx, measured(next, last), last); err != nil {
+		return nil, err
+	}
+	return played, nil
+}
+
+// canPlay refuses what the site would have had to know of when it started.
+func (s *Site) canPlay(next *scenario.Scenario) error {
+	if s.onDocker && next.NeedsPython() && !s.opened.NeedsPython() {
+		return errors.New("containers get Python only if the site starts with a .py file among its files")
+	}
+	for name, node := range next.Nodes {
+		for _, master := range node.Masters {
+			proxied, toxic := next.Proxied(name, master)
+			if hasProxy, hasToxic := s.opened.Proxied(name, master); proxied && !hasProxy || toxic && !hasToxic {
+				return errors.New("a fault of the network needs Options.Proxies")
+			}
+		}
+	}
+	return nil
+}
+
+// measured has the engine take what the matchers may ask for later. It measures only what a check is going to judge.
+func measured(s *scenario.Scenario, step *scenario.Step) *scenario.Scenario {
+	more := *s
+	more.Checks = append(slices.Clone(s.Checks), scenario.Check{Events: &scenario.Events{Tag: "*", Node: s.DefaultMaster(), Since: step.Name}})
+	if step.Flood != nil || step.Repeat != nil && *step.Repeat > 1 {
+		more.Checks = append(more.Checks, scenario.Check{NoFDLeak: &scenario.NoFDLeak{Per: step.Name}})
+	}
+	return &more
+}
+
+// Decode unmarshals the step's last result as JSON. That of a `salt` command has the answers by minion.
+func (s *Step) Decode(into any) error {
+	for _, entry := range slices.Backward(s.site.session.Record().Entries) {
+		if op := entry.Operation; op == nil || !slices.Contains(s.inner, op.Step) {
+			continue
+		} else if op.Result == nil {
+			return fmt.Errorf("`%s` gave no result, with status %d: %s", op.Command, op.Status, op.Output)
+		} else {
+			return json.Unmarshal(op.Result, into)
+		}
+	}
+	return fmt.Errorf("step %s ran no command", s.name)
+}
