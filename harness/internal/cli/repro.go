@@ -85,6 +85,9 @@ func (o *options) repro(ctx context.Context, selector string, keep bool) error {
 			telling = append(telling, known.Fails)
 		}
 	}
+	if fails := entry.Upstream.Fails; fails != "" && (defect == "" || len(telling) == 0) {
+		telling = []string{fails}
+	}
 	if !seeded {
 		defect = ""
 	}

@@ -44,7 +44,9 @@ func (o *options) newRunner(ctx context.Context, trials []trial) (*runner, error
 		} else if s, err := t.entry.Source.Load(t.params); err != nil {
 			problems = append(problems, err)
 		} else {
-			largest = max(largest, s.VirtualMinions())
+			for _, master := range s.NodesWith(scenario.Master) {
+				largest = max(largest, s.VirtualMinionsOf(master.Name))
+			}
 		}
 	}
 	var treesErr error
@@ -134,7 +136,7 @@ func (r *runner) playOn(ctx context.Context, t trial, transport string) (result.
 	s.Master.Defect, s.Minions.Defect = t.defect, t.defect
 	title := t.title() + " (" + transport + ")"
 	record, err := engine.Play(ctx, engine.Run{
-		Source: t.entry.Source, Params: t.params, Runtime: s.Runtime, Master: s.Master, Minions: s.Minions,
+		Source: t.entry.Source, Params: t.params, Files: r.trees, Runtime: s.Runtime, Master: s.Master, Minions: s.Minions,
 		Transport: transport, Seed: r.seed, Dir: filepath.Join(r.out, t.folder(transport)),
 		Progress: func(activity string, done, total int) { r.progress.update(title+": "+activity, done, total) },
 		Hold:     r.hold,

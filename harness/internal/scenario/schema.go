@@ -58,10 +58,23 @@ func knownWords(key string) []string {
 		return Transports
 	case "client":
 		return Clients
+	case "signal":
+		return Signals
+	case "role":
+		return words(append(slices.Clone(DaemonRoles), Fleet))
+	case "of":
+		return words(Measures)
 	case "tgt_type":
 		return slices.Sorted(maps.Keys(TargetFlags))
 	}
 	return nil
+}
+
+func words[T ~string](values []T) (texts []string) {
+	for _, v := range values {
+		texts = append(texts, string(v))
+	}
+	return texts
 }
 
 type definitions map[string]*schema

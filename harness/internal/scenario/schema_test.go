@@ -45,7 +45,9 @@ var _ = Describe("The JSON Schema", Ordered, func() {
 		entries, err := scenario.BuiltIn()
 		Expect(err).NotTo(HaveOccurred())
 		Expect(entries).NotTo(BeEmpty())
-		for _, entry := range entries {
+		examples, err := scenario.Select([]string{"../../cmd/saltsim/testdata/language"})
+		Expect(err).NotTo(HaveOccurred())
+		for _, entry := range append(entries, examples...) {
 			Expect(validate(entry.Source.Text)).To(Succeed(), entry.Name)
 		}
 	})

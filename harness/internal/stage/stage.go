@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/saltsim/saltsim/harness/internal/keeper"
 	"github.com/saltsim/saltsim/harness/internal/runtime"
 	"github.com/saltsim/saltsim/harness/internal/scenario"
 	"github.com/saltsim/saltsim/harness/internal/target"
@@ -121,6 +122,11 @@ func (s Stage) Lacks(ctx context.Context, wanted *scenario.Scenario) string {
 		}
 		if node.OnMaster && !s.canShareHost() {
 			return fmt.Sprintf("%s runs on the master's host, which cannot be made from both %s and %s", node.Name, s.Master, s.Minions)
+		}
+	}
+	if process, ok := s.Runtime.(runtime.Process); ok && wanted.NeedsHostNames() {
+		if err := keeper.CanNameHosts(process.Saltsim); err != nil {
+			return err.Error()
 		}
 	}
 	if wanted.NeedsPython() && (s.borrowsPython(ctx, s.Master) || s.borrowsPython(ctx, s.Minions)) {
