@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"path/filepath"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -54,6 +55,9 @@ func (o *options) runnerFor(ctx context.Context, rows []row) (*runner, error) {
 		return nil, err
 	}
 	plan := runPlan{Command: commandLine()}
+	if o.pillar != "" {
+		plan.Pillar, _ = filepath.Abs(o.pillar) // It has just been read.
+	}
 	for _, w := range rows {
 		planned := plannedRow{
 			Name: w.first().entry.Name, Variant: w.variant, Target: r.stages[w.first().target].Master.String(),
