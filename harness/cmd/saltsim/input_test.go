@@ -31,6 +31,18 @@ var _ = Describe("Input", func() {
 		Entry(nil, "no such file", "validate", "missing.yaml"),
 		Entry(nil, "--master takes HOST:PORT", "swarm", "--minions", "3"),
 		Entry(nil, "--shard takes I/N", "swarm", "--master", "127.0.0.1:1", "--minions", "3", "--shard", "0/2"),
+		Entry(nil, "--shard takes I/N", "run", "--shard", "3/2"),
+		Entry(nil, "--jobs must be between 1 and 64", "prove", "--jobs", "0"),
+		Entry(nil, "--repeat must be between 1 and 1000", "run", "--repeat", "-1"),
+		Entry(nil, "given twice", "run", "--target", "go", "--target", "go"),
+		Entry(nil, "repro takes one --target", "repro", "40245", "--target", "go", "--target", "."),
+		Entry(nil, "neither --repeat", "repro", "40245", "--keep", "--repeat", "2"),
+		Entry(nil, "no built-in scenario replays Salt issue 1", "repro", "1"),
+		Entry(nil, "or image:REF", "run", "--target", "image:"),
+		Entry(nil, "needs the docker runtime", "run", "--target", "image:salt", "--runtime", "process"),
+		Entry(nil, "the state tree: stat nowhere", "run", "--states", "nowhere"),
+		Entry(nil, "the pillar tree: /dev/null is not a folder", "run", "--pillar", "/dev/null"),
+		Entry(nil, "may hold only letters", "new", "my bug"),
 		Entry(nil, "unknown flag: --fast", "run", "--fast"),
 	)
 
@@ -53,6 +65,13 @@ var _ = Describe("Input", func() {
 		_, stderr := w.run(2, "run", "--runtime", "process", "--out", "work")
 		Expect(stderr).To(ContainSubstring("not a run of saltsim"))
 		Expect(os.ReadFile(filepath.Join(w.dir, "work/result.json"))).To(BeEquivalentTo("precious"))
+	})
+
+	It("refuses a tree that links to itself", func() {
+		w.write("states/web/init.sls", "")
+		Expect(os.Symlink("..", filepath.Join(w.dir, "states/web/up"))).To(Succeed())
+		_, stderr := w.run(2, "run", "--states", "states")
+		Expect(stderr).To(ContainSubstring("states/web/up links to a folder that holds it"))
 	})
 
 	It("finds the built-in scenarios valid, and lists them with their defects", func() {

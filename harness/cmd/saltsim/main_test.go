@@ -13,6 +13,7 @@ import (
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/gexec"
 
+	"github.com/saltsim/saltsim/implementation/x/saltgo"
 	"github.com/saltsim/saltsim/reports/x/result"
 )
 
@@ -102,4 +103,28 @@ func (w *workspace) processes() []string {
 
 func check(name string, verdict result.Verdict, message string) OmegaMatcher {
 	return And(HaveField("Name", name), HaveField("Verdict", verdict), HaveField("Message", MatchRegexp(message)))
+}
+
+func slow() {
+	if os.Getenv("SALTSIM_ALL") == "" {
+		Skip("slow; make test-all runs it")
+	}
+}
+
+func needDocker() {
+	if exec.Command("docker", "info").Run() != nil {
+		Skip("no Docker engine answers")
+	}
+}
+
+// salt writes a folder target: scripts that run a line of shell and then saltgo. It returns the folder.
+func (w *workspace) salt(folder, line string) string {
+	links := filepath.Join(w.dir, "links")
+	Expect(os.MkdirAll(links, 0o755)).To(Succeed())
+	for _, tool := range saltgo.Tools {
+		Expect(os.Symlink(program(), filepath.Join(links, tool))).To(Or(Succeed(), MatchError(os.ErrExist)))
+		script := w.write(filepath.Join(folder, tool), "#!/bin/sh\n"+line+"\nexec '"+filepath.Join(links, tool)+"' \"$@\"\n")
+		Expect(os.Chmod(filepath.Join(w.dir, script), 0o755)).To(Succeed())
+	}
+	return folder
 }

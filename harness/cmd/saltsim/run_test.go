@@ -102,9 +102,7 @@ nodes: {master: {config: {hash_type: crc7}}}
 	})
 
 	It("leaves no container after kill -9, and clean removes the network", Label("docker"), func() {
-		if exec.Command("docker", "info").Run() != nil {
-			Skip("no Docker engine answers")
-		}
+		needDocker()
 		session := w.start("run", "--runtime", "docker", w.write("s.yaml", lingering))
 		Eventually(session.Err).Should(gbytes.Say(": linger"))
 		ours := fmt.Sprint("label=saltsim.owner=", session.Command.Process.Pid)

@@ -13,7 +13,7 @@ import (
 const (
 	mendTemporaryFolder = "set TMPDIR to a short path that you may write to, such as /tmp"
 	// A socket's path has 107 bytes, and a site needs the rest of them below the temporary folder.
-	longestTemporaryFolder = 45
+	longestTemporaryFolder = 43
 	// A rough allowance, which errs high for saltgo.
 	siteMemory      = 512 << 20
 	memoryPerMinion = 256 << 10
