@@ -1,7 +1,7 @@
 # Go's test cache cannot see into the programs that specs build and start, so it is off.
 GO_TEST = go test -count=1 -race -trimpath -timeout 30m
 
-.PHONY: build sim dist test test-all lint clean
+.PHONY: bench build sim dist test test-all lint clean
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/ ./harness/cmd/saltsim ./implementation/cmd/saltgo
@@ -17,6 +17,9 @@ test:
 
 test-all:
 	SALTSIM_ALL=1 $(GO_TEST) ./...
+
+bench: build
+	go test ./harness/internal/bench -count=1 -timeout 60m -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 1x
 
 lint:
 	ci/lint
