@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"sync"
 	"sync/atomic"
 
 	"github.com/go-zeromq/zmq4"
@@ -51,6 +52,14 @@ type Conn struct {
 // Everything is written through send, each message in one call; limit bounds
 // the bytes of a message received.
 func Open(conn net.Conn, send func([]byte) error, role Role, identity string, limit int) (c *Conn, err error) {
+	// The handshake takes twice the stack that reading does, and the caller's goroutine would keep that for good.
+	var shaking sync.WaitGroup
+	shaking.Go(func() { c, err = shakeHands(conn, send, role, identity, limit) })
+	shaking.Wait()
+	return c, err
+}
+
+func shakeHands(conn net.Conn, send func([]byte) error, role Role, identity string, limit int) (c *Conn, err error) {
 	defer recoverMalformed(&err)
 	if len(identity) > maxIdentityBytes {
 		identity = ""
