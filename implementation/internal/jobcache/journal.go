@@ -3,14 +3,19 @@ package jobcache
 import (
 	"errors"
 	"io/fs"
+	"log/slog"
 	"os"
 	"sync"
 	"syscall"
+	"time"
 )
 
 // idleJournals is how many jobs are remembered between returns. A forgotten job
 // costs one scan of its file when its next return comes.
 const idleJournals = 1024
+
+// burst is how close together returns must come for their file to stay open, and how long it then does.
+const burst = 20 * time.Millisecond
 
 // journal appends to one job's returns file. Returns that arrive during a write
 // share the next one.
@@ -23,6 +28,9 @@ type journal struct {
 	writing sync.Mutex // held during a write; guards the fields below and batch results
 	checked bool
 	path    string // empty if returns are discarded
+	// file stays open for a moment once returns come in quick succession.
+	file      *os.File
+	lastWrite time.Time
 }
 
 type batch struct {
@@ -95,7 +103,28 @@ func (j *journal) write(records []byte, locate func() (string, error)) (err erro
 	if err != nil || j.path == "" {
 		return err
 	}
-	return appendFile(j.path, records)
+	now := time.Now()
+	inBurst := now.Sub(j.lastWrite) < burst
+	if j.lastWrite = now; j.file == nil && !inBurst {
+		return appendFile(j.path, records)
+	}
+	if j.file == nil {
+		if j.file, err = os.OpenFile(j.path, os.O_WRONLY|os.O_APPEND, 0); err != nil {
+			return err
+		}
+		time.AfterFunc(burst, j.closeFile)
+	}
+	_, err = j.file.Write(records)
+	return err
+}
+
+func (j *journal) closeFile() {
+	j.writing.Lock()
+	defer j.writing.Unlock()
+	if err := j.file.Close(); err != nil {
+		slog.Error("Cannot close a job's returns", "error", err)
+	}
+	j.file = nil
 }
 
 // appendFile costs three system calls; os.OpenFile would add five to offer the
