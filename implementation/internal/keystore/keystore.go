@@ -4,6 +4,7 @@
 package keystore
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -105,11 +106,18 @@ func (s *Store) List(state State) ([]string, error) {
 			ids = append(ids, entry.Name())
 		}
 	}
-	slices.SortStableFunc(ids, func(a, b string) int { return strings.Compare(strings.ToLower(a), strings.ToLower(b)) })
+	Sort(ids)
 	if settled {
 		s.listings[state] = listing{stamp, ids}
 	}
 	return ids, nil
+}
+
+// Sort puts ids in the order of List.
+func Sort(ids []string) {
+	slices.SortFunc(ids, func(a, b string) int {
+		return cmp.Or(strings.Compare(strings.ToLower(a), strings.ToLower(b)), strings.Compare(a, b))
+	})
 }
 
 // Read returns a key's PEM text. The error is fs.ErrNotExist if there is none.

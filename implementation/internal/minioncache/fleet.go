@@ -54,6 +54,16 @@ func (f *Fleet) Select(query Query) (Selection, error) {
 			selection.Missing = append(selection.Missing, id)
 		}
 	}
+	// A job for a few ids must not cost more in a larger fleet.
+	if only := matcher.Only(); only != nil {
+		for _, id := range only {
+			if f.Keys.Has(keystore.Accepted, id) {
+				selection.Minions = append(selection.Minions, id)
+			}
+		}
+		keystore.Sort(selection.Minions)
+		return selection, nil
+	}
 	accepted, err := f.Keys.List(keystore.Accepted)
 	for _, id := range accepted {
 		if f.matches(matcher, id, query.KnownOnly) {

@@ -35,6 +35,7 @@ type Matcher struct {
 	needsData bool
 	inPillar  bool
 	listed    []string
+	only      []string
 }
 
 // minion is what a term is tried on. Without data, only the id is known.
@@ -78,6 +79,7 @@ func Compile(tgt any, tgtType string, options Options) (*Matcher, error) {
 	switch tgtType {
 	case "list":
 		c.matcher.root = c.list(words(tgt, splitCommas))
+		c.matcher.only = c.matcher.listed
 	case "compound", "compound_pillar_exact":
 		c.ExactPillar = c.ExactPillar || tgtType != "compound"
 		c.matcher.root, err = c.compound(words(tgt, strings.Fields))
@@ -86,7 +88,11 @@ func Compile(tgt any, tgtType string, options Options) (*Matcher, error) {
 		case nil, []any, []string:
 			return nil, fmt.Errorf("a target of type %q must be text", tgtType)
 		}
-		c.matcher.root, err = c.simple(pyval.Str(tgt), tgtType, options.Delimiter)
+		pattern := pyval.Str(tgt)
+		c.matcher.root, err = c.simple(pattern, tgtType, options.Delimiter)
+		if (tgtType == "" || tgtType == "glob") && isLiteral(pattern) {
+			c.matcher.only = []string{pattern}
+		}
 	}
 	if err != nil {
 		return nil, err
@@ -114,6 +120,9 @@ func (m *Matcher) NeedsPillar() bool { return m.inPillar }
 
 // Listed returns the ids that the target asks for by name in lists.
 func (m *Matcher) Listed() []string { return m.listed }
+
+// Only returns all the ids that the target matches if it is nothing but ids, and otherwise nil.
+func (m *Matcher) Only() []string { return m.only }
 
 type compiler struct {
 	Options
@@ -147,11 +156,13 @@ func (c *compiler) simple(pattern, tgtType, delimiter string) (term, error) {
 	return nil, fmt.Errorf("target type %.100q is %w", tgtType, ErrNotAvailable)
 }
 
+func isLiteral(glob string) bool { return !strings.ContainsAny(glob, "*?[") }
+
 func globTerm(pattern string) term {
 	switch {
 	case pattern == "*":
 		return func(minion) truth { return yes }
-	case !strings.ContainsAny(pattern, "*?["):
+	case isLiteral(pattern):
 		return func(m minion) truth { return truthOf(m.id == pattern) }
 	}
 	return func(m minion) truth { return truthOf(pyval.Fnmatch(m.id, pattern)) }

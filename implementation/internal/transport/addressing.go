@@ -1,6 +1,8 @@
 package transport
 
 import (
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/saltsim/saltsim/implementation/internal/transport/tcp"
@@ -11,13 +13,14 @@ import (
 const maxPublicationFraming = 64
 
 // address returns a function that gives the message a subscriber should get, or nil.
-func (p *Publisher) address(envelope []byte, ids []string) func(*subscriber) []byte {
+// If only some can get one, it also returns their keys in the directory.
+func (p *Publisher) address(envelope []byte, ids []string) (messageFor func(*subscriber) []byte, keys []string) {
 	switch {
 	case p.config.Kind == TCP:
 		if p.options.OrderMasters {
 			ids = nil // the minions behind a syndic are not among them
 		}
-		return addressByID(tcp.EncodePublication(envelope), ids)
+		return addressByID(tcp.EncodePublication(envelope), ids), append(keys, ids...)
 	case !p.options.Filtering:
 		message := zeromq.Encode("", envelope)
 		return func(s *subscriber) []byte {
@@ -27,7 +30,7 @@ func (p *Publisher) address(envelope []byte, ids []string) func(*subscriber) []b
 				}
 			}
 			return nil
-		}
+		}, nil
 	}
 	topics := make(map[string]bool, len(ids)+1)
 	for _, id := range ids {
@@ -35,10 +38,11 @@ func (p *Publisher) address(envelope []byte, ids []string) func(*subscriber) []b
 	}
 	if len(ids) == 0 {
 		topics[zeromq.BroadcastTopic] = true
+		return addressByTopic(envelope, topics), nil
 	} else if p.options.OrderMasters {
 		topics[zeromq.SyndicTopic] = true
 	}
-	return addressByTopic(envelope, topics)
+	return addressByTopic(envelope, topics), slices.AppendSeq([]string{anyTopic}, maps.Keys(topics))
 }
 
 func addressByID(message []byte, ids []string) func(*subscriber) []byte {
@@ -72,10 +76,14 @@ func addressByTopic(envelope []byte, topics map[string]bool) func(*subscriber) [
 	}
 }
 
-func matchTopic(prefix string, topics map[string]bool) (string, bool) {
-	// Minions subscribe to whole topics, which need no search.
+// isWholeTopic holds for what minions subscribe to, which needs no search.
+func isWholeTopic(prefix string) bool {
 	const minionTopicLength = 40
-	if len(prefix) >= minionTopicLength || prefix == zeromq.BroadcastTopic || prefix == zeromq.SyndicTopic {
+	return len(prefix) >= minionTopicLength || prefix == zeromq.BroadcastTopic || prefix == zeromq.SyndicTopic
+}
+
+func matchTopic(prefix string, topics map[string]bool) (string, bool) {
+	if isWholeTopic(prefix) {
 		return prefix, topics[prefix]
 	}
 	for topic := range topics {

@@ -46,6 +46,7 @@ type Publisher struct {
 	// mu also orders publications, so that every subscriber gets them in one order.
 	mu          sync.Mutex
 	subscribers map[*subscriber]struct{}
+	directory   directory
 }
 
 type subscriber struct {
@@ -53,12 +54,13 @@ type subscriber struct {
 	remote net.Addr
 	id     string
 	topics []string
+	filed  []string      // its keys in the directory
 	silent time.Duration // since the first unanswered ping
 }
 
 // ListenPublish binds the publish port.
 func ListenPublish(config PublisherConfig) (*Publisher, error) {
-	p := &Publisher{options: config, subscribers: map[*subscriber]struct{}{}}
+	p := &Publisher{options: config, subscribers: map[*subscriber]struct{}{}, directory: directory{}}
 	if err := p.listen(config.ServerConfig); err != nil {
 		return nil, err
 	}
@@ -95,6 +97,7 @@ func (p *Publisher) serveSubscriber(conn net.Conn) error {
 	}
 	p.mu.Lock()
 	delete(p.subscribers, s)
+	p.directory.file(s, nil)
 	p.mu.Unlock()
 	return err
 }
@@ -117,6 +120,9 @@ func (p *Publisher) readSubscription(s *subscriber) error {
 	if len(s.topics) > maxTopics {
 		return fmt.Errorf("a subscriber wants more than %d topics", maxTopics)
 	}
+	if p.options.Filtering {
+		p.directory.file(s, keysOfTopics(s.topics))
+	}
 	return nil
 }
 
@@ -136,6 +142,7 @@ func (p *Publisher) readHello(s *subscriber) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	s.id = id
+	p.directory.file(s, []string{id})
 	return nil
 }
 
@@ -146,11 +153,14 @@ func (p *Publisher) Publish(envelope []byte, ids []string) (int, error) {
 	if limit := p.config.limit() - maxPublicationFraming; len(envelope) > limit {
 		return 0, fmt.Errorf("%w: a publication of %d bytes, limit %d", ErrTooLarge, len(envelope), limit)
 	}
-	messageFor := p.address(envelope, ids)
+	messageFor, keys := p.address(envelope, ids)
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	sent := 0
-	for s := range p.subscribers {
+	sent, candidates := 0, p.subscribers
+	if keys != nil {
+		candidates = p.directory.find(keys)
+	}
+	for s := range candidates {
 		if p.deliver(s, messageFor(s)) {
 			sent++
 		}
