@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"runtime/debug"
 	"slices"
+	"strconv"
 	"testing"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -38,11 +39,16 @@ var _ = BeforeSuite(func() {
 	DeferCleanup(gexec.CleanupBuildArtifacts)
 })
 
-// run runs one scenario. What saltsim prints is shown if the spec fails.
 func run(ctx SpecContext, args ...string) result.Scenario {
 	GinkgoHelper()
+	return play(ctx, "run", args...)
+}
+
+// play gives one scenario to a command of saltsim. What that prints is shown if the spec fails.
+func play(ctx SpecContext, command string, args ...string) result.Scenario {
+	GinkgoHelper()
 	out := GinkgoT().TempDir()
-	cmd := exec.CommandContext(ctx, saltsim, append([]string{"run", "--runtime", "process", "--out", out}, args...)...)
+	cmd := exec.CommandContext(ctx, saltsim, append([]string{command, "--runtime", "process", "--out", out}, args...)...)
 	cmd.Env = append(os.Environ(), "GORACE=halt_on_error=1 atexit_sleep_ms=0")
 	cmd.Stdout, cmd.Stderr = GinkgoWriter, GinkgoWriter
 	_ = cmd.Run()
@@ -55,13 +61,24 @@ func run(ctx SpecContext, args ...string) result.Scenario {
 	return outcome.Scenarios[0]
 }
 
+// fewMinions takes the place of a large fleet. The history's fleets are no larger than their bugs need.
+const fewMinions = 50
+
+func skipUnlessAll() {
+	if os.Getenv("SALTSIM_ALL") == "" && GinkgoLabelFilter() == "" {
+		Skip("slow; make test-all runs it")
+	}
+}
+
 var _ = Describe("On saltgo", func() {
 	paths, err := fs.Glob(scenarios.FS, "*.yaml")
 	Expect(err).NotTo(HaveOccurred())
 	for _, path := range paths {
 		var file struct {
-			Name string
-			Tags []string
+			Name    string
+			Tags    []string
+			Params  struct{ Minions int }
+			Defects []struct{ Name string }
 		}
 		text, err := fs.ReadFile(scenarios.FS, path)
 		Expect(err).NotTo(HaveOccurred())
@@ -69,10 +86,26 @@ var _ = Describe("On saltgo", func() {
 
 		It(file.Name+" passes", Label(file.Tags...), func(ctx SpecContext) {
 			Expect(path).To(Equal(file.Name + ".yaml"))
-			if !slices.Contains(file.Tags, "core") && os.Getenv("SALTSIM_ALL") == "" && GinkgoLabelFilter() == "" {
-				Skip("not a core scenario; make test-all runs it")
+			if !slices.Contains(file.Tags, "core") {
+				skipUnlessAll()
 			}
-			Expect(run(ctx, file.Name, "--minions", "50")).To(And(HaveField("Verdict", result.Pass), HaveField("Minions", 50)))
+			if slices.Contains(file.Tags, "history") || file.Params.Minions <= fewMinions {
+				Expect(run(ctx, file.Name).Verdict).To(Equal(result.Pass))
+				return
+			}
+			Expect(run(ctx, file.Name, "--minions", strconv.Itoa(fewMinions))).
+				To(And(HaveField("Verdict", result.Pass), HaveField("Minions", fewMinions)))
 		})
+
+		if len(file.Defects) > 0 {
+			It(file.Name+" catches its defects", Label(file.Tags...), Label("prove"), func(ctx SpecContext) {
+				skipUnlessAll()
+				proofs := play(ctx, "prove", file.Name)
+				Expect(proofs.Verdict).To(Equal(result.Pass))
+				for _, defect := range file.Defects {
+					Expect(proofs.Checks).To(ContainElement(HaveField("Name", "defect "+defect.Name)))
+				}
+			})
+		}
 	}
 })

@@ -3,41 +3,105 @@ package track
 import (
 	"bytes"
 	"compress/gzip"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"path"
+	"regexp"
+	"slices"
+	"strings"
 
+	"github.com/saltsim/saltsim/harness/internal/check"
+	"github.com/saltsim/saltsim/harness/internal/scenario"
 	"github.com/saltsim/saltsim/reports/x/record"
 	"github.com/saltsim/saltsim/reports/x/result"
 )
 
-// Trim makes a run on a real Salt fit to keep: no log text and no local path. It returns the compressed record and
-// its path below fixtures/records.
-func Trim(r *record.Record) (name string, content []byte, err error) {
-	sighting, err := judge(r)
+// These apply to JSON text, so no match may pass a quote or split an escape.
+var (
+	localFolders = regexp.MustCompile(`(^|[^\w.@-]|\\[nt])/(?:tmp|var/tmp|home|root|opt|work|mnt|Users)/(?:[^\s"\\/]*/)*`)
+	pemBlock     = regexp.MustCompile(`-----BEGIN [^"]*?-----END [A-Z ]+-----`)
+	token        = regexp.MustCompile(`"token":"[^"\\]+"`)
+)
+
+// Trim makes a run of s on a real Salt fit to keep: small, and without log text, keys or local paths. It returns
+// the compressed record and its path below fixtures/records.
+func Trim(s *scenario.Scenario, r *record.Record) (name string, content []byte, err error) {
+	sighting, err := Judge(s, r)
 	switch {
 	case err != nil:
 		return "", nil, err
-	case r.Header.Target == "go":
-		return "", nil, errors.New("this run was on saltgo, not on a real Salt")
+	case r.Header.Target == "go" || r.Header.Defect != "" || numbers(sighting.Version) == nil:
+		return "", nil, errors.New("this run was not on a real Salt")
 	case sighting.Verdict == result.Inconclusive:
-		return "", nil, errors.New("this run neither passed nor showed the scenario's bug")
+		return "", nil, fmt.Errorf("this run neither passed nor showed the scenario's bug: %s", describe(sighting.Others))
 	}
-	var file bytes.Buffer
-	compressed := gzip.NewWriter(&file)
-	header := r.Header
-	header.Target = "salt " + sighting.Version
-	writer, err := record.NewWriter(compressed, header)
-	for i := 0; err == nil && i < len(r.Entries); i++ {
-		entry := r.Entries[i]
-		if entry.Operation != nil {
-			entry.Operation.Output = ""
-		} else if entry.Exit != nil {
-			entry.Exit.Log = ""
+	kept := &record.Record{Header: r.Header}
+	kept.Header.Target = "salt " + sighting.Version
+	for _, entry := range r.Entries {
+		if entry, err = scrub(entry); err != nil {
+			return "", nil, err
 		}
-		err = writer.Write(entry)
+		kept.Entries = append(kept.Entries, entry)
+	}
+	if !sameVerdicts(r, kept) {
+		return "", nil, errors.New("a verdict of this run rests on log text, a key or a local path")
+	}
+	// Periodic samples are most of a record, and only a stall or a spin is judged by them.
+	thin := &record.Record{Header: kept.Header, Entries: slices.DeleteFunc(slices.Clone(kept.Entries), func(e record.Entry) bool {
+		return e.Sample != nil && e.Sample.Purpose == record.Periodic
+	})}
+	if sameVerdicts(r, thin) {
+		kept = thin
+	}
+	content, err = compress(kept)
+	name = fmt.Sprintf("%s.%s.%s.jsonl.gz", sighting.Version, r.Header.Transport, sighting.Verdict)
+	return path.Join(s.Name, name), content, err
+}
+
+// scrub returns a copy of an entry. Of a local path it leaves the last element.
+func scrub(entry record.Entry) (clean record.Entry, err error) {
+	text, err := json.Marshal(entry)
+	if err != nil {
+		return clean, err
+	}
+	text = localFolders.ReplaceAll(text, []byte("$1.../"))
+	text = pemBlock.ReplaceAll(text, []byte("(a key)"))
+	text = token.ReplaceAll(text, []byte(`"token":""`))
+	err = json.Unmarshal(text, &clean)
+	switch {
+	case clean.Operation != nil:
+		clean.Operation.Output = ""
+	case clean.Exit != nil:
+		clean.Exit.Log = ""
+	case clean.Stall != nil:
+		clean.Stall.Stacks = nil
+	}
+	return clean, err
+}
+
+func sameVerdicts(a, b *record.Record) bool {
+	first, errA := check.Judge(a)
+	second, errB := check.Judge(b)
+	return errA == nil && errB == nil &&
+		slices.EqualFunc(first.Checks, second.Checks, func(x, y result.Check) bool { return x.Verdict == y.Verdict })
+}
+
+func compress(r *record.Record) ([]byte, error) {
+	var file bytes.Buffer
+	compressed, _ := gzip.NewWriterLevel(&file, gzip.BestCompression) // a valid level cannot fail
+	writer, err := record.NewWriter(compressed, r.Header)
+	for i := 0; err == nil && i < len(r.Entries); i++ {
+		err = writer.Write(r.Entries[i])
 	}
 	err = errors.Join(err, compressed.Close())
-	name = fmt.Sprintf("%s.%s.%s.jsonl.gz", sighting.Version, header.Transport, sighting.Verdict)
-	return path.Join(header.Scenario, name), file.Bytes(), err
+	return file.Bytes(), err
+}
+
+func describe(checks []result.Check) string {
+	var parts []string
+	for _, c := range checks {
+		parts = append(parts, fmt.Sprintf("%s (%s)", c.Name, c.Verdict))
+	}
+	return strings.Join(parts, ", ")
 }

@@ -9,17 +9,20 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/saltsim/saltsim/harness/internal/scenario"
 	"github.com/saltsim/saltsim/harness/internal/track"
 	"github.com/saltsim/saltsim/reports/x/record"
 )
 
 func main() {
+	status := 0
 	for _, path := range os.Args[1:] {
 		if err := keep(path); err != nil {
 			fmt.Fprintf(os.Stderr, "%s: %v\n", path, err)
-			os.Exit(1)
+			status = 1
 		}
 	}
+	os.Exit(status)
 }
 
 func keep(path string) error {
@@ -31,7 +34,11 @@ func keep(path string) error {
 	if err != nil {
 		return err
 	}
-	name, content, err := track.Trim(r)
+	entries, err := scenario.Select([]string{r.Header.Scenario})
+	if err != nil {
+		return err
+	}
+	name, content, err := track.Trim(entries[0].Scenario, r)
 	if err != nil {
 		return err
 	}

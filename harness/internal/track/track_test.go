@@ -1,0 +1,130 @@
+package track
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/json"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"testing"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/saltsim/saltsim/fixtures"
+	"github.com/saltsim/saltsim/harness/internal/scenario"
+	"github.com/saltsim/saltsim/reports/x/record"
+	"github.com/saltsim/saltsim/reports/x/result"
+)
+
+func TestTrack(t *testing.T) {
+	RegisterFailHandler(Fail)
+	RunSpecs(t, "Track record")
+}
+
+func must[T any](v T, err error) T {
+	GinkgoHelper()
+	Expect(err).NotTo(HaveOccurred())
+	return v
+}
+
+func unzip(content []byte) string {
+	return string(must(io.ReadAll(must(gzip.NewReader(bytes.NewReader(content))))))
+}
+
+func builtIn(name string) scenario.Entry { return must(scenario.Select([]string{name}))[0] }
+
+var _ = Describe("A run kept from real Salt", func() {
+	for _, file := range must(fs.Glob(fixtures.FS, "records/*/*")) {
+		It(file+" has the verdict in its name, and nothing private", func() {
+			entry, r := builtIn(path.Base(path.Dir(file))), must(Read(file))
+			name := func() string {
+				sighting := must(Judge(entry.Scenario, r))
+				return sighting.Version + "." + r.Header.Transport + "." + string(sighting.Verdict) + ".jsonl.gz"
+			}
+			Expect(name()).To(Equal(path.Base(file)))
+			r.Header.Source = string(entry.Source.Text)
+			Expect(name()).To(Equal(path.Base(file)), "the scenario's checks, as they are now, judge this run otherwise")
+
+			content := must(fixtures.FS.ReadFile(file))
+			Expect(len(content)).To(BeNumerically("<", 256<<10))
+			text := unzip(content)
+			Expect(localFolders.FindString(text)).To(BeEmpty())
+			for _, private := range []string{"-----BEGIN", `"log":"`, `"output":"`} {
+				Expect(bytes.Contains([]byte(text), []byte(private))).To(BeFalse(), private)
+			}
+		})
+	}
+})
+
+var _ = Describe("The track record", func() {
+	It("is what docs/track-record.md shows", func() {
+		page := string(must(os.ReadFile("../../../docs/track-record.md")))
+		Expect(page).To(Equal(must(Page(page))), "run: go run ./harness/internal/track/table")
+	})
+
+	It("names the check of each bug in the history, and says what was tried where it never failed", func() {
+		for _, entry := range must(scenario.Select([]string{"@history"})) {
+			Expect(entry.Upstream.Fails).NotTo(BeEmpty(), entry.Name)
+			failed := standing{entry.Scenario, must(Of(entry.Scenario))}.seenFailing()
+			Expect(failed || entry.Upstream.Tried != "").To(BeTrue(), "%s needs a failing record or upstream.tried", entry.Name)
+		}
+	})
+
+	DescribeTable("counts a pass as one with the fix", func(version, fixed string, want bool) {
+		Expect(hasFix(version, fixed)).To(Equal(want))
+	},
+		Entry("on the fixed release", "3006.5", "3006.5", true),
+		Entry("on a later one", "3006.24", "3006.5", true),
+		Entry("on the fixing commit", "3008.2+9.gcaf7757572", "caf7757572", true),
+		Entry("not on an earlier release", "2017.7.5", "2017.7.6", false),
+		Entry("not in another series", "3007.8", "3006.5", false),
+		Entry("not on another commit", "3008.2+1.gb5efe1f9a9", "caf7757572", false),
+		Entry("not if there is no fix", "3008.2+1.gb5efe1f9a9", "", false),
+	)
+})
+
+var _ = Describe("Keeping a run", func() {
+	var s *scenario.Scenario
+	var passing, failing *record.Record
+	BeforeEach(func() {
+		s = builtIn("dead-minions-reported-up").Scenario
+		passing = must(Read("records/dead-minions-reported-up/3008.2.zeromq.pass.jsonl.gz"))
+		failing = must(Read("records/dead-minions-reported-up/3008.1.zeromq.fail.jsonl.gz"))
+	})
+	insert := func(r *record.Record, entry record.Entry) {
+		r.Entries = slices.Insert(r.Entries, len(r.Entries)-1, entry)
+	}
+	crash := record.Entry{Exit: &record.Exit{Node: "master", Code: 1, Log: "secret"}}
+
+	It("does not take another check's failure for the bug, nor hide it", func() {
+		insert(passing, crash)
+		Expect(Judge(s, passing)).To(And(HaveField("Verdict", result.Pass), HaveField("Others", ContainElement(HaveField("Name", scenario.NoCrash)))))
+	})
+
+	It("refuses a failure that is not of the named check", func() {
+		s.Upstream.Fails = scenario.NoCrash
+		Expect(Trim(s, failing)).Error().To(MatchError(ContainSubstring("up-is-who-answered (fail)")))
+	})
+
+	It("refuses a run on saltgo", func() {
+		passing.Header.Target = "go"
+		Expect(Trim(s, passing)).Error().To(MatchError(ContainSubstring("not on a real Salt")))
+	})
+
+	It("removes logs, keys, tokens and local paths", func() {
+		failing.Header.Target = "/home/secret/bin"
+		insert(failing, crash)
+		insert(failing, record.Entry{Operation: &record.Operation{
+			Command: "/opt/secret/bin/salt -c /tmp/secret/etc", Output: "secret",
+			Result: json.RawMessage(`{"token":"secret","pub":"-----BEGIN PUBLIC KEY-----\nsecret\n-----END PUBLIC KEY-----",` +
+				`"trace":"a\n/root/secret/x.py","url":"file:///tmp/secret/remote","tag":"app/work/done"}`),
+		}})
+		name, content, err := Trim(s, failing)
+		Expect(name, err).To(Equal("dead-minions-reported-up/3008.1.zeromq.fail.jsonl.gz"))
+		Expect(unzip(content)).To(And(Not(ContainSubstring("secret")), ContainSubstring(".../salt -c .../etc"), ContainSubstring("app/work/done")))
+	})
+})
