@@ -1,0 +1,26 @@
+format: 1
+name: cli-churn-grows-request-router
+summary: The master keeps a descriptor for each salt command that has come and gone
+tags: [history, leak]
+upstream: {issue: 69847, affected: [3008.2], fixed: caf7757572, fails: gone-clients-cost-nothing}
+
+params: {minions: 5, commands: 16}
+
+nodes:
+  master: {config: {worker_threads: 3}}
+  fleet: {virtual: $minions}
+
+steps:
+  # Salt's workers open their own connections on first use.
+  - name: warm-up
+    repeat: 6
+    salt: &ping {tgt: '*', fun: test.ping, timeout: 60s}
+  - name: commands
+    repeat: $commands
+    salt: *ping
+
+checks:
+  - name: all-answer
+    all-return: {step: commands, value: true}
+  - name: gone-clients-cost-nothing
+    no-fd-leak: {node: master, per: commands}

@@ -1,0 +1,36 @@
+format: 1
+name: error-event-taken-for-return
+summary: The salt command prints the event about a failed state in place of the minion's result
+tags: [history, returns]
+upstream: {issue: 65400, affected: [3006.4], fixed: 3006.5, fails: output-is-the-return}
+
+nodes:
+  master: {config: {worker_threads: 3}}
+  # The command must still be listening, for the second minion, when the first one's error event comes.
+  quick: {role: minion, config: {grains: {pause: 0}}}
+  slow: {role: minion, config: {grains: {pause: 3}}}
+
+files:
+  salt/broken.sls:
+    text: |
+      pause:
+        module.run:
+          - name: test.sleep
+          - length: {{ grains.pause }}
+      broken:
+        test.fail_without_changes
+
+steps:
+  # The master fires error events for state.sls and state.highstate only.
+  - name: apply
+    salt: {tgt: '*', fun: state.sls, arg: [broken], timeout: 60s, stream: true}
+  - name: error-events
+    wait: {event: salt/job/*/sub/*/error/*, count: 2, since: apply}
+  - name: cached
+    look-up: apply
+
+checks:
+  - name: errors-announced
+    progress: {step: error-events}
+  - name: output-is-the-return
+    same-result: {step: apply, as: cached}

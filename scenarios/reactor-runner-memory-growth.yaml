@@ -1,0 +1,37 @@
+format: 1
+name: reactor-runner-memory-growth
+summary: The reactor gains memory with each runner that it starts
+tags: [history, leak]
+upstream: {issue: 66405, affected: [3006.2], fails: reactions-cost-no-memory}
+
+params: {rounds: 8}
+patience: 60s
+
+nodes:
+  master:
+    config:
+      worker_threads: 3
+      reactor_worker_threads: 20
+      reactor: [{salt/netapi/hook/work: [salt://work.sls]}]
+  api: {}
+
+files:
+  salt/work.sls:
+    yaml:
+      work: {runner.test.sleep: [{args: [{s_time: 1}]}]}
+
+steps:
+  # A round fills the pool of threads and waits until it is empty again.
+  - name: warm-up
+    repeat: 2
+    steps: &round
+      - parallel:
+          - {http: {path: /hook/work, body: {}}, repeat: 20}
+          - wait: {event: salt/run/*/ret, count: 20}
+  - name: rounds
+    repeat: $rounds
+    steps: *round
+
+checks:
+  - name: reactions-cost-no-memory
+    no-growth: {node: master, of: memory, per: rounds, limit: 1MB}

@@ -1,0 +1,27 @@
+format: 1
+name: sign-in-loop-spin
+summary: A minion that cannot reach its master signs in again and again without a pause
+tags: [history, hang]
+upstream: {issue: 68520, affected: [3007.14], fixed: 3008.0, fails: waiting-is-idle}
+
+nodes:
+  master: {config: {worker_threads: 3}}
+  minion:
+    start: false
+    # These leave the loop nothing to wait for but a pause of its own.
+    config: {auth_safemode: true, auth_timeout: 0, auth_tries: 1, acceptance_wait_time: 0, master_tries: -1}
+
+steps:
+  - name: outage
+    faults: {refuse: {}}
+    steps:
+      - start: minion
+      - name: loading
+        idle: 4s
+      - name: waiting
+        idle: 10s
+      - stop: minion
+
+checks:
+  - name: waiting-is-idle
+    no-spin: {node: minion, during: waiting}
