@@ -120,16 +120,16 @@ steps:
   - load:
       duration: 1ms
       operations:
-        - {name: secrets, job: {fun: pillar.items}, timeout: 4s}
-        - {name: endless, job: {fun: test.sleep, arg: [600]}, timeout: 4s}
+        - {name: secrets, job: {fun: pillar.items}, timeout: 5s}
+        - {name: endless, job: {fun: test.sleep, arg: [600]}, timeout: 5s}
 `
 
 var _ = Describe("A load test of a running master", func() {
 	It("waits for its keys, keeps out of other people's jobs, and says what it left out", func() {
 		m := startMaster()
 		session := m.start(m.load("--minions", "3", "--duration", "1h", "--pid", fmt.Sprint(m.daemon.Command.Process.Pid))...)
-		Eventually(session.Err).Should(gbytes.Say(`(?s)set off reactors.*pillar assigned to '\*'.*are pending.*salt-key -y -a 'saltsim-t-\*'`))
-		Eventually(m.tool("salt-key", "-y", "-a", "saltsim-t-*")).Should(gexec.Exit(0))
+		Eventually(session.Err).Should(gbytes.Say(`(?s)set off reactors.*pillar assigned to '\*'.*are pending.*salt-key -y -a 'saltsim-t-\[0-9]\*'`))
+		Eventually(m.tool("salt-key", "-y", "-a", "saltsim-t-[0-9]*")).Should(gexec.Exit(0))
 		Eventually(session.Err).Should(gbytes.Say(`3 of 3 minions online; event [1-9]`))
 
 		everyone := strings.Fields(string(m.tool("salt", "--async", "*", "test.ping").Wait().Out.Contents()))
@@ -137,7 +137,7 @@ var _ = Describe("A load test of a running master", func() {
 		Expect(m.tool("salt-run", "jobs.lookup_jid", everyone[len(everyone)-1]).Wait()).To(And(gexec.Exit(0), Not(gbytes.Say("saltsim-t"))))
 
 		Eventually(session.Interrupt()).Should(gexec.Exit(3))
-		Expect(session.Err).To(gbytes.Say(`(?s)salt-key -y -d 'saltsim-t-\*'.*real fleet then signs in again`))
+		Expect(session.Err).To(gbytes.Say(`(?s)salt-key -y -d 'saltsim-t-\[0-9]\*'.*real fleet then signs in again`))
 		load := m.result().Scenarios[0].Load
 		Expect(load.LeftOut).To(ConsistOf(HavePrefix("ping: "), HavePrefix("highstate: "), ContainSubstring("--write-mine")))
 		Expect(load.Daemons[0].Processes).To(ConsistOf(And(HaveField("PID", m.daemon.Command.Process.Pid), HaveField("Descriptors", BeNumerically(">", 6)))))

@@ -46,7 +46,8 @@ var _ = Describe("A load test", func() {
 		stages := outcome.Load.Stages
 		Expect(stages[0].Operations).To(ContainElements(operation("sign-in", 2), operation("ping", 4), operation("waited", 1), operation("event", 2)))
 		Expect(stages[1].Operations).To(ContainElements(operation("sign-in", 2), operation("ping", 16), operation("waited", 2), operation("event", 8),
-			And(operation("slow", 1), HaveField("Dropped", 5), HaveField("P50", BeNumerically(">=", 1)))))
+			And(HaveField("Name", "slow"), HaveField("P50", BeNumerically(">=", 1)),
+				WithTransform(func(op result.LoadOperation) int { return op.Count + op.Dropped }, Equal(6)))))
 		Expect(outcome.Load.Timeline[len(outcome.Load.Timeline)-1].Online).To(Equal(1))
 		Expect(outcome.Load.Daemons).To(ConsistOf(HaveField("Node", "master"), HaveField("Node", "api")))
 

@@ -38,15 +38,15 @@ type api struct {
 }
 
 type lowstate struct {
-	Client     string   `json:"client"`
-	Function   string   `json:"fun"`
-	Target     any      `json:"tgt,omitempty"`
-	TargetType string   `json:"tgt_type,omitempty"`
-	Args       []string `json:"arg,omitempty"`
-	JID        string   `json:"jid,omitempty"`
-	Timeout    int      `json:"timeout,omitempty"`
-	FullReturn bool     `json:"full_return,omitempty"`
-	Match      any      `json:"match,omitempty"`
+	Client     string            `json:"client"`
+	Function   string            `json:"fun"`
+	Target     any               `json:"tgt,omitempty"`
+	TargetType string            `json:"tgt_type,omitempty"`
+	Args       []json.RawMessage `json:"arg,omitempty"`
+	JID        string            `json:"jid,omitempty"`
+	Timeout    int               `json:"timeout,omitempty"`
+	FullReturn bool              `json:"full_return,omitempty"`
+	Match      any               `json:"match,omitempty"`
 }
 
 // statusError is a reply other than 200.
@@ -92,7 +92,7 @@ func (a *api) logIn(ctx context.Context) (token string, err error) {
 func (a *api) send(ctx context.Context, method, path, token string, content any) (io.ReadCloser, error) {
 	var text []byte
 	if content != nil {
-		text, _ = json.Marshal(content) // Only texts, numbers and lists of them are sent.
+		text, _ = json.Marshal(content) // Only texts, numbers and valid JSON are sent.
 	}
 	request, err := http.NewRequestWithContext(ctx, method, strings.TrimSuffix(a.URL, "/")+path, bytes.NewReader(text))
 	if err != nil {

@@ -4,6 +4,7 @@ package caller
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -45,7 +46,7 @@ type Config struct {
 // Job is a function for some of the fleet.
 type Job struct {
 	Function string
-	Args     []string
+	Args     []json.RawMessage
 	// Minions are the numbers of those that must answer. With Everyone the job's target is the fleet's glob.
 	Minions  []int
 	Everyone bool

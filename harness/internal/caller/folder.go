@@ -27,7 +27,11 @@ func (f *folder) publish(ctx context.Context, to target, job Job) (string, error
 	if to.glob == "" {
 		request.Target, request.TargetType = strings.Join(to.ids, ","), "list"
 	}
-	for _, arg := range job.Args {
+	for _, text := range job.Args {
+		arg, err := value.ParseJSON(text)
+		if err != nil {
+			return "", err
+		}
 		request.Args = append(request.Args, arg)
 	}
 	published, err := f.Publish(ctx, request)

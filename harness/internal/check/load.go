@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -69,7 +70,7 @@ func (j judge) judgePlan(outcome *result.Scenario, add func(name string, c resul
 	if err != nil {
 		return err
 	}
-	if len(p.stages) == 0 {
+	if outcome.Target = cmp.Or(p.setup.Deployment, outcome.Target); len(p.stages) == 0 {
 		add(scenario.SiteCameUp, p.neverLoaded())
 		return nil
 	}

@@ -77,7 +77,7 @@ func describePresets() string {
 func (o *loadOptions) load(cmd *cobra.Command, args []string) error {
 	// A flag whose value is optional takes it only after an equals sign, and people write it without.
 	if at := slices.IndexFunc(args, func(arg string) bool { return arg == load.Fleet || arg == load.Rate }); at >= 0 && o.search.Of != "" {
-		o.search.Of, args = args[at], slices.Delete(args, at, at+1)
+		o.search.Of, args = args[at], slices.Concat(args[:at], args[at+1:])
 	}
 	if len(args) > 1 {
 		return fmt.Errorf("load takes one plan, not %d", len(args))

@@ -114,7 +114,7 @@ func (k *Keys) awaitAcceptance(ctx context.Context) error {
 	} else {
 		k.Say("the keys of the %d virtual minions are pending: a master serves no minion until its key is accepted", k.Minions)
 		k.Say("waiting up to %s; on the master, run:", k.Wait)
-		k.Say("    salt-key -y -a '%s*'", k.Prefix)
+		k.Say("    salt-key -y -a '%s[0-9]*'", k.Prefix)
 	}
 	for deadline := time.Now().Add(k.Wait); ; {
 		if accepted, err := k.accepted(ctx, presentLimit); accepted || err != nil {
@@ -145,7 +145,7 @@ func (k *Keys) Remove(ctx context.Context) {
 		k.Say("cannot delete the keys: %v", err)
 	}
 	k.Say("this run's keys are still on the master; to remove them, run there:")
-	k.Say("    salt-key -y -d '%s*'", k.Prefix)
+	k.Say("    salt-key -y -d '%s[0-9]*'", k.Prefix)
 	k.Say("warning: %s; --rotate-aes-key=False spares it that", rotationWarning)
 }
 

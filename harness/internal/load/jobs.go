@@ -24,7 +24,7 @@ const doubleGrace = 500 * time.Millisecond
 func (s *stage) call(ctx context.Context, op scenario.Operation, minions []int, due time.Time) {
 	job := caller.Job{Function: op.Job.Function, Minions: minions, Everyone: op.Job.Minions == 0, Client: op.Job.Client, Timeout: op.Timeout}
 	for _, arg := range op.Job.Args {
-		job.Args = append(job.Args, string(arg))
+		job.Args = append(job.Args, arg.JSON())
 	}
 	answers, err := s.rig.Caller.Call(ctx, job)
 	if s.lost(err) {

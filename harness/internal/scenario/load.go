@@ -108,7 +108,7 @@ type Operation struct {
 type Job struct {
 	Place
 	Function string `yaml:"fun,required"`
-	Args     []Word `yaml:"arg"`
+	Args     []Data `yaml:"arg"`
 	// Minions is how many each job is for, taken in turn. Zero is all of them.
 	Minions int `yaml:"minions"`
 	// Client, if given, sends the job through that client of salt-api.
