@@ -13,6 +13,7 @@ import (
 	"github.com/saltsim/saltsim/implementation/internal/modules/lookup"
 	"github.com/saltsim/saltsim/implementation/internal/modules/slsutil"
 	"github.com/saltsim/saltsim/implementation/internal/pyval"
+	"github.com/saltsim/saltsim/implementation/internal/render"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 
@@ -70,6 +71,18 @@ func (t templateFunctions) Call(ctx context.Context, name string, args function.
 	case name == "cp.list_master":
 		paths, err := t.master.List(ctx, saltenv(0))
 		return value.From(paths), err
+	case name == "slsutil.file_exists":
+		paths, err := t.master.List(ctx, saltenv(1))
+		return slices.Contains(paths, pyval.Str(argument(0, "path"))), err
+	case name == "slsutil.renderer":
+		if path, env, ok := ParseURL(pyval.Str(argument(0, "path")), saltenv(3)); ok {
+			pipeline, _ := argument(2, "default_renderer").(string)
+			text, _, err := t.master.Read(ctx, env, path)
+			if err != nil {
+				return nil, err
+			}
+			return t.renderer().Data(ctx, render.Source{Path: path, Content: text, Saltenv: env, Pipeline: pipeline, Vars: args.Keywords})
+		}
 	case name == "cp.get_file_str":
 		if path, env, ok := ParseURL(pyval.Str(argument(0, "path")), saltenv(1)); ok {
 			text, _, err := t.master.Read(ctx, env, path)

@@ -47,18 +47,32 @@ func (v *visit) mineValue(ctx context.Context, function string, definition any) 
 		items = []any{definition}
 	}
 	var args []any
+	access := value.NewMap()
 	for _, item := range items {
-		if keywords, ok := item.(*value.Map); !ok {
+		keywords, ok := item.(*value.Map)
+		if !ok {
 			args = append(args, item)
-		} else if alias, ok := keywords.At("mine_function").(string); ok {
-			function = alias
+		}
+		for key, setting := range keywords.All() {
+			switch key {
+			case "mine_function":
+				function = fmt.Sprint(setting)
+			case "allow_tgt", "allow_tgt_type":
+				access.Set(key, setting)
+			}
 		}
 	}
 	if strings.HasPrefix(function, "mine.") {
 		return nil, false
 	}
 	done := v.call(ctx, function, args)
-	return done.result, done.retcode == 0
+	if access.At("allow_tgt") == nil {
+		return done.result, done.retcode == 0
+	}
+	// The value may come from the deployment's pillar, so the limit on who reads it must hold.
+	access.Set("__data__", done.result)
+	access.Set("__saltmine_acl__", 1)
+	return access, done.retcode == 0
 }
 
 func (v *visit) sendToMine(ctx context.Context, args arguments) error {

@@ -1,0 +1,140 @@
+package profile_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/saltsim/saltsim/implementation/value"
+	"github.com/saltsim/saltsim/sim/x/profile"
+)
+
+func TestProfile(t *testing.T) {
+	RegisterFailHandler(Fail)
+	RunSpecs(t, "profile")
+}
+
+func must[T any](result T, err error) T {
+	GinkgoHelper()
+	Expect(err).NotTo(HaveOccurred())
+	return result
+}
+
+func parse(text string) (*profile.Profile, error) { return profile.Parse("p.yaml", []byte(text)) }
+
+const sample = `format: 1
+salt: 3008
+grains: {city: Zürich, os: Arch}
+mixes:
+  role:
+    - {weight: 3, grains: {role: web}}
+    - {grains: {role: 数据库}}
+  site:
+    - grains: {site: east}
+    - grains: {site: west}
+functions:
+  state.apply: &slow
+    duration: {min: 2s, p50: 4s, max: 1m}
+    size: 40 KB
+    fails: 1.5%
+  pkg.upgrade: {<<: *slow, size: 1KiB}
+`
+
+var _ = Describe("A profile", func() {
+	DescribeTable("reads the same however it was saved", func(text string) {
+		p := must(parse(text))
+		Expect(p.Salt).To(Equal(3008))
+		Expect(p.Grains.At("city")).To(Equal("Zürich"))
+		highstate, _ := p.Function("state.highstate")
+		Expect(highstate.Fails).To(Equal(0.015))
+		Expect(highstate.Size.At(0.3)).To(BeEquivalentTo(40_000))
+		upgrade, _ := p.Function("pkg.upgrade")
+		Expect(upgrade.Size.At(1)).To(BeEquivalentTo(1024))
+		for share, want := range map[float64]time.Duration{0: 2 * time.Second, 0.25: 3 * time.Second, 0.75: 32 * time.Second, 1: time.Minute} {
+			Expect(upgrade.Duration.At(share)).To(BeEquivalentTo(want))
+		}
+	},
+		Entry("plainly", sample),
+		Entry("with CRLF and a byte order mark", "\ufeff"+strings.ReplaceAll(sample, "\n", "\r\n")),
+	)
+
+	It("deals its mixes out in their shares, independently, in any part of the fleet", func() {
+		p := must(parse(sample))
+		for _, first := range []int{1, 70_001} {
+			counts := map[string]int{}
+			for number := first; number < first+800; number++ {
+				grains := p.GrainsOf(7, number, nil)
+				counts[fmt.Sprint(grains.At("role"), " ", grains.At("site"), " ", grains.At("os"))]++
+			}
+			Expect(counts).To(HaveLen(4))
+			for kind, want := range map[string]int{"web east Arch": 300, "web west Arch": 300, "数据库 east Arch": 100, "数据库 west Arch": 100} {
+				Expect(counts[kind]).To(BeNumerically("~", want, 10))
+			}
+		}
+	})
+
+	It("leaves the default as it was, with grains of a real minion's size", func() {
+		must(parse(sample))
+		grains := profile.Default().GrainsOf(1, 1, nil)
+		Expect(grains.At("os")).To(BeElementOf("Debian", "Ubuntu", "Rocky"))
+		Expect(len(must(value.Pack(grains, value.Network)))).To(BeNumerically("~", 3200, 500))
+	})
+
+	It("is found as a file, or else among the built-in ones", func() {
+		dir := GinkgoT().TempDir()
+		for _, name := range profile.Names() {
+			must(profile.Parse(name, must(profile.Read(name, dir))))
+		}
+		Expect(os.WriteFile(filepath.Join(dir, "default"), []byte(sample), 0o600)).To(Succeed())
+		Expect(profile.Read("default", dir)).To(BeEquivalentTo(sample))
+		Expect(profile.Read("typo", dir)).Error().To(MatchError(ContainSubstring("datacenter, default")))
+	})
+
+	DescribeTable("names the line and the cause of each mistake", func(text string, want ...string) {
+		_, err := parse(text)
+		Expect(err).To(HaveOccurred())
+		lines := strings.Split(err.Error(), "\n")
+		Expect(lines).To(HaveLen(len(want)), err.Error())
+		for i := range want {
+			Expect(lines[i]).To(MatchRegexp("^p.yaml:" + want[i]))
+		}
+	},
+		Entry(nil, "", "1: .*format: 1"),
+		Entry(nil, "# x\nformat: 2\nnew: 1", "2: format: expected 1, .* got 2"),
+		Entry(nil, "format: 1\nfunctions:\n\ta.b: {}", "3: .*a tab cannot indent"),
+		Entry(nil, "format: 1\nsalt: 3006\nsalt: 3008", "3: .*salt"),
+		Entry(nil, "format: 1\nsalt: 3005\nfunction: {}", "2: salt: expected 3006", `3: profile: unknown key "function"; there are .*functions`),
+		Entry(nil, "format: 1\nfunctions:\n  a.b:\n    duration: 5\n    size: 40\n    fails: 0.01",
+			"4: duration: expected a duration with a unit.* got 5$", "5: size: expected a size with a unit", "6: fails: expected a percentage with its sign"),
+		Entry(nil, "format: 1\nfunctions:\n  a.b: &x\n    duration: -1s\n  c.d: {<<: *x}", "4: duration: "),
+		Entry(nil, "format: 1\nfunctions:\n  a.b:\n    size:\n      p50: 2KB\n      max: 1KB", `4: size: "min" is missing`, "6: max: must not be less than p50"),
+		Entry(nil, "format: 1\nfunctions:\n  a.b: {size: 17MiB, fails: 101%}", "3: size: .*at most 16MiB", "3: fails"),
+		Entry(nil, "format: 1\nfunctions:\n  ping: {}\n  state.sls: {returns: 1}", "3: ping: .*module.function", "4: returns: .*state tree"),
+		Entry(nil, "format: 1\nmixes:\n  a: []\n  b:\n    - weight: 0\n    - {role: web}", "3: a: .*one choice", "5: weight: ", `6: b: unknown key "role"`),
+		Entry(nil, "format: 1\ngrains: {id: x}\nmine: network.ip_addrs", "2: id: saltsim sets", "3: mine: expected a list"),
+		Entry(nil, "format: 1\ngrains: &a {b: *a}", "2: "),
+		Entry("a file that is too large", "format: 1\n#"+strings.Repeat("x", profile.MaxFileSize), "1: the file is larger"),
+	)
+})
+
+func FuzzParse(f *testing.F) {
+	f.Add(sample)
+	f.Fuzz(func(t *testing.T, text string) {
+		p, err := parse(text)
+		if err != nil {
+			return
+		}
+		p.GrainsOf(1, 1, nil)
+		for name, function := range p.Functions {
+			if size := function.Size.At(0.5); size < 0 || size > profile.MaxResultSize || function.Duration.At(0.5) < 0 {
+				t.Errorf("%s has a cost out of range: %v", name, function)
+			}
+		}
+	})
+}
