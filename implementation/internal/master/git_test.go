@@ -137,6 +137,14 @@ var _ = Describe("Git", func() {
 		Expect(r.minion("web").ask("_file_list", "saltenv: base")).To(is("[local]"))
 	})
 
+	It("lets a pillar template read salt:// files from every back end", func() {
+		commit("in-git", "b")
+		r := start("fileserver_backend: [roots, gitfs]\ngitfs_remotes: ['file://"+repo+"']", "salt/local", "a",
+			"pillar/top.sls", "base: {'*': [p]}",
+			"pillar/p.sls", "read: {{ salt['cp.get_file_str']('salt://local') }}{{ salt['cp.get_file_str']('salt://in-git') }}")
+		Expect(r.minion("web").pillar("{}")).To(is("read: ab"))
+	})
+
 	It("gives pillar by environment, and keeps it when the remote goes away", func() {
 		server := overHTTP()
 		r := start("git_pillar_root: pillar\next_pillar: [git: ['master " + server.URL + "/.git', 'team/dev " + server.URL + "/.git': [env: dev]]]")

@@ -6,6 +6,7 @@ import (
 
 	"github.com/saltsim/saltsim/implementation/internal/config"
 	"github.com/saltsim/saltsim/implementation/internal/execution"
+	"github.com/saltsim/saltsim/implementation/internal/fileclient"
 	"github.com/saltsim/saltsim/implementation/internal/function"
 	"github.com/saltsim/saltsim/implementation/internal/minion"
 	"github.com/saltsim/saltsim/implementation/internal/pyhost"
@@ -40,7 +41,9 @@ func (f *Functions) start() (*minion.Caller, error) {
 	}
 	cfg, err := f.site.cfg.AsMinion()
 	if err == nil {
-		f.caller, err = minion.NewCaller(f.site.life, cfg, minion.Parts{})
+		f.caller, err = minion.NewCaller(f.site.life, cfg, minion.Parts{
+			FileChannel: func(minion.Work, fileclient.Server) fileclient.Server { return f.site.Files },
+		})
 	}
 	if err == nil {
 		f.caller.Env().Functions().Add(f.extra...)
@@ -62,8 +65,17 @@ func (f *Functions) minion() (execution.Minion, error) {
 	if err != nil {
 		return nil, err
 	}
-	return caller.Env().Minion, nil
+	env := caller.Env()
+	return served{env.Minion, env.Files()}, nil
 }
+
+// served is the master's own minion, for which salt:// is the master's file server.
+type served struct {
+	execution.Minion
+	files *fileclient.Client
+}
+
+func (s served) Files() *fileclient.Client { return s.files }
 
 // Grains returns the grains of the master's host, or nil if they cannot be loaded.
 func (f *Functions) Grains() *value.Map {

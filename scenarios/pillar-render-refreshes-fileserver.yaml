@@ -1,0 +1,45 @@
+format: 1
+name: pillar-render-refreshes-fileserver
+summary: Rendering a pillar that calls a cp function fetches the gitfs remotes
+tags: [history, cache]
+upstream: {issue: 65990, affected: [3006.6], fixed: 3006.7, fails: rendering-fetches-nothing}
+
+nodes:
+  master:
+    config:
+      worker_threads: 3
+      fileserver_backend: [gitfs]
+      gitfs_remotes: ['file://@ROOT@/remote']
+      gitfs_base: main
+      gitfs_update_interval: 3600
+    setup: |
+      git init -q -b main remote && cd remote && git config user.name test && git config user.email test@example.com
+      printf old > motd && git add motd && git commit -qm old
+  fleet: {virtual: 2}
+
+files:
+  pillar/top.sls: {yaml: {base: {'*': [motd]}}}
+  pillar/motd.sls: {text: "motd: {{ salt['cp.get_file_str']('salt://motd') }}\n"}
+
+steps:
+  - name: first-fetch
+    salt: &render {tgt: '*', fun: pillar.items, timeout: 60s}
+    until: {'*': {motd: old}}
+  # Only a fetch can bring this commit, and the next one is due in an hour.
+  - name: commit
+    shell: cd remote && printf new > motd && git commit -qam new
+  - name: renders
+    repeat: 3
+    salt: *render
+  - name: update
+    salt-run: {fun: fileserver.update}
+  - name: updated
+    salt: *render
+
+checks:
+  - name: remote-is-served
+    progress: {step: first-fetch}
+  - name: rendering-fetches-nothing
+    all-return: {step: renders, value: {motd: old}}
+  - name: a-fetch-would-show
+    all-return: {step: updated, value: {motd: new}}
