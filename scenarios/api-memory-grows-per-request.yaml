@@ -4,7 +4,7 @@ summary: salt-api gains memory with each job that it runs
 tags: [history, api]
 upstream: {issue: 68637, related: [69914], affected: [3006.16, 3006.24], fixed: 3006.25, fails: requests-cost-no-memory}
 
-params: {minions: 2, requests: 400}
+params: {minions: 2, requests: 500}
 
 nodes:
   master: {config: {worker_threads: 3}}
@@ -14,7 +14,7 @@ nodes:
 
 steps:
   - name: warm-up
-    repeat: 100
+    repeat: 150
     api: &ping {client: local, tgt: sim-00001, fun: test.ping}
   - name: requests
     repeat: $requests

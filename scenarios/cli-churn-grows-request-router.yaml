@@ -4,16 +4,16 @@ summary: The master keeps a descriptor for each salt command that has come and g
 tags: [history, leak]
 upstream: {issue: 69847, affected: [3008.2], fixed: caf7757572, fails: gone-clients-cost-nothing}
 
-params: {minions: 5, commands: 16}
+params: {minions: 5, commands: 20}
 
 nodes:
-  master: {config: {worker_threads: 3}}
+  master: {config: {worker_threads: 10}}
   fleet: {virtual: $minions}
 
 steps:
   # Salt's workers open their own connections on first use.
   - name: warm-up
-    repeat: 6
+    repeat: 10
     salt: &ping {tgt: '*', fun: test.ping, timeout: 60s}
   - name: commands
     repeat: $commands

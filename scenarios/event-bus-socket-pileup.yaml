@@ -11,7 +11,7 @@ nodes:
     config:
       worker_threads: 3
       engines_dirs: ['@ROOT@/engines']
-      engines: [{careless: {pause: 0.1}}]
+      engines: [{careless: {pause: 0.2}}]
     files:
       engines/careless.py: {fixture: python/engines/careless.py}
   fleet: {virtual: 2}

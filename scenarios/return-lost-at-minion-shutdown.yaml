@@ -17,7 +17,8 @@ steps:
       fun: cmd.run
       arg: ['kill -TERM {{ grains.pid }} && echo stopping']
       kwarg: {template: jinja, python_shell: true}
-      timeout: 20s
+      timeout: 15s
+      stream: true
 
 checks:
   - name: result-is-delivered
