@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 )
 
 const (
@@ -58,6 +59,29 @@ func readPlan(dir string) (plan runPlan, err error) {
 		err = fmt.Errorf("%s has format %d, and this release reads format %d", path, plan.Format, planFormat)
 	}
 	return plan, err
+}
+
+// planAbove finds the plan of the run to which a folder belongs. The folder's name in that plan starts with below.
+func planAbove(dir string) (plan runPlan, below string) {
+	const deepest = 4 // runs/SCENARIO/VARIANT/TRANSPORT
+	dir, _ = filepath.Abs(dir)
+	for range deepest + 1 {
+		if plan, err := readPlan(dir); err == nil {
+			return plan, below
+		}
+		dir, below = filepath.Dir(dir), filepath.Join(filepath.Base(dir), below)
+	}
+	return runPlan{}, ""
+}
+
+// commandFor is that of the row with a record's folder, or "".
+func (p runPlan) commandFor(folder string) string {
+	for _, planned := range p.Rows {
+		if slices.ContainsFunc(planned.Trials, func(t plannedTrial) bool { return slices.Contains(t.Folders, folder) }) {
+			return planned.Command
+		}
+	}
+	return ""
 }
 
 func readJSON(path string, into any) error {

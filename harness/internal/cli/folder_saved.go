@@ -67,10 +67,9 @@ func (s *savedRun) read(name string) (*record.Record, error) {
 func (s *savedRun) keep(folder string, r *record.Record, load *result.Load) {
 	if s.plays == nil {
 		s.plays = map[string]*timeline.Play{}
-		if plan, err := readPlan(s.dir); err == nil {
-			trees, _ := stage.ReadTrees("", plan.Pillar) // On another machine the tree is not there.
-			learnPillar(&s.secrets, trees)
-		}
+		plan, _ := planAbove(s.dir)
+		trees, _ := stage.ReadTrees("", plan.Pillar) // On another machine the tree is not there.
+		learnPillar(&s.secrets, trees)
 	}
 	played := learnSecrets(&s.secrets, r)
 	play := timeline.Of(r, s.secrets.Text)

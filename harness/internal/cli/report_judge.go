@@ -69,6 +69,7 @@ func (s *savedRun) judgeEach(folders []string, earlier result.Run) (result.Run, 
 		return result.Run{}, fmt.Errorf("%s holds no run of saltsim: there is no %s below it", s.dir, engine.RecordFile)
 	}
 	run := result.Run{Command: earlier.Command, Problem: earlier.Problem}
+	plan, below := planAbove(s.dir)
 	var verdicts []result.Verdict
 	for _, folder := range folders {
 		outcome, err := s.judge(folder)
@@ -78,6 +79,7 @@ func (s *savedRun) judgeEach(folders []string, earlier result.Run) (result.Run, 
 		if verdicts = append(verdicts, outcome.Verdict); s.plays[folder].CutShort {
 			run.Problem = cmp.Or(run.Problem, wasCutShort)
 		}
+		outcome.Command = plan.commandFor(filepath.Join(below, folder))
 		if i := slices.IndexFunc(earlier.Scenarios, func(e result.Scenario) bool { return slices.Contains(e.Records, folder) }); i >= 0 {
 			outcome.Command = earlier.Scenarios[i].Command
 		}

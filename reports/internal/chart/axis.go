@@ -2,6 +2,7 @@ package chart
 
 import (
 	"cmp"
+	"fmt"
 	"image/color"
 	"math"
 	"slices"
@@ -152,7 +153,19 @@ func (a Axis) backdrop(c canvas, bottom, top float64) {
 	for i := 0.0; i*step <= a.span(); i++ {
 		x := a.x(i * step)
 		c.rule(muted, x, bottom, x, bottom-3)
-		c.label(muted, x, bottom-11, text.XCenter, series.Clock(i*step))
+		c.label(muted, x, bottom-11, text.XCenter, a.timeLabel(i*step))
+	}
+}
+
+// timeLabel writes all the times of an axis in one form: 15 s, 1:45 or 2:10:00.
+func (a Axis) timeLabel(seconds float64) string {
+	switch whole := int(seconds); {
+	case a.span() < 100:
+		return series.Clock(seconds)
+	case a.span() < 3600:
+		return fmt.Sprintf("%d:%02d", whole/60, whole%60)
+	default:
+		return fmt.Sprintf("%d:%02d:%02d", whole/3600, whole/60%60, whole%60)
 	}
 }
 

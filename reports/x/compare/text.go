@@ -3,6 +3,7 @@ package compare
 import (
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -46,7 +47,7 @@ func (f Figure) Marked() bool { return f.Outcome != Same && f.Outcome != TooFew 
 // Change is B's value against A's: "+12%", or "×3.4" from twice as much on.
 func (f Figure) Change() string {
 	switch ratio := f.B.Value / f.A.Value; {
-	case f.A.Value == f.B.Value:
+	case math.Abs(f.B.Value-f.A.Value) <= f.A.Value/200:
 		return "0%"
 	case f.A.Value == 0:
 		return "from none"
@@ -102,10 +103,26 @@ func (c Comparison) Headline() string {
 	return strings.Join(parts, ", ")
 }
 
+// Advice says how to get a spread for the figures that have none, or is "".
+func (c Comparison) Advice() string {
+	all, unknown := 0, 0
+	for _, pair := range c.Pairs {
+		for _, f := range pair.Figures {
+			if all++; f.Outcome == TooFew {
+				unknown++
+			}
+		}
+	}
+	if unknown == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%d of %d figures have too few samples to be judged. Longer runs give them a spread, and so does --repeat %d.", unknown, all, fewestAttempts)
+}
+
 // Allowed is the tolerance as a percentage.
 func (c Comparison) Allowed() string { return series.Share.Format(c.Tolerance) }
 
-var figureHead = []string{"Figure", "A", "A's spread", "B", "B's spread", "Change", ""}
+var figureHead = []string{"Figure", "A", "A's spread", "B", "B's spread", "Change", "Outcome"}
 
 func (p Pair) rows() [][]string {
 	var rows [][]string
@@ -140,7 +157,7 @@ func (c Comparison) Print(t result.Terminal) {
 		if rows := pair.rows(); len(rows) > 0 {
 			table := tabwriter.NewWriter(t.Out, 0, 0, 2, ' ', 0)
 			for _, row := range append([][]string{figureHead}, rows...) {
-				fmt.Fprintln(table, "  "+strings.TrimRight(strings.Join(row, "\t"), "\t")+"\t")
+				fmt.Fprintln(table, "  "+strings.Join(row, "\t"))
 			}
 			_ = table.Flush() // Like the other lines, for a reader who may have gone.
 		}
@@ -148,14 +165,16 @@ func (c Comparison) Print(t result.Terminal) {
 			fmt.Fprintf(t.Out, "  %s: %s\n", change.Outcome, result.Plain(change.Sentence))
 		}
 	}
-	fmt.Fprintln(t.Out)
+	if fmt.Fprintln(t.Out); c.Advice() != "" {
+		fmt.Fprintln(t.Out, c.Advice())
+	}
 	t.Line(c.Verdict, c.Headline()+" (tolerance "+c.Allowed()+")")
 }
 
 // WriteMarkdown writes a summary for GitHub.
 func (c Comparison) WriteMarkdown(out io.Writer) error {
-	text := fmt.Sprintf("## saltsim compare: %s\n\n%s. A is %s, B is %s, and the tolerance is %s.\n\n",
-		c.Verdict.Sign(), c.Headline(), result.MarkdownText(c.A), result.MarkdownText(c.B), c.Allowed())
+	text := fmt.Sprintf("## saltsim compare: %s\n\n%s. A is %s, B is %s, and the tolerance is %s. %s\n\n",
+		c.Verdict.Sign(), c.Headline(), result.MarkdownText(c.A), result.MarkdownText(c.B), c.Allowed(), c.Advice())
 	for _, pair := range c.Pairs {
 		section := "### " + result.MarkdownText(pair.Name) + "\n\n"
 		for _, change := range pair.Changes() {

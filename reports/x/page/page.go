@@ -6,6 +6,7 @@ package page
 import (
 	"embed"
 	"html/template"
+	"regexp"
 	"strings"
 	"sync"
 
@@ -47,20 +48,29 @@ var templates = sync.OnceValue(func() *template.Template {
 // line makes control characters visible. The template escapes markup.
 func line(text string) string { return result.Plain(result.Shorten(text, longestSentence)) }
 
-// phrase is a part of a sentence, which is Code if the sentence had it in backticks.
+// phrase is a part of a sentence. It is Code if the sentence had it in backticks, and Whole if it is an id or a range
+// of ids, which a browser would break at the hyphen.
 type phrase struct {
-	Text string
-	Code bool
+	Text        string
+	Code, Whole bool
 }
+
+var minionIDs = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\(?\w+-(\d+|\[\d+-\d+\])[,)]`) })
 
 func sentence(text string) []phrase {
 	pieces := strings.Split(line(text), "`")
 	if len(pieces)%2 == 0 {
-		return []phrase{{Text: line(text)}}
+		pieces = []string{line(text)}
 	}
-	phrases := make([]phrase, len(pieces))
+	var phrases []phrase
 	for i, piece := range pieces {
-		phrases[i] = phrase{piece, i%2 == 1}
+		from := 0
+		for _, at := range minionIDs().FindAllStringIndex(piece, -1) {
+			if i%2 == 0 {
+				phrases, from = append(phrases, phrase{Text: piece[from:at[0]]}, phrase{Text: piece[at[0]:at[1]], Whole: true}), at[1]
+			}
+		}
+		phrases = append(phrases, phrase{Text: piece[from:], Code: i%2 == 1})
 	}
 	return phrases
 }
@@ -69,6 +79,9 @@ func sentence(text string) []phrase {
 func changeText(unit series.Unit, c timeline.Change) string {
 	text := unit.Format(c.Last)
 	if first := unit.Format(c.First); first != text {
+		if _, name, named := strings.Cut(text, " "); named {
+			first = strings.TrimSuffix(first, " "+name)
+		}
 		text = first + " → " + text
 	}
 	if c.Peak > 1.1*max(c.First, c.Last) {

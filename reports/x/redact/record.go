@@ -62,7 +62,39 @@ func (s *Secrets) Scenario(outcome result.Scenario) result.Scenario {
 	for i, c := range outcome.Checks {
 		outcome.Checks[i].Message, outcome.Checks[i].Evidence = s.Text(c.Message), s.Text(c.Evidence)
 	}
+	if outcome.Load != nil {
+		outcome.Load = s.load(*outcome.Load)
+	}
 	return outcome
+}
+
+// load covers the command lines of a running deployment's processes, which are not saltsim's to choose.
+func (s *Secrets) load(load result.Load) *result.Load {
+	each := func(texts []string) (clean []string) {
+		for _, text := range texts {
+			clean = append(clean, s.Text(text))
+		}
+		return clean
+	}
+	daemons := func(all []result.LoadDaemon) []result.LoadDaemon {
+		all = slices.Clone(all)
+		for i := range all {
+			all[i].Processes = slices.Clone(all[i].Processes)
+			for j, process := range all[i].Processes {
+				all[i].Processes[j].Command = s.Text(process.Command)
+			}
+		}
+		return all
+	}
+	load.Deployment, load.LeftOut, load.Daemons, load.Stages = s.Command(load.Deployment), each(load.LeftOut), daemons(load.Daemons), slices.Clone(load.Stages)
+	for i, stage := range load.Stages {
+		load.Stages[i].Daemons = daemons(stage.Daemons)
+	}
+	if load.Capacity != nil {
+		capacity := *load.Capacity
+		capacity.Broke, capacity.Saturated, load.Capacity = each(capacity.Broke), s.Text(capacity.Saturated), &capacity
+	}
+	return &load
 }
 
 // Run returns the results with nothing secret in them.

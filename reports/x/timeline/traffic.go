@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/saltsim/saltsim/reports/internal/series"
 	"github.com/saltsim/saltsim/reports/x/record"
@@ -82,7 +83,7 @@ func (p *Play) readTraffic(entries []record.Entry) {
 		case entry.Ack != nil:
 			acks.add(now, tick, 1)
 		case entry.Operation != nil:
-			timed("step "+entry.Operation.Step, entry.Operation.Took.Seconds())
+			timed("step "+strings.TrimPrefix(entry.Operation.Step, "step-"), entry.Operation.Took.Seconds())
 		// With several masters, the traffic is that on the first one's bus.
 		case event == nil, event.Node != "", event.IsMarker():
 		case event.IsPublish():
@@ -98,11 +99,12 @@ func (p *Play) readTraffic(entries []record.Entry) {
 			others.add(now, tick, 1)
 		}
 	}
-	if len(ledger.Due) == 0 || ledger.Outstanding() == 0 || acks.total > 0 {
+	// In a flood, what is due is what was acknowledged.
+	if acks.total > 0 {
 		due = counter{}
 	}
-	traffic := Panel{Topic: Traffic, Title: "Traffic, as running totals", Unit: series.Count}
-	labels := []string{"returns on the event bus", "returns due", "returns acknowledged", "jobs published", "minions signed in", "other events"}
+	traffic := Panel{Topic: Traffic, Title: "Running totals", Unit: series.Count}
+	labels := []string{"returns on the bus", "returns due", "acknowledged", "jobs", "minions signed in", "other events"}
 	for i, c := range []counter{returns, due, acks, jobs, ready, others} {
 		if c.Label = labels[i]; c.total > 0 {
 			c.Add(p.End, c.total)
