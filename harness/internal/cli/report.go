@@ -49,6 +49,9 @@ func reportSaved(inputs []string, out string) error {
 	}
 	terminal := newTerminal()
 	for _, outcome := range run.Scenarios {
+		if outcome.Load != nil {
+			terminal.Load(outcome.Load)
+		}
 		terminal.Scenario(outcome)
 	}
 	if run.Problem != "" {

@@ -13,13 +13,14 @@ import (
 	"github.com/saltsim/saltsim/reports/internal/series"
 )
 
-// Colour is a position in the palette, or one of two greys.
+// Colour is a position in the palette, or one of those with a meaning.
 type Colour int
 
-// Faint is for lines that are only context, and Total for the sum of the others.
+// Faint is for lines that are only context, Total for the sum of the others, and Limit for a threshold.
 const (
 	Faint Colour = -1
 	Total Colour = -2
+	Limit Colour = -3
 )
 
 // Colours is the size of the palette.
@@ -37,6 +38,8 @@ func (c Colour) rgb() color.NRGBA {
 		return color.NRGBA{0xb4, 0xbc, 0xc7, 0xff}
 	case Total:
 		return muted
+	case Limit:
+		return alarm
 	}
 	return palette[int(c)%Colours]
 }
@@ -52,12 +55,15 @@ type Line struct {
 	series.Series
 	Colour Colour
 	Dashed bool
+	// Dotted marks each point if there are few, since nothing was measured between them.
+	Dotted bool
 }
 
 const (
 	plotBottom = 20
 	plotTop    = 138
 	plotHeight = 146
+	fewDots    = 20
 )
 
 // Plot draws lines over the axis, from zero up. The first line is drawn on top.
@@ -88,8 +94,10 @@ func (a Axis) Plot(unit series.Unit, lines []Line) string {
 			}
 			path = append(path, next)
 		}
-		if len(path) == 1 {
-			path = []vg.Point{path[0].Sub(vg.Point{X: 2}), path[0].Add(vg.Point{X: 2})}
+		if len(line.Points) == 1 || line.Dotted && len(line.Points) <= fewDots {
+			for _, p := range line.Points {
+				c.box(line.Colour.rgb(), a.x(p.At)-2.5, y(p.Value)-2.5, a.x(p.At)+2.5, y(p.Value)+2.5)
+			}
 		}
 		style := draw.LineStyle{Color: line.Colour.rgb(), Width: 1.75}
 		if line.Colour == Faint {

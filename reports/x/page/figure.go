@@ -78,12 +78,17 @@ func (p *painter) figure(panel timeline.Panel) figure {
 		if total {
 			colour = chart.Total
 		}
-		lines = append(lines, chart.Line{Series: s.Thin(p.points, series.Peak), Colour: colour, Dashed: total})
+		lines = append(lines, chart.Line{Series: s.Thin(p.points, series.Peak), Colour: colour, Dashed: total, Dotted: panel.Topic == timeline.Delay})
 		if colour != chart.Faint {
 			f.Legend = append(f.Legend, legend{Label: s.Label, Note: note(panel, s, p.began), Colour: template.CSS(colour.Hex()), Dashed: total})
 		} else if i == chart.Colours {
 			f.Legend = append(f.Legend, legend{Label: "others", Colour: template.CSS(colour.Hex())})
 		}
+	}
+	if panel.Limit > 0 {
+		level := series.Series{Points: []series.Point{{Value: panel.Limit}, {At: p.axis.End, Value: panel.Limit}}}
+		lines = append(lines, chart.Line{Series: level, Colour: chart.Limit, Dashed: true})
+		f.Legend = append(f.Legend, legend{Label: "limit", Note: panel.Unit.Format(panel.Limit), Colour: template.CSS(chart.Limit.Hex()), Dashed: true})
 	}
 	f.SVG = template.HTML(p.axis.Plot(panel.Unit, lines))
 	return f

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/saltsim/saltsim/reports/x/result"
 	"github.com/saltsim/saltsim/reports/x/timeline"
@@ -34,6 +35,15 @@ func subjectOf(play *timeline.Play, c result.Check) timeline.Subject {
 	return play.Subjects[name]
 }
 
+// withLimit takes the limit of a latency from a threshold's name, such as ping.p99<2s.
+func withLimit(panel timeline.Panel, c result.Check) timeline.Panel {
+	_, text, _ := strings.Cut(c.Name, "<")
+	if limit, err := time.ParseDuration(strings.Trim(text, "= ")); err == nil && panel.Topic == timeline.Delay {
+		panel.Limit = limit.Seconds()
+	}
+	return panel
+}
+
 // telling picks the panels that show what a check found. Of several on one topic, it takes the first that is named.
 func telling(play *timeline.Play, c result.Check) []timeline.Panel {
 	subject := subjectOf(play, c)
@@ -50,7 +60,7 @@ func telling(play *timeline.Play, c result.Check) []timeline.Panel {
 	for _, topic := range subject.Topics {
 		for _, of := range append(words, "") {
 			if i := slices.IndexFunc(play.Panels, func(p timeline.Panel) bool { return p.Topic == topic && p.Of == of }); i >= 0 {
-				panels = append(panels, play.Panels[i])
+				panels = append(panels, withLimit(play.Panels[i], c))
 				break
 			}
 		}

@@ -35,7 +35,7 @@ func (l *Load) Sentences() []string {
 		sentences = append(sentences, text+".")
 	}
 	if g := l.Generator; g.Cores > 0 {
-		sentences = append(sentences, fmt.Sprintf("The generator used %s of a core on a machine with %d, and waited for one for at most %s.",
+		sentences = append(sentences, fmt.Sprintf("The generator used %s of a core (of %d), and its work waited at most %s for one.",
 			series.Cores.Format(g.CPU), g.Cores, series.Seconds.Format(g.Lag)))
 	}
 	return sentences

@@ -107,6 +107,8 @@ type Panel struct {
 	Title  string
 	Unit   series.Unit
 	Series []series.Series
+	// Limit is a threshold to draw, or 0.
+	Limit float64
 }
 
 // Excerpt is text from one node.

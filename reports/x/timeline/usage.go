@@ -21,6 +21,8 @@ const (
 	noticeable = 0.1
 )
 
+const cpuTitle = "CPU per process (100% is one core)"
+
 // AllKinds labels the total among descriptors by kind.
 const AllKinds = "all"
 
@@ -79,7 +81,7 @@ func (p *Play) readUsage(entries []record.Entry, clean func(string) string) {
 	for _, node := range nodes[:min(len(nodes), mostNodes)] {
 		p.chartHoldings(node)
 	}
-	p.chartTotals(nodes[:min(len(nodes), mostNodes)])
+	p.chartTotals(nodes[:min(len(nodes), mostNodes)], p.underLoad(entries))
 }
 
 // rank puts daemons in the order of their start, and saltsim's own fleets last.
@@ -258,7 +260,7 @@ func (p *Play) chartProcesses(nodes []*nodeUsage, clean func(string) string) {
 		p.Panels = panel(p.Panels, Panel{Topic: topic, Title: title, Unit: unit, Series: p.mostTelling(all, mostLines, weigh)}, fold)
 	}
 	add(Descriptors, "Descriptors per process", series.Count, descriptors, p.growthAndSize, series.Peak)
-	add(CPU, "CPU per process (100% is one core)", series.Cores, cpu, busy, series.Mean)
+	add(CPU, cpuTitle, series.Cores, cpu, busy, series.Mean)
 	add(Memory, "Memory per process (PSS)", series.Bytes, memory, p.growthAndSize, series.Peak)
 	add(Threads, "Threads per process", series.Count, threads, p.growthAndSize, series.Peak)
 }
@@ -280,14 +282,14 @@ func (u *usage) name(daemon bool) string {
 	return u.node
 }
 
-func (p *Play) chartTotals(nodes []*nodeUsage) {
+func (p *Play) chartTotals(nodes []*nodeUsage, measured Span) {
 	for _, node := range nodes {
 		if !slices.Contains(p.daemons, node.node) && len(p.daemons) > 0 {
 			continue
 		}
 		total := func(topic Topic, what string, unit series.Unit, s series.Series, fold func([]float64) float64) {
 			p.Totals = panel(p.Totals, Panel{Topic: topic, Of: node.node, Title: node.node + " " + what, Unit: unit, Series: []series.Series{s}}, fold)
-			p.measure(node.node+" "+what, unit, s.Values(p.work.From, p.work.To), fold)
+			p.measure(node.node+" "+what, unit, s.Values(measured.From, measured.To), fold)
 		}
 		total(CPU, "CPU", series.Cores, node.cpu, series.Mean)
 		total(Memory, "memory", series.Bytes, node.memory, series.Peak)

@@ -1,8 +1,10 @@
 package timeline
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/saltsim/saltsim/reports/internal/series"
 	"github.com/saltsim/saltsim/reports/x/record"
@@ -24,14 +26,14 @@ func (p *Play) AddLoad(r *record.Record, load *result.Load) {
 	failures := Panel{Topic: Failures, Title: "Failed and dropped operations, as running totals", Unit: series.Count}
 	var delays, totals []Panel
 	var measures []Measure
-	for _, whole := range load.Operations {
+	for _, whole := range busiestFirst(load.Operations) {
 		over := func(label string, value func(result.LoadOperation) float64) series.Series {
 			return operationOver(load.Timeline, whole.Name, label, value)
 		}
 		p50 := over("p50", func(op result.LoadOperation) float64 { return op.P50 })
 		p95 := over("p95", func(op result.LoadOperation) float64 { return op.P95 })
 		p99 := over("p99", func(op result.LoadOperation) float64 { return op.P99 })
-		delay := Panel{Topic: Delay, Of: whole.Name, Title: "Latency of " + whole.Name, Unit: series.Seconds, Series: []series.Series{p50, p95, p99}}
+		delay := Panel{Topic: Delay, Of: whole.Name, Title: "Latency of " + whole.Name, Unit: series.Seconds, Series: []series.Series{p99, p95, p50}}
 		delays = panel(delays, delay, series.Peak)
 		delay.Title, delay.Series = whole.Name+" p99", []series.Series{p99}
 		totals = panel(totals, delay, series.Peak)
@@ -58,12 +60,53 @@ func (p *Play) AddLoad(r *record.Record, load *result.Load) {
 			Measure{Name: whole.Name + " p99", Unit: series.Seconds, Value: whole.P99, Parts: inParts(p99.All(), series.Median)},
 			Measure{Name: whole.Name + " failed or dropped", Unit: series.Share, Value: share(whole), Parts: inParts(over("", share).All(), series.Mean)})
 	}
-	panels = panel(panel(append(panels, delays...), rates, series.Mean), failures, series.Peak)
+	// The daemons' charts come before all but the first latency, so that cause and effect fit on one screen.
+	first := min(1, len(delays))
+	panels = panel(panel(append(panels, delays[:first]...), rates, series.Mean), failures, series.Peak)
+	p.addGenerator(load.Timeline)
 	// A load step keeps sums in place of events, so the running totals would show next to nothing.
 	isTraffic := func(panel Panel) bool { return panel.Topic == Traffic }
-	p.Panels = append(panels, slices.DeleteFunc(p.Panels, isTraffic)...)
-	p.Totals = append(totals, slices.DeleteFunc(p.Totals, isTraffic)...)
+	p.Panels = slices.Concat(panels, slices.DeleteFunc(p.Panels, isTraffic), delays[first:])
+	p.Totals = slices.Concat(totals[:first], slices.DeleteFunc(p.Totals, isTraffic), totals[first:])
 	p.Measures = slices.Concat(measures, wholeRunMeasures(load), p.Measures)
+}
+
+func busiestFirst(operations []result.LoadOperation) []result.LoadOperation {
+	return slices.SortedStableFunc(slices.Values(operations), func(a, b result.LoadOperation) int { return cmp.Compare(b.Count, a.Count) })
+}
+
+// addGenerator replaces the fleets' own samples, which end where a load step begins.
+func (p *Play) addGenerator(timeline []result.LoadPoint) {
+	isOwn := func(name string) bool { return strings.HasSuffix(name, OwnProcess) }
+	p.Processes = slices.DeleteFunc(p.Processes, func(process Process) bool { return isOwn(process.Name) })
+	generator := series.Series{Label: "generator" + OwnProcess}
+	for _, point := range timeline {
+		generator.Add(point.At, point.GeneratorCPU)
+	}
+	if !slices.ContainsFunc(p.Panels, func(panel Panel) bool { return panel.Topic == CPU }) {
+		p.Panels = append(p.Panels, Panel{Topic: CPU, Title: cpuTitle, Unit: series.Cores})
+	}
+	var panels []Panel
+	for _, each := range p.Panels {
+		if each.Series = slices.DeleteFunc(each.Series, func(s series.Series) bool { return isOwn(s.Label) }); each.Topic == CPU {
+			each.Series = slices.Insert(each.Series, min(1, len(each.Series)), generator.Thin(mostPoints, series.Mean))
+		}
+		if slices.ContainsFunc(each.Series, func(s series.Series) bool { return len(s.Points) > 0 }) {
+			panels = append(panels, each)
+		}
+	}
+	p.Panels = panels
+}
+
+// underLoad is the stretch in which a load step's operations ran, or else the steps' whole time.
+func (p *Play) underLoad(entries []record.Entry) Span {
+	var span Span
+	for _, entry := range entries {
+		if entry.Load != nil && entry.Load.Interval != nil && !entry.Load.Interval.SigningIn {
+			span = Span{From: cmp.Or(span.From, (entry.At - entry.Load.Interval.Length).Seconds()), To: entry.At.Seconds()}
+		}
+	}
+	return cmp.Or(span, p.work)
 }
 
 // wholeRunMeasures have one value in a run, so only several runs give them a spread.
