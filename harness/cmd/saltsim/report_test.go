@@ -4,12 +4,15 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
 	"github.com/saltsim/saltsim/fixtures"
+	"github.com/saltsim/saltsim/reports/x/record"
 	"github.com/saltsim/saltsim/reports/x/result"
+	"github.com/saltsim/saltsim/reports/x/shards"
 )
 
 var reportFiles = []string{"result.json", "junit.xml", "summary.md", "report.html"}
@@ -73,20 +76,20 @@ checks:
 	})
 
 	It("are made of a run that was killed, whose folder no other run may take before", func() {
-		const record = "saltsim-out/runs/first/zeromq/record.jsonl"
+		const torn = "saltsim-out/runs/first/zeromq/record.jsonl"
 		const endless = "format: 1\nname: NAME\nnodes: {master: {}}\nsteps: [{name: nap, idle: 1h}]\n"
 		args := []string{"run", "--runtime", "process"}
 		for _, name := range []string{"first", "second"} {
 			args = append(args, w.write(name+".yaml", strings.Replace(endless, "NAME", name, 1)))
 		}
 		session := w.start(args...)
-		Eventually(w.textOf).WithArguments(record).Should(ContainSubstring(`"name":"nap"`))
+		Eventually(w.textOf).WithArguments(torn).Should(ContainSubstring(`"name":"nap"`))
 		_, stderr := w.run(2, args...)
 		Expect(stderr).To(ContainSubstring("another saltsim is still writing to saltsim-out"))
 		session.Kill().Wait()
 		Eventually(w.processes).Should(BeEmpty())
 		Expect(filepath.Join(w.dir, "saltsim-out/result.json")).NotTo(BeAnExistingFile())
-		w.write(record, w.textOf(record)+`{"at":99000000000,"sample":{"node":"mas`)
+		w.write(torn, w.textOf(torn)+`{"at":99000000000,"sample":{"node":"mas`)
 
 		for range 2 {
 			w.run(3, "report", "saltsim-out")
@@ -116,6 +119,22 @@ checks:
 		Expect(w.textOf("saltsim-compare/report.html")).To(ContainSubstring("<b>master memory</b>"))
 		stdout, _ = w.run(0, "compare", a, newer)
 		Expect(stdout).To(ContainSubstring("worse: master memory"))
+	})
+
+	It("merge a swarm's shards from folders and logs", func() {
+		line := func(index int) string {
+			var text strings.Builder
+			Expect(shards.Write(&text, record.Shard{
+				Swarm: record.Swarm{Master: "127.0.0.1:4506", Prefix: "sim-", Minions: 10, Shards: 2}, Index: index, Ended: true,
+				Minions: 5, SignedIn: 5, SignIn: time.Second, Duration: time.Minute, Jobs: record.ShardJobs{Received: 7, Acknowledged: 7},
+			})).To(Succeed())
+			return text.String()
+		}
+		w.write("host-1/shard-1.json", line(1))
+		w.run(3, "report", "host-1", "--out", "saltsim-out")
+		w.run(0, "report", "host-1", w.write("pod.txt", "starting\n"+line(2)), "--out", "saltsim-out")
+		Expect(w.result().Scenarios).To(ConsistOf(HaveField("Minions", 10)))
+		Expect(w.textOf("saltsim-out/report.html")).To(ContainSubstring("14 of 14 returns were delivered"))
 	})
 
 	DescribeTable("overwrite nothing that is not saltsim's", func(theirs, message string, args ...string) {

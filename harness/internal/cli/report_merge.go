@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/saltsim/saltsim/reports/x/record"
+	"github.com/saltsim/saltsim/reports/x/redact"
 	"github.com/saltsim/saltsim/reports/x/result"
 	"github.com/saltsim/saltsim/reports/x/shards"
 	"github.com/saltsim/saltsim/reports/x/timeline"
@@ -48,7 +49,7 @@ func judgeInputs(inputs []string, out string) (judged, error) {
 		if err != nil {
 			return all, err
 		}
-		all.Scenarios, verdicts = append(all.Scenarios, merged), append(verdicts, merged.Verdict)
+		all.Scenarios, verdicts = append(all.Scenarios, new(redact.Secrets).Scenario(merged)), append(verdicts, merged.Verdict)
 	}
 	all.Verdict = result.Worst(verdicts...)
 	return all, nil

@@ -63,7 +63,7 @@ const (
 	plotBottom = 20
 	plotTop    = 138
 	plotHeight = 146
-	fewDots    = 20
+	fewDots    = 12
 )
 
 // Plot draws lines over the axis, from zero up. The first line is drawn on top.
@@ -96,7 +96,7 @@ func (a Axis) Plot(unit series.Unit, lines []Line) string {
 		}
 		if len(line.Points) == 1 || line.Dotted && len(line.Points) <= fewDots {
 			for _, p := range line.Points {
-				c.box(line.Colour.rgb(), a.x(p.At)-2.5, y(p.Value)-2.5, a.x(p.At)+2.5, y(p.Value)+2.5)
+				c.box(line.Colour.rgb(), a.x(p.At)-2, y(p.Value)-2, a.x(p.At)+2, y(p.Value)+2)
 			}
 		}
 		style := draw.LineStyle{Color: line.Colour.rgb(), Width: 1.75}

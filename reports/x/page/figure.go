@@ -72,13 +72,17 @@ func (p *painter) draw(panels []timeline.Panel) *drawing {
 func (p *painter) figure(panel timeline.Panel) figure {
 	f := figure{Title: panel.Title}
 	var lines []chart.Line
+	fold, sparse := series.Peak, panel.Topic == timeline.Delay || panel.Topic == timeline.Kinds
+	if panel.Topic == timeline.CPU || panel.Topic == timeline.Throughput {
+		fold = series.Mean
+	}
 	for i, colour := range p.coloursOf(panel.Series) {
 		s := panel.Series[i]
 		total := panel.Topic == timeline.Kinds && s.Label == timeline.AllKinds
 		if total {
 			colour = chart.Total
 		}
-		lines = append(lines, chart.Line{Series: s.Thin(p.points, series.Peak), Colour: colour, Dashed: total, Dotted: panel.Topic == timeline.Delay})
+		lines = append(lines, chart.Line{Series: s.Thin(p.points, fold), Colour: colour, Dashed: total, Dotted: sparse && !total})
 		if colour != chart.Faint {
 			f.Legend = append(f.Legend, legend{Label: s.Label, Note: note(panel, s, p.began), Colour: template.CSS(colour.Hex()), Dashed: total})
 		} else if i == chart.Colours {
