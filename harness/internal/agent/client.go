@@ -186,3 +186,8 @@ func (c *Client) Disconnect(ctx context.Context, some SomeMinions) error {
 func (c *Client) StallReaders(ctx context.Context, some SomeMinions) error {
 	return do(ctx, c, "StallReaders", some)
 }
+
+// Goroutines counts a daemon's goroutines.
+func (c *Client) Goroutines(ctx context.Context, node string) (int, error) {
+	return call[int](ctx, c, "Goroutines", node)
+}

@@ -47,18 +47,33 @@ func (a *Agent) Stacks(node string, text *string) error {
 		return err
 	}
 	*text = probe.Waits(d.Root)
+	if profile := a.goroutineProfile(node, d); profile != "" {
+		*text += tidyStacks(profile)
+	}
+	return nil
+}
+
+// Goroutines counts those of a daemon that offers its stacks, and gives 0 for any other.
+func (a *Agent) Goroutines(node string, total *int) error {
+	d, err := a.daemon(node)
+	if err == nil && d.Running() {
+		_, _ = fmt.Sscanf(a.goroutineProfile(node, d), "goroutine profile: total %d", total)
+	}
+	return err
+}
+
+func (a *Agent) goroutineProfile(node string, d *daemon) string {
 	if os.Truncate(a.stacksPath(node), 0) != nil {
-		return nil
+		return ""
 	}
 	d.Signal(syscall.SIGUSR1)
 	for range mostLooks {
-		if stacks, _ := os.ReadFile(a.stacksPath(node)); len(stacks) > 0 {
-			*text += tidyStacks(string(stacks))
-			break
+		if profile, _ := os.ReadFile(a.stacksPath(node)); len(profile) > 0 {
+			return string(profile)
 		}
 		time.Sleep(lookInterval)
 	}
-	return nil
+	return ""
 }
 
 func (a *Agent) stacksPath(node string) string { return filepath.Join(a.root, node+".stacks") }

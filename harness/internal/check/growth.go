@@ -47,6 +47,9 @@ func (j judge) noGrowth(c *scenario.NoGrowth) result.Check {
 	if !ok {
 		return notMeasured(c.Node, c.Per)
 	}
+	if lacks(c.Of, marks...) {
+		return unmeasurable(c.Node, c.Of)
+	}
 	step := j.scenario.Step(c.Per)
 	operations := func(from, to int) float64 {
 		if step.Idle != nil {
@@ -77,6 +80,9 @@ func (j judge) noResidue(c *scenario.NoResidue) result.Check {
 	if len(before) == 0 || len(after) == 0 {
 		return inconclusive("%s was not measured before step %s and after step %s", c.Node, c.Since, c.After)
 	}
+	if lacks(c.Of, before[0], after[0]) {
+		return unmeasurable(c.Node, c.Of)
+	}
 	was, is := level(before[0], c.Of), level(after[0], c.Of)
 	text := fmt.Sprintf("%s had %s before step %s and %s after step %s", c.Node, quantity(was, c.Of), c.Since, figure(is, c.Of), c.After)
 	if is-was > float64(c.Limit) {
@@ -85,8 +91,18 @@ func (j judge) noResidue(c *scenario.NoResidue) result.Check {
 	return pass("%s", text)
 }
 
+func lacks(of scenario.Measure, samples ...*record.Sample) bool {
+	return of == scenario.Goroutines && slices.ContainsFunc(samples, func(s *record.Sample) bool { return s.Goroutines == 0 })
+}
+
+func unmeasurable(node string, of scenario.Measure) result.Check {
+	return skip("%s does not report its %s", node, of)
+}
+
 func level(s *record.Sample, of scenario.Measure) (total float64) {
 	switch {
+	case of == scenario.Goroutines:
+		return float64(s.Goroutines)
 	case of == scenario.Sockets:
 		return float64(s.Kinds["socket"])
 	case of == scenario.CacheFiles && s.Cache != nil:

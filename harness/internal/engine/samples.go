@@ -31,10 +31,7 @@ func (p *player) settle(ctx context.Context, label record.Sample) error {
 			samples, err := host.Settle(ctx)
 			for _, sample := range samples {
 				sample.Purpose, sample.Step, sample.Done = label.Purpose, label.Step, label.Done
-				if p.weighs(sample.Node) {
-					cache, weighErr := host.Weigh(ctx, p.site.Daemon(sample.Node).CacheDir())
-					sample.Cache, err = &cache, errors.Join(err, weighErr)
-				}
+				err = errors.Join(err, p.measureMore(ctx, &sample))
 				p.journal.Add(record.Entry{Sample: &sample})
 			}
 			return err
@@ -47,13 +44,23 @@ func (p *player) settle(ctx context.Context, label record.Sample) error {
 	return p.awaitReturns(ctx)
 }
 
-func (p *player) weighs(node string) bool {
-	onDisk := func(n string, of scenario.Measure) bool {
-		return n == node && (of == scenario.CacheFiles || of == scenario.CacheBytes)
+// measureMore adds to a sample the costly measures that a check asks for.
+func (p *player) measureMore(ctx context.Context, sample *record.Sample) (err error) {
+	asked := func(measures ...scenario.Measure) bool {
+		return slices.ContainsFunc(p.scenario.Checks, func(c scenario.Check) bool {
+			return c.NoGrowth != nil && c.NoGrowth.Node == sample.Node && slices.Contains(measures, c.NoGrowth.Of) ||
+				c.NoResidue != nil && c.NoResidue.Node == sample.Node && slices.Contains(measures, c.NoResidue.Of)
+		})
 	}
-	return slices.ContainsFunc(p.scenario.Checks, func(c scenario.Check) bool {
-		return c.NoGrowth != nil && onDisk(c.NoGrowth.Node, c.NoGrowth.Of) || c.NoResidue != nil && onDisk(c.NoResidue.Node, c.NoResidue.Of)
-	})
+	if asked(scenario.CacheFiles, scenario.CacheBytes) {
+		d := p.site.Daemon(sample.Node)
+		sample.Cache = &record.Cache{}
+		*sample.Cache, err = d.Host.Weigh(ctx, d.CacheDir())
+	}
+	if err == nil && asked(scenario.Goroutines) {
+		sample.Goroutines, err = p.site.Daemon(sample.Node).Host.Goroutines(ctx, sample.Node)
+	}
+	return err
 }
 
 // searchLogs records what the checks on logs need, since the logs are no part of the record.

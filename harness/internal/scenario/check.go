@@ -109,6 +109,7 @@ const (
 	Descriptors Measure = "descriptors"
 	Sockets     Measure = "sockets"
 	Threads     Measure = "threads"
+	Goroutines  Measure = "goroutines"
 	Processes   Measure = "processes"
 	Zombies     Measure = "zombies"
 	CacheFiles  Measure = "files"
@@ -116,7 +117,7 @@ const (
 )
 
 // Measures lists them.
-var Measures = []Measure{Memory, Descriptors, Sockets, Threads, Processes, Zombies, CacheFiles, CacheBytes}
+var Measures = []Measure{Memory, Descriptors, Sockets, Threads, Goroutines, Processes, Zombies, CacheFiles, CacheBytes}
 
 // NoGrowth bounds what a node gains with each operation of a step.
 type NoGrowth struct {

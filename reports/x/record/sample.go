@@ -29,9 +29,10 @@ type Sample struct {
 	// CPU is the time used by the tree so far, reaped children included.
 	CPU   time.Duration  `json:"cpu"`
 	Kinds map[string]int `json:"kinds,omitempty"`
-	// Cache is measured only where a check asks for it.
-	Cache     *Cache    `json:"cache,omitempty"`
-	Processes []Process `json:"processes"`
+	// Goroutines and Cache are measured only where a check asks for them.
+	Goroutines int       `json:"goroutines,omitempty"`
+	Cache      *Cache    `json:"cache,omitempty"`
+	Processes  []Process `json:"processes"`
 }
 
 // Cache is what lies in a daemon's cache folder. Files counts folders too.
