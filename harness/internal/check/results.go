@@ -125,17 +125,16 @@ func (j judge) liveMinions(op *record.Operation) []string {
 	}
 	master := j.scenario.Step(op.Step).Node
 	reaches := map[string]bool{}
-	for name := range j.scenario.Nodes {
-		reaches[name] = j.scenario.Reaches(master, name)
-	}
 	live := map[string]bool{}
 	for _, entry := range j.entries {
 		switch {
 		case entry.Operation == op:
 			return slices.Collect(maps.Keys(live))
 		case entry.Ready != nil:
-			node, _, _ := strings.Cut(entry.Ready.Node, "@")
-			if reached, known := reaches[node]; reached || !known {
+			if _, known := reaches[entry.Ready.Node]; !known {
+				reaches[entry.Ready.Node] = j.scenario.Reaches(master, entry.Ready.Node)
+			}
+			if reaches[entry.Ready.Node] {
 				live[entry.Ready.Minion] = true
 			}
 		case entry.Stop != nil:

@@ -1,7 +1,9 @@
 package scenario
 
 import (
+	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -31,7 +33,7 @@ type Node struct {
 	// Role defaults to fleet if Virtual is given, else to the node's name.
 	Role   Role `yaml:"role"`
 	Config Data `yaml:"config"`
-	// Masters are those that a minion, a syndic or a fleet connects to.
+	// Masters are those that a minion, or a syndic connects to, or that a fleet is spread over.
 	Masters []string `yaml:"masters"`
 	// Host is the master that a syndic serves.
 	Host string `yaml:"host"`
@@ -118,9 +120,20 @@ func (s *Scenario) Above(master string) []string {
 	return found[1:]
 }
 
-// Reaches reports whether a master's jobs get to a minion or a fleet.
+// ShardName names a fleet's nth shard, counted from 1.
+func (n Node) ShardName(number int) string { return fmt.Sprintf("%s@%d", n.Name, number) }
+
+// ShardMaster deals a fleet's shards to its masters in turn.
+func (n Node) ShardMaster(number int) string { return n.Masters[(number-1)%len(n.Masters)] }
+
+// Reaches reports whether a master's jobs get to a real minion or a shard.
 func (s *Scenario) Reaches(master, node string) bool {
-	return slices.ContainsFunc(s.Nodes[node].Masters, func(own string) bool {
+	name, suffix, _ := strings.Cut(node, "@")
+	masters := s.Nodes[name].Masters
+	if number, err := strconv.Atoi(suffix); err == nil && number > 0 && len(masters) > 0 {
+		masters = []string{s.Nodes[name].ShardMaster(number)}
+	}
+	return len(masters) == 0 || slices.ContainsFunc(masters, func(own string) bool {
 		return own == master || slices.Contains(s.Above(own), master)
 	})
 }
@@ -134,12 +147,12 @@ func (s *Scenario) VirtualMinions() int {
 	return total
 }
 
-// VirtualMinionsOf is the number of virtual minions that connect to one master.
+// VirtualMinionsOf is about the number of virtual minions that connect to one master.
 func (s *Scenario) VirtualMinionsOf(master string) int {
 	total := 0
 	for _, node := range s.NodesWith(Fleet) {
 		if slices.Contains(node.Masters, master) {
-			total += *node.Virtual
+			total += (*node.Virtual + len(node.Masters) - 1) / len(node.Masters)
 		}
 	}
 	return total

@@ -91,8 +91,6 @@ func (v validator) connections(node Node) {
 	switch {
 	case len(slices.Compact(slices.Sorted(slices.Values(node.Masters)))) < len(node.Masters):
 		v.problems.add(node.Line, "node %s names a master twice", node.Name)
-	case node.Role == Fleet && len(node.Masters) > 1:
-		v.problems.add(node.Line, "fleet %s can have only one master", node.Name)
 	case node.ByName && node.OnMaster:
 		v.problems.add(node.Line, "node %s: by-name needs a host of its own, so it does not go with on-master", node.Name)
 	case node.Role == Syndic && node.Host == "":

@@ -94,7 +94,7 @@ func (v validator) flood(flood *Flood) {
 	fleets := v.NodesWith(Fleet)
 	if !slices.ContainsFunc(fleets, func(n Node) bool { return n.Virtual == nil || *n.Virtual > 0 }) {
 		v.problems.add(flood.Line, "a flood needs at least one virtual minion")
-	} else if slices.ContainsFunc(fleets, func(n Node) bool { return len(n.Masters) > 0 && n.Masters[0] != v.DefaultMaster() }) {
+	} else if slices.ContainsFunc(fleets, func(n Node) bool { return !slices.Equal(n.Masters, []string{v.DefaultMaster()}) }) {
 		v.problems.add(flood.Line, "a flood needs every fleet to be on the default master")
 	}
 }

@@ -75,7 +75,7 @@ func (s *Site) Rig(ctx context.Context) (load.Rig, error) {
 	if d := s.plan.Deployment; d != nil {
 		access, mine, rig.OpenFiles = d.Access, d.WriteMine, probe.OpenFileLimit(d.PID)
 	} else {
-		master := s.Daemon(s.Shards[0].Node.Masters[0])
+		master := s.Daemon(s.Shards[0].master)
 		access.ConfigDir, rig.Caller, rig.OpenFiles = master.ConfigDir(), master.Host.Client, master.Host.Info.OpenFiles
 		rig.OpenFiles = cmp.Or(uint64(master.Limits.OpenFiles), rig.OpenFiles)
 		if api := s.DaemonsWith(scenario.API); len(api) > 0 && api[0].Host == master.Host && s.Running(api[0]) {

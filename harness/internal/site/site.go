@@ -79,9 +79,9 @@ type Shard struct {
 	Host    *Host
 	Minions fleet.Shard
 	// Node is the fleet that the shard is part of, and MasterAddress the request port that its minions dial.
-	Node          scenario.Node
-	MasterAddress string
-	prefix        string
+	Node           scenario.Node
+	MasterAddress  string
+	prefix, master string
 }
 
 // Site is a scenario's nodes.
@@ -114,15 +114,18 @@ func New(plan Plan) *Site {
 	}
 	for _, node := range plan.Scenario.NodesWith(scenario.Fleet) {
 		size := shardSize
-		if proxied, _ := plan.Scenario.Proxied(node.Name, node.Masters[0]); proxied {
-			size = proxiedShardSize
+		for _, master := range node.Masters {
+			if proxied, _ := plan.Scenario.Proxied(node.Name, master); proxied {
+				size = proxiedShardSize
+			}
 		}
-		parts := (*node.Virtual + size - 1) / size
+		round := size * len(node.Masters)
+		parts := min(*node.Virtual, (*node.Virtual+round-1)/round*len(node.Masters))
 		for i := 1; i <= parts; i++ {
-			name := fmt.Sprintf("%s@%d", node.Name, i)
+			name := node.ShardName(i)
 			s.Shards = append(s.Shards, &Shard{
 				Name: name, Host: s.addHost(runtime.HostSpec{Name: name}),
-				Minions: fleet.ShardOf(*node.Virtual, i, parts), Node: node, prefix: node.Prefix,
+				Minions: fleet.ShardOf(*node.Virtual, i, parts), Node: node, prefix: node.Prefix, master: node.ShardMaster(i),
 			})
 		}
 	}

@@ -38,7 +38,7 @@ func (s *Site) Start(ctx context.Context) error {
 		return err
 	}
 	for _, shard := range s.Shards {
-		address, err := s.route(ctx, shard.Host, shard.Node.Name, s.Daemon(shard.Node.Masters[0]))
+		address, err := s.route(ctx, shard.Host, shard.Node.Name, s.Daemon(shard.master))
 		if err != nil {
 			return err
 		}
