@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/saltsim/saltsim/harness/internal/pattern"
+	"github.com/saltsim/saltsim/harness/internal/target/legacy"
 	"github.com/saltsim/saltsim/implementation/value"
 	"github.com/saltsim/saltsim/implementation/x/protocol"
 	"github.com/saltsim/saltsim/reports/x/record"
@@ -15,7 +16,10 @@ import (
 const markTimeout = 2 * time.Second
 
 // Bus is a master's event bus. Label is the Node of its events in the record.
-type Bus struct{ Node, Label, SockDir string }
+type Bus struct {
+	Node, Label, SockDir string
+	Release              legacy.Release
+}
 
 // Interest says what to note of the events on this host's bus.
 type Interest struct {
@@ -38,20 +42,23 @@ func (a *Agent) Attend(interest Interest, _ *None) error {
 }
 
 // Marker is an event without data, to be fired on a bus.
-type Marker struct{ SockDir, Tag string }
+type Marker struct {
+	SockDir, Tag string
+	Release      legacy.Release
+}
 
 // Mark fires a marker.
 func (a *Agent) Mark(marker Marker, _ *None) error {
 	ctx, cancel := context.WithTimeout(a.ctx, markTimeout)
 	defer cancel()
-	return protocol.FireLocalEvent(ctx, marker.SockDir, protocol.Event{Tag: marker.Tag, Data: value.NewMap()})
+	return marker.Release.Fire(ctx, marker.SockDir, protocol.Event{Tag: marker.Tag, Data: value.NewMap()})
 }
 
 // Watch tries once to connect to the bus. From then on, events are reported through Poll.
 func (a *Agent) Watch(bus Bus, connected *bool) error {
 	ctx, cancel := context.WithTimeout(a.ctx, 10*lookInterval)
 	defer cancel()
-	listener, err := protocol.DialEvents(ctx, bus.SockDir)
+	listener, err := bus.Release.DialEvents(ctx, bus.SockDir)
 	if *connected = err == nil; !*connected {
 		return nil
 	}

@@ -23,6 +23,7 @@ func Judge(r *record.Record) (result.Scenario, error) {
 		return result.Scenario{}, err
 	}
 	j := judge{s, r.Entries}
+	j.admitStandIns()
 	outcome := result.Scenario{Name: s.Name, Runtime: r.Header.Runtime, Target: r.Header.Target, Defect: r.Header.Defect}
 	outcome.Minions, outcome.RealMinions = j.signedIn()
 	var verdicts []result.Verdict

@@ -44,8 +44,8 @@ func (j judge) problem() string {
 func (j judge) siteCameUp() result.Check {
 	if j.cameUp() {
 		virtual, daemons := j.signedIn()
-		return pass("%d of %d virtual and %d of %d real minions signed in",
-			virtual, j.scenario.VirtualMinions(), daemons, len(j.scenario.NodesWith(scenario.Minion)))
+		return pass("%d of %d virtual and %d of %d real minions signed in%s",
+			virtual, j.scenario.VirtualMinions(), daemons, len(j.scenario.NodesWith(scenario.Minion)), j.standInNote())
 	}
 	for _, exit := range j.exits() {
 		if !exit.Asked {

@@ -113,6 +113,7 @@ type lowstate struct {
 	Client     string            `json:"client"`
 	Target     string            `json:"tgt,omitempty"`
 	TargetType string            `json:"tgt_type,omitempty"`
+	ExprForm   string            `json:"expr_form,omitempty"`
 	Function   string            `json:"fun"`
 	Args       []json.RawMessage `json:"arg,omitempty"`
 	Keywords   *value.Map        `json:"kwarg,omitempty"`
@@ -125,7 +126,7 @@ func (p *player) request(ctx context.Context, s *playing) (*record.Operation, er
 		low.Args = append(low.Args, arg.JSON())
 	}
 	start := time.Now()
-	output, err := p.site.Post(ctx, s.Deadline, "/", []lowstate{low})
+	output, err := p.site.Post(ctx, s.Deadline, "/", []lowstate{p.forRelease(low)})
 	var wrapped struct{ Return [1]json.RawMessage }
 	_ = json.Unmarshal(output.Stdout, &wrapped) // An error page is recorded as output.
 	return operation(s, fmt.Sprintf("salt-api %s %s", r.Client, r.Function), output, wrapped.Return[0], start), err

@@ -234,13 +234,16 @@ func (s *Site) configureMinion(ctx context.Context, d *Daemon) error {
 }
 
 func (d *Daemon) writeConfig(ctx context.Context, layers ...any) error {
-	config := value.NewMap()
-	for _, layer := range layers {
-		overlay(config, value.From(layer).(*value.Map))
-	}
 	name := scenario.Minion
 	if d.Role == scenario.Master {
 		name = scenario.Master
+	}
+	config, err := d.adapt(ctx, name)
+	if err != nil {
+		return err
+	}
+	for _, layer := range layers {
+		overlay(config, value.From(layer).(*value.Map))
 	}
 	return d.Host.Write(ctx, agent.File{Path: filepath.Join(configFolder, string(name)), Text: d.Expand(protocol.DumpYAML(config))})
 }

@@ -63,7 +63,7 @@ func (s *Site) awaitJoins(ctx context.Context, activity string, from int, awaite
 		return nil
 	}
 	quiet, err := s.plan.Journal.Await(ctx, journal.Wait{
-		From: from, Patience: startPatience,
+		From: from, Patience: s.joinPatience(),
 		Observe: func(entry record.Entry) bool {
 			before := len(awaited)
 			delete(awaited, joined(entry))

@@ -21,6 +21,7 @@ import (
 	"github.com/saltsim/saltsim/harness/internal/runtime"
 	"github.com/saltsim/saltsim/harness/internal/scenario"
 	"github.com/saltsim/saltsim/harness/internal/target"
+	"github.com/saltsim/saltsim/harness/internal/target/legacy"
 	"github.com/saltsim/saltsim/reports/x/record"
 	"github.com/saltsim/saltsim/sim/x/fleet"
 	"github.com/saltsim/saltsim/sim/x/netfault"
@@ -71,6 +72,10 @@ type Daemon struct {
 	// version is what a master prints for --version.
 	version             string
 	configured, running bool
+	// Release adapts an old Salt. It is known once the daemon has started.
+	Release legacy.Release
+	// standsInFor names the fleet whose place a real minion takes.
+	standsInFor string
 }
 
 // Shard is part of a fleet.
@@ -96,8 +101,10 @@ type Site struct {
 	secret, token string
 	polls         sync.WaitGroup
 	stopPolls     func()
-	keys          *siteKeys
-	markers       atomic.Int64
+	// observe polls a host until the site is closed.
+	observe func(*Host)
+	keys    *siteKeys
+	markers atomic.Int64
 
 	mu    sync.Mutex // guards each daemon's running, and what follows
 	links []*link
@@ -210,8 +217,9 @@ func (s *Site) Launch(ctx context.Context) (err error) {
 		}
 	}
 	ctx, s.stopPolls = context.WithCancel(context.WithoutCancel(ctx))
+	s.observe = func(host *Host) { s.polls.Go(func() { s.poll(ctx, host) }) }
 	for _, host := range s.hosts {
-		s.polls.Go(func() { s.poll(ctx, host) })
+		s.observe(host)
 	}
 	return nil
 }

@@ -32,6 +32,9 @@ func (s *Site) Start(ctx context.Context) error {
 	if err := s.startAll(ctx, masters); err != nil {
 		return err
 	}
+	if err := s.standIn(ctx); err != nil {
+		return err
+	}
 	// Real minions go before the fleet: with their short timeouts they would starve behind it.
 	others := slices.DeleteFunc(slices.Clone(s.Daemons[len(masters):]), func(d *Daemon) bool { return !d.StartsAtOnce() })
 	if err := s.startAll(ctx, others); err != nil {
@@ -82,13 +85,18 @@ func (s *Site) start(ctx context.Context, d *Daemon) error {
 		if err := s.askVersion(ctx, d); err != nil {
 			return err
 		}
+		if err := s.learnRelease(ctx, d); err != nil {
+			return err
+		}
 		if err := s.configure(ctx, d); err != nil {
 			return err
 		}
 		d.configured = true
 	}
 	argv, env := d.target.Command(d.Host.Info, "salt-"+string(d.Role), "-c", d.ConfigDir())
-	s.plan.Journal.Add(record.Entry{Start: &record.Start{Node: d.Name, Version: d.version, Role: string(d.Role), Above: s.plan.Scenario.Above(d.Name)}})
+	s.plan.Journal.Add(record.Entry{Start: &record.Start{
+		Node: d.Name, Version: d.version, Role: string(d.Role), Above: s.plan.Scenario.Above(d.Name), StandsInFor: d.standsInFor,
+	}})
 	confinement := Confinement(d.Limits)
 	confinement.KeepZombies = d.Reap != nil && !*d.Reap
 	err := d.Host.Start(ctx, agent.Daemon{Node: d.Name, Argv: argv, Env: env, Confinement: confinement})
@@ -102,20 +110,25 @@ func Confinement(limits scenario.Limits) keeper.Confinement {
 }
 
 // askVersion asks only the first master, since they are all the same Salt.
-func (s *Site) askVersion(ctx context.Context, d *Daemon) error {
+func (s *Site) askVersion(ctx context.Context, d *Daemon) (err error) {
 	if d.Role != scenario.Master {
 		return nil
 	} else if d != s.Master() {
 		d.version = s.Master().version
 		return nil
 	}
-	argv, env := d.target.Command(d.Host.Info, "salt-master", "--version")
+	d.version, err = d.printedVersion(ctx)
+	return err
+}
+
+func (d *Daemon) printedVersion(ctx context.Context) (string, error) {
+	tool := "salt-" + string(d.Role)
+	argv, env := d.target.Command(d.Host.Info, tool, "--version")
 	output, err := d.Host.Run(ctx, agent.Command{Argv: argv, Env: env, Deadline: startLimit})
 	if err == nil && output.Status != 0 {
-		return fmt.Errorf("salt-master --version exited with %d\n%s", output.Status, agent.Tail(string(output.Stderr)))
+		return "", fmt.Errorf("%s --version exited with %d\n%s", tool, output.Status, agent.Tail(string(output.Stderr)))
 	}
-	d.version = strings.TrimPrefix(strings.TrimSpace(string(output.Stdout)), "salt-master ")
-	return err
+	return strings.TrimPrefix(strings.TrimSpace(string(output.Stdout)), tool+" "), err
 }
 
 func (s *Site) awaitMaster(ctx context.Context, master *Daemon) error {
@@ -126,7 +139,7 @@ func (s *Site) awaitMaster(ctx context.Context, master *Daemon) error {
 		return err
 	}
 	return master.await(ctx, "its event bus", func() (bool, error) {
-		return master.Host.Watch(ctx, agent.Bus{Node: master.Name, Label: s.BusLabel(master.Name), SockDir: master.SockDir()})
+		return master.Host.Watch(ctx, agent.Bus{Node: master.Name, Label: s.BusLabel(master.Name), SockDir: master.SockDir(), Release: master.Release})
 	})
 }
 

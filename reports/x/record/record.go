@@ -65,6 +65,8 @@ type Start struct {
 	Role    string `json:"role,omitempty"`
 	// Above lists the masters to which a master's syndics pass its returns, directly or not.
 	Above []string `json:"above,omitempty"`
+	// StandsInFor names the fleet whose place a real minion takes, on a master too old for virtual ones.
+	StandsInFor string `json:"stands_in_for,omitempty"`
 }
 
 // Ready is a minion, real or virtual, that has signed in and announced itself.
