@@ -8,7 +8,10 @@ params:
   # Salt looks for a request to rotate once per loop_interval, a minute by default.
   master: {loop_interval: 1}
 nodes:
-  master: {config: $master}
+  master:
+    config: $master
+    files:
+      master/pki/minions/retired: {text: the key of a machine that is gone}
   fleet: {virtual: $minions, profile: $profile}
 steps:
   - name: before
@@ -17,7 +20,7 @@ steps:
       operations:
         - {name: ping, job: {fun: test.ping}}
   - parallel:
-      - {name: delete-a-key, salt-key: [--delete, sim-00001]}
+      - {name: delete-a-key, salt-key: [--delete, retired]}
       - {name: rotation, wait: {event: key, since: before}}
   # Nobody tells the minions. They find out together, from the first job that they cannot read.
   - name: after

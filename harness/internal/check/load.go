@@ -50,7 +50,7 @@ func newPlan(j judge) (p *plan, err error) {
 		p.limits = slices.DeleteFunc(p.limits, func(old limit) bool { return old.name == t.Text || !old.asked && t.Replaces(old.Threshold) })
 		p.limits = append(p.limits, limit{t, t.Text, true})
 	}
-	p.stages, err = stagesOf(j.entries)
+	p.stages, err = j.loadStages()
 	return p, err
 }
 

@@ -20,6 +20,10 @@ const (
 // endedOnSchedule reports whether a process from before the steps ended on Salt's own schedule. Without setproctitle they
 // all have one name, so this goes by when it ended, and excuses one process for each option.
 func (j judge) endedOnSchedule(node string, old record.Process) bool {
+	named := func(p record.Process) bool { return recycled.MatchString(p.Command) }
+	if slices.ContainsFunc(j.samples(node, record.Baseline)[0].Processes, named) {
+		return false
+	}
 	ends := j.ends(node)
 	var excused []int
 	for _, option := range recyclingOptions {

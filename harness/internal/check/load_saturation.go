@@ -66,6 +66,7 @@ func (p *plan) pressure(intervals []interval) pressure {
 			found.waiting += 1 / float64(len(busy))
 		}
 	}
+	found.machine = max(found.machine, found.daemons+found.generator)
 	return found
 }
 

@@ -9,6 +9,7 @@ import (
 
 	hdr "github.com/HdrHistogram/hdrhistogram-go"
 
+	"github.com/saltsim/saltsim/harness/internal/scenario"
 	"github.com/saltsim/saltsim/reports/x/record"
 )
 
@@ -33,13 +34,19 @@ type change struct{ before, after *record.Sample }
 // stretch is the stages that a figure is taken over.
 type stretch []stage
 
-func stagesOf(entries []record.Entry) (stretch, error) {
+// serves tells the nodes under test from the minions, real and virtual.
+func (j judge) serves(node string) bool {
+	role := j.scenario.Nodes[node].Role
+	return role != "" && role != scenario.Minion && role != scenario.Fleet
+}
+
+func (j judge) loadStages() (stretch, error) {
 	var stages stretch
 	var intervals []interval
 	latest, fresh := map[string]*record.Sample{}, map[string]change{}
-	for _, entry := range entries {
+	for _, entry := range j.entries {
 		switch sample, load := entry.Sample, entry.Load; {
-		case sample != nil && sample.Purpose == record.Periodic:
+		case sample != nil && sample.Purpose == record.Periodic && j.serves(sample.Node):
 			if before := latest[sample.Node]; before != nil && before.Clock < sample.Clock {
 				fresh[sample.Node] = change{before, sample}
 			}

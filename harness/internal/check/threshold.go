@@ -102,7 +102,7 @@ func operationThreshold(t *scenario.Threshold, op *operation, minions int) findi
 		return finding{Check: fail("%s has no %s, since %d of %d failed%s", op.Name, t.Figure, op.Failed, op.Count, because(op.failure)), overload: true}
 	}
 	latency := op.percentile(t.Percentile)
-	found := finding{Check: judged(t.Holds(latency), "%s of %s was %s, over %d", t.Figure, op.Name, result.Latency(latency), op.Count)}
+	found := finding{Check: judged(t.Holds(latency), "%s of %s was %s in %s", t.Figure, op.Name, result.Latency(latency), count(op.Count, "operation"))}
 	if t.IsCeiling() {
 		found.overload, found.latency, found.limit = true, latency, t.Limit
 	}

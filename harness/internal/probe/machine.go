@@ -18,19 +18,19 @@ const lagInterval = 50 * time.Millisecond
 
 // Machine is the state of the whole machine.
 type Machine struct {
-	// Cores is how many this process may use, and CPU the time that the machine's have been busy so far.
-	Cores int
-	CPU   time.Duration
+	// CPU is the time that the cores have been busy so far. Under a quota it is scaled down to the cores allowed.
+	CPU time.Duration
 	// FreeMemory is the share that is available.
 	FreeMemory float64
 }
 
 // ReadMachine takes a machine that hides a figure to be idle and empty.
 func ReadMachine() Machine {
-	machine := Machine{Cores: runtime.GOMAXPROCS(0), FreeMemory: 1}
-	if times, err := cpu.Times(false); err == nil && len(times) > 0 {
-		t := times[0]
-		machine.CPU = time.Duration((t.User + t.Nice + t.System + t.Irq + t.Softirq + t.Steal) * float64(time.Second))
+	machine := Machine{FreeMemory: 1}
+	cores, _ := cpu.Times(true)
+	for _, t := range cores {
+		busy := t.User + t.Nice + t.System + t.Irq + t.Softirq + t.Steal
+		machine.CPU += time.Duration(busy * float64(time.Second) * float64(runtime.GOMAXPROCS(0)) / float64(len(cores)))
 	}
 	if memory, err := mem.VirtualMemory(); err == nil && memory.Total > 0 {
 		machine.FreeMemory = float64(memory.Available) / float64(memory.Total)

@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
 	"time"
 
+	"github.com/saltsim/saltsim/reports/internal/series"
 	"github.com/saltsim/saltsim/reports/x/record"
 )
 
@@ -30,28 +30,10 @@ func LoadOperationOf(op record.LoadQuantiles, over time.Duration) LoadOperation 
 }
 
 // Latency writes seconds with three digits.
-func Latency(seconds float64) string {
-	if seconds < 0.9995 {
-		return threeDigits(1000*seconds) + " ms"
-	}
-	return threeDigits(seconds) + " s"
-}
+func Latency(seconds float64) string { return series.Seconds.Format(seconds) }
 
 // Memory writes bytes with three digits.
-func Memory(bytes uint64) string {
-	if bytes >= 1<<30 {
-		return threeDigits(float64(bytes)/(1<<30)) + " GiB"
-	}
-	return threeDigits(float64(bytes)/(1<<20)) + " MiB"
-}
-
-func threeDigits(v float64) string {
-	decimals := 0
-	if v > 0 {
-		decimals = min(3, max(0, 2-int(math.Floor(math.Log10(v)))))
-	}
-	return strconv.FormatFloat(v, 'f', decimals, 64)
-}
+func Memory(bytes uint64) string { return series.Bytes.Format(float64(bytes)) }
 
 // table takes rows with a tab after each cell, and sets numbers flush right.
 func table(out io.Writer) *tabwriter.Writer {
@@ -67,7 +49,7 @@ func (t Terminal) Load(l *Load) {
 		fmt.Fprint(t.Out, "At the last good level:\n\n")
 	}
 	if s := l.SignIn; s.Minions > 0 {
-		fmt.Fprintf(t.Out, "sign-in: %d minions in %s, %s a second\n\n", s.Minions, Latency(s.Seconds), threeDigits(s.PerSecond))
+		fmt.Fprintf(t.Out, "sign-in: %d minions in %s, %s a second\n\n", s.Minions, Latency(s.Seconds), series.Count.Format(s.PerSecond))
 	}
 	t.Operations(l.Operations)
 	if r := l.Returns; r.Expected > 0 {
