@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/saltsim/saltsim/reports/x/record"
 	"github.com/saltsim/saltsim/reports/x/redact"
@@ -25,6 +26,7 @@ func judgeInputs(inputs []string, out string) (judged, error) {
 	all := judged{plays: map[string]*timeline.Play{}}
 	var swarm []record.Shard
 	var verdicts []result.Verdict
+	var origins []string
 	for i, input := range inputs {
 		if slices.ContainsFunc(inputs[:i], func(earlier string) bool { return sameFile(earlier, input) }) {
 			return all, fmt.Errorf("%s is named twice", input)
@@ -40,6 +42,7 @@ func judgeInputs(inputs []string, out string) (judged, error) {
 			return all, err
 		}
 		all.add(saved, saved.secrets.Run(run), out)
+		origins = append(origins, slices.Repeat([]string{input}, len(run.Scenarios))...)
 		if verdicts = append(verdicts, run.Verdict); len(inputs) > 1 {
 			all.Command = "" // No one command made them all, and each scenario has its own.
 		}
@@ -52,7 +55,21 @@ func judgeInputs(inputs []string, out string) (judged, error) {
 		all.Scenarios, verdicts = append(all.Scenarios, new(redact.Secrets).Scenario(merged)), append(verdicts, merged.Verdict)
 	}
 	all.Verdict = result.Worst(verdicts...)
+	all.tellApart(origins)
 	return all, nil
+}
+
+// tellApart names the input of each scenario that would otherwise have another's title.
+func (all *judged) tellApart(origins []string) {
+	titles := map[string]int{}
+	for _, outcome := range all.Scenarios {
+		titles[outcome.Title()]++
+	}
+	for i, origin := range origins {
+		if outcome := &all.Scenarios[i]; titles[outcome.Title()] > 1 {
+			outcome.Variant = strings.TrimSpace(outcome.Variant + " from " + filepath.Base(origin))
+		}
+	}
 }
 
 func (all *judged) add(saved *savedRun, run result.Run, out string) {

@@ -37,9 +37,9 @@ type Mark struct {
 
 // Axis is a run's time, with what happened in it.
 type Axis struct {
-	End   float64
-	Bands []Band
-	Marks []Mark
+	Start, End float64
+	Bands      []Band
+	Marks      []Mark
 }
 
 var (
@@ -62,10 +62,10 @@ const (
 )
 
 func (a Axis) x(seconds float64) float64 {
-	return leftMargin + (width-leftMargin-rightMargin)*min(1, max(0, seconds/a.span()))
+	return leftMargin + (width-leftMargin-rightMargin)*min(1, max(0, (seconds-a.Start)/a.span()))
 }
 
-func (a Axis) span() float64 { return max(a.End, 1) }
+func (a Axis) span() float64 { return max(a.End-a.Start, 1) }
 
 // placed is a bar in the strip, with its label inside it if it fits, and else beside it.
 type placed struct {
@@ -150,7 +150,10 @@ func (a Axis) backdrop(c canvas, bottom, top float64) {
 		}
 	}
 	step := timeStep(a.span())
-	for i := 0.0; i*step <= a.span(); i++ {
+	if a.End >= 100 {
+		step = max(step, 1) // Labels of minutes have no fractions.
+	}
+	for i := math.Ceil(a.Start / step); i*step <= a.Start+a.span(); i++ {
 		x := a.x(i * step)
 		c.rule(muted, x, bottom, x, bottom-3)
 		c.label(muted, x, bottom-11, text.XCenter, a.timeLabel(i*step))
@@ -160,9 +163,9 @@ func (a Axis) backdrop(c canvas, bottom, top float64) {
 // timeLabel writes all the times of an axis in one form: 15 s, 1:45 or 2:10:00.
 func (a Axis) timeLabel(seconds float64) string {
 	switch whole := int(seconds); {
-	case a.span() < 100:
+	case a.End < 100:
 		return series.Clock(seconds)
-	case a.span() < 3600:
+	case a.End < 3600:
 		return fmt.Sprintf("%d:%02d", whole/60, whole%60)
 	default:
 		return fmt.Sprintf("%d:%02d:%02d", whole/3600, whole/60%60, whole%60)

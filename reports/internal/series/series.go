@@ -29,6 +29,18 @@ func (s Series) Values(from, to float64) []float64 {
 	return values
 }
 
+// Since returns the series from a time on. It starts on the line from the point before.
+func (s Series) Since(at float64) Series {
+	switch i := slices.IndexFunc(s.Points, func(p Point) bool { return p.At >= at }); {
+	case i < 0:
+		s.Points = nil
+	case i > 0:
+		a, b := s.Points[i-1], s.Points[i]
+		s.Points = append([]Point{{at, a.Value + (b.Value-a.Value)*(at-a.At)/(b.At-a.At)}}, s.Points[i:]...)
+	}
+	return s
+}
+
 // All returns every value.
 func (s Series) All() []float64 { return s.Values(math.Inf(-1), math.Inf(1)) }
 

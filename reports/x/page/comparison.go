@@ -63,9 +63,7 @@ func overlaid(o compare.Overlay) *drawing {
 		a := o.A.Totals[i]
 		var moved series.Series
 		for _, point := range a.Series[0].Points {
-			if point.At+shift >= 0 {
-				moved.Add(point.At+shift, point.Value)
-			}
+			moved.Add(point.At+shift, point.Value)
 		}
 		if o.Title != "" {
 			b.Title += " (" + o.Title + ")"
@@ -76,7 +74,7 @@ func overlaid(o compare.Overlay) *drawing {
 				{Label: "A", Note: note(a, a.Series[0], o.A.Began()), Colour: template.CSS(colourOfA.Hex()), Dashed: true},
 				{Label: "B", Note: note(b, b.Series[0], o.B.Began()), Colour: template.CSS(colourOfB.Hex())},
 			},
-			SVG: template.HTML(axis.Plot(b.Unit, []chart.Line{{Series: moved, Colour: colourOfA, Dashed: true}, {Series: b.Series[0], Colour: colourOfB}})),
+			SVG: template.HTML(axis.Plot(b.Unit, []chart.Line{{Series: moved.Since(0), Colour: colourOfA, Dashed: true}, {Series: b.Series[0], Colour: colourOfB}})),
 		})
 	}
 	if len(d.Figures) == 0 {

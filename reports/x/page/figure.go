@@ -58,6 +58,12 @@ func newPainter(play *timeline.Play, failedSteps []string, points int) *painter 
 	return p
 }
 
+// zoomed leaves out most of the site's start, which on a real Salt may take longer than the steps.
+func (p *painter) zoomed() *painter {
+	p.axis.Start = max(0, p.began-(p.axis.End-p.began)/12)
+	return p
+}
+
 func (p *painter) draw(panels []timeline.Panel) *drawing {
 	if len(panels) == 0 {
 		return nil
@@ -77,7 +83,10 @@ func (p *painter) figure(panel timeline.Panel) figure {
 		fold = series.Mean
 	}
 	for i, colour := range p.coloursOf(panel.Series) {
-		s := panel.Series[i]
+		s := panel.Series[i].Since(p.axis.Start)
+		if len(s.Points) == 0 {
+			continue
+		}
 		total := panel.Topic == timeline.Kinds && s.Label == timeline.AllKinds
 		if total {
 			colour = chart.Total

@@ -26,6 +26,7 @@ const (
 type section struct {
 	result.Scenario
 	ID, Summary                string
+	Issue                      int
 	Facts                      []string
 	Open                       bool
 	Found, Figures, CheckTable template.HTML
@@ -41,10 +42,9 @@ type playSection struct {
 
 func newSection(outcome result.Scenario, id string, plays map[string]*timeline.Play) *section {
 	s := &section{Scenario: outcome, ID: id}
-	issue := 0
 	for _, folder := range outcome.Records {
 		if play := plays[folder]; play != nil {
-			s.Summary, issue = play.Summary, play.Issue
+			s.Summary, s.Issue = play.Summary, play.Issue
 			s.Plays = append(s.Plays, &playSection{Play: play, Title: play.TitleIn(outcome)})
 		}
 	}
@@ -54,15 +54,18 @@ func newSection(outcome result.Scenario, id string, plays map[string]*timeline.P
 	if outcome.Verdict == result.Skip {
 		return s
 	}
-	minions := series.Thousands(s.Minions) + " virtual minions"
-	if s.RealMinions > 0 {
-		minions = fmt.Sprintf("%s virtual and %d real minions", series.Thousands(s.Minions), s.RealMinions)
-	}
-	s.Facts = []string{s.Salt(), minions, s.Runtime + " runtime", series.Clock(s.Seconds)}
-	if issue != 0 {
-		s.Facts = append(s.Facts, fmt.Sprint("Salt issue ", issue))
-	}
+	s.Facts = slices.Concat([]string{s.Salt()}, minions(s.Minions, "virtual"), minions(s.RealMinions, "real"), []string{s.Runtime + " runtime", series.Clock(s.Seconds)})
 	return s
+}
+
+func minions(n int, kind string) []string {
+	switch n {
+	case 0:
+		return nil
+	case 1:
+		return []string{"1 " + kind + " minion"}
+	}
+	return []string{series.Thousands(n) + " " + kind + " minions"}
 }
 
 // judgedOn also holds for a check that names no record.
@@ -107,7 +110,7 @@ func (s *section) findings(withCharts bool) []finding {
 			for _, panel := range panels {
 				drawn[panel.Title] = true
 			}
-			f.Drawing = newPainter(s.Plays[i].Play, []string{f.Step}, finePoints).draw(panels)
+			f.Drawing = newPainter(s.Plays[i].Play, []string{f.Step}, finePoints).zoomed().draw(panels)
 		}
 		findings = append(findings, f)
 	}

@@ -83,7 +83,7 @@ var _ = Describe("The Markdown summary", func() {
 		Entry("HTML", "</details><img src=x> &lt;"),
 		Entry("links", "![a](b) [c] http://example.com www.example.com a@example.com"),
 		Entry("a mention first", "@team"),
-		Entry("emphasis", "*a* __b__ ~~c~~ `d` \\"),
+		Entry("emphasis", "*a* __b__ ~~c~~ `d \\"),
 		Entry("a table", `a | b \| c`),
 		Entry("a fence", "a\n```\n# b\n````"),
 		Entry("a heading", "# a #"),
@@ -91,6 +91,10 @@ var _ = Describe("The Markdown summary", func() {
 		Entry("a rule", "---"),
 		Entry("a task", "[x] a"),
 	)
+
+	It("sets a sentence's commands as code", func() {
+		Expect(rendered(runWith("`salt * <b>\\` gave *1*"))).To(ContainSubstring(`: <code>salt * &lt;b&gt;\</code> gave *1*</p>`))
+	})
 
 	It("fits a comment however much failed, and still lists the scenarios", func() {
 		run := result.Run{Verdict: result.Fail}

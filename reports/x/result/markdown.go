@@ -24,6 +24,18 @@ func (v Verdict) Sign() string {
 // MarkdownText makes any text a line of Markdown that shows as that text.
 func MarkdownText(text string) string { return markdown.Text(Plain(Shorten(text, markdownMessage))) }
 
+// markdownSentence sets what is in backticks as code. Tags, unlike backticks, cannot pair up in another way.
+func markdownSentence(text string) string {
+	pieces := strings.Split(MarkdownText(text), "\\`")
+	if len(pieces)%2 == 0 {
+		return MarkdownText(text)
+	}
+	for i := 1; i < len(pieces); i += 2 {
+		pieces[i] = "<code>" + pieces[i] + "</code>"
+	}
+	return strings.Join(pieces, "")
+}
+
 // WriteMarkdown writes a summary for GitHub: the verdict, what broke, and a row for each scenario.
 func (r Run) WriteMarkdown(out io.Writer) error {
 	scenarios := slices.Clone(r.Scenarios)
@@ -55,7 +67,7 @@ func (s Scenario) markdown(withCommand bool) string {
 	}
 	text := fmt.Sprintf("### %s: %s\n\n", s.Verdict.Sign(), MarkdownText(s.Title()))
 	for _, c := range findings {
-		text += fmt.Sprintf("**%s**: %s\n\n", MarkdownText(s.Label(c)), MarkdownText(c.Message))
+		text += fmt.Sprintf("**%s**: %s\n\n", MarkdownText(s.Label(c)), markdownSentence(c.Message))
 		if c.Evidence != "" {
 			text += "<details><summary>Evidence</summary>\n\n" + markdown.Block("text", PlainLines(Shorten(c.Evidence, markdownEvidence))) + "</details>\n\n"
 		}

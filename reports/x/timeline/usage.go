@@ -273,6 +273,10 @@ func (u *usage) name(daemon bool) string {
 	words := strings.Fields(u.command)
 	if len(words) > 1 {
 		if title, _, _ := strings.Cut(words[len(words)-1], "("); title != "" && unicode.IsUpper(rune(title[0])) && strings.Contains(u.command, "salt") {
+			// A job's title is so long that a sample holds only its start.
+			if strings.HasPrefix("ProcessPayload", title) {
+				title = "job"
+			}
 			return u.node + " " + title
 		}
 	}
