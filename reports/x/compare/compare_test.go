@@ -93,14 +93,14 @@ var _ = Describe("A comparison", func() {
 		Expect(compared(brief(time.Second), brief(time.Minute), 0).Pairs[0].Figures).To(ConsistOf(HaveField("Outcome", compare.TooFew)))
 	})
 
-	It("judges the percentiles of load runs", func() {
+	DescribeTable("judges the percentiles of load runs", func(seconds int) {
 		load := func(took time.Duration) compare.Side {
-			return sideOf(attempt{took: took, seconds: 30, verdict: result.Pass, load: true})
+			return sideOf(attempt{took: took, seconds: seconds, verdict: result.Pass, load: true})
 		}
-		Expect(compared(load(time.Second), load(2*time.Second), 0.1).Pairs[0].Changes()).
-			To(ContainElement(compare.Change{Outcome: compare.Regression, Sentence: "ping p99 went from 3 s to 6 s (×2)"}))
+		Expect(compared(load(time.Second), load(6*time.Second), 0.1).Pairs[0].Changes()).
+			To(ContainElement(compare.Change{Outcome: compare.Regression, Sentence: "ping p99 went from 3 s to 18 s (×6)"}))
 		Expect(compared(load(time.Second), load(time.Second), 0).Headline()).To(Equal("No difference beyond the runs' own spread"))
-	})
+	}, Entry("over many intervals", 30), Entry("in a few bursts", 3))
 
 	DescribeTable("judges a check", func(a, b []result.Verdict, verdict result.Verdict, sentences ...string) {
 		c := compared(judged(a...), judged(b...), 0)

@@ -46,7 +46,9 @@ func figuresOf(a, b attempts, byPlay bool, tolerance float64) []Figure {
 		if len(inB[name]) > 0 {
 			f := Figure{Name: name, Unit: inA[name][0].Unit, A: spreadOf(inA[name]), B: spreadOf(inB[name])}
 			f.Outcome = f.judge(inA[name][0].MoreIsBetter, tolerance)
-			figures = append(figures, f)
+			if f.A.High+f.B.High > 0 {
+				figures = append(figures, f)
+			}
 		}
 	}
 	return figures

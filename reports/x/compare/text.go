@@ -116,7 +116,7 @@ func (c Comparison) Advice() string {
 	if unknown == 0 {
 		return ""
 	}
-	return fmt.Sprintf("%d of %d figures have too few samples to be judged. Longer runs give them a spread, and so does --repeat %d.", unknown, all, fewestAttempts)
+	return fmt.Sprintf("%d of %d figures have too few samples to be judged. Longer runs give them a spread, and so do %d attempts on each side.", unknown, all, fewestAttempts)
 }
 
 // Allowed is the tolerance as a percentage.

@@ -24,7 +24,7 @@ var logs = sync.OnceValue(func() logPatterns {
 	return logPatterns{
 		complaint: regexp.MustCompile(`\[(WARNING|ERROR|CRITICAL) *\]|level=(WARN|ERROR)|^(Traceback|panic:|fatal error:|Fatal Python error)`),
 		grave:     regexp.MustCompile(`\[(ERROR|CRITICAL) *\]|level=ERROR|^(Traceback|panic:|fatal error:|Fatal Python error)`),
-		chatter:   regexp.MustCompile(`\[(INFO|DEBUG|TRACE|GARBAGE|PROFILE) *\]|level=(INFO|DEBUG)`),
+		chatter:   regexp.MustCompile(`\[(INFO|DEBUG|TRACE|GARBAGE|PROFILE) *\]|level=(INFO|DEBUG)|received a SIGTERM\. Exiting`),
 		varying:   regexp.MustCompile(`0x[0-9a-f]+|\d+`),
 		stamp:     regexp.MustCompile(`^time=(\S+) `),
 	}

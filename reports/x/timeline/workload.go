@@ -11,6 +11,8 @@ import (
 	"github.com/saltsim/saltsim/reports/x/result"
 )
 
+const fewestInBursts = 20
+
 // AddLoad adds the stages, charts and measures of a load run.
 func (p *Play) AddLoad(r *record.Record, load *result.Load) {
 	p.addStages(r.Entries)
@@ -54,10 +56,17 @@ func (p *Play) AddLoad(r *record.Record, load *result.Load) {
 		share := func(op result.LoadOperation) float64 {
 			return float64(op.Failed+op.Dropped) / float64(max(1, op.Count+op.Dropped))
 		}
+		// Operations that come in a few bursts have the wider spread of each burst, from its median to its tail.
+		spread := func(s series.Series) []float64 {
+			if len(s.Points) < parts && whole.Count >= fewestInBursts {
+				return slices.Concat(p50.All(), p95.All(), p99.All())
+			}
+			return inParts(s.All(), series.Median)
+		}
 		measures = append(measures,
-			Measure{Name: whole.Name + " p50", Unit: series.Seconds, Value: whole.P50, Parts: inParts(p50.All(), series.Median)},
-			Measure{Name: whole.Name + " p95", Unit: series.Seconds, Value: whole.P95, Parts: inParts(p95.All(), series.Median)},
-			Measure{Name: whole.Name + " p99", Unit: series.Seconds, Value: whole.P99, Parts: inParts(p99.All(), series.Median)},
+			Measure{Name: whole.Name + " p50", Unit: series.Seconds, Value: whole.P50, Parts: spread(p50)},
+			Measure{Name: whole.Name + " p95", Unit: series.Seconds, Value: whole.P95, Parts: spread(p95)},
+			Measure{Name: whole.Name + " p99", Unit: series.Seconds, Value: whole.P99, Parts: spread(p99)},
 			Measure{Name: whole.Name + " failed or dropped", Unit: series.Share, Value: share(whole), Parts: inParts(over("", share).All(), series.Mean)})
 	}
 	// The daemons' charts come before all but the first latency, so that cause and effect fit on one screen.
