@@ -49,13 +49,15 @@ const (
 	// Worse is beyond the spread, and within the tolerance.
 	Worse  Outcome = "worse"
 	Better Outcome = "better"
+	// Negligible spreads lie apart by no more than those of like runs do.
+	Negligible Outcome = "negligible"
 	// Same is within the spread, and TooFew is for a figure whose spread is not known.
 	Same   Outcome = "same"
 	TooFew Outcome = "too-few-samples"
 )
 
 func gravity(a, b Outcome) int {
-	order := []Outcome{Regression, Unjudged, Worse, Better, Same, TooFew}
+	order := []Outcome{Regression, Unjudged, Worse, Better, Negligible, Same, TooFew}
 	return slices.Index(order, a) - slices.Index(order, b)
 }
 

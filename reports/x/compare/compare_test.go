@@ -82,7 +82,7 @@ var _ = Describe("A comparison", func() {
 		Entry("beyond the spread and the tolerance", []time.Duration{1000}, []time.Duration{2000}, 0.5, compare.Regression, result.Fail),
 		Entry("beyond the spread only", []time.Duration{1000}, []time.Duration{2000}, 1.5, compare.Worse, result.Pass),
 		Entry("that got better", []time.Duration{2000}, []time.Duration{1000}, 0.0, compare.Better, result.Pass),
-		Entry("that doubled by too little to mean anything", []time.Duration{1}, []time.Duration{2}, 0.0, compare.Same, result.Pass),
+		Entry("that doubled by too little to mean anything", []time.Duration{1}, []time.Duration{2}, 0.0, compare.Negligible, result.Pass),
 		Entry("by the spread between attempts", []time.Duration{1000, 1000, 3000}, []time.Duration{2000, 2000, 2000}, 0.0, compare.Same, result.Pass),
 	)
 

@@ -90,8 +90,10 @@ func (f Figure) judge(moreIsBetter bool, tolerance float64) Outcome {
 	switch {
 	case !f.A.Known || !f.B.Known:
 		return TooFew
-	case gap <= negligible[f.Unit]:
+	case gap <= 0:
 		return Same
+	case gap <= negligible[f.Unit]:
+		return Negligible
 	case f.B.Value > f.A.Value == moreIsBetter:
 		return Better
 	case math.Abs(f.B.Value-f.A.Value) > tolerance*f.A.Value:

@@ -42,7 +42,7 @@ func (p Pair) Changes() []Change {
 }
 
 // Marked reports whether the difference lies beyond the runs' own spread.
-func (f Figure) Marked() bool { return f.Outcome != Same && f.Outcome != TooFew }
+func (f Figure) Marked() bool { return gravity(f.Outcome, Better) <= 0 }
 
 // Change is B's value against A's: "+12%", or "×3.4" from twice as much on.
 func (f Figure) Change() string {
