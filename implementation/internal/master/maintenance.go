@@ -19,7 +19,10 @@ const briefRetention = 5 * time.Second
 func (m *Master) startMaintenance() {
 	keystore.TakeRotationRequest(m.cfg.CacheDir) // the key is new already
 	m.every(rotationPoll, m.rotateIfAsked)
-	m.every(m.cfg.PublishSession, m.rotate)
+	if m.cfg.PublishSession > 0 {
+		// Salt's maintenance loop rotates, so never faster than that. A minion that is two keys behind loses the job.
+		m.every(max(m.cfg.PublishSession, m.cfg.LoopInterval), m.rotate)
+	}
 	m.tasks.Go(func() { m.expire(m.life) })
 	// A pass reads every job's folder, so a long retention makes passes rare.
 	m.every(max(m.cfg.LoopInterval, min(m.retention()/24, time.Hour)), m.expire)

@@ -117,7 +117,7 @@ var _ = Describe("Signing in", func() {
 	})
 
 	It("replaces the AES key and session keys every publish_session", func() {
-		r := start("publish_session: 1")
+		r := start("publish_session: 1\nloop_interval: 1")
 		web := r.minion("web")
 		first := must(os.ReadFile(r.cfg.CacheDir + "/sessions/web"))
 		r.event("key")
