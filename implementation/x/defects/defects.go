@@ -30,6 +30,7 @@ func All() []Defect {
 		nestedPublishConnectStorm(),
 		apiFDLeak(),
 		beaconScheduleHang(),
+		stalledEventListener(),
 	}
 }
 
