@@ -4,12 +4,9 @@ summary: A login without a password holds one of salt-api's threads for minutes
 tags: [history, api]
 upstream: {issue: 62188, affected: [3006.16, 3007.8, 3008.2], fixed: 55584fa961, fails: login-is-answered}
 
-params: {minions: 2}
-
 nodes:
   master: {config: {worker_threads: 3}}
   api: {}
-  fleet: {virtual: $minions}
 
 steps:
   - name: wrong-password
@@ -17,8 +14,8 @@ steps:
   - name: no-password
     deadline: 45s
     http: {path: /login, token: false, body: {eauth: sharedsecret, username: saltsim}}
-  - name: ping
-    api: {client: local, tgt: '*', fun: test.ping}
+  - name: afterwards
+    api: {client: runner, fun: test.arg, kwarg: {sound: true}}
 
 checks:
   - name: wrong-password-is-refused
@@ -28,4 +25,4 @@ checks:
   - name: login-is-refused
     result: {step: no-password, status: 401}
   - name: api-still-serves
-    all-return: {step: ping, value: true}
+    result: {step: afterwards, matches: {kwargs: {sound: true}}}

@@ -16,8 +16,10 @@ steps:
     faults: {refuse: {}}
     steps:
       - start: minion
+      # A minion makes its key when it has loaded, just before it first signs in.
+      - {name: loaded, node: minion, shell: find minion -name minion.pub, until: '*minion.pub', repeat: 120}
       - name: first-attempts
-        idle: 4s
+        idle: 2s
       - name: attempts
         idle: $outage
   - name: back
@@ -25,6 +27,8 @@ steps:
     until: {minion: true}
 
 checks:
+  - name: minion-loaded
+    progress: {step: loaded}
   - name: attempts-leak-nothing
     no-growth: {node: minion, of: descriptors, per: attempts, limit: 1}
   - name: minion-joins-afterwards

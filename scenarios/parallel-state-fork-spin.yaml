@@ -33,7 +33,7 @@ steps:
       where: {fun: state.apply, retcode: 0}
       since: apply
       clock: salt/presence/present
-      ticks: 60
+      ticks: 30
 
 checks:
   - name: serial-run-ends

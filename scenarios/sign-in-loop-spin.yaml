@@ -16,12 +16,14 @@ steps:
     faults: {refuse: {}}
     steps:
       - start: minion
-      - name: loading
-        idle: 4s
+      # A minion makes its key when it has loaded, just before it first signs in.
+      - {name: loaded, node: minion, shell: find minion -name minion.pub, until: '*minion.pub', repeat: 120}
       - name: waiting
-        idle: 10s
+        idle: 12s
       - stop: minion
 
 checks:
+  - name: minion-loaded
+    progress: {step: loaded}
   - name: waiting-is-idle
     no-spin: {node: minion, during: waiting}

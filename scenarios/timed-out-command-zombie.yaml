@@ -15,7 +15,7 @@ steps:
     repeat: $commands
     concurrency: $commands
     # The sleep outlives the shell and holds its output open, so nothing reaps the shell in passing.
-    salt: {tgt: minion, fun: cmd.run, arg: ['sleep 40; true'], kwarg: {timeout: 1, python_shell: true}, timeout: 60s}
+    salt: {tgt: minion, fun: cmd.run, arg: ['sleep 600; true'], kwarg: {timeout: 1, python_shell: true}, timeout: 60s}
   # A job's own process is a zombie too, until the minion's next round.
   - name: reaping
     idle: 3s
