@@ -88,6 +88,9 @@ func showProfile(name string) error {
 			line("mix %s, %.1f%%: %.100s", mix.Name, 100*choice.Weight/mix.Total(), choice.Grains.Clone())
 		}
 	}
+	if p.Startup != nil {
+		line("starts in %v to %v", time.Duration(p.Startup.At(0)), time.Duration(p.Startup.At(1)))
+	}
 	for _, function := range slices.Sorted(maps.Keys(p.Functions)) {
 		f := p.Functions[function]
 		returns := fmt.Sprintf("%d to %d bytes (median %d)", f.Size.At(0), f.Size.At(1), f.Size.At(0.5))

@@ -48,6 +48,9 @@ func (o *swarmOptions) swarm(ctx context.Context) (err error) {
 	}
 	o.warn(r.progress)
 	r.observe(ctx)
+	if o.OwnKeys {
+		r.progress.say("deriving %d keys", o.Shard.Count)
+	}
 	minions, err := fleet.New(o.Config)
 	if err != nil {
 		return err

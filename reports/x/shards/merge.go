@@ -46,7 +46,7 @@ func Merge(records []record.Shard) (result.Scenario, error) {
 			LoadFigures: figures, Deployment: m.Master, Stages: []result.LoadStage{}, Timeline: []result.LoadPoint{},
 			LeftOut: []string{
 				"A swarm sees only the minions' side: a return counts as delivered once the master acknowledges it, and a job that never arrived is not counted.",
-				"The master's processes were not sampled.",
+				"The master's processes were not sampled, and the generator's figures are those of the busiest shard.",
 			},
 		},
 	}
@@ -88,7 +88,6 @@ type totals struct {
 
 func sum(runs []record.Shard) totals {
 	t := totals{Swarm: runs[0].Swarm, latest: map[int]record.Shard{}}
-	var cpu time.Duration
 	for _, r := range runs {
 		t.latest[r.Index] = r
 		t.span = max(t.span, r.Started.Add(r.Duration).Sub(runs[0].Started))
@@ -98,19 +97,18 @@ func sum(runs []record.Shard) totals {
 		t.jobs.Undelivered += r.Jobs.Undelivered
 		t.disconnects += r.Disconnects
 		t.generator.Lag = max(t.generator.Lag, r.Lag.Seconds())
-		cpu += r.CPU
+		// Shards may share a machine, so their cores cannot be added up. The busiest stands for all.
+		if r.Duration > 0 && r.CPU.Seconds()/r.Duration.Seconds() >= t.generator.CPU {
+			t.generator.CPU, t.generator.Cores = r.CPU.Seconds()/r.Duration.Seconds(), r.Cores
+		}
 	}
 	t.restarts = len(runs) - len(t.latest)
 	first := slices.MinFunc(slices.Collect(maps.Values(t.latest)), func(a, b record.Shard) int { return a.Started.Compare(b.Started) })
 	for _, r := range t.latest {
 		t.signedIn += r.SignedIn
-		t.generator.Cores += r.Cores
 		if r.SignedIn > 0 {
 			t.signIn = max(t.signIn, r.Started.Add(r.SignIn).Sub(first.Started))
 		}
-	}
-	if t.span > 0 {
-		t.generator.CPU = cpu.Seconds() / t.span.Seconds()
 	}
 	return t
 }

@@ -62,7 +62,9 @@ func (m *master) charge(e *expense, idleShare float64, work func()) {
 	logged, cpu, start := len(must(os.ReadFile(logFile))), cpuOf(root), time.Now()
 	work()
 	time.Sleep(300 * time.Millisecond) // A worker fires a return's event before it has stored the return.
-	e.cpu += cpuOf(root) - cpu - time.Duration(idleShare*float64(time.Since(start)))
+	used, idle := cpuOf(root)-cpu, time.Duration(idleShare*float64(time.Since(start)))
+	e.cpu += used - idle
+	GinkgoWriter.Printf("the master used %v in %v, of which %v idle\n", used, time.Since(start), idle)
 	for _, match := range loggedRequest.FindAllSubmatch(must(os.ReadFile(logFile))[logged:], -1) {
 		if cmd := string(match[1]); cmd != "" {
 			e.requests[cmd]++
@@ -81,15 +83,16 @@ var _ = Describe("Ten virtual minions", Label("real-salt"), func() {
 		const count = 10
 		version := strings.Fields(string(must(exec.Command(filepath.Join(salt, "salt-master"), "--version").Output())))[1]
 		m := startMaster(salt, measuredMaster)
+		// Requests cost the master less in a burst than spread out, so the virtual minions take as long as the real ones.
 		var learned *profile.Profile
 		startVirtual := func(prefix string) *watched {
 			config := minions(prefix, count, "")
-			config.Salt, config.Profile = version, learned
+			config.Salt, config.Profile, config.OwnKeys = version, learned, true
 			return m.startFleet(config)
 		}
 		// A worker loads its renderers and returners on first use.
-		warming := startVirtual("virt-warm-")
-		m.run("virt-warm-*", "state.apply")
+		warming := startVirtual("simw-")
+		m.run("simw-*", "state.apply")
 		warming.stop()
 
 		var daemons []*daemon
@@ -103,23 +106,27 @@ var _ = Describe("Ten virtual minions", Label("real-salt"), func() {
 			"real-": func() {
 				events := must(m.client.Events(context.Background(), "salt/minion/real-"))
 				defer events.Close()
+				launched := time.Now()
 				for _, d := range daemons {
 					d.stop()
 					d.start()
 				}
 				ctx, cancel := context.WithTimeout(context.Background(), 10*time.Minute)
 				defer cancel()
+				var took []time.Duration
 				for range count {
 					Expect(must(events.Next(ctx)).Tag).To(HaveSuffix("/start"))
+					took = append(took, time.Since(launched))
 				}
+				learned = must(profile.Parse("startup.yaml", fmt.Appendf(nil, "format: 1\nstartup: {min: %v, max: %v}", took[0], took[count-1])))
 			},
-			"virt-": func() {
-				events := must(m.client.Events(context.Background(), "salt/minion/virt-"))
+			"simv-": func() {
+				events := must(m.client.Events(context.Background(), "salt/minion/simv-"))
 				defer events.Close()
 				if virtual != nil {
 					virtual.stop()
 				}
-				virtual = startVirtual("virt-")
+				virtual = startVirtual("simv-")
 			},
 		}
 		job := func(function string, times int) func(string) {
@@ -141,8 +148,8 @@ var _ = Describe("Ten virtual minions", Label("real-salt"), func() {
 			// learns has the virtual minions take their durations from the real ones' jobs so far.
 			learns bool
 		}{
-			{"start-up", 2, func(prefix string) { start[prefix]() }, false},
-			{"ping", 4, job("test.ping", 4), true},
+			{"start-up", 3, func(prefix string) { start[prefix]() }, false},
+			{"ping", 3, job("test.ping", 4), true},
 			{"first highstate", 1, job("state.apply", 1), true},
 			{"later highstates", 2, job("state.apply", 1), false},
 		} {
@@ -150,12 +157,12 @@ var _ = Describe("Ten virtual minions", Label("real-salt"), func() {
 			for range phase.rounds {
 				m.charge(actual, idle.cpu.Seconds()/rest.Seconds(), func() { phase.work("real-") })
 				if phase.learns {
-					lesson := must(profile.Learn(context.Background(), filepath.Join(m.dir, "var/cache/salt/master/jobs"), "virt-"))
+					lesson := must(profile.Learn(context.Background(), filepath.Join(m.dir, "var/cache/salt/master/jobs"), "sim"))
 					learned = must(profile.Parse("learned.yaml", []byte(lesson.Text())))
 					GinkgoWriter.Println(lesson.Text())
-					start["virt-"]()
+					start["simv-"]()
 				}
-				m.charge(simulated, idle.cpu.Seconds()/rest.Seconds(), func() { phase.work("virt-") })
+				m.charge(simulated, idle.cpu.Seconds()/rest.Seconds(), func() { phase.work("simv-") })
 			}
 			AddReportEntry(phase.name, fmt.Sprintf("Salt %s, real and virtual: %d and %d requests, %v and %v of CPU (%+.0f%%)\n%v\n%v",
 				version, actual.total(), simulated.total(), actual.cpu.Round(time.Millisecond), simulated.cpu.Round(time.Millisecond),

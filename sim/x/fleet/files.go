@@ -1,8 +1,10 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/saltsim/saltsim/implementation/value"
 )
@@ -17,6 +19,28 @@ type fileClient struct {
 	err      error
 	envs     []string
 	listings map[string][]string
+
+	// A real minion works between its requests, and a master serves a burst more cheaply. So the run's duration is
+	// spent as a pause before each request, until none of it is left.
+	pause, left time.Duration
+	requests    int
+}
+
+// usualRequests is about what a small highstate makes.
+const usualRequests = 40
+
+// newFileClient expects as many requests as the fleet's last run made.
+func (v *visit) newFileClient(duration time.Duration) *fileClient {
+	expected := cmp.Or(v.fleet.lastRunRequests.Load(), usualRequests)
+	return &fileClient{visit: v, listings: map[string][]string{}, pause: duration / time.Duration(expected+1), left: duration}
+}
+
+// finish spends what is left of the run's duration.
+func (c *fileClient) finish(ctx context.Context) {
+	if c.err == nil {
+		c.fleet.lastRunRequests.Store(int64(c.requests))
+		c.err = sleep(ctx, c.left)
+	}
 }
 
 func (c *fileClient) note(err error) error {
@@ -30,6 +54,11 @@ func (c *fileClient) note(err error) error {
 func (c *fileClient) Request(ctx context.Context, cmd string, fields any) (any, error) {
 	if c.err != nil {
 		return nil, c.err
+	}
+	pause := min(c.pause, c.left)
+	c.left, c.requests = c.left-pause, c.requests+1
+	if err := sleep(ctx, pause); err != nil {
+		return nil, c.note(err)
 	}
 	answer, err := c.client.Request(ctx, cmd, fields)
 	return answer, c.note(err)

@@ -39,6 +39,8 @@ type Fleet struct {
 	files   fileStore
 	scope   scope
 	skipped sync.Map
+	// lastRunRequests is how many requests the latest state run made for files.
+	lastRunRequests atomic.Int64
 
 	// alive ends with Run.
 	alive context.Context

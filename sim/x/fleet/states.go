@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/saltsim/saltsim/implementation/value"
 	"github.com/saltsim/saltsim/implementation/x/protocol"
@@ -32,9 +31,15 @@ func (v *visit) runStates(ctx context.Context, function string, args arguments, 
 	} else if function == "state.sls" {
 		return outcome{result: "state.sls needs the names of SLS files", retcode: retcodeError}
 	}
-	run := stateRun{fileClient: &fileClient{visit: v, listings: map[string][]string{}}}
+	run := stateRun{fileClient: v.newFileClient(drawn.duration)}
 	states, err := run.compile(ctx, names, args.keywords)
-	missing := run.apply(ctx, states, drawn.duration)
+	missing := map[*rehearsal.State]string{}
+	for _, state := range states {
+		missing[state] = run.fetchSource(ctx, state)
+	}
+	if len(states) > 0 {
+		run.finish(ctx)
+	}
 	if run.err != nil {
 		return outcomeOf(nil, run.err)
 	}
@@ -47,23 +52,6 @@ func (v *visit) runStates(ctx context.Context, function string, args arguments, 
 		return nothingAssigned()
 	}
 	return resultsOf(states, missing, drawn)
-}
-
-// apply shares the run's duration out among the states, so that their requests are spread over it as real ones are.
-// It returns what is missing for each state.
-func (r *stateRun) apply(ctx context.Context, states []*rehearsal.State, duration time.Duration) map[*rehearsal.State]string {
-	missing := map[*rehearsal.State]string{}
-	var owed time.Duration
-	for _, state := range states {
-		if owed += duration / time.Duration(len(states)); sourceOf(state) != nil {
-			if r.note(sleep(ctx, owed)) != nil {
-				return nil
-			}
-			missing[state], owed = r.fetchSource(ctx, state), 0
-		}
-	}
-	_ = r.note(sleep(ctx, owed)) // The run ends on r.err.
-	return missing
 }
 
 // compile returns the states of the named SLS files or, with no names, of the highstate. They are nil if nothing is

@@ -53,7 +53,7 @@ touch %[1]s/c: cmd.run
 		return counts
 	}
 
-	// The counts are those that Salt's minion was seen to make; the spec with ten real minions shows them again.
+	// The spec with ten real minions shows the counts of 3006. Those of 3008 add one listing and lack _file_find.
 	DescribeTable("makes a real minion's requests", func(version string, finds, lists int) {
 		config := minions(version+"-", 1, "")
 		config.Salt = version

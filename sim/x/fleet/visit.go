@@ -61,7 +61,7 @@ func (v *visit) run() {
 func (v *visit) serve() error {
 	// Signing in needs a deep stack. On a goroutine of its own, that goes when it is done.
 	signedIn := make(chan error, 1)
-	go func() { signedIn <- v.persist(v.signIn) }()
+	go func() { signedIn <- v.signIn() }()
 	if err := <-signedIn; err != nil {
 		return err
 	}
@@ -82,11 +82,32 @@ func (v *visit) serve() error {
 	})
 }
 
+// signIn also fetches the pillar: in the same turn, unless the minion takes time to load in between.
 func (v *visit) signIn() error {
-	if err := v.client.TrySignIn(v.ctx); err != nil {
-		return err
+	authenticate := func() error { return v.client.TrySignIn(v.ctx) }
+	fetchPillar := func() error { return v.refreshPillar(v.ctx) }
+	if v.fleet.config.Profile.Startup == nil {
+		return v.persist(func() error {
+			if err := authenticate(); err != nil {
+				return err
+			}
+			return fetchPillar()
+		})
 	}
-	return v.refreshPillar(v.ctx)
+	for _, stage := range []func() error{authenticate, fetchPillar} {
+		if err := v.load(); err != nil {
+			return err
+		}
+		if err := v.persist(stage); err != nil {
+			return err
+		}
+	}
+	return v.load()
+}
+
+// load waits for one of the three parts of the profile's start-up time.
+func (v *visit) load() error {
+	return sleep(v.ctx, time.Duration(v.fleet.config.Profile.Startup.At(v.draw()))/3)
 }
 
 // announce makes the requests with which a real minion ends its start.

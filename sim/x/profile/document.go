@@ -1,10 +1,13 @@
 package profile
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -12,6 +15,8 @@ import (
 	"github.com/saltsim/saltsim/implementation/value"
 	"github.com/saltsim/saltsim/implementation/x/protocol"
 )
+
+var markdownFence = regexp.MustCompile("(?m)^```")
 
 // document collects the problems of one file.
 type document struct {
@@ -48,6 +53,9 @@ func (d *document) load(text []byte) (entry, error) {
 		return entry{}, fmt.Errorf("%s:1: the file is larger than %d bytes", d.name, MaxFileSize)
 	}
 	data, err := protocol.LoadYAML(text, d.name)
+	if fence := markdownFence.FindIndex(text); err != nil && fence != nil {
+		err = fmt.Errorf("%w (line %d is a Markdown fence)", err, 1+bytes.Count(text[:fence[0]], []byte("\n")))
+	}
 	root := entry{doc: d, key: "profile", line: 1, value: data, node: &yaml.Node{}}
 	var tree yaml.Node
 	if err == nil && yaml.Unmarshal(text, &tree) == nil && len(tree.Content) == 1 {
@@ -70,6 +78,9 @@ func (e entry) expected(what string) {
 		got = "a list"
 	case string:
 		got = fmt.Sprintf("%.60q", v)
+		if _, err := strconv.ParseFloat(v, 64); err == nil && e.node.Style != 0 {
+			got += ", which its quotes make text"
+		}
 	default:
 		got = cmp.Or(e.node.Value, fmt.Sprint(v))
 	}

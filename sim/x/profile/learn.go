@@ -105,12 +105,13 @@ func (l *Lesson) add(r protocol.CachedReturn, random *rand.Rand) {
 	}
 }
 
-// durationOf is, for a state run, the sum of its states' own durations. That leaves out the fetching, which a virtual
-// minion really does. For another function it is the time from the job's id to the return's file.
+// durationOf is the time from the job's id to the return's file. Where either is lacking, a state run still has its
+// states' own durations.
 func durationOf(r protocol.CachedReturn) (took time.Duration, known bool) {
-	if !IsStateRun(r.Function) {
-		took = r.Stored.Sub(r.Published)
-		return took, !r.Published.IsZero() && !r.Stored.IsZero() && took >= 0 && took <= maxDuration
+	if whole := r.Stored.Sub(r.Published); !r.Published.IsZero() && !r.Stored.IsZero() && whole >= 0 && whole <= maxDuration {
+		return whole, true
+	} else if !IsStateRun(r.Function) {
+		return 0, false
 	}
 	states, _ := r.Value.(*value.Map)
 	for _, state := range states.All() {

@@ -30,7 +30,8 @@ var _ = Describe("Learning from a job cache in Salt's layout", func() {
 		}
 		for i := range 5 {
 			answer("cmd.run", fmt.Sprint("secret-", i), time.Duration(i+1)*time.Second, i/4, "secret")
-			answer("state.apply", fmt.Sprint("secret-", i), time.Hour, 0, value.NewMap(
+			// These files were copied days later, so only the states tell how long they took.
+			answer("state.apply", fmt.Sprint("secret-", i), 100*time.Hour, 0, value.NewMap(
 				"secret", value.NewMap("duration", 1500.0), "another", value.NewMap("duration", 500*i), "skipped", value.NewMap()))
 		}
 		answer("cmd.run", "sim-00001", time.Hour, 1, "virtual")

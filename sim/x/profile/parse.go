@@ -32,7 +32,7 @@ func parse(name string, text []byte, under *Profile) (*Profile, error) {
 	}
 	p := &Profile{Grains: under.Grains, Mixes: slices.Clone(under.Mixes), Functions: map[string]Function{}}
 	maps.Copy(p.Functions, under.Functions)
-	fields := root.fields("format", "salt", "grains", "mixes", "functions", "mine")
+	fields := root.fields("format", "salt", "grains", "mixes", "startup", "functions", "mine")
 	if e, given := fields["salt"]; given {
 		release, _ := e.value.(int64)
 		if p.Salt = int(release); !slices.Contains(Releases, p.Salt) {
@@ -44,6 +44,9 @@ func parse(name string, text []byte, under *Profile) (*Profile, error) {
 	}
 	for _, e := range fields["mixes"].entries() {
 		p.addMix(e)
+	}
+	if e, given := fields["startup"]; given {
+		p.Startup = e.spread(entry.duration)
 	}
 	for _, e := range fields["functions"].entries() {
 		p.Functions[e.key] = e.function()

@@ -36,6 +36,8 @@ type Profile struct {
 	Grains    *value.Map
 	Mixes     []Mix
 	Functions map[string]Function
+	// Startup is how long, in nanoseconds, a minion's daemon spends loading before and between its first requests.
+	Startup Spread
 	// Mine names the functions whose results a minion sends to the mine, besides those in its pillar.
 	Mine []string
 }

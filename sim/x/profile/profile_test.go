@@ -30,6 +30,7 @@ func parse(text string) (*profile.Profile, error) { return profile.Parse("p.yaml
 
 const sample = `format: 1
 salt: 3008
+startup: 5s
 grains: {city: Zürich, os: Arch}
 mixes:
   role:
@@ -50,6 +51,7 @@ var _ = Describe("A profile", func() {
 	DescribeTable("reads the same however it was saved", func(text string) {
 		p := must(parse(text))
 		Expect(p.Salt).To(Equal(3008))
+		Expect(p.Startup.At(0.5)).To(BeEquivalentTo(5 * time.Second))
 		Expect(p.Grains.At("city")).To(Equal("Zürich"))
 		highstate, _ := p.Function("state.highstate")
 		Expect(highstate.Fails).To(Equal(0.015))
@@ -108,6 +110,8 @@ var _ = Describe("A profile", func() {
 		Entry(nil, "", "1: .*format: 1"),
 		Entry(nil, "# x\nformat: 2\nnew: 1", "2: format: expected 1, .* got 2"),
 		Entry(nil, "format: 1\nfunctions:\n\ta.b: {}", "3: .*a tab cannot indent"),
+		Entry(nil, "```yaml\nformat: 1\n```", "1: .*line 1 is a Markdown fence"),
+		Entry(nil, "format: '1'", "1: .*its quotes make text"),
 		Entry(nil, "format: 1\nsalt: 3006\nsalt: 3008", "3: .*salt"),
 		Entry(nil, "format: 1\nsalt: 3005\nfunction: {}", "2: salt: expected 3006", `3: profile: unknown key "function"; there are .*functions`),
 		Entry(nil, "format: 1\nfunctions:\n  a.b:\n    duration: 5\n    size: 40\n    fails: 0.01",
