@@ -2,7 +2,7 @@ format: 1
 name: api-fd-leak
 summary: On a master of masters, salt-api keeps descriptors after each fire-and-forget job
 tags: [core]
-upstream: {issue: 40245, affected: [2015.8.12, 2017.7.5], fixed: 2017.7.6}
+upstream: {issue: 40245, affected: [2015.8.12, 2017.7.5], fixed: 2017.7.6, fails: async-jobs-leak-nothing}
 
 params: {minions: 2000, requests: 60, order_masters: true}
 

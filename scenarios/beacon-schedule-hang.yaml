@@ -2,7 +2,7 @@ format: 1
 name: beacon-schedule-hang
 summary: Once a beacon has fetched a file, a scheduled job that fetches one spins for ever
 tags: [core]
-upstream: {issue: 37059, affected: [2016.3.3, 2016.3.4], fixed: 2016.3.5}
+upstream: {issue: 37059, affected: [2016.3.3, 2016.3.4], fixed: 2016.3.5, fails: runs-keep-finishing}
 
 params:
   minions: 2000

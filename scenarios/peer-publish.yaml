@@ -2,10 +2,11 @@ format: 1
 name: peer-publish
 summary: A job published by a minion loses one return in every worker_threads
 tags: [core]
-upstream: {issue: 4402, affected: [0.14.0, 0.15.0, 0.15.3], fixed: 0.16.0}
+upstream: {issue: 4402, affected: [0.14.0, 0.15.0, 0.15.3], fixed: 0.16.0, fails: peer-sees-all}
 
 # The timeout is generous so that a slow master does not look like a lossy one. A sound peer call ends sooner.
-params: {minions: 2000, workers: 3, timeout: 45}
+# Much more, and an affected salt-call gives up after its own 60 s with no answers at all.
+params: {minions: 2000, workers: 3, timeout: 30}
 
 nodes:
   master:

@@ -2,7 +2,7 @@ format: 1
 name: runner-calls-client
 summary: A runner that builds a Caller fails, because signing in borrows the event loop that is already running
 tags: [core]
-upstream: {issue: 34456, affected: [2016.3.0, 2016.3.1], fixed: 2016.3.2}
+upstream: {issue: 34456, affected: [2016.3.0, 2016.3.1], fixed: 2016.3.2, fails: runner-answers-through-api}
 
 params: {minions: 2000, runner: caller.ping}
 # The upstream fix works on ZeroMQ only.
@@ -27,6 +27,7 @@ steps:
     deadline: 60s
     api: {client: runner, fun: $runner}
 
+# An affected salt-run logs a TypeError and hangs, which proves nothing by itself. Through the API the error is the answer.
 checks:
   - name: salt-call-answers
     result: {step: salt-call, equals: true}
@@ -37,7 +38,7 @@ checks:
 
 defects:
   - name: runner-calls-client
-    fails: runner-answers
+    fails: runner-answers-through-api
     controls:
       - name: the runner builds no Caller
         set: {runner: caller.plain}
