@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"time"
 
 	"github.com/vmihailenco/msgpack/v5"
@@ -117,8 +118,8 @@ func (u unpacker) unpackMap(depth int) (any, error) {
 		if err != nil {
 			return nil, err
 		}
-		if _, isMap := key.(*Map); isMap {
-			return nil, errors.New("a mapping cannot be a key")
+		if holdsMap(key) {
+			return nil, errors.New("a mapping cannot be a key, or part of one")
 		}
 		item, err := u.unpack(depth + 1)
 		if err != nil {
@@ -127,6 +128,19 @@ func (u unpacker) unpackMap(depth int) (any, error) {
 		m.Set(key, item)
 	}
 	return m, nil
+}
+
+// holdsMap finds what Python cannot hash. A key within a key would be quoted twice over, and so double at each level.
+func holdsMap(key any) bool {
+	switch key := key.(type) {
+	case *Map:
+		return true
+	case []any:
+		return slices.ContainsFunc(key, holdsMap)
+	case Constant:
+		return holdsMap(key.Value)
+	}
+	return false
 }
 
 func (u unpacker) unpackExtension(depth int) (any, error) {

@@ -71,8 +71,12 @@ func Serve(ctx context.Context, cfg *config.Master, parts Parts) error {
 	}
 	defer client.Close()
 	group, ctx := errgroup.WithContext(ctx)
+	reception := newReception()
 	for _, section := range sections {
-		s := &server{master: cfg, settings: section, client: client, events: eventbus.NewSender(localclient.BusAddress(cfg))}
+		s := &server{
+			master: cfg, settings: section, client: client, reception: reception,
+			events: eventbus.NewSender(localclient.BusAddress(cfg)),
+		}
 		group.Go(func() error { return s.serve(ctx) })
 	}
 	return group.Wait()
@@ -80,11 +84,12 @@ func Serve(ctx context.Context, cfg *config.Master, parts Parts) error {
 
 // server is one HTTP port.
 type server struct {
-	master   *config.Master
-	settings settings
-	client   Client
-	events   *eventbus.Sender
-	sessions sessions
+	master    *config.Master
+	settings  settings
+	client    Client
+	events    *eventbus.Sender
+	sessions  sessions
+	reception *reception
 }
 
 func (s *server) serve(ctx context.Context) error {
@@ -93,7 +98,9 @@ func (s *server) serve(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", s.settings.section, err)
 	}
+	listener = s.reception.lobby.Guard(listener)
 	web := &http.Server{
+		ConnContext: withConn, ConnState: s.reception.observe,
 		Handler: s.handler(), TLSConfig: s.settings.tls,
 		ReadHeaderTimeout: headerTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: maxHeaderBytes,
 		BaseContext: func(net.Listener) context.Context { return ctx },

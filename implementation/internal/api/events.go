@@ -41,7 +41,7 @@ func (s *server) streamEvents(x *exchange) (any, error) {
 	if err := s.authenticate(x.Context(), secret); err != nil {
 		return nil, err
 	}
-	listener, err := eventbus.Dial(x.Context(), localclient.BusAddress(s.master), "")
+	listener, err := eventbus.DialInStep(x.Context(), localclient.BusAddress(s.master), "")
 	if err != nil {
 		return nil, refuse(http.StatusServiceUnavailable, "%v", err)
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"mime"
 	"net/http"
@@ -32,6 +31,8 @@ type exchange struct {
 	writer       http.ResponseWriter
 	status       int
 	maxBodyBytes int64
+	reception    *reception
+	unspare      func()
 	// token is the Salt token of the request's session, on endpoints that need one.
 	token string
 }
@@ -120,25 +121,14 @@ func wantsYAML(accept string) bool {
 
 // body reads the request's body as its Content-Type says. An empty one is nil.
 func (x *exchange) body() (document any, raw string, err error) {
-	controller := http.NewResponseController(x.writer)
-	_ = controller.SetReadDeadline(time.Now().Add(transferTimeout))
-	source := x.Body
-	if x.maxBodyBytes > 0 {
-		source = http.MaxBytesReader(x.writer, source, x.maxBodyBytes)
-	}
-	data, err := io.ReadAll(source)
-	if errors.As(err, new(*http.MaxBytesError)) {
-		return nil, "", refuse(http.StatusRequestEntityTooLarge, "The body exceeds max_request_body_size, %d bytes", x.maxBodyBytes)
-	} else if err != nil {
-		return nil, "", refuse(http.StatusBadRequest, "The body could not be read: %v", err)
-	}
-	_ = controller.SetReadDeadline(time.Time{}) // left in place, it would cancel a long job
-	if len(data) == 0 {
-		return nil, "", nil
-	}
-	kind, _, _ := mime.ParseMediaType(x.Header.Get("Content-Type"))
-	document, err = parseBody(kind, data)
-	return document, string(data), err
+	err = x.receive(func(data []byte) (err error) {
+		if raw = string(data); raw != "" {
+			kind, _, _ := mime.ParseMediaType(x.Header.Get("Content-Type"))
+			document, err = parseBody(kind, data)
+		}
+		return err
+	})
+	return document, raw, err
 }
 
 func parseBody(kind string, data []byte) (document any, err error) {
@@ -148,7 +138,7 @@ func parseBody(kind string, data []byte) (document any, err error) {
 		document, err = value.ParseJSON(bytes.TrimPrefix(data, []byte("\ufeff")))
 	case yamlType, "application/yaml", "text/yaml":
 		format = "YAML"
-		document, err = yamldoc.Load(data, "body")
+		document, err = yamldoc.LoadInProportion(data, "body")
 	case "application/x-www-form-urlencoded", "":
 		format = "form"
 		document, err = parseForm(string(data))

@@ -17,7 +17,9 @@ func (s *server) handler() http.Handler {
 	mux := http.NewServeMux()
 	route := func(pattern string, handle endpoint) {
 		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
-			x := &exchange{Request: r, writer: w, status: http.StatusOK, maxBodyBytes: s.settings.MaxBodyBytes}
+			x := &exchange{Request: r, writer: w, status: http.StatusOK, maxBodyBytes: s.settings.MaxBodyBytes, reception: s.reception}
+			x.spare()
+			defer func() { x.unspare() }()
 			x.reply(handle(x))
 		})
 	}
@@ -82,6 +84,9 @@ func (s *server) screen(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		// A kept-alive connection still has the deadline of its last reply.
 		_ = http.NewResponseController(w).SetWriteDeadline(time.Time{})
+		if r.ContentLength != 0 { // also for a body that is refused unread, which the server waits for all the same
+			_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(transferTimeout))
+		}
 		slog.Debug("API request", "method", r.Method, "path", r.URL.Path, "from", r.RemoteAddr)
 		w.Header().Set("Access-Control-Allow-Origin", "*")
 		w.Header().Set("Access-Control-Expose-Headers", tokenHeader)

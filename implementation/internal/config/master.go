@@ -54,6 +54,7 @@ type Master struct {
 	AutosignTimeoutMinutes    int           `salt:"autosign_timeout"`
 	PermissivePKIAccess       bool          `salt:"permissive_pki_access"`
 	MaxMinions                int           `salt:"max_minions"`
+	MaxPendingKeys            int           `salt:"max_pending_keys"`
 	AuthEvents                bool          `salt:"auth_events"`
 	MinimumAuthVersion        int           `salt:"minimum_auth_version"`
 	RequestServerTTL          time.Duration `salt:"request_server_ttl"`

@@ -42,6 +42,7 @@ auto_accept: false
 autosign_timeout: 120
 permissive_pki_access: false
 max_minions: 0
+max_pending_keys: 100000
 auth_events: true
 minimum_auth_version: 3
 request_server_ttl: 0

@@ -30,11 +30,21 @@ type Listener struct {
 // Dial connects to a pub socket and returns the events whose tags start with
 // prefix. The listener outlives ctx, and the caller must Close it.
 func Dial(ctx context.Context, address Address, prefix string) (*Listener, error) {
+	return dialListener(ctx, address, prefix, listenerAhead)
+}
+
+// DialInStep is Dial for a reader that may stall, of which there may be many. It reads just one event ahead, and leaves
+// the backlog with the bus, which keeps one copy for all.
+func DialInStep(ctx context.Context, address Address, prefix string) (*Listener, error) {
+	return dialListener(ctx, address, prefix, 0)
+}
+
+func dialListener(ctx context.Context, address Address, prefix string, ahead int) (*Listener, error) {
 	conn, err := dial(ctx, address.Network, address.Pub)
 	if err != nil {
 		return nil, err
 	}
-	l := &Listener{conn: conn, events: make(chan Packed, listenerAhead), closed: make(chan struct{})}
+	l := &Listener{conn: conn, events: make(chan Packed, ahead), closed: make(chan struct{})}
 	go func() {
 		l.err = fmt.Errorf("lost the event bus at %s: %w", address.Pub, l.read([]byte(prefix)))
 		conn.Close()

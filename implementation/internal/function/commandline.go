@@ -86,7 +86,7 @@ func ParseValue(word string) any {
 			return word
 		}
 	}
-	parsed, err := yamldoc.Load([]byte(word), "argument")
+	parsed, err := yamldoc.LoadInProportion([]byte(word), "argument")
 	if err != nil {
 		return word
 	}

@@ -27,6 +27,7 @@ import (
 	"github.com/saltsim/saltsim/implementation/internal/runners"
 	"github.com/saltsim/saltsim/implementation/internal/site"
 	"github.com/saltsim/saltsim/implementation/internal/transport"
+	"github.com/saltsim/saltsim/implementation/internal/transport/peer"
 	"github.com/saltsim/saltsim/implementation/internal/wheel"
 	"github.com/saltsim/saltsim/implementation/value"
 )
@@ -63,6 +64,7 @@ type Master struct {
 	signIns    *gate
 	pillarGate *gate
 	seats      *seats
+	applicants applicants
 
 	// life ends when the master stops; tasks counts what must end with it.
 	life    context.Context
@@ -176,8 +178,9 @@ func (m *Master) listen(context.Context) error {
 	if err != nil {
 		return err
 	}
+	lobby := peer.NewLobby(1)
 	port := func(number int) transport.ServerConfig {
-		return transport.ServerConfig{Endpoint: transport.Endpoint{
+		return transport.ServerConfig{Lobby: lobby, Endpoint: transport.Endpoint{
 			Kind: transport.Kind(m.cfg.Transport), TLS: certificates, KeepAlive: keepAlive(m.cfg),
 			Address: net.JoinHostPort(m.cfg.Interface, strconv.Itoa(number)),
 		}}
@@ -191,6 +194,7 @@ func (m *Master) listen(context.Context) error {
 		Heartbeat:        time.Duration(m.cfg.HeartbeatMillis) * time.Millisecond,
 		HeartbeatTimeout: time.Duration(m.cfg.HeartbeatTimeoutMillis) * time.Millisecond,
 		Identify:         m.identifySubscriber,
+		Known:            m.roster.has,
 	})
 	if err != nil {
 		return fmt.Errorf("cannot open publish_port: %w", err)

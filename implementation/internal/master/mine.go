@@ -3,6 +3,7 @@ package master
 import (
 	"cmp"
 	"context"
+	"errors"
 	"log/slog"
 	"slices"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"github.com/saltsim/saltsim/implementation/internal/eauth"
 	"github.com/saltsim/saltsim/implementation/internal/minioncache"
 	"github.com/saltsim/saltsim/implementation/internal/pyval"
+	"github.com/saltsim/saltsim/implementation/internal/target"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 
@@ -45,7 +47,7 @@ func (m *Master) readMine(_ context.Context, r *request) (any, error) {
 		functions = slices.Compact(strings.Split(names, ","))
 		byFunction = len(functions) > 1
 	}
-	if m.cfg.Given.Has("mine_get") {
+	if m.cfg.Given.Has("mine_get") && len(functions) <= minioncache.MaxMineFunctions {
 		grants := peerGrants(m.cfg.MineGet, r.minion.id)
 		functions = slices.DeleteFunc(functions, func(name string) bool {
 			return !grants.AllowsCall(eauth.Call{Function: name}, func(string) bool { return false })
@@ -53,7 +55,9 @@ func (m *Master) readMine(_ context.Context, r *request) (any, error) {
 	}
 	query := minioncache.Query{Target: r.load.At("tgt"), Type: cmp.Or(text(r.load, "tgt_type"), text(r.load, "expr_form"))}
 	found, err := m.fleet.ReadMine(query, functions, r.minion.id)
-	if err != nil {
+	if errors.Is(err, target.ErrTooCostly) || errors.Is(err, minioncache.ErrTooManyFunctions) {
+		return nil, err // an empty answer would pass for the truth
+	} else if err != nil {
 		slog.Warn("Cannot read the mine", "minion", r.minion.id, "error", err)
 	}
 	if byFunction || found.Len() == 0 {

@@ -98,7 +98,14 @@ func (m *Master) handle(ctx context.Context, message *transport.Request) (name s
 	}
 	var r *request
 	if err == nil && envelope.Clear == nil {
-		r, err = m.authenticate(envelope)
+		if r, err = m.authenticate(envelope); err == nil {
+			message.Trust()
+		}
+	} else if err == nil && envelope.Bulk != nil {
+		var refused *value.Map
+		if refused, err = m.admitBulk(ctx, message, &envelope); refused != nil {
+			return refusedRequest, refused
+		}
 	}
 	if err != nil {
 		level := slog.LevelWarn
@@ -140,8 +147,10 @@ func (m *Master) authenticate(envelope wire.Envelope) (*request, error) {
 			return nil, errStaleKey
 		}
 	}
-	if r.load, err = r.key.OpenLoad(envelope.Sealed); err != nil {
+	if r.load, err = r.key.OpenLoad(envelope.Sealed); errors.Is(err, wire.ErrAuthentication) {
 		return nil, fmt.Errorf("%w: %w", errStaleKey, err)
+	} else if err != nil {
+		return nil, err
 	}
 	var token []byte
 	r.nonce, token = wire.TakeCredentials(r.load)

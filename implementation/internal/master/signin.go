@@ -149,6 +149,12 @@ func (m *Master) judgeKey(request wire.AuthRequest) (verdict, error) {
 	case keystore.Pending:
 		return act, keys.Move(id, state, destination)
 	}
+	if act != actAccept && !m.applicants.admit(keys, destination, m.cfg.MaxPendingKeys) {
+		if act == actPend {
+			act = actFull
+		}
+		return act, nil
+	}
 	return act, keys.Write(destination, id, request.Pub)
 }
 

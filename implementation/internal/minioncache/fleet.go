@@ -44,6 +44,10 @@ type Selection struct {
 
 // Select returns the accepted minions that a query names.
 func (f *Fleet) Select(query Query) (Selection, error) {
+	return f.selectWithin(target.NewBudget(), query)
+}
+
+func (f *Fleet) selectWithin(budget *target.Budget, query Query) (Selection, error) {
 	selection := Selection{Minions: []string{}, Missing: []string{}}
 	matcher, err := f.compile(query)
 	if err != nil {
@@ -66,17 +70,20 @@ func (f *Fleet) Select(query Query) (Selection, error) {
 	}
 	accepted, err := f.Keys.List(keystore.Accepted)
 	for _, id := range accepted {
-		if f.matches(matcher, id, query.KnownOnly) {
+		if f.matches(budget, matcher, id, query.KnownOnly) {
 			selection.Minions = append(selection.Minions, id)
+		}
+		if err := budget.Err(); err != nil {
+			return Selection{Minions: []string{}, Missing: []string{}}, err
 		}
 	}
 	return selection, err
 }
 
-// Includes reports whether a query names one minion, without trying all the others.
-func (f *Fleet) Includes(query Query, id string) bool {
+// includes reports whether a query names one minion, without trying all the others.
+func (f *Fleet) includes(budget *target.Budget, query Query, id string) bool {
 	matcher, err := f.compile(query)
-	return err == nil && f.matches(matcher, id, query.KnownOnly)
+	return err == nil && f.matches(budget, matcher, id, query.KnownOnly)
 }
 
 func (f *Fleet) compile(query Query) (*target.Matcher, error) {
@@ -85,13 +92,13 @@ func (f *Fleet) compile(query Query) (*target.Matcher, error) {
 	})
 }
 
-func (f *Fleet) matches(matcher *target.Matcher, id string, knownOnly bool) bool {
-	if possible, certain := matcher.MatchID(id); certain {
+func (f *Fleet) matches(budget *target.Budget, matcher *target.Matcher, id string, knownOnly bool) bool {
+	if possible, certain := budget.MatchID(matcher, id); certain {
 		return possible
 	}
 	if f.useCache {
 		if data, known := f.Cache.Data(id); known {
-			return matcher.Match(id, data.Grains, data.Pillar)
+			return budget.Match(matcher, id, data.Grains, data.Pillar)
 		}
 	}
 	return !knownOnly

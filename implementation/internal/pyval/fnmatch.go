@@ -10,7 +10,10 @@ func HasGlob(pattern string) bool { return strings.ContainsAny(pattern, "*?[") }
 
 // Fnmatch is Python's fnmatch on Linux: case matters, * and ? match any character including "/", [!a-z] is a
 // negated set, and a backslash is an ordinary character. It never allocates and takes at most quadratic time.
-func Fnmatch(name, pattern string) bool {
+func Fnmatch(name, pattern string) bool { return FnmatchWhile(name, pattern, nil) }
+
+// FnmatchWhile is Fnmatch that asks proceed, unless that is nil, each time it backtracks, and gives up if told to.
+func FnmatchWhile(name, pattern string, proceed func() bool) bool {
 	var retryName, retryPattern string
 	starred := false
 	for {
@@ -28,7 +31,7 @@ func Fnmatch(name, pattern string) bool {
 				continue
 			}
 		}
-		if !starred || retryName == "" {
+		if !starred || retryName == "" || proceed != nil && !proceed() {
 			return false
 		}
 		_, size := utf8.DecodeRuneInString(retryName)

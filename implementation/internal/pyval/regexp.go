@@ -24,15 +24,22 @@ const (
 // MatchTimeLimit bounds the search for one match, because patterns may backtrack without end.
 const MatchTimeLimit = 5 * time.Second
 
-const maxCachedPatterns = 512
+// briefMatchLimit is the limit of MatchesBriefly. It also bounds the memory that backtracking takes.
+const briefMatchLimit = 200 * time.Millisecond
+
+const (
+	maxCachedPatterns = 512
+	// maxCachedBytes counts the patterns' text. Compiled, they are up to a hundred times larger.
+	maxCachedBytes = 1 << 20
+)
 
 // Pattern is a compiled Python regular expression. It is safe for concurrent use.
 // Its methods fail only when MatchTimeLimit passes, or on a bad replacement.
 type Pattern struct {
-	source         string
-	names          map[string]int
-	search         *regexp2.Regexp
-	prefix, entire func() (*regexp2.Regexp, error)
+	source                string
+	names                 map[string]int
+	search                *regexp2.Regexp
+	prefix, entire, brief func() (*regexp2.Regexp, error)
 }
 
 type patternKey struct {
@@ -43,6 +50,7 @@ type patternKey struct {
 var patterns struct {
 	sync.RWMutex
 	compiled map[patternKey]*Pattern
+	bytes    int
 }
 
 // Regexp compiles a pattern in Python's syntax. Recent patterns are cached.
@@ -60,9 +68,10 @@ func Regexp(pattern string, flags Flags) (*Pattern, error) {
 	}
 	patterns.Lock()
 	defer patterns.Unlock()
-	if patterns.compiled == nil || len(patterns.compiled) >= maxCachedPatterns {
-		patterns.compiled = map[patternKey]*Pattern{}
+	if patterns.compiled == nil || len(patterns.compiled) >= maxCachedPatterns || patterns.bytes > maxCachedBytes {
+		patterns.compiled, patterns.bytes = map[patternKey]*Pattern{}, 0
 	}
+	patterns.bytes += len(pattern)
 	patterns.compiled[key] = p
 	return p, nil
 }
@@ -80,18 +89,19 @@ func compilePattern(source string, flags Flags) (*Pattern, error) {
 			options |= option
 		}
 	}
-	compile := func(before, after string) (*regexp2.Regexp, error) {
+	compile := func(before, after string, limit time.Duration) (*regexp2.Regexp, error) {
 		re, err := regexp2.Compile(before+string(t.out)+after, options)
 		if err == nil {
-			re.MatchTimeout = MatchTimeLimit
+			re.MatchTimeout = limit
 		}
 		return re, err
 	}
-	search, err := compile("", "")
+	search, err := compile("", "", MatchTimeLimit)
 	return &Pattern{
 		source: source, names: t.names, search: search,
-		prefix: sync.OnceValues(func() (*regexp2.Regexp, error) { return compile(`\A(?:`, `)`) }),
-		entire: sync.OnceValues(func() (*regexp2.Regexp, error) { return compile(`\A(?:`, `)\z`) }),
+		prefix: sync.OnceValues(func() (*regexp2.Regexp, error) { return compile(`\A(?:`, `)`, MatchTimeLimit) }),
+		brief:  sync.OnceValues(func() (*regexp2.Regexp, error) { return compile(`\A(?:`, `)`, briefMatchLimit) }),
+		entire: sync.OnceValues(func() (*regexp2.Regexp, error) { return compile(`\A(?:`, `)\z`, MatchTimeLimit) }),
 	}, err
 }
 
@@ -115,6 +125,16 @@ func (p *Pattern) Matches(text string) bool {
 	}
 	ok, _ := re.MatchString(text)
 	return ok
+}
+
+// MatchesBriefly is Matches with a fifth of a second, and says whether that was enough.
+func (p *Pattern) MatchesBriefly(text string) (matches, finished bool) {
+	re, err := p.brief()
+	if err != nil {
+		return false, true
+	}
+	matches, err = re.MatchString(text)
+	return matches, err == nil
 }
 
 // Match is re.match: a match at the start of text, or nil.

@@ -49,7 +49,7 @@ func (p *parser) disjunction() (term, error) {
 	terms, err := sequence(p.conjunction, func() bool { return p.take("or") })
 	return func(m minion) truth {
 		best := no
-		for i := 0; i < len(terms) && best != yes; i++ {
+		for i := 0; i < len(terms) && best != yes && m.budget.spend(termWork); i++ {
 			best = max(best, terms[i](m))
 		}
 		return best
@@ -61,7 +61,7 @@ func (p *parser) conjunction() (term, error) {
 	terms, err := sequence(p.operand, func() bool { return p.take("and") || p.at("not") })
 	return func(m minion) truth {
 		worst := yes
-		for i := 0; i < len(terms) && worst != no; i++ {
+		for i := 0; i < len(terms) && worst != no && m.budget.spend(termWork); i++ {
 			worst = min(worst, terms[i](m))
 		}
 		return worst
@@ -199,7 +199,7 @@ func expandWords(given []string, nodegroups *value.Map) []string {
 			continue
 		}
 		definition, _ := definitionOf(name, nodegroups, nil)
-		expanded = slices.Concat(expanded, []string{"("}, expandWords(definition, nodegroups), []string{")"})
+		expanded = append(append(append(expanded, "("), expandWords(definition, nodegroups)...), ")")
 	}
 	return expanded
 }

@@ -15,10 +15,3 @@ func GlobOrRegexp(text, pattern string) bool {
 	match, _ := expression.FullMatch(text)
 	return match != nil
 }
-
-// matchesRegexp lets an invalid pattern match nothing: it may be just one of
-// several ways to split a target.
-func matchesRegexp(text, pattern string) bool {
-	expression, err := pyval.Regexp(pattern, 0)
-	return err == nil && expression.Matches(text)
-}

@@ -15,12 +15,13 @@ const maxSearchParts = 32
 // both hold the delimiter, so every split is tried, the longest path first.
 type search struct {
 	delimiter string
-	compare   func(text, pattern string) bool
+	compare   func(b *Budget, text, pattern string) bool
+	budget    *Budget
 }
 
 func (s *search) in(data *value.Map, expression string) bool {
 	parts := strings.SplitN(expression, s.delimiter, maxSearchParts)
-	for cut := len(parts) - 1; cut > 0; cut-- {
+	for cut := len(parts) - 1; cut > 0 && s.budget.spend(termWork+len(expression)); cut-- {
 		path, pattern := strings.Join(parts[:cut], s.delimiter), strings.Join(parts[cut:], s.delimiter)
 		if path == "*" {
 			if s.inMap(data, expression) {
@@ -34,6 +35,9 @@ func (s *search) in(data *value.Map, expression string) bool {
 }
 
 func (s *search) inValue(found any, pattern string) bool {
+	if !s.budget.spend(termWork + len(pattern)) {
+		return false
+	}
 	switch found := found.(type) {
 	case *value.Map:
 		return found.Len() > 0 && s.inMap(found, pattern)
@@ -49,6 +53,9 @@ func (s *search) inValue(found any, pattern string) bool {
 // inMap accepts the name of a key, a deeper path, or "*:pattern" for any key.
 func (s *search) inMap(entries *value.Map, pattern string) bool {
 	pattern, anyKey := strings.CutPrefix(pattern, "*"+s.delimiter)
+	if !s.budget.spend(termWork + len(pattern)) {
+		return false
+	}
 	if pattern == "*" || entries.Has(pattern) || s.in(entries, pattern) {
 		return true
 	}
@@ -63,5 +70,9 @@ func (s *search) inMap(entries *value.Map, pattern string) bool {
 }
 
 func (s *search) equals(found any, pattern string) bool {
-	return s.compare(strings.ToLower(pyval.Str(found)), strings.ToLower(pattern))
+	if !s.budget.spend(termWork + len(pattern)) {
+		return false
+	}
+	text := pyval.Str(found)
+	return s.budget.spend(len(text)) && s.compare(s.budget, strings.ToLower(text), strings.ToLower(pattern))
 }

@@ -43,6 +43,7 @@ type minion struct {
 	id             string
 	grains, pillar *value.Map
 	hasData        bool
+	budget         *Budget
 }
 
 // truth is three-valued, so that "not G@os:Debian" stays open for a minion
@@ -101,15 +102,15 @@ func Compile(tgt any, tgtType string, options Options) (*Matcher, error) {
 }
 
 // Match reports whether the minion is targeted. grains and pillar may be nil.
+// A target that takes too long matches nobody; to try many minions, share one Budget.
 func (m *Matcher) Match(id string, grains, pillar *value.Map) bool {
-	return m.root(minion{id: id, grains: grains, pillar: pillar, hasData: true}) == yes
+	return NewBudget().Match(m, id, grains, pillar)
 }
 
 // MatchID judges a minion by its id alone. certain is false when the answer
 // depends on its grains or pillar; possible then is true.
 func (m *Matcher) MatchID(id string) (possible, certain bool) {
-	answer := m.root(minion{id: id})
-	return answer != no, answer != maybe
+	return NewBudget().MatchID(m, id)
 }
 
 // NeedsData reports whether the target mentions grains or pillar.
@@ -132,10 +133,15 @@ type compiler struct {
 	open  []string
 	depth int
 	terms int
+	// regexpBytes counts the regular expressions so far, which are costly to compile.
+	regexpBytes int
 }
 
 func (c *compiler) simple(pattern, tgtType, delimiter string) (term, error) {
-	if len(pattern) > maxPattern && tgtType != "list" {
+	if strings.HasSuffix(tgtType, "pcre") {
+		c.regexpBytes += len(pattern)
+	}
+	if len(pattern) > maxPattern && tgtType != "list" || c.regexpBytes > maxPattern {
 		return nil, errors.New("a target's pattern passes the limit of 256 KiB")
 	}
 	switch tgtType {
@@ -143,7 +149,7 @@ func (c *compiler) simple(pattern, tgtType, delimiter string) (term, error) {
 		return globTerm(pattern), nil
 	case "pcre":
 		expression, err := pyval.Regexp(pattern, 0)
-		return func(m minion) truth { return truthOf(expression.Matches(m.id)) }, err
+		return func(m minion) truth { return truthOf(m.budget.compiled(m.id, expression)) }, err
 	case "list":
 		return c.list(splitCommas(pattern)), nil
 	case "nodegroup":
@@ -165,7 +171,7 @@ func globTerm(pattern string) term {
 	case isLiteral(pattern):
 		return func(m minion) truth { return truthOf(m.id == pattern) }
 	}
-	return func(m minion) truth { return truthOf(pyval.Fnmatch(m.id, pattern)) }
+	return func(m minion) truth { return truthOf(m.budget.spend(len(pattern)) && m.budget.glob(m.id, pattern)) }
 }
 
 func (c *compiler) list(ids []string) term {
@@ -192,18 +198,19 @@ func (c *compiler) overData(matches func(minion) bool) term {
 func (c *compiler) data(expression, tgtType, delimiter string) (term, error) {
 	inPillar := strings.HasPrefix(tgtType, "pillar")
 	c.matcher.inPillar = c.matcher.inPillar || inPillar
-	search := &search{delimiter: delimiter, compare: pyval.Fnmatch}
+	compare := (*Budget).glob
 	switch {
 	case tgtType == "pillar_exact", inPillar && c.ExactPillar:
-		search.compare = func(text, pattern string) bool { return text == pattern }
+		compare = (*Budget).equal
 	case strings.HasSuffix(tgtType, "_pcre"):
-		search.compare = matchesRegexp
+		compare = (*Budget).regexp
 	}
 	return c.overData(func(m minion) bool {
 		data := m.grains
 		if inPillar {
 			data = m.pillar
 		}
+		search := search{delimiter: delimiter, compare: compare, budget: m.budget}
 		return data != nil && search.in(data, expression)
 	}), nil
 }
@@ -222,6 +229,7 @@ func (c *compiler) subnet(pattern string) (term, error) {
 	}
 	return c.overData(func(m minion) bool {
 		return m.grains != nil && slices.ContainsFunc(words(m.grains.At(grain), strings.Fields), func(text string) bool {
+			m.budget.spend(termWork + len(text))
 			address, err := netip.ParseAddr(text)
 			return err == nil && subnet.Contains(address.WithZone(""))
 		})

@@ -34,12 +34,41 @@ type handshake struct {
 	identity string
 	limit    int
 	queue    peer.Limits
+	// claim, if there is one, is told of the bytes that arrive.
+	claim *peer.Claim
+}
+
+func (h handshake) metered(conn net.Conn) net.Conn {
+	if h.claim == nil {
+		return conn
+	}
+	return meter{conn, h.claim}
+}
+
+type meter struct {
+	net.Conn
+	claim *peer.Claim
+}
+
+func (m meter) Read(p []byte) (int, error) {
+	n, err := m.Conn.Read(p)
+	m.claim.Received(n)
+	return n, err
+}
+
+// sendCommand skips the answer to a heartbeat while there is a backlog. That says as much to a peer that reads, and one
+// that only sends heartbeats could otherwise fill its queue.
+func (l link) sendCommand(command []byte) error {
+	if l.Backlog() > zeromq.MaxCommandBytes {
+		return nil
+	}
+	return l.Send(command)
 }
 
 // open shakes hands on conn. If that fails the caller closes conn.
 func (e Endpoint) open(conn net.Conn, h handshake) (link, error) {
 	if e.Kind == TCP && e.TLS == nil {
-		return link{Outbox: peer.NewOutbox(conn, h.queue), tcp: tcp.Open(conn, h.limit)}, nil
+		return link{Outbox: peer.NewOutbox(conn, h.queue), tcp: tcp.Open(h.metered(conn), h.limit)}, nil
 	}
 	if err := conn.SetDeadline(time.Now().Add(HandshakeTimeout)); err != nil {
 		return link{}, err
@@ -48,11 +77,11 @@ func (e Endpoint) open(conn net.Conn, h handshake) (link, error) {
 	var err error
 	if e.Kind == TCP {
 		secure := e.secure(conn, h.role == zeromq.Router || h.role == zeromq.Pub)
-		l = link{Outbox: peer.NewOutbox(secure, h.queue), tcp: tcp.Open(secure, h.limit)}
+		l = link{Outbox: peer.NewOutbox(secure, h.queue), tcp: tcp.Open(h.metered(secure), h.limit)}
 		err = secure.Handshake()
 	} else {
 		l.Outbox = peer.NewOutbox(conn, h.queue)
-		l.zmq, err = zeromq.Open(conn, l.Send, h.role, h.identity, h.limit)
+		l.zmq, err = zeromq.Open(h.metered(conn), l.sendCommand, h.role, h.identity, h.limit)
 	}
 	if err != nil {
 		return link{}, err
@@ -101,6 +130,14 @@ func (e Endpoint) dial(ctx context.Context) (net.Conn, error) {
 	var dialer net.Dialer
 	dialer.KeepAliveConfig, dialer.KeepAlive = e.keepAlive()
 	return dialer.DialContext(ctx, "tcp", e.Address)
+}
+
+func (l link) askFirst(admit rawpack.Admit) {
+	if l.zmq != nil {
+		l.zmq.AskFirst(admit)
+	} else {
+		l.tcp.AskFirst(admit)
+	}
 }
 
 func (l link) readRouted() (route string, body []byte, err error) {

@@ -13,8 +13,11 @@ import (
 	"github.com/saltsim/saltsim/implementation/internal/transport/zeromq"
 )
 
-// maxTopics bounds a ZeroMQ subscriber's subscriptions. A minion has one or two.
-const maxTopics = 16
+// These bound a ZeroMQ subscriber's subscriptions. A minion has one or two, of 40 bytes at most.
+const (
+	maxTopics     = 16
+	maxTopicBytes = 255
+)
 
 // PublisherConfig sets up a master's publish_port.
 type PublisherConfig struct {
@@ -26,6 +29,8 @@ type PublisherConfig struct {
 	Heartbeat, HeartbeatTimeout time.Duration
 	// Identify checks a TCP subscriber's packed hello and returns the id that it proves.
 	Identify func(hello []byte) (id string, err error)
+	// Known reports whether the id that a ZeroMQ subscriber claims is a minion's, which is all that it can prove.
+	Known func(id string) bool
 }
 
 // Subscriber describes one connection to the publish port.
@@ -92,8 +97,11 @@ func (p *Publisher) serveSubscriber(conn net.Conn) error {
 	p.mu.Lock()
 	p.subscribers[s] = struct{}{}
 	p.mu.Unlock()
-	for err == nil {
-		err = read(s)
+	for vouched := false; err == nil; {
+		if err = read(s); err == nil && !vouched && s.id != "" && (l.tcp != nil || p.options.Known != nil && p.options.Known(s.id)) {
+			p.config.Lobby.Vouch(conn)
+			vouched = true
+		}
 	}
 	p.mu.Lock()
 	delete(p.subscribers, s)
@@ -117,8 +125,8 @@ func (p *Publisher) readSubscription(s *subscriber) error {
 	if add {
 		s.topics = append(s.topics, topic)
 	}
-	if len(s.topics) > maxTopics {
-		return fmt.Errorf("a subscriber wants more than %d topics", maxTopics)
+	if len(s.topics) > maxTopics || len(topic) > maxTopicBytes {
+		return fmt.Errorf("a subscriber wants more than %d topics, or one of more than %d bytes", maxTopics, maxTopicBytes)
 	}
 	if p.options.Filtering {
 		p.directory.file(s, keysOfTopics(s.topics))

@@ -2,15 +2,27 @@ package transport
 
 import (
 	"context"
+	"fmt"
 	"net"
+	"runtime"
 	"sync/atomic"
 
 	"github.com/saltsim/saltsim/implementation/internal/transport/peer"
 	"github.com/saltsim/saltsim/implementation/internal/transport/zeromq"
 )
 
+const (
+	// strangersBytes is shared by the large requests of all strangers. It holds the largest, and others beside it.
+	strangersBytes = DefaultMaxMessageBytes + 32<<20
+	// strangerBacklog is how many bytes of replies a stranger may leave unread.
+	strangerBacklog = 32 << 10
+)
+
 // RequestServer is a master's ret_port.
-type RequestServer struct{ server }
+type RequestServer struct {
+	server
+	intake *peer.Intake
+}
 
 // Request is one message that awaits its reply.
 type Request struct {
@@ -27,6 +39,8 @@ type requester struct {
 	link
 	server *RequestServer
 	remote net.Addr
+	// trusted is set once a request has proved who sent it.
+	trusted atomic.Bool
 
 	// These count the unanswered requests; replied wakes the reader when they fall.
 	requests, bytes atomic.Int64
@@ -35,7 +49,7 @@ type requester struct {
 
 // ListenRequests binds the request port.
 func ListenRequests(config ServerConfig) (*RequestServer, error) {
-	s := &RequestServer{}
+	s := &RequestServer{intake: peer.NewIntake(strangersBytes)}
 	if err := s.listen(config); err != nil {
 		return nil, err
 	}
@@ -49,27 +63,78 @@ func (s *RequestServer) Serve(ctx context.Context, dispatch func(*Request)) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	peer.Serve(ctx, s.listener, s.config.Logger, s.counted(func(conn net.Conn) error {
-		l, err := s.config.open(conn, handshake{role: zeromq.Router, limit: s.config.limit(), queue: s.config.Queue})
+		claim := s.intake.Claim(func() {
+			s.evictions.Add(1)
+			s.config.Logger.Warn("disconnected a slow peer", "peer", conn.RemoteAddr().String(), "error", peer.ErrCrowdedOut)
+			conn.Close()
+		})
+		l, err := s.config.open(conn, handshake{role: zeromq.Router, limit: s.config.limit(), queue: s.config.Queue, claim: claim})
 		if err != nil {
 			return err
 		}
 		from := &requester{link: l, server: s, remote: conn.RemoteAddr(), replied: make(chan struct{}, 1)}
-		for from.awaitRoom(ctx) {
-			route, body, err := l.readRouted()
-			if err != nil {
-				return err
-			}
-			request := &Request{Body: body, route: route, size: int64(len(body)), from: from}
-			from.requests.Add(1)
-			from.bytes.Add(request.size)
-			dispatch(request)
+		if s.config.Lobby != nil {
+			err = from.serveStranger(ctx, conn, claim, dispatch)
 		}
-		return nil
+		for err == nil && from.await(ctx, from.hasRoom) {
+			var request *Request
+			if request, err = from.read(); err == nil {
+				dispatch(request)
+			}
+		}
+		return err
 	}))
 }
 
-func (r *requester) awaitRoom(ctx context.Context) bool {
-	for r.requests.Load() >= MaxInFlight || r.bytes.Load() >= MaxInFlightBytes {
+// serveStranger takes one request at a time, within the memory that strangers share, until one earns trust.
+func (r *requester) serveStranger(ctx context.Context, conn net.Conn, claim *peer.Claim, dispatch func(*Request)) error {
+	lobby := r.server.config.Lobby
+	r.askFirst(func(size int) error { return claim.Reserve(ctx, size) })
+	defer r.askFirst(nil)
+	defer claim.Release()
+	for !r.trusted.Load() {
+		if backlog := r.Backlog(); backlog > strangerBacklog {
+			r.Close()
+			return fmt.Errorf("%w: %d KiB unsent, limit %d KiB before it has authenticated", peer.ErrEvicted, backlog>>10, strangerBacklog>>10)
+		}
+		request, err := r.read()
+		if err != nil {
+			return err
+		}
+		claim.Arrived()
+		served := lobby.Serving(conn)
+		size := request.size
+		dispatch(request)
+		if !r.await(ctx, func() bool { return r.trusted.Load() || r.requests.Load() == 0 }) {
+			return net.ErrClosed
+		}
+		if r.trusted.Load() {
+			lobby.Vouch(conn)
+		} else if size > strangersBytes/8 {
+			runtime.GC() // or the room would be given out again while it is still full of garbage
+		}
+		served()
+		claim.Release()
+	}
+	return nil
+}
+
+func (r *requester) read() (*Request, error) {
+	route, body, err := r.readRouted()
+	if err != nil {
+		return nil, err
+	}
+	r.requests.Add(1)
+	r.bytes.Add(int64(len(body)))
+	return &Request{Body: body, route: route, size: int64(len(body)), from: r}, nil
+}
+
+func (r *requester) hasRoom() bool {
+	return r.requests.Load() < MaxInFlight && r.bytes.Load() < MaxInFlightBytes
+}
+
+func (r *requester) await(ctx context.Context, ready func() bool) bool {
+	for !ready() {
 		select {
 		case <-r.replied:
 		case <-ctx.Done():
@@ -77,6 +142,20 @@ func (r *requester) awaitRoom(ctx context.Context) bool {
 		}
 	}
 	return true
+}
+
+func (r *requester) wake() {
+	select {
+	case r.replied <- struct{}{}:
+	default:
+	}
+}
+
+// Trust says that the request has proved who sent it, which frees its connection from the limits on strangers.
+func (r *Request) Trust() {
+	if !r.from.trusted.Swap(true) {
+		r.from.wake()
+	}
 }
 
 // Remote is the address that the request came from.
@@ -97,9 +176,6 @@ func (r *Request) Reply(v any) error {
 	s.send(r.from.link, message, r.from.remote, "")
 	r.from.requests.Add(-1)
 	r.from.bytes.Add(-r.size)
-	select {
-	case r.from.replied <- struct{}{}:
-	default:
-	}
+	r.from.wake()
 	return err
 }

@@ -14,6 +14,8 @@ type ServerConfig struct {
 	Endpoint
 	// Queue overrides how far a peer may fall behind before it is evicted.
 	Queue peer.Limits
+	// Lobby, if set, makes each connection a stranger until it has proved itself. Ports may share one.
+	Lobby *peer.Lobby
 	// Logger defaults to slog's.
 	Logger *slog.Logger
 }
@@ -34,7 +36,7 @@ type server struct {
 	connections, evictions, malformed atomic.Int64
 }
 
-func (s *server) listen(config ServerConfig) (err error) {
+func (s *server) listen(config ServerConfig) error {
 	if config.Logger == nil {
 		config.Logger = slog.Default()
 	}
@@ -42,7 +44,10 @@ func (s *server) listen(config ServerConfig) (err error) {
 		config.Queue = defaultQueue
 	}
 	s.config = config
-	s.listener, err = config.listen()
+	listener, err := config.listen()
+	if err == nil {
+		s.listener = config.Lobby.Guard(listener)
+	}
 	return err
 }
 
@@ -62,6 +67,7 @@ func (s *server) counted(handle func(net.Conn) error) func(net.Conn) {
 	return func(conn net.Conn) {
 		s.connections.Add(1)
 		defer s.connections.Add(-1)
+		defer s.config.Lobby.Leave(conn)
 		if err := handle(conn); err != nil && !peer.Gone(err) {
 			s.malformed.Add(1)
 			s.config.Logger.Warn("closing a connection", "peer", conn.RemoteAddr().String(),

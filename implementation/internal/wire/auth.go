@@ -196,7 +196,7 @@ func ParseAuthReply(reply any) (*AuthReply, error) {
 	case string, []byte:
 		r.Version, r.signed, r.signature = Version2, Bytes(load), Bytes(inner.At("sig"))
 		var err error
-		if inner, err = unpackMap(r.signed); err != nil {
+		if inner, err = unpackMap(r.signed, MaxOpenValues); err != nil {
 			return nil, fmt.Errorf("malformed sign-in reply: %w", err)
 		}
 	}

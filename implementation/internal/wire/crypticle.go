@@ -135,5 +135,5 @@ func (c *Crypticle) OpenLoad(sealed []byte) (*value.Map, error) {
 	if err != nil {
 		return nil, err
 	}
-	return unpackMap(packed)
+	return unpackMap(packed, MaxSealedValues)
 }

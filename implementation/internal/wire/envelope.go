@@ -21,9 +21,17 @@ const (
 	DispatchFailed = "Some exception handling minion payload"
 )
 
-// MaxClearValues bounds the values in a clear load, which anyone may send and
-// which take far more memory decoded than packed.
-const MaxClearValues = 1 << 20
+// Values take far more memory decoded than packed, so they are counted first.
+const (
+	// MaxOpenBytes and MaxOpenValues bound a clear load that is decoded for anyone.
+	MaxOpenBytes  = 32 << 10
+	MaxOpenValues = 1000
+	// MaxClearValues bounds a clear load with credentials, and MaxSealedValues a sealed one.
+	MaxClearValues  = 1 << 20
+	MaxSealedValues = 1 << 24
+	// maxNameBytes bounds the id and the algorithms that an envelope names.
+	maxNameBytes = 1 << 10
+)
 
 // Envelope is the outer layer of a request, a publication or a TCP subscriber's
 // hello. Exactly one of Clear and Sealed is set.
@@ -31,6 +39,9 @@ type Envelope struct {
 	Version int
 	Clear   *value.Map
 	Sealed  []byte
+	// Bulk is a clear load that is too large to decode for anyone. Until DecodeBulk, Clear holds only the
+	// short fields that say what is asked and by whom.
+	Bulk []byte
 	// ID names the session key of a version 3 request. It is unproven until Sealed opens.
 	ID               string
 	EncAlgo, SigAlgo string
@@ -41,7 +52,7 @@ type Envelope struct {
 // ParseEnvelope reads an envelope, which then shares memory with packed.
 func ParseEnvelope(packed []byte) (Envelope, error) {
 	e := Envelope{Version: Version1}
-	var enc, load, version []byte
+	var enc, load, version, id, encAlgo, sigAlgo []byte
 	err := rawpack.Fields(packed, func(key, field []byte) {
 		text, _ := rawpack.Bytes(field)
 		switch string(key) {
@@ -52,11 +63,11 @@ func ParseEnvelope(packed []byte) (Envelope, error) {
 		case "version":
 			version = field
 		case "id":
-			e.ID = string(text)
+			id = text
 		case "enc_algo":
-			e.EncAlgo = string(text)
+			encAlgo = text
 		case "sig_algo":
-			e.SigAlgo = string(text)
+			sigAlgo = text
 		case "sig":
 			e.Signature = text
 		}
@@ -64,6 +75,10 @@ func ParseEnvelope(packed []byte) (Envelope, error) {
 	if err != nil {
 		return e, err
 	}
+	if max(len(enc), len(id), len(encAlgo), len(sigAlgo)) > maxNameBytes {
+		return e, fmt.Errorf("a name in the envelope passes the limit of %d bytes", maxNameBytes)
+	}
+	e.ID, e.EncAlgo, e.SigAlgo = string(id), string(encAlgo), string(sigAlgo)
 	if version != nil {
 		// A version is a small integer, which is its own encoding.
 		if version[0] > 0x7f {
@@ -79,13 +94,51 @@ func ParseEnvelope(packed []byte) (Envelope, error) {
 		}
 		return e, nil
 	case "clear":
-		if _, values, _ := rawpack.Measure(load); values > MaxClearValues {
-			return e, fmt.Errorf("a clear load has %d values, limit %d", values, MaxClearValues)
+		if len(load) > MaxOpenBytes || countValues(load) > MaxOpenValues {
+			e.Bulk = load
+			e.Clear, err = outlineOf(load, true)
+		} else {
+			e.Clear, err = unpackMap(load, MaxOpenValues)
 		}
-		e.Clear, err = unpackMap(load)
 		return e, err
 	}
 	return e, fmt.Errorf("the envelope's enc is %.20q, not aes or clear", enc)
+}
+
+// DecodeBulk makes Clear the whole load.
+func (e *Envelope) DecodeBulk() (err error) {
+	e.Clear, err = unpackMap(e.Bulk, MaxClearValues)
+	e.Bulk = nil
+	return err
+}
+
+// outlineOf decodes the few short fields of a packed load that say what is asked and by whom.
+func outlineOf(load []byte, andKwargs bool) (*value.Map, error) {
+	names := [...]string{"cmd", "key", "user", "token", "eauth", "username", "password", "fun", "tgt", "tgt_type", "jid", "kwargs"}
+	var fields [len(names)][]byte
+	err := rawpack.Fields(load, func(key, packed []byte) {
+		for i, name := range names {
+			if string(key) == name {
+				fields[i] = packed
+			}
+		}
+	})
+	found := value.NewMap()
+	for i, packed := range fields {
+		if names[i] == "kwargs" && andKwargs {
+			inner, _ := outlineOf(packed, false) // there are none if it is not a map
+			found.Set(names[i], inner)
+		} else if len(packed) <= MaxOpenBytes && countValues(packed) == 1 {
+			field, _ := value.Unpack(packed) // a malformed one counts as nil
+			found.Set(names[i], field)
+		}
+	}
+	return found, err
+}
+
+func countValues(packed []byte) int {
+	_, values, _ := rawpack.Measure(packed)
+	return values
 }
 
 // Value is the envelope as it is sent.
@@ -134,7 +187,14 @@ func text(m *value.Map, key string) string {
 	return s
 }
 
-func unpackMap(packed []byte) (*value.Map, error) {
+func unpackMap(packed []byte, maxValues int) (*value.Map, error) {
+	if len(packed) > maxValues {
+		if _, values, err := rawpack.Measure(packed); err != nil {
+			return nil, err
+		} else if values > maxValues {
+			return nil, fmt.Errorf("a load has %d values, limit %d", values, maxValues)
+		}
+	}
 	v, err := value.Unpack(packed)
 	if err != nil {
 		return nil, err

@@ -59,7 +59,7 @@ func (x PillarExchange) Open(minion *PrivateKey, master *PublicKey, reply any) (
 	if err := master.Verify(x.SigAlgo, data, Bytes(content.At("sig"))); err != nil {
 		return nil, err
 	}
-	signed, err := unpackMap(data)
+	signed, err := unpackMap(data, MaxSealedValues)
 	if err != nil {
 		return nil, err
 	}

@@ -26,14 +26,25 @@ const (
 // Load reads one YAML document into a Salt value; an empty one is nil. Aliases become copies, so no part of the
 // result is shared. Errors are of type *Error, and filename is only used in them.
 func Load(data []byte, filename string) (any, error) {
+	return load(data, builder{filename: filename, maxValues: MaxAliasedValues, maxBytes: MaxAliasedBytes})
+}
+
+// LoadInProportion is Load for text from the network, whose aliases may copy only four values and sixteen bytes
+// for each byte of its own.
+func LoadInProportion(data []byte, filename string) (any, error) {
+	return load(data, builder{
+		filename: filename, maxValues: min(4*len(data), MaxAliasedValues), maxBytes: min(16*len(data), MaxAliasedBytes),
+	})
+}
+
+func load(data []byte, b builder) (any, error) {
 	root, err := parse(data)
 	if err != nil {
-		return nil, syntaxError(data, filename, err)
+		return nil, syntaxError(data, b.filename, err)
 	}
 	if root == nil {
 		return nil, nil
 	}
-	b := builder{filename: filename}
 	return b.build(root, 0)
 }
 
@@ -41,6 +52,8 @@ type builder struct {
 	filename      string
 	expanding     []*yaml.Node // the aliases being copied, outermost first
 	values, bytes int          // copied through aliases so far
+
+	maxValues, maxBytes int
 }
 
 func (b *builder) fail(n *yaml.Node, format string, args ...any) error {
@@ -54,9 +67,8 @@ func (b *builder) build(n *yaml.Node, depth int) (any, error) {
 	if len(b.expanding) > 0 {
 		b.values++
 		b.bytes += len(n.Value)
-		if b.values > MaxAliasedValues || b.bytes > MaxAliasedBytes {
-			return nil, b.fail(b.expanding[0], "aliases expand past the limit of %d values or %d MiB",
-				MaxAliasedValues, MaxAliasedBytes>>20)
+		if b.values > b.maxValues || b.bytes > b.maxBytes {
+			return nil, b.fail(b.expanding[0], "aliases expand past the limit of %d values or %d bytes", b.maxValues, b.maxBytes)
 		}
 	}
 	tag := ""

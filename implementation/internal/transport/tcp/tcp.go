@@ -22,6 +22,7 @@ const (
 type Conn struct {
 	reader *bufio.Reader
 	limit  int
+	admit  rawpack.Admit
 }
 
 // Open starts reading frames of at most limit bytes.
@@ -29,9 +30,12 @@ func Open(conn io.Reader, limit int) *Conn {
 	return &Conn{reader: bufio.NewReaderSize(conn, readBufferBytes), limit: limit}
 }
 
+// AskFirst has admit decide on each frame before it is read.
+func (c *Conn) AskFirst(admit rawpack.Admit) { c.admit = admit }
+
 // ReadRouted returns the packed head and body of the next frame.
 func (c *Conn) ReadRouted() (head string, body []byte, err error) {
-	frame, err := rawpack.ReadValue(c.reader, c.limit)
+	frame, err := rawpack.ReadAdmitted(c.reader, c.limit, c.admit)
 	if err != nil {
 		return "", nil, err
 	}

@@ -36,15 +36,19 @@ type guard struct {
 	send   func([]byte) error
 	// limit bounds a message. It is 0 during the handshake, which admits only commands.
 	limit int
+	admit rawpack.Admit // may be nil
 
 	passing      int    // bytes vetted and still in reader
-	held         []byte // a long frame, received in full
+	held         []byte // the start of a long frame, received before zmq4 hears of it
 	frames, size int    // of the message so far
 	failure      error  // of the last Read
 
 	greeted bool
 	header  []byte // written by zmq4, and waiting for its body
 }
+
+// AskFirst has admit decide on each frame before it is read.
+func (c *Conn) AskFirst(admit rawpack.Admit) { c.guard.admit = admit }
 
 func (g *guard) Read(p []byte) (n int, err error) {
 	n, g.failure = g.read(p)
@@ -110,11 +114,18 @@ func (g *guard) vetFrame() error {
 	if length > uint64(room) {
 		return fmt.Errorf("%w: a frame declares %d bytes, limit %d", rawpack.ErrTooLarge, length, room)
 	}
+	if g.admit != nil {
+		if err := g.admit(g.size + int(length)); err != nil {
+			return err
+		}
+	}
 	if g.frames, g.size = g.frames+1, g.size+int(length); flags&flagMore == 0 {
 		g.frames, g.size = 0, 0
 	}
 	if length > trustedBytes {
-		g.held, err = rawpack.ReadMore(g.reader, nil, len(header)+int(length))
+		first := min(int(length), rawpack.Believed-len(header))
+		g.passing = int(length) - first
+		g.held, err = rawpack.ReadMore(g.reader, nil, len(header)+first)
 		return err
 	}
 	g.passing = len(header) + int(length)

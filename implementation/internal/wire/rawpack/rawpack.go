@@ -14,6 +14,9 @@ var ErrMalformed = errors.New("malformed msgpack")
 
 var errTruncated = fmt.Errorf("%w: it ends in the middle of a value", ErrMalformed)
 
+// constantType is the type byte of the extension that holds one of Salt's constants.
+const constantType = 79
+
 type kind uint8
 
 const (
@@ -21,6 +24,7 @@ const (
 	text
 	array
 	mapping
+	extension
 )
 
 // header describes one msgpack token: its own bytes, the payload after them,
@@ -68,13 +72,13 @@ func parseHeader(b []byte) (header, error) {
 	case code <= 0xc6, code >= 0xd9 && code <= 0xdb:
 		h.kind, h.payload = text, n
 	case code <= 0xc9: // ext: a type byte, then the data
-		h.payload = 1 + n
+		h.kind, h.payload = extension, 1+n
 	case code <= 0xcb: // floats
 		h.payload = 4 << (code - 0xca)
 	case code <= 0xd3: // integers
 		h.payload = 1 << (code & 3)
 	case code <= 0xd8: // fixext
-		h.payload = 1 + 1<<(code-0xd4)
+		h.kind, h.payload = extension, 1+1<<(code-0xd4)
 	case code <= 0xdd:
 		h.kind, h.children = array, n
 	default:
@@ -83,7 +87,8 @@ func parseHeader(b []byte) (header, error) {
 	return h, nil
 }
 
-// Measure returns the length of the first value in b and how many values it is made of.
+// Measure returns the length of the first value in b and how many values it is made of, at most:
+// Salt's constants are extensions that hold msgpack, so each byte of one counts.
 func Measure(b []byte) (length, values int, err error) {
 	for open := int64(1); open > 0; open-- {
 		h, err := parseHeader(b[length:])
@@ -96,7 +101,9 @@ func Measure(b []byte) (length, values int, err error) {
 		}
 		length += int(h.payload)
 		open += h.children
-		values++
+		if values++; h.kind == extension && b[length-int(h.payload)] == constantType {
+			values += int(h.payload)
+		}
 	}
 	return length, values, nil
 }

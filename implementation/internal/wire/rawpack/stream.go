@@ -11,12 +11,22 @@ import (
 // ErrTooLarge is wrapped by errors about a message that exceeds its size limit.
 var ErrTooLarge = errors.New("message too large")
 
-// firstStep is the most that a declared length can make us allocate before data backs it.
-const firstStep = 16 << 10
+const (
+	// firstStep is the most that a declared length can make us allocate before data backs it.
+	firstStep = 16 << 10
+	// Believed is how much must arrive for the rest to be allocated at once, which saves copies of a large message.
+	Believed = 1 << 20
+)
 
 // ReadValue reads one whole value from a stream and refuses it as soon as it
 // is known to exceed limit bytes. It returns io.EOF only between values.
-func ReadValue(r *bufio.Reader, limit int) ([]byte, error) {
+func ReadValue(r *bufio.Reader, limit int) ([]byte, error) { return ReadAdmitted(r, limit, nil) }
+
+// Admit is told the least size of a message before memory is spent on it. It may wait, or refuse.
+type Admit func(size int) error
+
+// ReadAdmitted is ReadValue that asks admit, unless that is nil or r has the whole value buffered.
+func ReadAdmitted(r *bufio.Reader, limit int, admit Admit) ([]byte, error) {
 	if _, err := r.Peek(1); err != nil {
 		return nil, err
 	}
@@ -42,6 +52,10 @@ func ReadValue(r *bufio.Reader, limit int) ([]byte, error) {
 		// Each value still owed takes at least a byte.
 		if least := int64(len(out)+h.size) + h.payload + open - 1; least > int64(limit) {
 			return nil, fmt.Errorf("%w: at least %d bytes, limit %d", ErrTooLarge, least, limit)
+		} else if admit != nil {
+			if err := admit(int(least)); err != nil {
+				return nil, err
+			}
 		}
 		if out, err = ReadMore(r, out, h.size+int(h.payload)); err != nil {
 			return nil, err
@@ -55,6 +69,9 @@ func ReadValue(r *bufio.Reader, limit int) ([]byte, error) {
 func ReadMore(r io.Reader, dst []byte, n int) ([]byte, error) {
 	for n > 0 {
 		step := min(n, max(firstStep, 3*len(dst)))
+		if len(dst) >= Believed && cap(dst)-len(dst) < n {
+			dst = slices.Grow(dst, n+firstStep) // the margin is for the fields that follow
+		}
 		dst = slices.Grow(dst, step)
 		if _, err := io.ReadFull(r, dst[len(dst):len(dst)+step]); err != nil {
 			return nil, unexpected(err)
