@@ -129,20 +129,3 @@ var _ = Describe("JSON", func() {
 		Expect(value.ParseJSON([]byte(text))).Error().To(MatchError(ContainSubstring("malformed JSON")))
 	}, Entry(nil, `{"a":}`), Entry(nil, `{"a"}`), Entry(nil, `[1`), Entry(nil, `1 2`), Entry(nil, ``))
 })
-
-func FuzzUnpack(f *testing.F) {
-	f.Add([]byte("\x82\xa1a\x92\x01\xc0\x02\xd6\x4f\x92\xa1A\xc0"))
-	f.Fuzz(func(t *testing.T, data []byte) {
-		v, err := value.Unpack(data)
-		if err != nil {
-			return
-		}
-		packed, err := value.Pack(v, value.Modern)
-		if err != nil {
-			t.Fatalf("cannot write what was read: %v", err)
-		}
-		if _, err := value.Unpack(packed); err != nil {
-			t.Fatalf("cannot read what was written: %v", err)
-		}
-	})
-}

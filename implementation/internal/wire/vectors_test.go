@@ -5,7 +5,9 @@ import (
 	"bytes"
 	"encoding/binary"
 	"encoding/hex"
+	"io"
 	"math"
+	"net"
 	"os"
 	"path/filepath"
 	"strings"
@@ -23,6 +25,14 @@ import (
 	"github.com/saltsim/saltsim/implementation/internal/wire/rawpack"
 	"github.com/saltsim/saltsim/implementation/value"
 )
+
+// recording is a connection that only plays back what a peer sent.
+type recording struct {
+	net.Conn
+	stream io.Reader
+}
+
+func (r recording) Read(p []byte) (int, error) { return r.stream.Read(p) }
 
 var _ = Describe("Samples recorded from real Salt", Ordered, ContinueOnFailure, func() {
 	var vectors any
