@@ -1,20 +1,20 @@
 format: 1
 name: batch-hangs-on-dead-minion
-summary: A batch run never ends when one of its targets does not answer
+summary: A batch run never ends when one of its targets is gone
 tags: [history, batch]
 upstream: {issue: 66249, affected: [3006.9, 3007.1], fixed: '3006.10', fails: batch-ends}
 
-params: {minions: 2}
-
 nodes:
   master: {config: {worker_threads: 1, gather_job_timeout: 2}}
-  minion: {}
-  fleet: {virtual: $minions}
+  fleet: {virtual: 2}
+  down: {virtual: 1, prefix: down-}
 
 steps:
-  - stop: minion
+  # The opening ping weeds out a minion that is only down. It takes one whose key is gone for alive,
+  # and the run hangs when that one shares a batch with a minion that exists.
   - name: batch
-    salt: {tgt: 'sim-00001,minion,sim-00002', tgt_type: list, fun: test.echo, arg: [done], batch: 1, timeout: 5s}
+    faults: {offline: {nodes: [down], share: 1}}
+    salt: {tgt: 'sim-00001,down-00001,retired,sim-00002', tgt_type: list, fun: test.echo, arg: [done], batch: 3, timeout: 5s}
     deadline: 90s
 
 checks:

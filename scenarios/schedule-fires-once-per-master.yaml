@@ -2,7 +2,11 @@ format: 1
 name: schedule-fires-once-per-master
 summary: A minion with two masters runs each scheduled job twice
 tags: [history, schedule]
-upstream: {issue: 67983, related: [26311], affected: [3006.16], fails: one-run-per-tick}
+upstream:
+  issue: 67983
+  related: [26311]
+  fails: one-run-per-tick
+  tried: On Linux, 3006.16 runs the job once and reports it to both masters under two job ids; the report is from Windows.
 
 nodes:
   master: {config: &small {worker_threads: 1}}
