@@ -2,7 +2,8 @@ format: 1
 name: incomplete-login-ties-up-api
 summary: A login without a password holds one of salt-api's threads for minutes
 tags: [history, api]
-upstream: {issue: 62188, affected: [3006.16, 3007.8, 3008.2], fixed: 55584fa961, fails: login-is-answered}
+# The pull request was merged in 2026, but since 3005 the master has replied even when its handler raises.
+upstream: {issue: 62188, affected: [3004.2], fixed: 3005.1, fails: login-is-answered}
 
 nodes:
   master: {config: {worker_threads: 3}}
@@ -26,3 +27,6 @@ checks:
     result: {step: no-password, status: 401}
   - name: api-still-serves
     result: {step: afterwards, matches: {kwargs: {sound: true}}}
+
+defects:
+  - {name: incomplete-login-ties-up-api, fails: login-is-answered}

@@ -30,6 +30,8 @@ func All() []Defect {
 		nestedPublishConnectStorm(),
 		apiFDLeak(),
 		beaconScheduleHang(),
+		apiMemoryGrowsPerRequest(),
+		incompleteLoginTiesUpAPI(),
 		stalledEventListener(),
 	}
 }
