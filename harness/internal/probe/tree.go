@@ -5,10 +5,8 @@ import (
 	"bytes"
 	"fmt"
 	"os"
-	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 )
 
@@ -51,43 +49,6 @@ func numbered(dir string) []int {
 		}
 	}
 	return numbers
-}
-
-// reuseAfter is less than the kernel takes to use up its process ids and give one out again.
-const reuseAfter = 2 * time.Second
-
-// parents spares each sample the reading of every process on the machine. A process gets another parent only when
-// its own ends, and an id that is in two listings close together is the same process.
-type parents struct {
-	mu     sync.Mutex
-	of     map[int]int
-	listed time.Time
-}
-
-var lineage parents
-
-func (p *parents) children() map[int][]int {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	pids, before := numbered("/proc"), p.of
-	if time.Since(p.listed) > reuseAfter {
-		before = nil
-	}
-	p.of, p.listed = make(map[int]int, len(pids)), time.Now()
-	slices.Sort(pids)
-	children := map[int][]int{}
-	for _, pid := range pids {
-		parent, known := before[pid]
-		if _, alive := slices.BinarySearch(pids, parent); !known || !alive && parent != 0 {
-			s, err := readStat(procDir(pid))
-			if err != nil {
-				continue
-			}
-			parent = s.parent
-		}
-		p.of[pid], children[parent] = parent, append(children[parent], pid)
-	}
-	return children
 }
 
 // Descendants returns every process below root, parents first. If root is a subreaper, that includes orphans.
