@@ -94,7 +94,9 @@ func ParseEnvelope(packed []byte) (Envelope, error) {
 		}
 		return e, nil
 	case "clear":
-		if len(load) > MaxOpenBytes || countValues(load) > MaxOpenValues {
+		if values := countValues(load); values > MaxClearValues {
+			err = fmt.Errorf("a clear load has %d values, limit %d", values, MaxClearValues)
+		} else if len(load) > MaxOpenBytes || values > MaxOpenValues {
 			e.Bulk = load
 			e.Clear, err = outlineOf(load, true)
 		} else {

@@ -93,7 +93,10 @@ var _ = Describe("Exchanges", func() {
 	})
 
 	DescribeTable("refusing envelopes", func(packed, problem string) {
-		_, err := wire.ParseEnvelope([]byte(packed))
+		envelope, err := wire.ParseEnvelope([]byte(packed))
+		if err == nil && envelope.Bulk != nil {
+			err = envelope.DecodeBulk()
+		}
 		Expect(err).To(MatchError(ContainSubstring(problem)))
 	},
 		Entry("nothing", "", "ends in the middle"),
