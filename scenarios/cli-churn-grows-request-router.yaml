@@ -2,7 +2,14 @@ format: 1
 name: cli-churn-grows-request-router
 summary: The master keeps a descriptor for each salt command that has come and gone
 tags: [history, leak]
-upstream: {issue: 69847, affected: [3008.2], fixed: caf7757572, fails: gone-clients-cost-nothing}
+upstream:
+  issue: 69847
+  affected: [3008.2]
+  fixed: caf7757572
+  fails: gone-clients-cost-nothing
+  tried: >-
+    On 3008.2 with libzmq 4.3.4, 16 commands against 3 workers and 20 against 10 left the master's descriptors unchanged.
+    The memory half of the report took hours of stress upstream, and was not tried at that length.
 
 params: {minions: 5, commands: 20}
 

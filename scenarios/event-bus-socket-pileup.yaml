@@ -2,7 +2,8 @@ format: 1
 name: event-bus-socket-pileup
 summary: The master keeps a socket for each event bus handle that an engine has dropped
 tags: [history, leak]
-upstream: {issue: 69857, affected: [3008.2], fixed: b4987fd013, fails: dropped-handles-cost-nothing}
+# The commit that closed the issue, b4987fd013, warns of a dropped handle and leaves it open.
+upstream: {issue: 69857, affected: [3008.2], fails: dropped-handles-cost-nothing}
 
 params: {watch: 10s}
 

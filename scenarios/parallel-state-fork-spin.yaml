@@ -2,7 +2,7 @@ format: 1
 name: parallel-state-fork-spin
 summary: Parallel states that fetch files spin for ever on the connection that they inherit
 tags: [history, hang]
-upstream: {issue: 68940, related: [65709], affected: [3006.25], fixed: 3006.26, fails: parallel-run-ends}
+upstream: {issue: 68940, related: [65709], affected: [3006.5, 3006.25, 3007.13], fixed: 3006.26, fails: parallel-run-ends}
 
 params: {parallel: true}
 

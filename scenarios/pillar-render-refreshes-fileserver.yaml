@@ -2,6 +2,7 @@ format: 1
 name: pillar-render-refreshes-fileserver
 summary: Rendering a pillar that calls a cp function fetches the gitfs remotes
 tags: [history, cache]
+# 3006.7 has the fix, but there a cp function in a pillar fails outright; 3006.8 is the first to pass.
 upstream: {issue: 65990, affected: [3006.6], fixed: 3006.7, fails: rendering-fetches-nothing}
 
 nodes:

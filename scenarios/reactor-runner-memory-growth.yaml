@@ -2,7 +2,13 @@ format: 1
 name: reactor-runner-memory-growth
 summary: The reactor gains memory with each runner that it starts
 tags: [history, leak]
-upstream: {issue: 66405, affected: [3006.2], fails: reactions-cost-no-memory}
+upstream:
+  issue: 66405
+  affected: [3006.2]
+  fails: reactions-cost-no-memory
+  tried: >-
+    On 3006.2, 160 reactions that each ran test.sleep added 10 KB apiece to the whole master, a fifth of the limit and
+    too little to tell from a heap that is still warming up. The cause is not known upstream.
 
 params: {rounds: 8}
 patience: 60s

@@ -2,7 +2,15 @@ format: 1
 name: sign-in-loop-spin
 summary: A minion that cannot reach its master signs in again and again without a pause
 tags: [history, hang]
-upstream: {issue: 68520, affected: [3007.14], fixed: 3008.0, fails: waiting-is-idle}
+upstream:
+  issue: 68520
+  affected: [3007.14]
+  fixed: 3008.0
+  fails: waiting-is-idle
+  tried: >-
+    With these settings a 3007.14 minion took 38% of a core and a 3008.0 minion 6%, measured outside saltsim; with
+    `auth_timeout: 1` 3007.14 was idle. The scenario ran on 3007.14 only on an overloaded machine, where the minion was once
+    runnable in 7 of 8 samples, which passes, and once too starved to judge.
 
 nodes:
   master: {config: {worker_threads: 3}}

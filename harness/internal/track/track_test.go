@@ -119,7 +119,7 @@ var _ = Describe("Keeping a run", func() {
 		failing.Header.Target = "/home/secret/bin"
 		insert(failing, crash)
 		insert(failing, record.Entry{Operation: &record.Operation{
-			Command: "/opt/secret/bin/salt -c /tmp/secret/etc", Output: "secret",
+			Step: "status", Command: "/opt/secret/bin/salt -c /tmp/secret/etc", Output: "secret",
 			Result: json.RawMessage(`{"token":"secret","pub":"-----BEGIN PUBLIC KEY-----\nsecret\n-----END PUBLIC KEY-----",` +
 				`"trace":"a\n/root/secret/x.py","url":"file:///tmp/secret/remote","tag":"app/work/done"}`),
 		}})
