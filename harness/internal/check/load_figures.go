@@ -93,7 +93,9 @@ func (s stretch) daemons() []result.LoadDaemon {
 			if at < 0 {
 				at, daemon.Processes = len(daemon.Processes), append(daemon.Processes, result.LoadProcess{PID: p.PID})
 			}
-			daemon.Processes[at].Command = p.Command
+			if p.State != "Z" || daemon.Processes[at].Command == "" { // A zombie has lost its title.
+				daemon.Processes[at].Command = p.Command
+			}
 			return &daemon.Processes[at]
 		}
 		for _, c := range changesOf(s.intervals(), node) {
