@@ -2,7 +2,10 @@ format: 1
 name: fleet-wide-mine-get-grows-workers
 summary: The master's workers grow with each state run whose template reads the whole fleet's mine
 tags: [history, mine]
-upstream: {issue: 31454, affected: [2015.8.7], fails: mine-reads-leave-no-memory}
+upstream:
+  issue: 31454
+  fails: mine-reads-leave-no-memory
+  tried: One run on 3006.16 was cut short on an overloaded machine and gave no verdict; no Python 2 release, as in the report, was tried.
 
 params: {minions: 66, rounds: 20}
 

@@ -2,7 +2,12 @@ format: 1
 name: key-delete-reauth-storm
 summary: Deleting one key makes the whole fleet sign in again, which must cost each minion about one sign-in
 tags: [history, auth]
-upstream: {issue: 25447, related: [35158], affected: [3006.16, 3007.8, 3008.2], fails: one-sign-in-per-rotation}
+upstream:
+  issue: 25447
+  related: [35158]
+  affected: [3006.16, 3007.8, 3008.2]
+  fails: one-sign-in-per-rotation
+  tried: On 3006.16 with 51 minions, three deletions cost a real minion five sign-ins and all recovered; thousands were not tried.
 
 params: {minions: 200, deletions: 3}
 

@@ -2,6 +2,7 @@ format: 1
 name: reactor-drops-reaction-at-cache-expiry
 summary: A reaction is dropped when the reactor's cached runner client expires just before it is used
 tags: [history, reactor]
+# The fix builds an expired client once more. On a starved machine that one can expire too, as it did on 3006.10.
 upstream: {issue: 61416, related: [52961], affected: [3006.9, 3007.1], fixed: '3006.10', fails: one-reaction-per-event}
 
 params: {minions: 20, events: 20}
