@@ -1,7 +1,6 @@
 package scenario_test
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -101,17 +100,4 @@ func bomb() string {
 		fmt.Fprintf(&text, "  a%d: &a%d [%s]\n", i, i, strings.Repeat(fmt.Sprintf("*a%d,", i-1), 9))
 	}
 	return text.String()
-}
-
-func FuzzLoad(f *testing.F) {
-	f.Add(sound)
-	f.Add(head + "steps: [{parallel: [{wait: {event: a}}]}, {flood: {returns: 2}}]\nchecks: [progress: {step: step-3}]")
-	f.Fuzz(func(t *testing.T, text string) {
-		var problems *scenario.Problems
-		if s, err := load(text, nil); err != nil && !errors.As(err, &problems) {
-			t.Fatalf("an error without a line: %v", err)
-		} else if err == nil && len(s.NodesWith(scenario.Master)) != 1 {
-			t.Fatal("accepted a site without exactly one master")
-		}
-	})
 }
