@@ -112,7 +112,7 @@ func unseen(all []standing) string {
 	var rows [][]string
 	for _, s := range all {
 		if !s.seenFailing() {
-			rows = append(rows, []string{s.Name, s.Upstream.Tried})
+			rows = append(rows, []string{s.Name, cmp.Or(s.Upstream.Tried, "Only the runs listed above.")})
 		}
 	}
 	return section("Not yet seen to fail", []string{"Scenario", "What was tried"}, rows)
