@@ -90,13 +90,13 @@ func writeResults(dir string, run result.Run) error {
 	return judged{saved.secrets.Run(run), saved.plays}.write(dir)
 }
 
-func (run judged) write(dir string) error {
+func (all judged) write(dir string) error {
 	// One that cannot be written does not cost the others.
 	return errors.Join(
-		replaceFile(dir, resultFile, run.WriteJSON),
-		replaceFile(dir, junitFile, run.WriteJUnit),
-		replaceFile(dir, summaryFile, run.WriteMarkdown),
-		replaceFile(dir, reportFile, func(out io.Writer) error { return page.WriteRun(out, run.Run, run.plays) }),
+		replaceFile(dir, resultFile, all.WriteJSON),
+		replaceFile(dir, junitFile, all.WriteJUnit),
+		replaceFile(dir, summaryFile, all.WriteMarkdown),
+		replaceFile(dir, reportFile, func(out io.Writer) error { return page.WriteRun(out, all.Run, all.plays) }),
 	)
 }
 

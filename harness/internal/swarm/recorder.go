@@ -14,7 +14,7 @@ import (
 // saveInterval is how much of its record a shard loses if it is killed.
 const saveInterval = 10 * time.Second
 
-// StandardOutput, in place of a folder, has the record printed once, at the end.
+// StandardOutput takes the place of a folder, and has the record printed once, at the end.
 const StandardOutput = "-"
 
 // Recorder keeps a shard's record in a folder that other shards may share. With no folder it does nothing.
