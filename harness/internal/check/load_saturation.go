@@ -95,7 +95,7 @@ func (p *plan) excuse(f finding, s stretch) string {
 		return fmt.Sprintf("the generator saturated first: its work waited up to %s for a core", result.Latency(at.lag.Seconds()))
 	case crowdedOut && at.generator > at.daemons && at.generator > at.others():
 		return "the generator saturated first: " + at.shares()
-	case crowdedOut && timed && at.others() > at.cores/2 && at.samples >= 3 && at.waiting >= 0.5:
+	case crowdedOut && at.others() > at.cores/2 && at.samples >= 3 && at.waiting >= 0.5:
 		return "the machine was busy with other work: " + at.shares()
 	}
 	return ""

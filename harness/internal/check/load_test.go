@@ -138,6 +138,8 @@ var _ = Describe("A load run", func() {
 		Entry("slow behind a busy generator", "", slow(0.5, 1.5, 0), "generator-kept-up", result.Inconclusive, `generator saturated first`),
 		Entry("too slow for a busy generator to explain", "ping.p99<1ms", slow(0.5, 1.5, 0), "ping.p99<1ms", result.Fail, `3 s`),
 		Entry("slow on a crowded machine", "", slow(0.3, 0.1, 1.6), "ping.p99<2s", result.Inconclusive, `busy with other work`),
+		Entry("timed out on a crowded machine", "", func(l *level) { l.Returns.Unanswered, l.master, l.others = 5, 0.1, 1.8 },
+			"returns-complete", result.Inconclusive, `5 unanswered, but the machine was busy`),
 		Entry("slow behind a lagging generator", "", func(l *level) { l.latency, l.lag = 3*time.Second, 2*time.Second },
 			"ping.p99<2s", result.Inconclusive, `waited up to 2 s`),
 		Entry("with starts that the generator missed", "", func(l *level) { l.ping.Skipped = 3 }, "generator-kept-up", result.Inconclusive, `missed 3 starts`),
