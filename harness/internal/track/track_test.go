@@ -9,6 +9,7 @@ import (
 	"os"
 	"path"
 	"slices"
+	"sync"
 	"testing"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -35,7 +36,15 @@ func unzip(content []byte) string {
 	return string(must(io.ReadAll(must(gzip.NewReader(bytes.NewReader(content))))))
 }
 
-func builtIn(name string) scenario.Entry { return must(scenario.Select([]string{name}))[0] }
+var catalog = sync.OnceValues(scenario.BuiltIn)
+
+func builtIn(name string) scenario.Entry {
+	GinkgoHelper()
+	entries := must(catalog())
+	i := slices.IndexFunc(entries, func(e scenario.Entry) bool { return e.Name == name })
+	Expect(i).NotTo(BeNumerically("<", 0), "no scenario is named %s", name)
+	return entries[i]
+}
 
 var _ = Describe("A run kept from real Salt", func() {
 	for _, file := range must(fs.Glob(fixtures.FS, "records/*/*")) {
@@ -91,7 +100,7 @@ var _ = Describe("Keeping a run", func() {
 	var s *scenario.Scenario
 	var passing, failing *record.Record
 	BeforeEach(func() {
-		s = builtIn("dead-minions-reported-up").Scenario
+		s = must(builtIn("dead-minions-reported-up").Source.Load(nil))
 		passing = must(Read("records/dead-minions-reported-up/3008.2.zeromq.pass.jsonl.gz"))
 		failing = must(Read("records/dead-minions-reported-up/3008.1.zeromq.fail.jsonl.gz"))
 	})
