@@ -22,6 +22,7 @@ var _ = Describe("the scenario language", func() {
 			check("no-residue:orphan", result.Fail, `^minion had 0 zombies before step orphan and 1 after`),
 			check("finishes:hang", result.Fail, "^`sleep 600` had not ended after 4s"),
 			check("progress:never", result.Fail, `still gave 0 after 2 runs, where 1 was awaited`),
+			check("progress:partly", result.Fail, `"sim-00001":"Minion did not return"`),
 			check("result:never", result.Fail, `gave 0, not at least 1`),
 			check("events:orphan", result.Fail, `^master had 1 event .* should have had at most 0`),
 			check("returns:unheard", result.Fail, `^1 of 1 returns never reached the event bus`),

@@ -67,7 +67,7 @@ func (j judge) stepsRan() result.Check {
 			return inconclusive("step %s: `%s` was killed at its deadline", op.Step, op.Command)
 		} else if op != nil && op.Result == nil && !j.judgesStatusOf(op.Step) {
 			return inconclusive("step %s: `%s` gave no result and status %d\n%s", op.Step, op.Command, op.Status, op.Output)
-		} else if op != nil && op.Status != 0 && j.scenario.Step(op.Step).Shell != nil && !j.judgesStatusOf(op.Step) {
+		} else if op != nil && op.Status != 0 && j.stepOf(op).Shell != nil && !j.judgesStatusOf(op.Step) {
 			return inconclusive("step %s: `%s` exited with %d\n%s", op.Step, op.Command, op.Status, op.Output)
 		} else if op != nil && !j.judgesProgressOf(op.Step) && !j.untilMet(op) {
 			return inconclusive("step %s: `%s` never gave what until asks for; the last result was %s", op.Step, op.Command, show(decode(op.Result)))

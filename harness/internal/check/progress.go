@@ -44,7 +44,7 @@ func (j judge) progress(c *scenario.OfStep) result.Check {
 }
 
 func (j judge) untilMet(op *record.Operation) bool {
-	until := j.scenario.Step(op.Step).Until
+	until := j.stepOf(op).Until
 	return until == nil || pattern.Match(until.JSON(), op.Result)
 }
 
@@ -56,7 +56,7 @@ func (j judge) finishes(step string) result.Check {
 		if op == nil || !op.TimedOut || !slices.Contains(operations, op) {
 			continue
 		}
-		text := fmt.Sprintf("`%s` had not ended after %s", op.Command, j.scenario.Step(op.Step).Deadline)
+		text := fmt.Sprintf("`%s` had not ended after %s", op.Command, j.stepOf(op).Deadline)
 		var cpu []string
 		for _, node := range j.daemons() {
 			if activity := record.ActivityOf(j.entries[:i], node, entry.At-op.Took); activity.Starved {

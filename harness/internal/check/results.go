@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -31,6 +32,11 @@ func (j judge) operations(step string) []*record.Operation {
 		}
 		return nil
 	})
+}
+
+// stepOf gives an empty step for an operation of a step that the scenario lacks, as in a record edited by hand.
+func (j judge) stepOf(op *record.Operation) *scenario.Step {
+	return cmp.Or(j.scenario.Step(op.Step), &scenario.Step{})
 }
 
 // eachResult passes if differs finds nothing wrong with any result of the step.
@@ -123,7 +129,7 @@ func (j judge) liveMinions(op *record.Operation) []string {
 	if op == nil {
 		return nil
 	}
-	master := j.scenario.Step(op.Step).Node
+	master := j.stepOf(op).Node
 	reaches := map[string]bool{}
 	live := map[string]bool{}
 	for _, entry := range j.entries {
