@@ -58,11 +58,13 @@ var _ = Describe("A kept tree", func() {
 	})
 
 	It("counts the CPU of children that have been reaped", func() {
-		tree, err := start("sh", "-c", `sh -c 'ulimit -t 1; while :; do :; done'; exec sleep 600`)
+		// The child works until procfs has charged it 30 ticks. A CPU limit would go by another clock.
+		const burn = `while read -r stat </proc/self/stat; set -- $stat; [ $((${14} + ${15})) -lt 30 ]; do :; done`
+		tree, err := start("sh", "-c", "sh -c '"+burn+"'; exec sleep 600")
 		Expect(err).NotTo(HaveOccurred())
 		Eventually(func() []record.Process { return probe.Below(tree.Root, probe.Activity).Processes }).
 			Should(ConsistOf(HaveField("Command", "sleep 600")))
-		Expect(probe.Below(tree.Root, probe.Activity).CPU).To(BeNumerically(">", 800*time.Millisecond))
+		Expect(probe.Below(tree.Root, probe.Activity).CPU).To(BeNumerically(">=", 280*time.Millisecond)) // two sums, each rounded down
 	})
 
 	It("names a program that is missing", func() {
