@@ -1,5 +1,6 @@
 # Go's test cache cannot see into the programs that specs build and start, so it is off.
-GO_TEST = go test -count=1 -race -trimpath -timeout 30m
+# Most suites wait more than they compute, so more of them run at once than there are cores.
+GO_TEST = go test -p 4 -count=1 -race -trimpath -timeout 30m
 
 .PHONY: bench build sim dist test test-all lint clean
 
