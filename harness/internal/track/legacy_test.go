@@ -14,7 +14,7 @@ var _ = DescribeTable("A core bug shows on its affected releases as it was repor
 		Expect(err).NotTo(HaveOccurred())
 		var entry scenario.Entry
 		Expect(entries).To(ContainElement(HaveField("Name", name), &entry))
-		upstream := entry.Scenario.Upstream
+		upstream := entry.Upstream
 		sightings, err := Of(entry.Scenario)
 		Expect(err).NotTo(HaveOccurred())
 
