@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"reflect"
+	"sync"
 	"time"
 	"unicode/utf8"
 
@@ -30,18 +31,33 @@ const (
 
 // Pack writes v, or Go data that [From] can convert, as msgpack.
 func Pack(v any, profile Profile) ([]byte, error) {
-	return AppendPacked(make([]byte, 0, 256), v, profile)
+	return AppendPacked(nil, v, profile)
 }
 
 // AppendPacked is like [Pack], but appends to dst.
 func AppendPacked(dst []byte, v any, profile Profile) ([]byte, error) {
-	p := packer{out: bytes.NewBuffer(dst), encoder: msgpack.GetEncoder(), profile: profile}
-	defer msgpack.PutEncoder(p.encoder)
-	p.encoder.Reset(p.out)
+	p := packers.Get().(*packer)
+	p.profile = profile
+	p.out.Reset()
 	if err := p.pack(v, 0); err != nil {
 		return nil, err
 	}
-	return p.out.Bytes(), nil
+	if p.out.Cap() <= scratchBytes {
+		defer packers.Put(p)
+	} else if dst == nil {
+		return p.out.Bytes(), nil
+	}
+	return append(dst, p.out.Bytes()...), nil
+}
+
+// scratchBytes is the largest buffer that is used again. A small result is copied out of it, at its exact size.
+const scratchBytes = 16 << 10
+
+var packers = sync.Pool{New: func() any { return newPacker(Network) }}
+
+func newPacker(profile Profile) *packer {
+	out := &bytes.Buffer{}
+	return &packer{out: out, encoder: msgpack.NewEncoder(out), profile: profile}
 }
 
 type packer struct {
@@ -72,8 +88,7 @@ func (p packer) pack(v any, depth int) error {
 	case time.Time:
 		return p.packExtension(extDate, []byte(v.Format(dateLayout)))
 	case Constant:
-		inner := packer{out: &bytes.Buffer{}, profile: p.profile}
-		inner.encoder = msgpack.NewEncoder(inner.out)
+		inner := newPacker(p.profile)
 		if err := inner.pack([]any{v.Name, v.Value}, depth+1); err != nil {
 			return err
 		}

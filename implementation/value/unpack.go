@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/vmihailenco/msgpack/v5"
@@ -114,12 +115,9 @@ func (u unpacker) unpackMap(depth int) (any, error) {
 	}
 	m := &Map{entries: make([]entry, 0, min(n, preallocate))}
 	for range n {
-		key, err := u.unpack(depth + 1)
+		key, err := u.unpackKey(depth + 1)
 		if err != nil {
 			return nil, err
-		}
-		if holdsMap(key) {
-			return nil, errors.New("a mapping cannot be a key, or part of one")
 		}
 		item, err := u.unpack(depth + 1)
 		if err != nil {
@@ -128,6 +126,30 @@ func (u unpacker) unpackMap(depth int) (any, error) {
 		m.Set(key, item)
 	}
 	return m, nil
+}
+
+// commonKeys are in nearly every request or event, and so are not allocated anew for each.
+var commonKeys = func() map[string]any {
+	keys := map[string]any{}
+	for key := range strings.FieldsSeq("_stamp arg cmd data fun fun_args id jid nonce out pretag retcode return success tag tok ts user") {
+		keys[key] = key
+	}
+	return keys
+}()
+
+func (u unpacker) unpackKey(depth int) (any, error) {
+	if code, err := u.decoder.PeekCode(); err == nil && msgpcode.IsFixedString(code) && depth <= maxDepth {
+		text, err := u.take(u.decoder.DecodeBytesLen())
+		if key, common := commonKeys[string(text)]; common {
+			return key, nil
+		}
+		return string(text), err
+	}
+	key, err := u.unpack(depth)
+	if holdsMap(key) {
+		return nil, errors.New("a mapping cannot be a key, or part of one")
+	}
+	return key, err
 }
 
 // holdsMap finds what Python cannot hash. A key within a key would be quoted twice over, and so double at each level.

@@ -3,10 +3,12 @@
 package atomicfile
 
 import (
+	"crypto/rand"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 )
 
 // Write replaces the file at path, creating its folder (mode 0755) if need be.
@@ -20,12 +22,17 @@ func WriteDurably(path string, data []byte, mode fs.FileMode) error {
 	return write(path, data, mode, true)
 }
 
+// createIn is os.CreateTemp, less the four system calls that it spends on making the file block.
+func createIn(dir string) (*os.File, error) {
+	return os.OpenFile(filepath.Join(dir, ".tmp-"+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL|syscall.O_NONBLOCK, 0o600)
+}
+
 func write(path string, data []byte, mode fs.FileMode, durable bool) error {
 	dir := filepath.Dir(path)
-	file, err := os.CreateTemp(dir, ".tmp-")
+	file, err := createIn(dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		if err = os.MkdirAll(dir, 0o755); err == nil {
-			file, err = os.CreateTemp(dir, ".tmp-")
+			file, err = createIn(dir)
 		}
 	}
 	if err != nil {

@@ -7,8 +7,11 @@ import (
 	"time"
 )
 
-// timestampGrain is the coarsest file timestamp to expect of a file system.
-const timestampGrain = 2 * time.Second
+// The coarsest timestamps to expect of a file system that keeps whole seconds, and of one that keeps fractions.
+const (
+	coarseGrain = 2 * time.Second
+	fineGrain   = 100 * time.Millisecond
+)
 
 // Stamp identifies one version of a file or folder. Stamps are comparable.
 type Stamp struct {
@@ -36,5 +39,9 @@ func (s Stamp) Changed() time.Time { return time.Unix(0, s.changed) }
 // Settled reports whether the version is so old that any later change must get
 // a different stamp. Only then may what was read be cached under the stamp.
 func (s Stamp) Settled(now time.Time) bool {
-	return now.UnixNano()-s.changed > int64(timestampGrain)
+	grain := fineGrain
+	if s.changed%int64(time.Second) == 0 {
+		grain = coarseGrain
+	}
+	return now.UnixNano()-s.changed > int64(grain)
 }

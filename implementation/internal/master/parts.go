@@ -67,7 +67,7 @@ type PeerCollector interface {
 
 func (m *Master) assembleParts() {
 	services := Services{Config: m.cfg, Bus: m.bus, Jobs: m.jobs}
-	m.dispatcher = &elasticPool{stopped: m.life.Done(), tasks: &m.tasks, handOver: make(chan func())}
+	m.dispatcher = &elasticPool{tasks: &m.tasks}
 	m.events = busSink{m.bus}
 	m.peers = cacheCollector{m.jobs}
 	if build := m.parts.Dispatcher; build != nil {

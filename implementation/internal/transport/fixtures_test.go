@@ -66,14 +66,10 @@ func subscribe(ctx context.Context, endpoint transport.Endpoint, options transpo
 	received := make(chan any, 1000)
 	go func() {
 		defer close(received)
-		for {
-			envelope, err := subscription.Next()
-			if err != nil {
-				return
-			}
+		_ = subscription.Receive(func(envelope []byte) { // it always ends in an error
 			v, _ := value.Unpack(envelope)
 			received <- v
-		}
+		})
 	}()
 	return received
 }

@@ -24,8 +24,9 @@ var (
 // link is a connection whose handshake is done. One of zmq and tcp is set.
 type link struct {
 	*peer.Outbox
-	zmq *zeromq.Conn
-	tcp *tcp.Conn
+	inbox *peer.Inbox
+	zmq   *zeromq.Conn
+	tcp   *tcp.Conn
 }
 
 // handshake says who we are on a new connection.
@@ -36,24 +37,6 @@ type handshake struct {
 	queue    peer.Limits
 	// claim, if there is one, is told of the bytes that arrive.
 	claim *peer.Claim
-}
-
-func (h handshake) metered(conn net.Conn) net.Conn {
-	if h.claim == nil {
-		return conn
-	}
-	return meter{conn, h.claim}
-}
-
-type meter struct {
-	net.Conn
-	claim *peer.Claim
-}
-
-func (m meter) Read(p []byte) (int, error) {
-	n, err := m.Conn.Read(p)
-	m.claim.Received(n)
-	return n, err
 }
 
 // sendCommand skips the answer to a heartbeat while there is a backlog. That says as much to a peer that reads, and one
@@ -67,21 +50,21 @@ func (l link) sendCommand(command []byte) error {
 
 // open shakes hands on conn. If that fails the caller closes conn.
 func (e Endpoint) open(conn net.Conn, h handshake) (link, error) {
-	if e.Kind == TCP && e.TLS == nil {
-		return link{Outbox: peer.NewOutbox(conn, h.queue), tcp: tcp.Open(h.metered(conn), h.limit)}, nil
+	stream := conn
+	if e.TLS != nil {
+		stream = e.secure(conn, h.role == zeromq.Router || h.role == zeromq.Pub)
 	}
-	if err := conn.SetDeadline(time.Now().Add(HandshakeTimeout)); err != nil {
-		return link{}, err
-	}
-	var l link
-	var err error
+	l := link{Outbox: peer.NewOutbox(stream, h.queue), inbox: peer.NewInbox(stream, h.claim)}
 	if e.Kind == TCP {
-		secure := e.secure(conn, h.role == zeromq.Router || h.role == zeromq.Pub)
-		l = link{Outbox: peer.NewOutbox(secure, h.queue), tcp: tcp.Open(h.metered(secure), h.limit)}
-		err = secure.Handshake()
-	} else {
-		l.Outbox = peer.NewOutbox(conn, h.queue)
-		l.zmq, err = zeromq.Open(h.metered(conn), l.sendCommand, h.role, h.identity, h.limit)
+		if l.tcp = tcp.Open(l.inbox, h.limit); e.TLS == nil {
+			return l, nil
+		}
+	}
+	err := conn.SetDeadline(time.Now().Add(HandshakeTimeout))
+	if err == nil && e.TLS != nil {
+		err = stream.(*tls.Conn).Handshake()
+	} else if err == nil {
+		l.zmq, err = zeromq.Open(l.inbox, l.sendCommand, h.role, h.identity, h.limit)
 	}
 	if err != nil {
 		return link{}, err
@@ -110,6 +93,7 @@ func (e Endpoint) connect(ctx context.Context, role zeromq.Role, identity string
 	if err != nil {
 		return link{}, fmt.Errorf("%w at %s: %w", ErrUnreachable, e.Address, err)
 	}
+	conn = peer.Restful(conn)
 	stop := context.AfterFunc(ctx, func() { conn.Close() })
 	l, err := e.open(conn, handshake{role: role, identity: identity, limit: e.limit(), queue: defaultQueue})
 	if !stop() {
@@ -130,6 +114,18 @@ func (e Endpoint) dial(ctx context.Context) (net.Conn, error) {
 	var dialer net.Dialer
 	dialer.KeepAliveConfig, dialer.KeepAlive = e.keepAlive()
 	return dialer.DialContext(ctx, "tcp", e.Address)
+}
+
+// pump has next read each message as it arrives, and answers heartbeats in between. See [peer.Inbox.Pump].
+func (l link) pump(next func() error, done func(error)) {
+	l.inbox.Pump(func() error {
+		if l.zmq != nil {
+			if skipped, err := l.zmq.SkipCommand(); skipped || err != nil {
+				return err
+			}
+		}
+		return next()
+	}, done)
 }
 
 func (l link) askFirst(admit rawpack.Admit) {

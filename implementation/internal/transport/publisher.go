@@ -9,7 +9,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/saltsim/saltsim/implementation/internal/transport/peer"
 	"github.com/saltsim/saltsim/implementation/internal/transport/zeromq"
 )
 
@@ -79,15 +78,16 @@ func (p *Publisher) Serve(ctx context.Context) {
 	if p.config.Kind != TCP && p.options.Heartbeat > 0 {
 		heart.Go(func() { p.beat(ctx) })
 	}
-	peer.Serve(ctx, p.listener, p.config.Logger, p.counted(p.serveSubscriber))
+	p.serve(ctx, p.serveSubscriber)
 	cancel()
 	heart.Wait()
 }
 
-func (p *Publisher) serveSubscriber(conn net.Conn) error {
+func (p *Publisher) serveSubscriber(conn net.Conn, ended func(error)) {
 	l, err := p.config.open(conn, handshake{role: zeromq.Pub, limit: MaxSubscriberBytes, queue: p.config.Queue})
 	if err != nil {
-		return err
+		ended(err)
+		return
 	}
 	s := &subscriber{link: l, remote: conn.RemoteAddr()}
 	read := p.readHello
@@ -97,17 +97,25 @@ func (p *Publisher) serveSubscriber(conn net.Conn) error {
 	p.mu.Lock()
 	p.subscribers[s] = struct{}{}
 	p.mu.Unlock()
-	for vouched := false; err == nil; {
-		if err = read(s); err == nil && !vouched && s.id != "" && (l.tcp != nil || p.options.Known != nil && p.options.Known(s.id)) {
+	vouched := false
+	s.pump(func() error {
+		err := read(s)
+		if err == nil && !vouched && p.isMinion(s) {
 			p.config.Lobby.Vouch(conn)
 			vouched = true
 		}
-	}
-	p.mu.Lock()
-	delete(p.subscribers, s)
-	p.directory.file(s, nil)
-	p.mu.Unlock()
-	return err
+		return err
+	}, func(err error) {
+		p.mu.Lock()
+		delete(p.subscribers, s)
+		p.directory.file(s, nil)
+		p.mu.Unlock()
+		ended(err)
+	})
+}
+
+func (p *Publisher) isMinion(s *subscriber) bool {
+	return s.id != "" && (s.tcp != nil || p.options.Known != nil && p.options.Known(s.id))
 }
 
 func (p *Publisher) readSubscription(s *subscriber) error {

@@ -62,28 +62,34 @@ func ListenRequests(config ServerConfig) (*RequestServer, error) {
 func (s *RequestServer) Serve(ctx context.Context, dispatch func(*Request)) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	peer.Serve(ctx, s.listener, s.config.Logger, s.counted(func(conn net.Conn) error {
+	s.serve(ctx, func(conn net.Conn, ended func(error)) {
 		claim := s.intake.Claim(func() {
 			s.evictions.Add(1)
 			s.config.Logger.Warn("disconnected a slow peer", "peer", conn.RemoteAddr().String(), "error", peer.ErrCrowdedOut)
 			conn.Close()
 		})
 		l, err := s.config.open(conn, handshake{role: zeromq.Router, limit: s.config.limit(), queue: s.config.Queue, claim: claim})
-		if err != nil {
-			return err
-		}
 		from := &requester{link: l, server: s, remote: conn.RemoteAddr(), replied: make(chan struct{}, 1)}
-		if s.config.Lobby != nil {
+		if err == nil && s.config.Lobby != nil {
 			err = from.serveStranger(ctx, conn, claim, dispatch)
 		}
-		for err == nil && from.await(ctx, from.hasRoom) {
-			var request *Request
-			if request, err = from.read(); err == nil {
-				dispatch(request)
-			}
+		if err != nil {
+			ended(err)
+			return
 		}
-		return err
-	}))
+		from.pump(func() error { return from.serveNext(ctx, dispatch) }, ended)
+	})
+}
+
+func (r *requester) serveNext(ctx context.Context, dispatch func(*Request)) error {
+	if !r.await(ctx, r.hasRoom) {
+		return net.ErrClosed
+	}
+	request, err := r.read()
+	if err == nil {
+		dispatch(request)
+	}
+	return err
 }
 
 // serveStranger takes one request at a time, within the memory that strangers share, until one earns trust.

@@ -28,7 +28,7 @@ type Requester struct {
 	closed bool
 }
 
-// exchange is one connection. Its reader runs even while it is idle, to answer
+// exchange is one connection. It is read even while it is idle, to answer
 // heartbeats and to notice that the master has gone.
 type exchange struct {
 	link
@@ -116,7 +116,7 @@ func (r *Requester) take(ctx context.Context) (*exchange, error) {
 	}
 	x = &exchange{link: l, replies: make(chan []byte, 1)}
 	r.open = append(r.open, x)
-	go r.read(x)
+	x.pump(func() error { return r.readReply(x) }, func(err error) { r.end(x, err) })
 	return x, nil
 }
 
@@ -130,14 +130,7 @@ func (r *Requester) release(x *exchange) {
 	r.idle = x
 }
 
-func (r *Requester) read(x *exchange) {
-	var err error
-	for err == nil {
-		var body []byte
-		if _, body, err = x.readRouted(); err == nil {
-			err = r.deliver(x, body)
-		}
-	}
+func (r *Requester) end(x *exchange, err error) {
 	x.Close()
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -149,7 +142,11 @@ func (r *Requester) read(x *exchange) {
 	close(x.replies)
 }
 
-func (r *Requester) deliver(x *exchange, body []byte) error {
+func (r *Requester) readReply(x *exchange) error {
+	_, body, err := x.readRouted()
+	if err != nil {
+		return err
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.idle == x || len(x.replies) > 0 {

@@ -1,6 +1,7 @@
 package transport
 
 import (
+	"context"
 	"errors"
 	"log/slog"
 	"net"
@@ -46,7 +47,7 @@ func (s *server) listen(config ServerConfig) error {
 	s.config = config
 	listener, err := config.listen()
 	if err == nil {
-		s.listener = config.Lobby.Guard(listener)
+		s.listener = config.Lobby.Guard(peer.RestfulListener{Listener: listener})
 	}
 	return err
 }
@@ -62,18 +63,21 @@ func (s *server) Stats() Stats {
 	return Stats{Connections: s.connections.Load(), Evictions: s.evictions.Load(), Malformed: s.malformed.Load()}
 }
 
-// counted wraps a connection's handler with the bookkeeping of how it ended.
-func (s *server) counted(handle func(net.Conn) error) func(net.Conn) {
-	return func(conn net.Conn) {
+// serve accepts connections until ctx ends. start must see to it that ended is called, once, with the reason.
+func (s *server) serve(ctx context.Context, start func(conn net.Conn, ended func(error))) {
+	peer.ServeUntilDone(ctx, s.listener, s.config.Logger, func(conn net.Conn, done func()) {
 		s.connections.Add(1)
-		defer s.connections.Add(-1)
-		defer s.config.Lobby.Leave(conn)
-		if err := handle(conn); err != nil && !peer.Gone(err) {
-			s.malformed.Add(1)
-			s.config.Logger.Warn("closing a connection", "peer", conn.RemoteAddr().String(),
-				"port", s.Addr().Port, "error", err)
-		}
-	}
+		start(conn, func(err error) {
+			if !peer.Gone(err) {
+				s.malformed.Add(1)
+				s.config.Logger.Warn("closing a connection", "peer", conn.RemoteAddr().String(),
+					"port", s.Addr().Port, "error", err)
+			}
+			s.config.Lobby.Leave(conn)
+			s.connections.Add(-1)
+			done()
+		})
+	})
 }
 
 // send queues message for a peer, and logs and counts it if that evicts the peer.

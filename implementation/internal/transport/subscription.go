@@ -54,9 +54,21 @@ func (o SubscribeOptions) greeting(endpoint Endpoint) ([]byte, error) {
 	return append(zeromq.EncodeSubscription(own), zeromq.EncodeSubscription(zeromq.BroadcastTopic)...), nil
 }
 
-// Next waits for a publication and returns its packed envelope. Heartbeats are
-// answered only during this call, so one goroutine should keep calling it.
-func (s *Subscription) Next() ([]byte, error) {
+// Receive hands over each packed envelope, one at a time, until the connection ends, and returns why it did.
+// Heartbeats are answered only during this call, and not while deliver runs.
+func (s *Subscription) Receive(deliver func(envelope []byte)) error {
+	ended := make(chan error, 1)
+	s.link.pump(func() error {
+		envelope, err := s.next()
+		if err == nil {
+			deliver(envelope)
+		}
+		return err
+	}, func(err error) { ended <- err })
+	return <-ended
+}
+
+func (s *Subscription) next() ([]byte, error) {
 	if s.link.tcp != nil {
 		return s.link.tcp.ReadPublication()
 	}
@@ -67,5 +79,5 @@ func (s *Subscription) Next() ([]byte, error) {
 	return frames[len(frames)-1], nil
 }
 
-// Close ends the subscription, and makes a waiting Next fail.
+// Close ends the subscription, and makes Receive return.
 func (s *Subscription) Close() { s.link.Close() }

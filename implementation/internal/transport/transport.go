@@ -1,7 +1,7 @@
 // Package transport carries Salt's two channels, requests and publications,
 // over ZeroMQ or TCP. It moves packed messages and knows nothing of their keys.
 //
-// No peer can delay another: each has its own reader and its own bounded queue,
+// No peer can delay another: each is read on its own and has its own bounded queue,
 // and one that sends a malformed or oversized frame, or stops reading, loses
 // its own connection only.
 package transport

@@ -11,6 +11,8 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"hash"
+	"sync/atomic"
 
 	"github.com/saltsim/saltsim/implementation/value"
 )
@@ -34,6 +36,8 @@ type Crypticle struct {
 	keyString string
 	block     cipher.Block
 	macKey    []byte
+	// idleMAC is kept between messages, since making one costs more than using it.
+	idleMAC atomic.Pointer[hash.Hash]
 }
 
 // NewKeyString returns a fresh 76-character key string.
@@ -92,9 +96,14 @@ func (c *Crypticle) Seal(v any, nonce string) ([]byte, error) {
 }
 
 func (c *Crypticle) appendMAC(dst, body []byte) []byte {
-	mac := hmac.New(sha256.New, c.macKey)
-	mac.Write(body)
-	return mac.Sum(dst)
+	mac := c.idleMAC.Swap(nil)
+	if mac == nil {
+		mac = new(hmac.New(sha256.New, c.macKey))
+	}
+	defer c.idleMAC.Store(mac)
+	(*mac).Reset()
+	(*mac).Write(body)
+	return (*mac).Sum(dst)
 }
 
 // Decrypt checks a sealed message and returns the msgpack inside it.

@@ -75,7 +75,12 @@ type receiver struct {
 }
 
 func (r *receiver) listen(parent context.Context, s *session) error {
-	subscription, err := r.client.connect(parent, s)
+	var subscription *transport.Subscription
+	var err error
+	// Connecting takes a deep stack, which this goroutine would keep for as long as it waits.
+	var connecting sync.WaitGroup
+	connecting.Go(func() { subscription, err = r.client.connect(parent, s) })
+	connecting.Wait()
 	if err != nil {
 		return err
 	}
@@ -85,19 +90,14 @@ func (r *receiver) listen(parent context.Context, s *session) error {
 		r.Connected()
 	}
 	var catcher sync.WaitGroup
-	for {
-		packed, err := subscription.Next()
-		if err != nil {
-			stop(err)
-			break
-		}
+	stop(subscription.Receive(func(packed []byte) {
 		if !r.hold(packed) {
 			if current := r.client.session.Load(); !r.deliver(current, packed) {
 				r.catchingUp, r.held = true, [][]byte{packed}
 				catcher.Go(func() { r.catchUp(ctx, current, stop) })
 			}
 		}
-	}
+	}))
 	catcher.Wait()
 	r.catchingUp, r.held = false, nil
 	if r.Lost != nil && parent.Err() == nil {

@@ -1,5 +1,5 @@
 // Package peer holds what every server here does for its connections, whatever
-// they speak: accepting them, and writing to each without waiting for it.
+// they speak: accepting them, reading each without a goroutine of its own, and writing to each without waiting for it.
 package peer
 
 import (
@@ -23,6 +23,14 @@ const (
 // when it returns. Once ctx ends or the listener closes, Serve closes every
 // connection and waits for the handlers.
 func Serve(ctx context.Context, listener net.Listener, log *slog.Logger, handle func(net.Conn)) {
+	ServeUntilDone(ctx, listener, log, func(conn net.Conn, done func()) {
+		handle(conn)
+		done()
+	})
+}
+
+// ServeUntilDone is Serve for a handler whose work outlasts its goroutine. It must call done once that work ends.
+func ServeUntilDone(ctx context.Context, listener net.Listener, log *slog.Logger, handle func(conn net.Conn, done func())) {
 	defer context.AfterFunc(ctx, func() { listener.Close() })()
 	var (
 		mu       sync.Mutex
@@ -51,8 +59,9 @@ func Serve(ctx context.Context, listener net.Listener, log *slog.Logger, handle 
 		mu.Lock()
 		open[conn] = struct{}{}
 		mu.Unlock()
-		handlers.Go(func() {
-			handle(conn)
+		handlers.Add(1)
+		go handle(conn, func() {
+			defer handlers.Done()
 			conn.Close()
 			mu.Lock()
 			delete(open, conn)

@@ -56,11 +56,11 @@ type Outbox struct {
 	closed   bool
 }
 
-// NewOutbox returns an outbox that hands a message straight to the kernel when it can.
+// NewOutbox returns an outbox that hands a message straight to the kernel when it can, if conn is Restful.
 func NewOutbox(conn net.Conn, limits Limits) *Outbox {
 	o := NewBatchingOutbox(conn, limits)
-	if tcp, ok := conn.(*net.TCPConn); ok {
-		o.raw, _ = tcp.SyscallConn()
+	if s, ok := conn.(*socket); ok {
+		o.raw = s.raw
 	}
 	return o
 }

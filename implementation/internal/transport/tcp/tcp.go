@@ -3,7 +3,6 @@
 package tcp
 
 import (
-	"bufio"
 	"fmt"
 	"io"
 	"strconv"
@@ -11,23 +10,19 @@ import (
 	"github.com/saltsim/saltsim/implementation/internal/wire/rawpack"
 )
 
-const (
-	// MaxHeadBytes bounds a frame's head, which a server must keep and echo.
-	MaxHeadBytes = 4 << 10
-	// readBufferBytes holds a typical message, and is small because a master has thousands.
-	readBufferBytes = 1 << 10
-)
+// MaxHeadBytes bounds a frame's head, which a server must keep and echo.
+const MaxHeadBytes = 4 << 10
 
 // Conn reads the frames of one connection. Only one goroutine may use it.
 type Conn struct {
-	reader *bufio.Reader
+	reader rawpack.Stream
 	limit  int
 	admit  rawpack.Admit
 }
 
 // Open starts reading frames of at most limit bytes.
 func Open(conn io.Reader, limit int) *Conn {
-	return &Conn{reader: bufio.NewReaderSize(conn, readBufferBytes), limit: limit}
+	return &Conn{reader: rawpack.StreamOf(conn), limit: limit}
 }
 
 // AskFirst has admit decide on each frame before it is read.

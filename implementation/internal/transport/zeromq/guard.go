@@ -1,7 +1,6 @@
 package zeromq
 
 import (
-	"bufio"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -23,8 +22,6 @@ const (
 	MaxCommandBytes = 4 << 10
 	// trustedBytes is the longest frame that zmq4 may allocate on the peer's word alone.
 	trustedBytes = 16 << 10
-	// readBufferBytes holds a typical message, and is small because a master has thousands.
-	readBufferBytes = 1 << 10
 )
 
 // guard is the connection that zmq4 sees. The library allocates whatever length
@@ -32,7 +29,7 @@ const (
 // each frame header before passing it on, and reassembles what is written.
 type guard struct {
 	net.Conn
-	reader *bufio.Reader
+	reader rawpack.Stream
 	send   func([]byte) error
 	// limit bounds a message. It is 0 during the handshake, which admits only commands.
 	limit int

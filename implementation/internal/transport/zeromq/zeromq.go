@@ -4,18 +4,18 @@
 package zeromq
 
 import (
-	"bufio"
 	"crypto/sha1"
 	"encoding/binary"
 	"encoding/hex"
 	"errors"
 	"fmt"
 	"net"
-	"sync"
 	"sync/atomic"
 
 	"github.com/go-zeromq/zmq4"
 	"github.com/go-zeromq/zmq4/security/null"
+
+	"github.com/saltsim/saltsim/implementation/internal/wire/rawpack"
 )
 
 // Role is the socket type that a connection announces.
@@ -43,36 +43,30 @@ const maxIdentityBytes = 255
 
 // Conn reads the messages of one connection. Only one goroutine may call Read.
 type Conn struct {
-	zmtp  *zmq4.Conn
-	guard *guard
-	heard atomic.Bool
+	zmtp     *zmq4.Conn
+	guard    *guard
+	identity string
+	heard    atomic.Bool
 }
 
 // Open shakes hands on conn, whose deadline and closing stay with the caller.
 // Everything is written through send, each message in one call; limit bounds
 // the bytes of a message received.
 func Open(conn net.Conn, send func([]byte) error, role Role, identity string, limit int) (c *Conn, err error) {
-	// The handshake takes twice the stack that reading does, and the caller's goroutine would keep that for good.
-	var shaking sync.WaitGroup
-	shaking.Go(func() { c, err = shakeHands(conn, send, role, identity, limit) })
-	shaking.Wait()
-	return c, err
-}
-
-func shakeHands(conn net.Conn, send func([]byte) error, role Role, identity string, limit int) (c *Conn, err error) {
 	defer recoverMalformed(&err)
 	if len(identity) > maxIdentityBytes {
 		identity = ""
 	}
-	g := &guard{Conn: conn, reader: bufio.NewReaderSize(conn, readBufferBytes), send: send, passing: greetingBytes}
+	g := &guard{Conn: conn, reader: rawpack.StreamOf(conn), send: send, passing: greetingBytes}
 	zmtp, err := zmq4.Open(g, null.Security(), zmq4.SocketType(role), zmq4.SocketIdentity(identity), false, nil)
 	if err != nil {
 		return nil, g.explain(err)
 	}
 	g.limit = limit
 	// Only the peer's identity is needed from here on, and a master has thousands of these maps.
-	zmtp.Meta = nil
-	return &Conn{zmtp: zmtp, guard: g}, nil
+	c = &Conn{zmtp: zmtp, guard: g, identity: zmtp.Peer.Meta["Identity"]}
+	zmtp.Meta, zmtp.Peer.Meta = nil, nil
+	return c, nil
 }
 
 // recoverMalformed turns zmq4's panics on truncated commands and unknown socket types into errors.
@@ -83,24 +77,37 @@ func recoverMalformed(err *error) {
 }
 
 // Identity is the name that the peer gave itself. Nothing proves it.
-func (c *Conn) Identity() string { return c.zmtp.Peer.Meta["Identity"] }
+func (c *Conn) Identity() string { return c.identity }
 
 // Heard reports whether the peer has sent anything, heartbeats included, since the last call.
 func (c *Conn) Heard() bool { return c.heard.Swap(false) }
 
 // Read returns the frames of the next message, answering heartbeats meanwhile.
-func (c *Conn) Read() (frames [][]byte, err error) {
-	defer recoverMalformed(&err)
+func (c *Conn) Read() ([][]byte, error) {
 	for {
-		message, err := c.zmtp.RecvMsg()
-		if err != nil {
-			return nil, c.guard.explain(err)
-		}
-		c.heard.Store(true)
-		if message.Type != zmq4.CmdMsg {
-			return message.Frames, nil
+		if message, err := c.receive(); err != nil || message.Type != zmq4.CmdMsg {
+			return message.Frames, err
 		}
 	}
+}
+
+// SkipCommand deals with what comes next if that is a command, such as a heartbeat, and reports whether it was.
+func (c *Conn) SkipCommand() (bool, error) {
+	flags, err := c.guard.reader.Peek(1)
+	if err != nil || flags[0]&flagCommand == 0 {
+		return false, err
+	}
+	_, err = c.receive()
+	return true, err
+}
+
+func (c *Conn) receive() (message zmq4.Msg, err error) {
+	defer recoverMalformed(&err)
+	if message, err = c.zmtp.RecvMsg(); err != nil {
+		return zmq4.Msg{}, c.guard.explain(err)
+	}
+	c.heard.Store(true)
+	return message, nil
 }
 
 // ReadRouted reads a request or reply. Its route is the encoded frames before

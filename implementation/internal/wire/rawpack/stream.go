@@ -18,15 +18,30 @@ const (
 	Believed = 1 << 20
 )
 
+// Stream is a buffered reader, such as a [bufio.Reader].
+type Stream interface {
+	io.Reader
+	Peek(n int) ([]byte, error)
+	Buffered() int
+}
+
+// StreamOf gives r a buffer unless it has one.
+func StreamOf(r io.Reader) Stream {
+	if buffered, ok := r.(Stream); ok {
+		return buffered
+	}
+	return bufio.NewReader(r)
+}
+
 // ReadValue reads one whole value from a stream and refuses it as soon as it
 // is known to exceed limit bytes. It returns io.EOF only between values.
-func ReadValue(r *bufio.Reader, limit int) ([]byte, error) { return ReadAdmitted(r, limit, nil) }
+func ReadValue(r Stream, limit int) ([]byte, error) { return ReadAdmitted(r, limit, nil) }
 
 // Admit is told the least size of a message before memory is spent on it. It may wait, or refuse.
 type Admit func(size int) error
 
 // ReadAdmitted is ReadValue that asks admit, unless that is nil or r has the whole value buffered.
-func ReadAdmitted(r *bufio.Reader, limit int, admit Admit) ([]byte, error) {
+func ReadAdmitted(r Stream, limit int, admit Admit) ([]byte, error) {
 	if _, err := r.Peek(1); err != nil {
 		return nil, err
 	}

@@ -1,0 +1,104 @@
+package peer
+
+import (
+	"errors"
+	"io"
+	"net"
+	"os"
+	"sync/atomic"
+	"syscall"
+)
+
+// errNoInput is what an impatient read gets in place of waiting.
+var errNoInput = errors.New("nothing has arrived")
+
+// The states of a socket's reader.
+const (
+	reading  = iota
+	prompted // something has happened since its last read began
+	resting
+)
+
+// socket is a TCP connection whose reader can rest with no goroutine, and is resumed by input or by Close.
+type socket struct {
+	*net.TCPConn
+	raw syscall.RawConn
+
+	state atomic.Int32
+	// ending is set once either side has closed, after which no read waits and no more prompts come.
+	ending atomic.Bool
+	resume func()
+
+	// These belong to the reader. drained says that its last read left nothing in the kernel.
+	impatient, drained bool
+}
+
+// Restful prepares a connection so that an Inbox on it costs no goroutine while it is silent.
+// From then on it must be closed only through the result.
+func Restful(conn net.Conn) net.Conn {
+	if tcp, ok := conn.(*net.TCPConn); ok {
+		if raw, err := tcp.SyscallConn(); err == nil {
+			return &socket{TCPConn: tcp, raw: raw}
+		}
+	}
+	return conn
+}
+
+// RestfulListener makes each connection that it accepts Restful.
+type RestfulListener struct{ net.Listener }
+
+// Accept waits for the next connection.
+func (l RestfulListener) Accept() (net.Conn, error) {
+	conn, err := l.Listener.Accept()
+	return Restful(conn), err
+}
+
+func (s *socket) Read(p []byte) (n int, err error) {
+	s.state.Store(reading)
+	if s.impatient {
+		n, err = s.readNow(p)
+	} else {
+		n, err = s.TCPConn.Read(p)
+	}
+	s.drained = n < len(p)
+	return n, err
+}
+
+func (s *socket) readNow(p []byte) (int, error) {
+	var n int
+	var failure error
+	err := s.raw.Read(func(fd uintptr) bool {
+		n, failure = syscall.Read(int(fd), p)
+		return true
+	})
+	switch {
+	case err != nil:
+		return 0, err
+	case errors.Is(failure, syscall.EAGAIN):
+		return 0, errNoInput
+	case failure != nil:
+		return 0, os.NewSyscallError("read", failure)
+	case n == 0:
+		return 0, io.EOF
+	}
+	return n, nil
+}
+
+// rest reports whether the reader is now resting. If so, its goroutine must touch nothing more.
+func (s *socket) rest() bool {
+	return s.drained && !s.ending.Load() && s.state.CompareAndSwap(reading, resting)
+}
+
+func (s *socket) prompt(ending bool) {
+	if ending {
+		s.ending.Store(true)
+	}
+	if s.state.Swap(prompted) == resting {
+		readers.Go(s.resume)
+	}
+}
+
+func (s *socket) Close() error {
+	defer s.prompt(true)
+	return s.TCPConn.Close()
+}
