@@ -176,11 +176,7 @@ func (s *Site) save(whole *record.Record) error {
 	if err != nil {
 		return err
 	}
-	writer, err := record.NewWriter(file, whole.Header)
-	for i := 0; err == nil && i < len(whole.Entries); i++ {
-		err = writer.Write(whole.Entries[i])
-	}
-	if err = errors.Join(err, file.Close()); err != nil {
+	if err = errors.Join(whole.Save(file), file.Close()); err != nil {
 		return err
 	}
 	return os.Rename(file.Name(), path)

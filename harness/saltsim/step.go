@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/saltsim/saltsim/harness/internal/scenario"
+	"github.com/saltsim/saltsim/reports/x/record"
 )
 
 // Step is a step that has run.
@@ -85,8 +86,8 @@ func measured(s *scenario.Scenario, step *scenario.Step) *scenario.Scenario {
 
 // Decode unmarshals the step's last result as JSON. That of a `salt` command has the answers by minion.
 func (s *Step) Decode(into any) error {
-	for _, entry := range slices.Backward(s.site.session.Record().Entries) {
-		if op := entry.Operation; op == nil || !slices.Contains(s.inner, op.Step) {
+	for _, entry := range s.site.session.Record().Entries.Backward(record.Operations) {
+		if op := entry.Operation; !slices.Contains(s.inner, op.Step) {
 			continue
 		} else if op.Result == nil {
 			return fmt.Errorf("`%s` gave no result, with status %d: %s", op.Command, op.Status, op.Output)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -67,13 +68,12 @@ func newRun() *run {
 // judge passes the record through its file format on the way.
 func (r *run) judge() result.Scenario {
 	var file bytes.Buffer
-	writer, err := record.NewWriter(&file, record.Header{Source: source})
-	Expect(err).NotTo(HaveOccurred())
+	whole := record.Record{Header: record.Header{Source: source}}
 	var now, cpu time.Duration
 	pid := 7
 	add := func(entry record.Entry) {
 		entry.At = now
-		Expect(writer.Write(entry)).To(Succeed())
+		whole.Entries.Add(entry)
 	}
 	sample := func(s record.Sample, state string, descriptors int) {
 		s.Node, s.Clock, s.CPU = "master", now, cpu
@@ -129,6 +129,7 @@ func (r *run) judge() result.Scenario {
 	add(record.Entry{Exit: &r.exit})
 	add(record.Entry{Stop: &r.stop})
 	add(record.Entry{End: &record.End{}})
+	Expect(whole.Save(&file)).To(Succeed())
 	if r.cutShort {
 		file.Truncate(file.Len() - 5)
 	}
@@ -192,8 +193,13 @@ var _ = Describe("Judging", func() {
 
 func FuzzJudge(f *testing.F) {
 	header, _ := json.Marshal(record.Header{Format: record.Format, Source: source})
-	f.Add([]byte(`{"start":{"node":"master"}}{"sample":{"node":"master","purpose":"baseline"}}{"fault":{"step":"flood","end":true}}`))
-	f.Add([]byte(`{"sample":{"purpose":"baseline"}}{"stall":{"step":"flood"}}{"ack":{}}{"sample":{"purpose":"final"}}`))
+	header = append(header, '\n')
+	for _, entries := range []string{
+		`{"start":{"node":"master"}}{"sample":{"node":"master","purpose":"baseline"}}{"fault":{"step":"flood","end":true}}`,
+		`{"sample":{"purpose":"baseline"}}{"stall":{"step":"flood"}}{"ack":{}}{"sample":{"purpose":"final"}}`,
+	} {
+		f.Add([]byte(strings.ReplaceAll(entries, "}{", "}\n{")))
+	}
 	f.Fuzz(func(t *testing.T, entries []byte) {
 		if stored, err := record.Read(bytes.NewReader(append(slices.Clone(header), entries...))); err == nil {
 			if outcome, err := check.Judge(stored); err != nil || len(outcome.Checks) == 0 {

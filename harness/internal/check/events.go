@@ -44,7 +44,8 @@ func (j judge) events(name string, c *scenario.Events) result.Check {
 		}
 	}
 	matching, per := 0, 0
-	for _, event := range pick(j.entries[begin:end], func(e record.Entry) *record.Event { return e.Event }) {
+	for _, entry := range j.entries.From(begin).Before(end).Of(record.Events) {
+		event := entry.Event
 		if cmp.Or(event.Node, j.master()) != c.Node || event.IsMarker() {
 			continue
 		}

@@ -2,8 +2,8 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/saltsim/saltsim/harness/internal/scenario"
@@ -13,7 +13,7 @@ import (
 
 type judge struct {
 	scenario *scenario.Scenario
-	entries  []record.Entry
+	entries  record.Entries
 }
 
 // Judge gives the verdicts of the scenario's own checks and of the standard ones.
@@ -51,13 +51,11 @@ func Judge(r *record.Record) (result.Scenario, error) {
 		add(scenario.CleanShutdown, j.cleanShutdown())
 	}
 	outcome.Verdict = result.Worst(verdicts...)
-	for _, entry := range r.Entries {
-		outcome.Seconds = entry.At.Seconds()
-		if entry.Start != nil && entry.Start.Version != "" {
-			outcome.Version = entry.Start.Version
-		}
+	outcome.Seconds = r.Entries.Last().At.Seconds()
+	for _, start := range j.starts() {
+		outcome.Version = cmp.Or(start.Version, outcome.Version)
 	}
-	return outcome, nil
+	return outcome, r.Entries.Err()
 }
 
 func (j judge) own(c scenario.Check) result.Check {
@@ -121,82 +119,7 @@ func (j judge) within(name string) map[string]bool {
 	return names
 }
 
-func (j judge) end(name string) *record.Step {
-	for _, step := range pick(j.entries, func(e record.Entry) *record.Step { return e.Step }) {
-		if step.Name == name && step.End {
-			return step
-		}
-	}
-	return nil
-}
-
-// span returns the positions of a step's first beginning and last end, or ok = false.
-func (j judge) span(name string) (begin, end int, ok bool) {
-	begin = slices.IndexFunc(j.entries, func(e record.Entry) bool { return e.Step != nil && e.Step.Name == name })
-	for i, entry := range j.entries {
-		if entry.Step != nil && entry.Step.Name == name && entry.Step.End {
-			end = i
-		}
-	}
-	return begin, end, begin >= 0 && end > begin
-}
-
-// lastWork is the position from which on the site was left idle and then shut down.
-func (j judge) lastWork() (position int, settled bool) {
-	position = len(j.entries)
-	for i, entry := range slices.Backward(j.entries) {
-		if entry.Sample != nil && entry.Sample.Purpose == record.Final {
-			return position, true
-		} else if entry.Sample != nil && entry.Sample.Purpose == record.Idle {
-			position = i
-		}
-	}
-	return len(j.entries), false
-}
-
-// samples returns those of one node and purpose.
-func (j judge) samples(node string, purpose record.Purpose) []*record.Sample {
-	entries := j.entries
-	// A site that is driven from Go may come to rest several times, and only the last counts.
-	for i, entry := range j.entries {
-		if s := entry.Sample; s != nil && s.Node == node && s.Purpose == record.Final && (purpose == record.Final || purpose == record.Idle) {
-			entries = j.entries[i:]
-		}
-	}
-	return pick(entries, func(e record.Entry) *record.Sample {
-		if e.Sample != nil && e.Sample.Node == node && e.Sample.Purpose == purpose {
-			return e.Sample
-		}
-		return nil
-	})
-}
-
 func (j judge) master() string { return j.scenario.DefaultMaster() }
-
-// daemons names the nodes that were started.
-func (j judge) daemons() []string {
-	var nodes []string
-	for _, start := range j.starts() {
-		if !slices.Contains(nodes, start.Node) {
-			nodes = append(nodes, start.Node)
-		}
-	}
-	return nodes
-}
-
-func (j judge) starts() []*record.Start {
-	return pick(j.entries, func(e record.Entry) *record.Start { return e.Start })
-}
-
-func pick[T any](entries []record.Entry, part func(record.Entry) *T) []*T {
-	var parts []*T
-	for _, entry := range entries {
-		if p := part(entry); p != nil {
-			parts = append(parts, p)
-		}
-	}
-	return parts
-}
 
 func pass(format string, args ...any) result.Check { return verdict(result.Pass, format, args...) }
 

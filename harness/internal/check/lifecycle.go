@@ -14,7 +14,8 @@ import (
 
 func (j judge) signedIn() (virtual, daemons int) {
 	seen := map[string]bool{}
-	for _, ready := range pick(j.entries, func(e record.Entry) *record.Ready { return e.Ready }) {
+	for _, entry := range j.entries.Of(record.Readies) {
+		ready := entry.Ready
 		switch {
 		case seen[ready.Minion]:
 		case ready.Virtual:
@@ -28,7 +29,12 @@ func (j judge) signedIn() (virtual, daemons int) {
 }
 
 func (j judge) cameUp() bool {
-	return slices.ContainsFunc(j.entries, func(e record.Entry) bool { return e.Sample != nil && e.Sample.Purpose == record.Baseline })
+	for _, entry := range j.entries.Of(record.Probes) {
+		if entry.Sample.Purpose == record.Baseline {
+			return true
+		}
+	}
+	return false
 }
 
 // problem says why the run did not get to its end, or is "".
@@ -60,7 +66,7 @@ func (j judge) stepsRan() result.Check {
 		return inconclusive("%s", problem)
 	}
 	// These cast doubt even where no check of the scenario looks.
-	for _, entry := range j.entries {
+	for _, entry := range j.entries.Of(record.Operations | record.Others) {
 		if entry.Stall != nil && !j.judgesProgressOf(entry.Stall.Step) {
 			return inconclusive("step %s stalled at %d of %d", entry.Stall.Step, entry.Stall.Done, entry.Stall.Want)
 		} else if op := entry.Operation; op != nil && op.TimedOut {
@@ -126,7 +132,7 @@ func (j judge) noCrash() result.Check {
 // itself again.
 func (j judge) restartedMinion() (id string) {
 	starts := map[[2]string]int{}
-	for _, entry := range j.entries {
+	for _, entry := range j.entries.Of(record.Events | record.Others) {
 		if entry.Excuse != nil {
 			break
 		} else if entry.Event == nil || !pattern.Glob("salt/minion/*/start", entry.Event.Tag) {

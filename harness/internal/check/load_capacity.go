@@ -11,7 +11,7 @@ import (
 )
 
 // LevelHolds reports whether the latest stage of a record in the making passes its checks.
-func LevelHolds(s *scenario.Scenario, entries []record.Entry) bool {
+func LevelHolds(s *scenario.Scenario, entries record.Entries) bool {
 	p, err := newPlan(judge{scenario: s, entries: entries})
 	return err == nil && len(p.stages) > 0 && worstOf(p.findings(p.stages[len(p.stages)-1:])) == result.Pass
 }

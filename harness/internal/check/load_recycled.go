@@ -51,7 +51,7 @@ type processEnd struct {
 func (j judge) ends(node string) []processEnd {
 	var ends, living []processEnd
 	var started time.Duration
-	for _, entry := range j.entries {
+	for _, entry := range j.entries.Of(record.Samples | record.Others) {
 		age := entry.At - started
 		switch sample := entry.Sample; {
 		case entry.Start != nil && entry.Start.Node == node:

@@ -44,7 +44,7 @@ func (j judge) loadStages() (stretch, error) {
 	var stages stretch
 	var intervals []interval
 	latest, fresh := map[string]*record.Sample{}, map[string]change{}
-	for _, entry := range j.entries {
+	for _, entry := range j.entries.Of(record.Ticks | record.Steps | record.Others) {
 		switch sample, load := entry.Sample, entry.Load; {
 		case sample != nil && sample.Purpose == record.Periodic && j.serves(sample.Node):
 			if before := latest[sample.Node]; before != nil && before.Clock < sample.Clock {

@@ -55,7 +55,7 @@ func judgeLoad(setup record.LoadSetup, levels ...level) result.Scenario {
 	add := func(entries ...record.Entry) {
 		for _, entry := range entries {
 			entry.At = now
-			r.Entries = append(r.Entries, entry)
+			r.Entries.Add(entry)
 		}
 	}
 	sample := func(l level, purpose record.Purpose) record.Entry {

@@ -21,16 +21,16 @@ func (j judge) progress(c *scenario.OfStep) result.Check {
 	step := j.scenario.Step(c.Step)
 	if step.Until != nil {
 		want := show(decode(step.Until.JSON()))
-		return j.eachResult(c.Step, "came to match "+want, func(op *record.Operation, got any) string {
-			if j.untilMet(op) {
+		return j.eachResult(c.Step, "came to match "+want, func(op command, got any) string {
+			if j.untilMet(op.Operation) {
 				return ""
 			}
 			return fmt.Sprintf("still gave %s after %s, where %s was awaited", show(got), count(*step.Repeat, "run"), want)
 		})
 	}
-	for i, entry := range j.entries {
+	for i, entry := range j.entries.Of(record.Others) {
 		if entry.Stall != nil && entry.Stall.Step == c.Step {
-			return j.stall(step, i)
+			return j.stall(step, i, entry)
 		}
 	}
 	switch end := j.end(c.Step); {
@@ -50,16 +50,15 @@ func (j judge) untilMet(op *record.Operation) bool {
 
 // finishes takes a command that outlived its deadline for hung, unless the machine was starved meanwhile.
 func (j judge) finishes(step string) result.Check {
-	operations := j.operations(step)
-	for i, entry := range j.entries {
-		op := entry.Operation
-		if op == nil || !op.TimedOut || !slices.Contains(operations, op) {
+	ran := 0
+	for op := range j.commands(step) {
+		if ran++; !op.TimedOut {
 			continue
 		}
-		text := fmt.Sprintf("`%s` had not ended after %s", op.Command, j.stepOf(op).Deadline)
+		text := fmt.Sprintf("`%s` had not ended after %s", op.Command, j.stepOf(op.Operation).Deadline)
 		var cpu []string
 		for _, node := range j.daemons() {
-			if activity := record.ActivityOf(j.entries[:i], node, entry.At-op.Took); activity.Starved {
+			if activity := record.ActivityOf(j.entries.Before(op.position), node, op.ended-op.Took); activity.Starved {
 				return inconclusive("%s, but the machine was starved\n%s", text, op.Output)
 			} else if activity.Samples > 1 {
 				cpu = append(cpu, fmt.Sprintf("%s at %.0f%% CPU", node, 100*activity.Share))
@@ -70,15 +69,14 @@ func (j judge) finishes(step string) result.Check {
 		}
 		return fail("%s, with %s\n%s", text, strings.Join(cpu, ", "), op.Output)
 	}
-	if len(operations) == 0 {
+	if ran == 0 {
 		return inconclusive("step %s ran no command", step)
 	}
-	return pass("%s ended before the deadline", count(len(operations), "command"))
+	return pass("%s ended before the deadline", count(ran, "command"))
 }
 
 // stall is a failure only if nothing was working: a busy daemon may just be slow.
-func (j judge) stall(step *scenario.Step, position int) result.Check {
-	entry := j.entries[position]
+func (j judge) stall(step *scenario.Step, position int, entry record.Entry) result.Check {
 	stall := entry.Stall
 	var stacks strings.Builder
 	// Minions first: when one of them is at fault, the master's stacks would crowd it out.
@@ -101,7 +99,7 @@ func (j judge) stall(step *scenario.Step, position int) result.Check {
 	}
 	var cpu []string
 	for _, node := range watched {
-		activity := record.ActivityOf(j.entries[:position], node, entry.At-j.scenario.Patience)
+		activity := record.ActivityOf(j.entries.Before(position), node, entry.At-j.scenario.Patience)
 		if activity.Samples == 0 && j.scenario.Disturbs(node) {
 			continue
 		} else if !activity.Idle() {
@@ -119,7 +117,7 @@ func (j judge) stall(step *scenario.Step, position int) result.Check {
 
 func (j judge) fewConnects(c *scenario.FewConnects) result.Check {
 	events := 0
-	for _, entry := range j.entries {
+	for _, entry := range j.entries.Of(record.Steps | record.Events | record.Others) {
 		switch {
 		case entry.Step != nil && entry.Step.Name == c.During:
 			events = 0

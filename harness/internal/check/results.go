@@ -24,16 +24,6 @@ const (
 // answers is a result that maps minion ids to their answers.
 type answers = map[string]any
 
-func (j judge) operations(step string) []*record.Operation {
-	steps := j.within(step)
-	return pick(j.entries, func(e record.Entry) *record.Operation {
-		if e.Operation != nil && steps[e.Operation.Step] {
-			return e.Operation
-		}
-		return nil
-	})
-}
-
 // stepOf gives an empty step for an operation of a step that the scenario lacks, as in a record edited by hand.
 func (j judge) stepOf(op *record.Operation) *scenario.Step {
 	return cmp.Or(j.scenario.Step(op.Step), &scenario.Step{})
@@ -41,37 +31,37 @@ func (j judge) stepOf(op *record.Operation) *scenario.Step {
 
 // eachResult passes if differs finds nothing wrong with any result of the step.
 // A command that was killed at its deadline proves nothing by itself.
-func (j judge) eachResult(step, success string, differs func(op *record.Operation, got any) string) result.Check {
-	operations := j.operations(step)
-	var problems []string
-	var first, late *record.Operation
-	for _, op := range operations {
+func (j judge) eachResult(step, success string, differs func(op command, got any) string) result.Check {
+	var first, late, last *record.Operation
+	var firstProblem string
+	ran, wrong := 0, 0
+	for op := range j.commands(step) {
 		problem := fmt.Sprintf("gave no result and status %d", op.Status)
-		if op.TimedOut {
-			late = op
+		if ran, last = ran+1, op.Operation; op.TimedOut {
+			late = op.Operation
 			continue
 		} else if op.Result != nil {
 			problem = differs(op, decode(op.Result))
 		}
 		if problem != "" {
-			if problems = append(problems, problem); first == nil {
-				first = op
+			if wrong++; first == nil {
+				first, firstProblem = op.Operation, problem
 			}
 		}
 	}
 	switch {
-	case first != nil && len(operations) == 1:
-		return fail("`%s` %s\n%s", first.Command, problems[0], evidenceOf(first))
+	case first != nil && ran == 1:
+		return fail("`%s` %s\n%s", first.Command, firstProblem, evidenceOf(first))
 	case first != nil:
-		return fail("%d of %d results were wrong; the first, `%s`, %s\n%s", len(problems), len(operations), first.Command, problems[0], evidenceOf(first))
+		return fail("%d of %d results were wrong; the first, `%s`, %s\n%s", wrong, ran, first.Command, firstProblem, evidenceOf(first))
 	case late != nil:
 		return inconclusive("`%s` was still running at its deadline\n%s", late.Command, late.Output)
-	case len(operations) == 0:
+	case ran == 0:
 		return inconclusive("step %s ran no command", step)
-	case len(operations) == 1:
-		return pass("`%s` %s", operations[0].Command, success)
+	case ran == 1:
+		return pass("`%s` %s", last.Command, success)
 	}
-	return pass("each of %d commands %s", len(operations), success)
+	return pass("each of %d commands %s", ran, success)
 }
 
 // evidenceOf includes a result that is text of several lines, which is how Salt returns a traceback.
@@ -84,15 +74,18 @@ func evidenceOf(op *record.Operation) string {
 
 func (j judge) allReturn(c *scenario.AllReturn) result.Check {
 	counts := func(id string) bool { return c.From == "" || pattern.Glob(c.From, id) }
-	expected := func(op *record.Operation) []string {
-		return slices.DeleteFunc(j.liveMinions(op), func(id string) bool { return !counts(id) })
+	comings := j.comingsAndGoings()
+	expected := func(op command) []string {
+		return slices.DeleteFunc(j.liveMinions(comings, op), func(id string) bool { return !counts(id) })
 	}
-	last := j.lastOperation(c.Step)
-	if last != nil && c.From != "" && len(expected(last)) == 0 {
+	var last command
+	for last = range j.commands(c.Step) {
+	}
+	if last.Operation != nil && c.From != "" && len(expected(last)) == 0 {
 		return inconclusive("no running minion matches %s", c.From)
 	}
 	success := fmt.Sprintf("had an answer from all %s", count(len(expected(last)), "minion"))
-	return j.eachResult(c.Step, success, func(op *record.Operation, got any) string {
+	return j.eachResult(c.Step, success, func(op command, got any) string {
 		if len(op.Repeated) > 0 {
 			return fmt.Sprintf("answered more than once for %s", result.Ranges(op.Repeated))
 		}
@@ -117,45 +110,55 @@ func isSilent(answer any) bool {
 	return strings.HasPrefix(text, silent)
 }
 
-func (j judge) lastOperation(step string) *record.Operation {
-	if operations := j.operations(step); len(operations) > 0 {
-		return operations[len(operations)-1]
-	}
-	return nil
+// coming is a minion that joins, or is stopped.
+type coming struct {
+	position     int
+	minion, node string
+	joins        bool
 }
 
-// liveMinions lists those that had joined, had not been stopped, and were below the master, when an operation ended.
-func (j judge) liveMinions(op *record.Operation) []string {
-	if op == nil {
-		return nil
-	}
-	master := j.stepOf(op).Node
-	reaches := map[string]bool{}
-	live := map[string]bool{}
-	for _, entry := range j.entries {
+func (j judge) comingsAndGoings() (all []coming) {
+	for position, entry := range j.entries.Of(record.Readies | record.Others) {
 		switch {
-		case entry.Operation == op:
-			return slices.Collect(maps.Keys(live))
 		case entry.Ready != nil:
-			if _, known := reaches[entry.Ready.Node]; !known {
-				reaches[entry.Ready.Node] = j.scenario.Reaches(master, entry.Ready.Node)
-			}
-			if reaches[entry.Ready.Node] {
-				live[entry.Ready.Minion] = true
-			}
+			all = append(all, coming{position, entry.Ready.Minion, entry.Ready.Node, true})
 		case entry.Stop != nil:
-			delete(live, entry.Stop.Node)
+			all = append(all, coming{position: position, minion: entry.Stop.Node})
 		case entry.Exit != nil && entry.Exit.Killed:
-			delete(live, entry.Exit.Node)
+			all = append(all, coming{position: position, minion: entry.Exit.Node})
 		}
 	}
-	return nil
+	return all
+}
+
+// liveMinions lists those that had joined, had not been stopped, and were below the master, when a command ended.
+func (j judge) liveMinions(comings []coming, op command) []string {
+	if op.Operation == nil {
+		return nil
+	}
+	master := j.stepOf(op.Operation).Node
+	reaches, live := map[string]bool{}, map[string]bool{}
+	for _, c := range comings {
+		if c.position > op.position {
+			break
+		} else if !c.joins {
+			delete(live, c.minion)
+			continue
+		}
+		if _, known := reaches[c.node]; !known {
+			reaches[c.node] = j.scenario.Reaches(master, c.node)
+		}
+		if reaches[c.node] {
+			live[c.minion] = true
+		}
+	}
+	return slices.Collect(maps.Keys(live))
 }
 
 func (j judge) result(c *scenario.Result) result.Check {
 	// each judges by a condition, which is put in words for a result that meets it and for one that does not.
-	each := func(met, unmet string, holds func(op *record.Operation, got any) bool) result.Check {
-		return j.eachResult(c.Step, met, func(op *record.Operation, got any) string {
+	each := func(met, unmet string, holds func(op command, got any) bool) result.Check {
+		return j.eachResult(c.Step, met, func(op command, got any) string {
 			if holds(op, got) {
 				return ""
 			}
@@ -165,50 +168,53 @@ func (j judge) result(c *scenario.Result) result.Check {
 	switch {
 	case c.Equals != nil:
 		want := decode(c.Equals.JSON())
-		return each("gave "+show(want), "not "+show(want), func(_ *record.Operation, got any) bool { return reflect.DeepEqual(got, want) })
+		return each("gave "+show(want), "not "+show(want), func(_ command, got any) bool { return reflect.DeepEqual(got, want) })
 	case c.Has != nil:
-		return each("gave a "+*c.Has, "which has no "+*c.Has, func(_ *record.Operation, got any) bool {
+		return each("gave a "+*c.Has, "which has no "+*c.Has, func(_ command, got any) bool {
 			fields, _ := got.(answers)
 			return fields[*c.Has] != nil
 		})
 	case c.Matches != nil:
 		want := show(decode(c.Matches.JSON()))
-		return each("matched "+want, "which does not match "+want, func(op *record.Operation, _ any) bool { return pattern.Match(c.Matches.JSON(), op.Result) })
+		return each("matched "+want, "which does not match "+want, func(op command, _ any) bool { return pattern.Match(c.Matches.JSON(), op.Result) })
 	case c.Avoids != nil:
 		want := show(decode(c.Avoids.JSON()))
-		return each("did not match "+want, "which matches "+want, func(op *record.Operation, _ any) bool { return !pattern.Match(c.Avoids.JSON(), op.Result) })
+		return each("did not match "+want, "which matches "+want, func(op command, _ any) bool { return !pattern.Match(c.Avoids.JSON(), op.Result) })
 	case c.Status != nil:
 		return j.status(c.Step, *c.Status)
 	}
 	want := bounds{c.AtLeast, c.AtMost}
-	return each("gave "+want.String(), "not "+want.String(), func(_ *record.Operation, got any) bool {
+	return each("gave "+want.String(), "not "+want.String(), func(_ command, got any) bool {
 		n, isNumber := got.(float64)
 		return isNumber && want.hold(n)
 	})
 }
 
 func (j judge) status(step string, want int) result.Check {
-	operations := j.operations(step)
-	for _, op := range operations {
-		if op.TimedOut {
+	ran := 0
+	for op := range j.commands(step) {
+		if ran++; op.TimedOut {
 			return inconclusive("`%s` was still running at its deadline\n%s", op.Command, op.Output)
 		} else if op.Status != want {
-			return fail("`%s` gave status %d, not %d\n%s", op.Command, op.Status, want, evidenceOf(op))
+			return fail("`%s` gave status %d, not %d\n%s", op.Command, op.Status, want, evidenceOf(op.Operation))
 		}
 	}
-	if len(operations) == 0 {
+	if ran == 0 {
 		return inconclusive("step %s ran no command", step)
 	}
-	return pass("%s gave status %d", count(len(operations), "command"), want)
+	return pass("%s gave status %d", count(ran, "command"), want)
 }
 
 func (j judge) sameResult(c *scenario.SameResult) result.Check {
-	references := j.operations(c.As)
-	if len(references) == 0 || references[0].Result == nil {
+	var reference command
+	for reference = range j.commands(c.As) {
+		break
+	}
+	if reference.Operation == nil || reference.Result == nil {
 		return inconclusive("step %s gave no result to compare with", c.As)
 	}
-	want := decode(references[0].Result)
-	return j.eachResult(c.Step, "gave what step "+c.As+" gave", func(_ *record.Operation, got any) string {
+	want := decode(reference.Result)
+	return j.eachResult(c.Step, "gave what step "+c.As+" gave", func(_ command, got any) string {
 		if reflect.DeepEqual(got, want) {
 			return ""
 		}

@@ -14,7 +14,7 @@ func (j judge) returnsComplete() result.Check {
 	var ledger record.Ledger
 	// What is published after the last step, say by a schedule, had no time to be answered.
 	end, _ := j.lastWork()
-	for _, entry := range j.entries[:end] {
+	for _, entry := range j.entries.Before(end).Of(record.LedgerKinds) {
 		ledger.Add(entry)
 	}
 	return j.balance(&ledger, nil)
@@ -27,7 +27,7 @@ func (j judge) returns(step string) result.Check {
 		return notFinished(step)
 	}
 	ledger, jobs := record.Ledger{Strict: true}, map[string]bool{}
-	for i, entry := range j.entries {
+	for i, entry := range j.entries.Of(record.LedgerKinds) {
 		if ledger.Add(entry); i > begin && i < end && entry.Ack != nil {
 			jobs[entry.Ack.JID] = true
 		} else if e := entry.Event; i > begin && i < end && e != nil && e.IsPublish() && e.Function != "saltutil.find_job" {
@@ -42,16 +42,21 @@ func (j judge) returns(step string) result.Check {
 
 // balance judges the given jobs, or all.
 func (j judge) balance(ledger *record.Ledger, jobs map[string]bool) result.Check {
-	due := slices.DeleteFunc(ledger.Owed(), func(d record.Delivery) bool { return jobs != nil && !jobs[d.JID] })
-	lost, doubled, missing := map[string][]string{}, map[string][]string{}, 0
-	for _, d := range due {
+	lost, doubled, due, missing := map[string][]string{}, map[string][]string{}, 0, 0
+	for d, arrivals := range ledger.Owed() {
+		if jobs != nil && !jobs[d.JID] {
+			continue
+		}
+		if due++; arrivals == record.Once {
+			continue
+		}
 		job := d.JID
 		if d.Master != j.master() {
 			job += " on " + d.Master
 		}
-		if ledger.Seen[d] == 0 {
+		if arrivals == record.Never {
 			lost[job], missing = append(lost[job], d.Minion), missing+1
-		} else if ledger.Seen[d] > 1 {
+		} else {
 			doubled[job] = append(doubled[job], d.Minion)
 		}
 	}
@@ -61,14 +66,14 @@ func (j judge) balance(ledger *record.Ledger, jobs map[string]bool) result.Check
 		return fail("returns came more than once: %s", firstJob(doubled))
 	case !settled || len(j.gaps()) > 0:
 		return inconclusive("the event bus was not observed until the last job was over")
-	case len(due) == 0:
+	case due == 0:
 		return skip("no return was due")
 	case missing == 0:
-		return pass("%s came, each exactly once", count(len(due), "return"))
+		return pass("%s came, each exactly once", count(due, "return"))
 	}
-	text := fmt.Sprintf("%d of %d returns never reached the event bus: %s", missing, len(due), firstJob(lost))
-	master := j.master()
-	if !record.ActivityOf(j.entries[:end], master, j.entries[end-1].At-j.scenario.Patience).Idle() {
+	text := fmt.Sprintf("%d of %d returns never reached the event bus: %s", missing, due, firstJob(lost))
+	master, working := j.master(), j.entries.Before(end)
+	if !record.ActivityOf(working, master, working.Last().At-j.scenario.Patience).Idle() {
 		return inconclusive("%s, but %s was still busy or the machine starved", text, master)
 	}
 	return fail("%s", text)

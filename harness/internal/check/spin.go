@@ -1,8 +1,10 @@
 package check
 
 import (
+	"iter"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/saltsim/saltsim/harness/internal/scenario"
 	"github.com/saltsim/saltsim/reports/x/record"
@@ -28,10 +30,8 @@ func (j judge) noIdleSpin() result.Check {
 		} else if len(glances) < fewestGlances {
 			return inconclusive("%s has %s while idle, and %d are needed", node, count(len(glances), "sample"), fewestGlances)
 		}
-		for _, process := range glances[0].Processes {
-			if c, found := spin(node, process, glances, "while idle"); found {
-				return c
-			}
+		if c, found := firstSpin(node, slices.Values(glances), 1, "while idle"); found {
+			return c
 		}
 		watched = append(watched, node)
 	}
@@ -47,40 +47,56 @@ func (j judge) noSpin(c *scenario.NoSpin) result.Check {
 	if !ok {
 		return notFinished(c.During)
 	}
-	samples := judge{j.scenario, j.entries[begin:end]}.samples(c.Node, record.Periodic)
-	if len(samples) < fewestSamples {
-		return inconclusive("%s has %s during step %s, and %d are needed", c.Node, count(len(samples), "sample"), c.During, fewestSamples)
+	samples, total := samplesOf(j.entries.From(begin).Before(end), record.Ticks, c.Node), 0
+	for range samples {
+		total++
 	}
-	seen := map[int]bool{}
-	for i, sample := range samples[:min(len(samples)/2, len(samples)-fewestSamples)+1] {
+	if total < fewestSamples {
+		return inconclusive("%s has %s during step %s, and %d are needed", c.Node, count(total, "sample"), c.During, fewestSamples)
+	}
+	if verdict, found := firstSpin(c.Node, samples, min(total/2, total-fewestSamples)+1, "during step "+c.During); found {
+		return verdict
+	}
+	return pass("no process of %s kept running in %s during step %s", c.Node, count(total, "sample"), c.During)
+}
+
+// suspect is a process from the sample in which it was first seen.
+type suspect struct {
+	first, last      record.Process
+	since            time.Duration
+	missed, runnable int
+}
+
+// firstSpin judges the processes that are in any of the first few samples.
+func firstSpin(node string, samples iter.Seq[*record.Sample], few int, when string) (c result.Check, found bool) {
+	var suspects []*suspect
+	var until time.Duration
+	byPID, total := map[int]*suspect{}, 0
+	for sample := range samples {
 		for _, process := range sample.Processes {
-			if !seen[process.PID] {
-				seen[process.PID] = true
-				if verdict, found := spin(c.Node, process, samples[i:], "during step "+c.During); found {
-					return verdict
+			if byPID[process.PID] == nil && total < few {
+				byPID[process.PID] = &suspect{first: process, since: sample.Clock, missed: total}
+				suspects = append(suspects, byPID[process.PID])
+			}
+			if s := byPID[process.PID]; s != nil {
+				if s.last = process; process.State == "R" {
+					s.runnable++
 				}
 			}
 		}
+		total, until = total+1, sample.Clock
 	}
-	return pass("no process of %s kept running in %s during step %s", c.Node, count(len(samples), "sample"), c.During)
-}
-
-func spin(node string, first record.Process, glances []*record.Sample, when string) (c result.Check, found bool) {
-	runnable, last := 0, first
-	for _, glance := range glances {
-		if i := slices.IndexFunc(glance.Processes, func(p record.Process) bool { return p.PID == first.PID }); i >= 0 {
-			if last = glance.Processes[i]; last.State == "R" {
-				runnable++
-			}
+	for _, s := range suspects {
+		glances := total - s.missed
+		if float64(s.runnable) < spinningShare*float64(glances) {
+			continue
 		}
+		share := float64(s.last.CPU-s.first.CPU) / float64(until-s.since)
+		if share < starvedShare {
+			return inconclusive("process %d of %s was runnable %s but got %.0f%% of a core: the machine is starved", s.first.PID, node, when, 100*share), true
+		}
+		return fail("process %d of %s (%s) was runnable in %d of %d samples %s, at %.0f%% CPU",
+			s.first.PID, node, s.first.Command, s.runnable, glances, when, 100*share), true
 	}
-	if float64(runnable) < spinningShare*float64(len(glances)) {
-		return c, false
-	}
-	share := float64(last.CPU-first.CPU) / float64(glances[len(glances)-1].Clock-glances[0].Clock)
-	if share < starvedShare {
-		return inconclusive("process %d of %s was runnable %s but got %.0f%% of a core: the machine is starved", first.PID, node, when, 100*share), true
-	}
-	return fail("process %d of %s (%s) was runnable in %d of %d samples %s, at %.0f%% CPU",
-		first.PID, node, first.Command, runnable, len(glances), when, 100*share), true
+	return c, false
 }

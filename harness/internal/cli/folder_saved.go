@@ -1,10 +1,8 @@
 package cli
 
 import (
-	"bufio"
 	"compress/gzip"
 	"fmt"
-	"io"
 	"maps"
 	"os"
 	"path"
@@ -49,18 +47,24 @@ func (s *savedRun) read(name string) (*record.Record, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer file.Close()
-	var text io.Reader = bufio.NewReaderSize(file, 1<<16)
-	if strings.HasSuffix(name, ".gz") {
-		if text, err = gzip.NewReader(text); err != nil {
-			return nil, fmt.Errorf("%s: %w", name, err)
-		}
-	}
-	r, err := record.Read(text)
+	r, err := openRecord(file)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	return r, nil
+}
+
+// openRecord leaves a plain file open for as long as anything refers to the record.
+func openRecord(file *os.File) (*record.Record, error) {
+	if !strings.HasSuffix(file.Name(), ".gz") {
+		return record.Open(file)
+	}
+	defer file.Close()
+	text, err := gzip.NewReader(file)
+	if err != nil {
+		return nil, err
+	}
+	return record.Read(text)
 }
 
 // keep learns the secrets of a play before it takes any text from it.

@@ -41,7 +41,7 @@ func (r *runner) symptomSoFar(t trial, telling []string) (none result.Check) {
 		return none
 	}
 	defer file.Close()
-	soFar, err := record.Read(file)
+	soFar, err := record.Open(file)
 	if err != nil {
 		return none
 	}

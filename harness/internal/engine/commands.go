@@ -170,8 +170,8 @@ func (p *player) lookUp(ctx context.Context, s *playing) error {
 		}
 		return function != "saltutil.find_job"
 	}
-	for _, entry := range p.journal.Entries()[begin:end] {
-		if event := entry.Event; event != nil && event.IsPublish() && event.Node == p.site.BusLabel(earlier.Node) && wanted(event.Function) {
+	for _, entry := range p.journal.Entries().From(begin).Before(end).Of(record.Events) {
+		if event := entry.Event; event.IsPublish() && event.Node == p.site.BusLabel(earlier.Node) && wanted(event.Function) {
 			op, _, err := p.tool(ctx, s, p.site.Daemon(s.Node), "salt-run", nil, []string{"jobs.lookup_jid", event.JID})
 			if err != nil {
 				return err

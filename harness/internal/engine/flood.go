@@ -18,7 +18,7 @@ var errWedged = errors.New("the master stopped acknowledging returns")
 func (p *player) flood(ctx context.Context, s *playing, until, total int) error {
 	ctx, refused := context.WithCancelCause(ctx)
 	defer refused(nil)
-	from := len(p.journal.Entries())
+	from := p.journal.Entries().End()
 	p.startSenders(ctx, s, until, total, refused)
 	quiet, err := p.awaitAcks(ctx, s, &from, until)
 	if quiet == 0 {
@@ -61,8 +61,8 @@ func (p *player) startSenders(ctx context.Context, s *playing, until, total int,
 func (p *player) awaitAcks(ctx context.Context, s *playing, next *int, until int) (quiet time.Duration, err error) {
 	return p.journal.Await(ctx, journal.Wait{
 		From: *next, Patience: p.scenario.Patience,
-		Observe: func(entry record.Entry) bool {
-			if *next++; entry.Ack != nil {
+		Observe: func(position int, entry record.Entry) bool {
+			if *next = position + 1; entry.Ack != nil {
 				s.done++
 			}
 			return entry.Ack != nil

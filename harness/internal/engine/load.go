@@ -18,7 +18,7 @@ type LoadOptions struct {
 	// Search, if it has a subject, takes the place of the stages of the plan's only load step, and goes on
 	// for as long as Holds finds the latest level good.
 	Search load.Search
-	Holds  func(*scenario.Scenario, []record.Entry) bool
+	Holds  func(*scenario.Scenario, record.Entries) bool
 	// Show is called every second of a load step. Without it, Progress is.
 	Show func(load.Status)
 }

@@ -70,7 +70,7 @@ func (p *player) once(ctx context.Context, s *playing) error {
 func (p *player) until(ctx context.Context, s *playing) error {
 	end := p.excuse()
 	for {
-		start, from := time.Now(), len(p.journal.Entries())
+		start, from := time.Now(), p.journal.Entries().End()
 		op, err := p.command(ctx, s)
 		if err == nil && s.Salt != nil && !s.Salt.Async {
 			err = p.listSilent(ctx, s, op, from)
@@ -97,8 +97,8 @@ func (p *player) listSilent(ctx context.Context, s *playing, op *record.Operatio
 	if err := p.site.CatchUp(ctx); err != nil {
 		return err
 	}
-	for _, entry := range p.journal.Entries()[from:] {
-		if e := entry.Event; e != nil && e.IsPublish() && e.Function == s.Salt.Function && e.Node == p.site.BusLabel(s.Node) {
+	for _, entry := range p.journal.Entries().From(from).Of(record.Events) {
+		if e := entry.Event; e.IsPublish() && e.Function == s.Salt.Function && e.Node == p.site.BusLabel(s.Node) {
 			for _, id := range e.Expected {
 				if answers[id] == nil && p.scenario.Nodes[id].Role != scenario.Syndic {
 					answers[id] = json.RawMessage(`"Minion did not return"`)

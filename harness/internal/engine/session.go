@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"io"
 	"maps"
 	"os"
 	"path/filepath"
@@ -17,11 +18,30 @@ import (
 // Session is a site that is up, on which steps are played one at a time.
 type Session struct {
 	*player
-	file *os.File
+	file *recordFile
 	// healthy ends when a daemon ends unasked or can no longer be observed.
 	healthy context.Context
 	abort   context.CancelCauseFunc
 	problem error
+}
+
+// recordFile can still be read once it is closed, since a record is judged after its session.
+// The reader's descriptor goes when nothing refers to the record any more.
+type recordFile struct {
+	io.WriteCloser
+	io.ReaderAt
+}
+
+func createRecordFile(path string) (*recordFile, error) {
+	writer, err := os.Create(path)
+	if err != nil {
+		return nil, err
+	}
+	reader, err := os.Open(path)
+	if err != nil {
+		return nil, errors.Join(err, writer.Close())
+	}
+	return &recordFile{writer, reader}, nil
 }
 
 // Open brings up a run's site. If that does not start, Problem says why; the error is for the harness's own faults.
@@ -38,7 +58,7 @@ func Open(ctx context.Context, run Run) (*Session, error) {
 	if err := os.MkdirAll(run.Dir, 0o755); err != nil {
 		return nil, err
 	}
-	file, err := os.Create(filepath.Join(run.Dir, RecordFile))
+	file, err := createRecordFile(filepath.Join(run.Dir, RecordFile))
 	if err != nil {
 		return nil, err
 	}

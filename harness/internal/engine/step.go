@@ -34,7 +34,7 @@ func (p *player) stepThrough(ctx context.Context, s *playing) error {
 		return err
 	}
 	p.progress(s.Name, 0, 0)
-	s.begin = len(p.journal.Entries())
+	s.begin = p.journal.Entries().End()
 	p.journal.Add(record.Entry{Step: &record.Step{Name: s.Name}})
 	err := p.countingConnects(ctx, s, func() error {
 		err := p.beginFaults(ctx, s)
@@ -170,11 +170,11 @@ func (p *player) countingConnects(ctx context.Context, s *playing, work func() e
 // span returns the positions between which an earlier step last ran.
 func (p *player) span(name string) (begin, end int) {
 	entries := p.journal.Entries()
-	begin, end = len(entries), len(entries)
-	for i, entry := range entries {
-		if step := entry.Step; step != nil && step.Name == name && step.End {
+	begin, end = entries.End(), entries.End()
+	for i, entry := range entries.Of(record.Steps) {
+		if step := entry.Step; step.Name == name && step.End {
 			end = i
-		} else if step != nil && step.Name == name {
+		} else if step.Name == name {
 			begin = i
 		}
 	}

@@ -23,10 +23,10 @@ func (p *player) wait(ctx context.Context, s *playing, want, total int) error {
 		return pattern.Glob(s.Wait.Event, event.Tag) && (s.Wait.Where == nil || slices.Contains(event.Matches, scenario.FilterOfStep(s.Name)))
 	}
 	quiet, err := p.journal.Await(ctx, journal.Wait{
-		From: from, Patience: p.scenario.Patience,
-		Observe: func(entry record.Entry) bool {
+		From: from, Only: record.Events, Patience: p.scenario.Patience,
+		Observe: func(_ int, entry record.Entry) bool {
 			switch {
-			case entry.Event == nil || entry.Event.Node != bus || entry.Event.IsMarker():
+			case entry.Event.Node != bus || entry.Event.IsMarker():
 				return false
 			case awaited(entry.Event):
 				s.done, ticks = s.done+1, 0
@@ -73,11 +73,9 @@ func (p *player) awaitReturns(ctx context.Context) error {
 
 // awaitLedger waits for the returns of the jobs that were published between two positions.
 func (p *player) awaitLedger(ctx context.Context, ledger record.Ledger, begin, end int) error {
-	position := -1
 	_, err := p.journal.Await(ctx, journal.Wait{
-		Patience: p.scenario.Patience,
-		Observe: func(entry record.Entry) bool {
-			position++
+		Only: record.LedgerKinds, Patience: p.scenario.Patience,
+		Observe: func(position int, entry record.Entry) bool {
 			if (position < begin || position > end) && (entry.Ack != nil || entry.Event != nil && entry.Event.IsPublish()) {
 				return false
 			}

@@ -2,8 +2,8 @@
 package journal
 
 import (
+	"cmp"
 	"context"
-	"io"
 	"sync"
 	"time"
 
@@ -16,18 +16,16 @@ const busyFactor = 8
 // Journal is safe for concurrent use.
 type Journal struct {
 	header record.Header
-	writer *record.Writer
 
 	mu      sync.Mutex
-	entries []record.Entry
+	writer  *record.Writer
 	daemons []string
 	grown   chan struct{}
-	err     error
 }
 
-// New starts a record, which is written to out entry by entry so that a crash loses none.
-func New(out io.Writer, header record.Header) (*Journal, error) {
-	writer, err := record.NewWriter(out, header)
+// New starts a record, which can be read for as long as its file can.
+func New(file record.File, header record.Header) (*Journal, error) {
+	writer, err := record.NewWriter(file, header)
 	return &Journal{header: header, writer: writer, grown: make(chan struct{})}, err
 }
 
@@ -37,12 +35,9 @@ func (j *Journal) Add(entries ...record.Entry) {
 	defer j.mu.Unlock()
 	for _, entry := range entries {
 		entry.At = j.now()
-		j.entries = append(j.entries, entry)
+		j.writer.Write(entry)
 		if entry.Start != nil {
 			j.daemons = append(j.daemons, entry.Start.Node)
-		}
-		if j.err == nil {
-			j.err = j.writer.Write(entry)
 		}
 	}
 	close(j.grown)
@@ -51,31 +46,33 @@ func (j *Journal) Add(entries ...record.Entry) {
 
 func (j *Journal) now() time.Duration { return time.Since(j.header.Started) }
 
-// Entries returns the entries so far. The caller must not change them.
-func (j *Journal) Entries() []record.Entry {
+// Entries returns the entries so far.
+func (j *Journal) Entries() record.Entries {
 	entries, _ := j.snapshot()
 	return entries
 }
 
-func (j *Journal) snapshot() ([]record.Entry, <-chan struct{}) {
+func (j *Journal) snapshot() (record.Entries, <-chan struct{}) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	return j.entries, j.grown
+	return j.writer.Entries(), j.grown
 }
 
 // Record returns the whole record, and the error if it could not all be written.
 func (j *Journal) Record() (*record.Record, error) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	return &record.Record{Header: j.header, Entries: j.entries}, j.err
+	return &record.Record{Header: j.header, Entries: j.writer.Entries()}, j.writer.Err()
 }
 
 // Wait describes what to wait for.
 type Wait struct {
 	// From is the position of the first entry to observe.
 	From int
+	// Only, if set, says which entries to observe.
+	Only record.Kinds
 	// Observe sees each entry in turn and reports whether it is progress.
-	Observe func(record.Entry) bool
+	Observe func(position int, entry record.Entry) bool
 	// Done is asked whenever every entry so far has been observed.
 	Done     func() bool
 	Patience time.Duration
@@ -89,10 +86,13 @@ func (j *Journal) Await(ctx context.Context, wait Wait) (quiet time.Duration, er
 	defer ticker.Stop()
 	for {
 		entries, grown := j.snapshot()
-		for ; next < len(entries); next++ {
-			if wait.Observe(entries[next]) {
+		for position, entry := range entries.From(next).Of(cmp.Or(wait.Only, record.Everything)) {
+			if wait.Observe(position, entry) {
 				progressed = j.now()
 			}
+		}
+		if next = max(next, entries.End()); entries.Err() != nil {
+			return 0, entries.Err()
 		}
 		if wait.Done() {
 			return 0, nil
@@ -113,9 +113,10 @@ func (j *Journal) Await(ctx context.Context, wait Wait) (quiet time.Duration, er
 // idleFor passes over the daemons that have ended, which have no samples.
 func (j *Journal) idleFor(span time.Duration) bool {
 	j.mu.Lock()
-	defer j.mu.Unlock()
-	for _, node := range j.daemons {
-		if activity := record.ActivityOf(j.entries, node, j.now()-span); activity.Samples > 0 && !activity.Idle() {
+	daemons, entries := j.daemons, j.writer.Entries()
+	j.mu.Unlock()
+	for _, node := range daemons {
+		if activity := record.ActivityOf(entries, node, j.now()-span); activity.Samples > 0 && !activity.Idle() {
 			return false
 		}
 	}

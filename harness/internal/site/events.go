@@ -67,7 +67,7 @@ func (s *Site) watches() bool {
 // CatchUp waits until the record has every event that was fired before now, by sending one after them.
 // A bus that takes none, or is stuck, is not waited for.
 func (s *Site) CatchUp(ctx context.Context) error {
-	from, awaited := len(s.plan.Journal.Entries()), map[string]bool{}
+	from, awaited := s.plan.Journal.Entries().End(), map[string]bool{}
 	for _, master := range s.DaemonsWith(scenario.Master) {
 		tag := fmt.Sprint(record.MarkerTag, s.markers.Add(1))
 		if s.watches() && s.Running(master) && master.Host.Mark(ctx, agent.Marker{SockDir: master.SockDir(), Tag: tag, Release: master.Release}) == nil {
@@ -76,7 +76,7 @@ func (s *Site) CatchUp(ctx context.Context) error {
 	}
 	_, err := s.plan.Journal.Await(ctx, journal.Wait{
 		From: from, Patience: markerPatience,
-		Observe: func(entry record.Entry) bool {
+		Observe: func(_ int, entry record.Entry) bool {
 			if entry.Event == nil || !awaited[entry.Event.Tag] {
 				return false
 			}

@@ -64,7 +64,7 @@ func (s *Site) awaitJoins(ctx context.Context, activity string, from int, awaite
 	}
 	quiet, err := s.plan.Journal.Await(ctx, journal.Wait{
 		From: from, Patience: s.joinPatience(),
-		Observe: func(entry record.Entry) bool {
+		Observe: func(_ int, entry record.Entry) bool {
 			before := len(awaited)
 			delete(awaited, joined(entry))
 			return len(awaited) < before

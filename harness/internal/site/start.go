@@ -59,7 +59,7 @@ func (s *Site) StartDaemon(ctx context.Context, d *Daemon) error {
 }
 
 func (s *Site) startAll(ctx context.Context, daemons []*Daemon) error {
-	from := len(s.plan.Journal.Entries())
+	from := s.plan.Journal.Entries().End()
 	for _, d := range daemons {
 		if err := s.start(ctx, d); err != nil {
 			return err

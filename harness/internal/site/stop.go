@@ -57,8 +57,8 @@ func (s *Site) Kill(ctx context.Context, d *Daemon) error {
 func (s *Site) awaitExit(ctx context.Context, d *Daemon) error {
 	exited := false
 	_, err := s.plan.Journal.Await(ctx, journal.Wait{
-		Patience: startPatience,
-		Observe: func(entry record.Entry) bool {
+		Only: record.Others, Patience: startPatience,
+		Observe: func(_ int, entry record.Entry) bool {
 			if entry.Start != nil && entry.Start.Node == d.Name || entry.Exit != nil && entry.Exit.Node == d.Name {
 				exited = entry.Exit != nil
 			}

@@ -105,7 +105,12 @@ var _ = Describe("Keeping a run", func() {
 		failing = must(Read("records/dead-minions-reported-up/3008.1.zeromq.fail.jsonl.gz"))
 	})
 	insert := func(r *record.Record, entry record.Entry) {
-		r.Entries = slices.Insert(r.Entries, len(r.Entries)-1, entry)
+		var entries record.Entries
+		for _, earlier := range r.Entries.Before(r.Entries.End() - 1).Of(record.Everything) {
+			entries.Add(earlier)
+		}
+		entries.Add(entry, r.Entries.Last())
+		r.Entries = entries
 	}
 	crash := record.Entry{Exit: &record.Exit{Node: "master", Code: 1, Log: "secret"}}
 

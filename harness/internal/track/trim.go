@@ -38,19 +38,19 @@ func Trim(s *scenario.Scenario, r *record.Record) (name string, content []byte, 
 	}
 	kept := &record.Record{Header: r.Header}
 	kept.Header.Target = "salt " + sighting.Version
-	for _, entry := range r.Entries {
+	// Periodic samples are most of a record, and only a stall or a spin is judged by them.
+	thin := &record.Record{Header: kept.Header}
+	for _, entry := range r.Entries.Of(record.Everything) {
 		if entry, err = scrub(entry); err != nil {
 			return "", nil, err
 		}
-		kept.Entries = append(kept.Entries, entry)
+		if kept.Entries.Add(entry); entry.Sample == nil || entry.Sample.Purpose != record.Periodic {
+			thin.Entries.Add(entry)
+		}
 	}
 	if !sameVerdicts(r, kept) {
 		return "", nil, errors.New("a verdict of this run rests on log text, a key or a local path")
 	}
-	// Periodic samples are most of a record, and only a stall or a spin is judged by them.
-	thin := &record.Record{Header: kept.Header, Entries: slices.DeleteFunc(slices.Clone(kept.Entries), func(e record.Entry) bool {
-		return e.Sample != nil && e.Sample.Purpose == record.Periodic
-	})}
 	if sameVerdicts(r, thin) {
 		kept = thin
 	}
@@ -90,11 +90,7 @@ func sameVerdicts(a, b *record.Record) bool {
 func compress(r *record.Record) ([]byte, error) {
 	var file bytes.Buffer
 	compressed, _ := gzip.NewWriterLevel(&file, gzip.BestCompression) // a valid level cannot fail
-	writer, err := record.NewWriter(compressed, r.Header)
-	for i := 0; err == nil && i < len(r.Entries); i++ {
-		err = writer.Write(r.Entries[i])
-	}
-	err = errors.Join(err, compressed.Close())
+	err := errors.Join(r.Save(compressed), compressed.Close())
 	return file.Bytes(), err
 }
 

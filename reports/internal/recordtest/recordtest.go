@@ -28,9 +28,10 @@ type Site struct {
 func (s Site) Record() *record.Record {
 	random := rand.New(rand.NewPCG(s.Seed, 1))
 	r := &record.Record{Header: record.Header{Transport: "zeromq", Started: time.Unix(1_800_000_000, 0)}}
+	var entries []record.Entry
 	add := func(second int, entry record.Entry) {
 		entry.At = time.Duration(second) * time.Second
-		r.Entries = append(r.Entries, entry)
+		entries = append(entries, entry)
 	}
 	add(0, record.Entry{Start: &record.Start{Node: "master"}})
 	var ids []string
@@ -67,7 +68,8 @@ func (s Site) Record() *record.Record {
 	}
 	add(s.Seconds, record.Entry{Step: &record.Step{Name: "work", End: true}})
 	add(s.Seconds, record.Entry{End: &record.End{}})
-	slices.SortStableFunc(r.Entries, func(a, b record.Entry) int { return cmp.Compare(a.At, b.At) })
+	slices.SortStableFunc(entries, func(a, b record.Entry) int { return cmp.Compare(a.At, b.At) })
+	r.Entries = record.InMemory(entries...)
 	return r
 }
 

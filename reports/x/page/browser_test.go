@@ -135,7 +135,7 @@ var _ = Describe("In Chromium, a report", Ordered, ContinueOnFailure, func() {
 		const hostile = markup + "\x1b[2J\u202e\xff"
 		r := leaking.Record()
 		r.Header.Transport, r.Header.Params = hostile, map[string]string{hostile: hostile}
-		for _, entry := range r.Entries {
+		for _, entry := range r.Entries.Of(record.Everything) {
 			switch {
 			case entry.Start != nil:
 				entry.Start.Node = hostile
@@ -149,8 +149,8 @@ var _ = Describe("In Chromium, a report", Ordered, ContinueOnFailure, func() {
 				entry.Event.Function, entry.Event.Expected = hostile, []string{hostile}
 			}
 		}
-		last := r.Entries[len(r.Entries)-1].At
-		r.Entries = append(r.Entries, record.Entry{At: last, Fault: &record.Fault{Kind: hostile}}, record.Entry{At: last, Exit: &record.Exit{Node: hostile}},
+		last := r.Entries.Last().At
+		r.Entries.Add(record.Entry{At: last, Fault: &record.Fault{Kind: hostile}}, record.Entry{At: last, Exit: &record.Exit{Node: hostile}},
 			record.Entry{At: last, Stall: &record.Stall{Stacks: map[string]string{hostile: hostile}}})
 		load := leaking.Load(hostile)
 		load.LeftOut, load.Deployment = []string{hostile}, hostile

@@ -19,13 +19,15 @@ type Activity struct {
 }
 
 // ActivityOf sums up a node's samples from a time on.
-func ActivityOf(entries []Entry, node string, since time.Duration) Activity {
+func ActivityOf(entries Entries, node string, since time.Duration) Activity {
 	var activity Activity
 	var newest, later *Sample
 	runnable := 0
-	for i := len(entries) - 1; i >= 0 && entries[i].At >= since; i-- {
-		sample := entries[i].Sample
-		if sample == nil || sample.Node != node {
+	for _, entry := range entries.Backward(Samples) {
+		sample := entry.Sample
+		if entry.At < since {
+			break
+		} else if sample.Node != node {
 			continue
 		}
 		if newest == nil {

@@ -2,11 +2,23 @@ package record
 
 import (
 	"cmp"
+	"iter"
+	"math/bits"
 	"slices"
 )
 
 // Delivery names one minion's return for one job, on the bus of one master.
 type Delivery struct{ JID, Minion, Master string }
+
+// Arrivals is how often a return was seen.
+type Arrivals int
+
+// The values of Arrivals.
+const (
+	Never Arrivals = iota
+	Once
+	Repeatedly
+)
 
 // Ledger matches the returns that are due against those seen on the event buses. A return is due once its job is
 // published or, in a flood, once the master has acknowledged it. Behind a syndic it is due on each master above
@@ -14,28 +26,45 @@ type Delivery struct{ JID, Minion, Master string }
 type Ledger struct {
 	// Strict makes returns due even while there is an excuse.
 	Strict bool
-	// Due lists the returns that fell due, in order. Some may have been excused since.
-	Due []Delivery
-	// Seen counts each return's events.
-	Seen map[Delivery]int
 
-	// awaited holds each due return, and whether it is still to come.
-	awaited     map[Delivery]bool
-	outstanding int
-	first       string
-	above       map[string][]string
+	// accounts has a job's account with each master, and open those that are still owed something.
+	accounts         map[string][]*account
+	open             map[*account]struct{}
+	due, outstanding int
+	// Minions are numbered as they turn up, so that a return takes a few bits.
+	numbers map[string]int
+	ids     []string
+
+	first string
+	above map[string][]string
 	// silent holds the syndics, which a master takes for minions, and the minions that have been stopped.
-	silent    map[string]bool
-	published map[string][]*Event
-	excuses   int
-	excused   map[string]bool
+	silent  map[string]bool
+	excuses int
+	excused map[string]bool
+}
+
+// LedgerKinds are the entries that a Ledger needs.
+const LedgerKinds = Events | Acks | Readies | Others
+
+// account is one job on one master's bus.
+type account struct {
+	jid, master string
+	published   bool
+	outstanding int
+	rows        []row // in order
+}
+
+// row has a bit for each of the 64 minions from number first.
+type row struct {
+	first                               int
+	named, due, awaited, seen, repeated uint64
 }
 
 // Add takes the next entry into account.
 func (l *Ledger) Add(entry Entry) {
-	if l.Seen == nil {
-		l.Seen, l.awaited, l.above = map[Delivery]int{}, map[Delivery]bool{}, map[string][]string{}
-		l.silent, l.published, l.excused = map[string]bool{}, map[string][]*Event{}, map[string]bool{}
+	if l.accounts == nil {
+		l.accounts, l.open, l.numbers = map[string][]*account{}, map[*account]struct{}{}, map[string]int{}
+		l.above, l.silent, l.excused = map[string][]string{}, map[string]bool{}, map[string]bool{}
 	}
 	switch event := entry.Event; {
 	case entry.Start != nil:
@@ -48,20 +77,51 @@ func (l *Ledger) Add(entry Entry) {
 	case entry.Excuse != nil && !l.Strict:
 		l.excuse(entry.Excuse)
 	case entry.Ack != nil:
-		l.expect(Delivery{entry.Ack.JID, entry.Ack.Minion, l.first})
+		l.expect(l.account(entry.Ack.JID, ""), entry.Ack.Minion)
 	case event != nil && event.IsPublish():
 		l.publish(event)
 	case event != nil && event.IsReturn():
-		delivery := Delivery{event.JID, event.Minion, l.masterOf(event)}
-		l.Seen[delivery]++
-		if l.awaited[delivery] {
-			l.awaited[delivery] = false
-			l.outstanding--
-		}
+		l.receive(l.account(event.JID, event.Node), event.Minion)
 	}
 }
 
-func (l *Ledger) masterOf(event *Event) string { return cmp.Or(event.Node, l.first) }
+func (l *Ledger) account(jid, node string) *account {
+	master := cmp.Or(node, l.first)
+	for _, a := range l.accounts[jid] {
+		if a.master == master {
+			return a
+		}
+	}
+	a := &account{jid: jid, master: master}
+	l.accounts[jid] = append(l.accounts[jid], a)
+	return a
+}
+
+// place finds a minion's bit in an account. The row is valid until the next call.
+func (l *Ledger) place(a *account, minion string) (*row, uint64) {
+	number, known := l.numbers[minion]
+	if !known {
+		number = len(l.ids)
+		l.numbers[minion], l.ids = number, append(l.ids, minion)
+	}
+	first := number - number%64
+	i, found := slices.BinarySearchFunc(a.rows, first, func(r row, first int) int { return r.first - first })
+	if !found {
+		a.rows = slices.Insert(a.rows, i, row{first: first})
+	}
+	return &a.rows[i], 1 << (number % 64)
+}
+
+// members goes through the minions whose bits are set in one column of a row.
+func (l *Ledger) members(r row, column uint64) iter.Seq2[string, uint64] {
+	return func(yield func(string, uint64) bool) {
+		for ; column != 0; column &= column - 1 {
+			if i := bits.TrailingZeros64(column); !yield(l.ids[r.first+i], 1<<i) {
+				return
+			}
+		}
+	}
+}
 
 // excuse also covers the jobs that are under way when it begins.
 func (l *Ledger) excuse(excuse *Excuse) {
@@ -70,11 +130,13 @@ func (l *Ledger) excuse(excuse *Excuse) {
 		return
 	}
 	l.excuses++
-	for delivery, awaited := range l.awaited {
-		if awaited {
-			l.excused[delivery.JID], l.awaited[delivery] = true, false
+	for a := range l.open {
+		l.excused[a.jid], a.outstanding = true, 0
+		for i := range a.rows {
+			a.rows[i].awaited = 0
 		}
 	}
+	clear(l.open)
 	l.outstanding = 0
 }
 
@@ -84,38 +146,84 @@ func (l *Ledger) publish(job *Event) {
 		l.excused[job.JID] = true
 		return
 	}
-	expectOn := func(on, from *Event) {
-		for _, minion := range from.Expected {
+	own := l.account(job.JID, job.Node)
+	own.published = true
+	for _, minion := range job.Expected {
+		r, bit := l.place(own, minion)
+		r.named |= bit
+	}
+	for _, other := range l.accounts[job.JID] {
+		switch {
+		case !other.published:
+		case other == own, slices.Contains(l.above[own.master], other.master):
+			l.expectNamed(other, own)
+		case slices.Contains(l.above[other.master], own.master):
+			l.expectNamed(own, other)
+		}
+	}
+}
+
+func (l *Ledger) expectNamed(on, by *account) {
+	for _, r := range by.rows {
+		for minion := range l.members(r, r.named) {
 			if !l.silent[minion] {
-				l.expect(Delivery{job.JID, minion, l.masterOf(on)})
+				l.expect(on, minion)
 			}
 		}
 	}
-	expectOn(job, job)
-	for _, other := range l.published[job.JID] {
-		if slices.Contains(l.above[l.masterOf(job)], l.masterOf(other)) {
-			expectOn(other, job)
-		} else if slices.Contains(l.above[l.masterOf(other)], l.masterOf(job)) {
-			expectOn(job, other)
-		}
-	}
-	l.published[job.JID] = append(l.published[job.JID], job)
 }
 
-func (l *Ledger) expect(delivery Delivery) {
-	if _, known := l.awaited[delivery]; known {
+func (l *Ledger) expect(a *account, minion string) {
+	r, bit := l.place(a, minion)
+	if r.due&bit != 0 {
 		return
 	}
-	l.Due = append(l.Due, delivery)
-	if l.awaited[delivery] = l.Seen[delivery] == 0; l.awaited[delivery] {
-		l.outstanding++
+	r.due |= bit
+	if l.due++; r.seen&bit == 0 {
+		r.awaited |= bit
+		a.outstanding, l.outstanding, l.open[a] = a.outstanding+1, l.outstanding+1, struct{}{}
 	}
 }
 
-// Owed lists the due returns that have not been excused.
-func (l *Ledger) Owed() []Delivery {
-	return slices.DeleteFunc(slices.Clone(l.Due), func(d Delivery) bool { return l.excused[d.JID] })
+func (l *Ledger) receive(a *account, minion string) {
+	r, bit := l.place(a, minion)
+	r.repeated |= r.seen & bit
+	if r.seen |= bit; r.awaited&bit == 0 {
+		return
+	}
+	r.awaited &^= bit
+	if a.outstanding, l.outstanding = a.outstanding-1, l.outstanding-1; a.outstanding == 0 {
+		delete(l.open, a)
+	}
 }
+
+// Owed goes through the due returns that have not been excused, in no order.
+func (l *Ledger) Owed() iter.Seq2[Delivery, Arrivals] {
+	return func(yield func(Delivery, Arrivals) bool) {
+		for jid, accounts := range l.accounts {
+			for _, a := range accounts {
+				if !l.excused[jid] && !l.yieldDue(a, yield) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func (l *Ledger) yieldDue(a *account, yield func(Delivery, Arrivals) bool) bool {
+	for _, r := range a.rows {
+		for minion, bit := range l.members(r, r.due) {
+			arrivals := Arrivals(bits.OnesCount64(r.seen&bit) + bits.OnesCount64(r.repeated&bit))
+			if !yield(Delivery{a.jid, minion, a.master}, arrivals) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// Due is the number of returns that have fallen due. Some may have been excused since.
+func (l *Ledger) Due() int { return l.due }
 
 // Outstanding is the number of due returns not seen yet.
 func (l *Ledger) Outstanding() int { return l.outstanding }

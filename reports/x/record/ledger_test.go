@@ -1,6 +1,9 @@
 package record_test
 
 import (
+	"fmt"
+	"maps"
+	"slices"
 	"testing"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -24,6 +27,9 @@ var _ = Describe("A ledger", func() {
 	owed := func(jid, minion, master string) record.Delivery {
 		return record.Delivery{JID: jid, Minion: minion, Master: master}
 	}
+	owedIn := func(ledger *record.Ledger) []record.Delivery {
+		return slices.Collect(maps.Keys(maps.Collect(ledger.Owed())))
+	}
 	begin, end := record.Entry{Excuse: &record.Excuse{}}, record.Entry{Excuse: &record.Excuse{End: true}}
 	keep := func(ledger record.Ledger, entries ...record.Entry) *record.Ledger {
 		for _, start := range []record.Start{{Node: "top"}, {Node: "low", Above: []string{"top"}}, {Node: "relay", Role: "syndic"}} {
@@ -38,7 +44,7 @@ var _ = Describe("A ledger", func() {
 	DescribeTable("expects a return on each level above a syndic, and none of the syndic",
 		func(entries ...record.Entry) {
 			ledger := keep(record.Ledger{}, append(entries, returned("low", "1", "a"))...)
-			Expect(ledger.Owed()).To(ConsistOf(owed("1", "a", "low"), owed("1", "a", "top")))
+			Expect(owedIn(ledger)).To(ConsistOf(owed("1", "a", "low"), owed("1", "a", "top")))
 			Expect(ledger.Outstanding()).To(Equal(1))
 		},
 		Entry("with the upper job recorded first", published("", "1", "relay"), published("low", "1", "a")),
@@ -46,7 +52,7 @@ var _ = Describe("A ledger", func() {
 	)
 
 	It("does not expect a lower master's own job above it", func() {
-		Expect(keep(record.Ledger{}, published("low", "1", "a")).Owed()).To(ConsistOf(owed("1", "a", "low")))
+		Expect(owedIn(keep(record.Ledger{}, published("low", "1", "a")))).To(ConsistOf(owed("1", "a", "low")))
 	})
 
 	It("excuses the jobs under way and those published until the last excuse ends, unless it is strict", func() {
@@ -55,7 +61,7 @@ var _ = Describe("A ledger", func() {
 			begin, begin, end, published("", "during", "a"), end, published("", "after", "a"),
 		}
 		lenient := keep(record.Ledger{}, entries...)
-		Expect(lenient.Owed()).To(ConsistOf(owed("over", "a", "top"), owed("after", "a", "top")))
+		Expect(owedIn(lenient)).To(ConsistOf(owed("over", "a", "top"), owed("after", "a", "top")))
 		Expect(lenient.Outstanding()).To(Equal(1))
 		Expect(keep(record.Ledger{Strict: true}, entries...).Outstanding()).To(Equal(3))
 	})
@@ -64,6 +70,24 @@ var _ = Describe("A ledger", func() {
 		ledger := keep(record.Ledger{},
 			record.Entry{Exit: &record.Exit{Node: "a", Asked: true}}, published("", "1", "a"),
 			record.Entry{Ready: &record.Ready{Node: "a", Minion: "a"}}, published("", "2", "a"))
-		Expect(ledger.Owed()).To(ConsistOf(owed("2", "a", "top")))
+		Expect(owedIn(ledger)).To(ConsistOf(owed("2", "a", "top")))
+	})
+
+	It("tells a lost and a doubled return from hundreds of others, in whatever order they come", func() {
+		var ids []string
+		var entries []record.Entry
+		want := map[record.Delivery]record.Arrivals{}
+		for i := range 200 {
+			ids = append(ids, fmt.Sprint("m", i))
+			if want[owed("1", ids[i], "top")] = record.Once; i != 64 {
+				entries = append(entries, returned("", "1", ids[i]))
+			}
+		}
+		want[owed("1", "m64", "top")], want[owed("1", "m63", "top")] = record.Never, record.Repeatedly
+		slices.Reverse(entries)
+		entries = slices.Insert(entries, 50, published("", "1", ids...), returned("", "1", "m63"), returned("", "1", "unasked"))
+		ledger := keep(record.Ledger{}, entries...)
+		Expect(maps.Collect(ledger.Owed())).To(Equal(want))
+		Expect([]int{ledger.Due(), ledger.Outstanding()}).To(Equal([]int{200, 1}))
 	})
 })

@@ -16,7 +16,7 @@ const Format = 1
 // Record is a whole run.
 type Record struct {
 	Header  Header
-	Entries []Entry
+	Entries Entries
 }
 
 // Header says what was run, in enough detail to judge it again.

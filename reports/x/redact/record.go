@@ -12,7 +12,7 @@ import (
 
 // Learn takes in the pillar that the commands of a record were given as answers.
 func (s *Secrets) Learn(r *record.Record) {
-	for _, entry := range r.Entries {
+	for _, entry := range r.Entries.Of(record.Operations | record.Readies | record.Others) {
 		switch op := entry.Operation; {
 		case entry.Start != nil:
 			s.AddPublic(entry.Start.Node)

@@ -77,11 +77,11 @@ var _ = Describe("Secrets", func() {
 
 	It("include what a command fetched as pillar, and not its complaints", func() {
 		var secrets redact.Secrets
-		secrets.Learn(&record.Record{Entries: []record.Entry{
-			{Operation: &record.Operation{Command: "salt * pillar.items", Result: json.RawMessage(
+		secrets.Learn(&record.Record{Entries: record.InMemory(
+			record.Entry{Operation: &record.Operation{Command: "salt * pillar.items", Result: json.RawMessage(
 				`{"a": {"k": ["open sesame"], "_errors": ["Rendering failed"]}, "b": "Minion did not return. [No response]"}`)}},
-			{Operation: &record.Operation{Command: "salt * test.echo", Result: json.RawMessage(`{"a": "hello world"}`)}},
-		}})
+			record.Entry{Operation: &record.Operation{Command: "salt * test.echo", Result: json.RawMessage(`{"a": "hello world"}`)}},
+		)})
 		const kept = " hello world; Rendering failed; Minion did not return. [No response]"
 		Expect(secrets.Text("open sesame" + kept)).To(Equal("[pillar 1]" + kept))
 	})

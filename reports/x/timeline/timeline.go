@@ -132,14 +132,11 @@ const parts = 5
 func Of(r *record.Record, clean func(string) string) *Play {
 	p := &Play{
 		Transport: r.Header.Transport, Params: map[string]string{}, Seed: r.Header.Seed, Started: r.Header.Started,
-		CutShort: !slices.ContainsFunc(r.Entries, func(e record.Entry) bool { return e.End != nil }),
+		CutShort: true, End: r.Entries.Last().At.Seconds(),
 	}
 	for key, value := range r.Header.Params {
 		// The name of a parameter may be what marks its value as a secret.
 		p.Params[key] = strings.TrimPrefix(clean(key+"="+value), key+"=")
-	}
-	if len(r.Entries) > 0 {
-		p.End = r.Entries[len(r.Entries)-1].At.Seconds()
 	}
 	p.readCourse(r.Entries, clean)
 	p.readTraffic(r.Entries)
@@ -159,11 +156,13 @@ func (p *Play) TitleIn(outcome result.Scenario) string {
 	return p.Transport
 }
 
-func (p *Play) readCourse(entries []record.Entry, clean func(string) string) {
+func (p *Play) readCourse(entries record.Entries, clean func(string) string) {
 	p.stopping = p.End
-	for _, entry := range entries {
+	for _, entry := range entries.Of(record.Steps | record.Operations | record.Probes | record.Others) {
 		now := entry.At.Seconds()
 		switch {
+		case entry.End != nil:
+			p.CutShort = false
 		case entry.Start != nil && !slices.Contains(p.daemons, entry.Start.Node):
 			p.daemons = append(p.daemons, entry.Start.Node)
 		case entry.Sample != nil && entry.Sample.Purpose == record.Idle:

@@ -26,10 +26,10 @@ func seriesOf(play *timeline.Play, topic timeline.Topic) []series.Series {
 
 var _ = Describe("A timeline", func() {
 	It("turns CPU time into a share of a core, with that of children too short-lived to be sampled", func() {
-		r := &record.Record{Entries: []record.Entry{{Start: &record.Start{Node: "master"}}}}
+		r := &record.Record{Entries: record.InMemory(record.Entry{Start: &record.Start{Node: "master"}})}
 		for second := range time.Duration(3) {
 			at := 2 * second * time.Second
-			r.Entries = append(r.Entries, record.Entry{At: at, Sample: &record.Sample{
+			r.Entries.Add(record.Entry{At: at, Sample: &record.Sample{
 				Node: "master", Clock: at, CPU: at, Processes: []record.Process{{PID: 7, Command: "salt-master -c etc Maintenance", CPU: at / 4}},
 			}})
 		}
@@ -41,7 +41,7 @@ var _ = Describe("A timeline", func() {
 
 	It("keeps a spike of one second in an hour", func() {
 		r := recordtest.Site{Seconds: 3600}.Record()
-		r.Entries[1234].Sample.Processes[0].PSS = 9 << 30
+		r.Entries.Before(1235).Last().Sample.Processes[0].PSS = 9 << 30
 		memory := seriesOf(timeline.Of(r, recordtest.AsIs), timeline.Memory)[0]
 		Expect(len(memory.Points)).To(BeNumerically("<", 400))
 		Expect(series.Peak(memory.All())).To(BeEquivalentTo(9 << 30))
@@ -50,15 +50,25 @@ var _ = Describe("A timeline", func() {
 	It("gives percentiles that were measured", func() {
 		r := &record.Record{}
 		for i := range time.Duration(200) {
-			r.Entries = append(r.Entries, record.Entry{Operation: &record.Operation{Step: "ping", Took: (200 - i) * time.Second}})
+			r.Entries.Add(record.Entry{Operation: &record.Operation{Step: "ping", Took: (200 - i) * time.Second}})
 		}
 		Expect(timeline.Of(r, recordtest.AsIs).Latencies).To(Equal([]timeline.Latency{{Name: "step ping", Count: 200, P50: 100, P95: 190, P99: 198, Max: 200}}))
+	})
+
+	It("gives the count and the longest of very many times exactly, and their percentiles closely", func() {
+		r := &record.Record{}
+		for i := range time.Duration(300_000) {
+			r.Entries.Add(record.Entry{Operation: &record.Operation{Step: "ping", Took: (i%1000 + 1) * time.Second}})
+		}
+		Expect(timeline.Of(r, recordtest.AsIs).Latencies).To(ConsistOf(And(
+			HaveField("Count", 300_000), HaveField("Max", 1000.0),
+			HaveField("P50", BeNumerically("~", 500, 10)), HaveField("P99", BeNumerically("~", 990, 2)))))
 	})
 
 	It("names the minions whose returns never came, but not in a record that stops before they could", func() {
 		r := recordtest.Site{Seconds: 5, Minions: 9, Jobs: 1, Deaf: 4}.Record()
 		Expect(timeline.Of(r, recordtest.AsIs).Missing).To(ConsistOf(And(HaveField("Minions", "sim-00004, sim-00008"), HaveField("Due", 9))))
-		r.Entries = r.Entries[:len(r.Entries)-2]
+		r.Entries = r.Entries.Before(r.Entries.End() - 2)
 		play := timeline.Of(r, recordtest.AsIs)
 		Expect(play.Missing).To(BeEmpty())
 		Expect(play.Steps).To(Equal([]timeline.Span{{Name: "work", From: 1, To: 5, Open: true}}))

@@ -59,20 +59,21 @@ func (c *counter) add(now, tick float64, n int) {
 	c.Points[len(c.Points)-1] = series.Point{At: now, Value: c.total}
 }
 
-func (p *Play) readTraffic(entries []record.Entry) {
+func (p *Play) readTraffic(entries record.Entries) {
 	var returns, due, acks, jobs, others, ready counter
 	var ledger record.Ledger
-	published, took := map[string]job{}, map[string][]float64{}
+	published, took := map[string]job{}, map[string]*series.Draw{}
 	var names []string
 	timed := func(name string, seconds float64) {
-		if took[name] = append(took[name], seconds); len(took[name]) == 1 {
-			names = append(names, name)
+		if took[name] == nil {
+			took[name], names = &series.Draw{}, append(names, name)
 		}
+		took[name].Add(seconds)
 	}
 	tick := 2 * p.End / mostPoints
-	for _, entry := range entries {
+	for _, entry := range entries.Of(record.LedgerKinds | record.Operations) {
 		now := entry.At.Seconds()
-		before := len(ledger.Due)
+		before := ledger.Due()
 		// What is published after the last step has no time to be answered.
 		if now <= p.work.To || entry.Event == nil || !entry.Event.IsPublish() {
 			ledger.Add(entry)
@@ -88,7 +89,7 @@ func (p *Play) readTraffic(entries []record.Entry) {
 		case event == nil, event.Node != "", event.IsMarker():
 		case event.IsPublish():
 			jobs.add(now, tick, 1)
-			due.add(now, tick, len(ledger.Due)-before)
+			due.add(now, tick, ledger.Due()-before)
 			published[event.JID] = job{event.Function, now}
 		case event.IsReturn():
 			returns.add(now, tick, 1)
@@ -116,9 +117,9 @@ func (p *Play) readTraffic(entries []record.Entry) {
 	p.Totals = panel(p.Totals, traffic, series.Peak)
 
 	for _, name := range names[:min(len(names), mostLatencies)] {
-		values := took[name]
+		values := took[name].Values()
 		at := func(percent float64) float64 { return series.Percentile(values, percent) }
-		p.Latencies = append(p.Latencies, Latency{name, len(values), at(50), at(95), at(99), at(100)})
+		p.Latencies = append(p.Latencies, Latency{name, took[name].Count, at(50), at(95), at(99), took[name].Largest})
 		p.measure(name+", p50", series.Seconds, values, series.Median)
 	}
 	if !p.CutShort {
@@ -128,8 +129,8 @@ func (p *Play) readTraffic(entries []record.Entry) {
 
 func (p *Play) findMissing(ledger *record.Ledger, published map[string]job) {
 	lost, due := map[string][]string{}, map[string]int{}
-	for _, delivery := range ledger.Owed() {
-		if due[delivery.JID]++; ledger.Seen[delivery] == 0 {
+	for delivery, arrivals := range ledger.Owed() {
+		if due[delivery.JID]++; arrivals == record.Never {
 			lost[delivery.JID] = append(lost[delivery.JID], delivery.Minion)
 		}
 	}

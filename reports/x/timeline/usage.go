@@ -60,12 +60,12 @@ type nodeUsage struct {
 	previous                               *record.Sample
 }
 
-func (p *Play) readUsage(entries []record.Entry, clean func(string) string) {
+func (p *Play) readUsage(entries record.Entries, clean func(string) string) {
 	var nodes []*nodeUsage
 	byName := map[string]*nodeUsage{}
-	for _, entry := range entries {
+	for _, entry := range entries.Of(record.Samples) {
 		// Glances at an idle site hold neither memory nor descriptors.
-		if sample := entry.Sample; sample != nil && sample.Purpose != record.Idle && len(sample.Processes) > 0 && entry.At.Seconds() <= p.stopping {
+		if sample := entry.Sample; sample.Purpose != record.Idle && len(sample.Processes) > 0 && entry.At.Seconds() <= p.stopping {
 			if byName[sample.Node] == nil {
 				byName[sample.Node] = &nodeUsage{usage: usage{node: sample.Node}, kinds: map[string]*series.Series{}, byPID: map[int]*usage{}}
 				nodes = append(nodes, byName[sample.Node])

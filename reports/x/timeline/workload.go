@@ -108,9 +108,9 @@ func (p *Play) addGenerator(timeline []result.LoadPoint) {
 }
 
 // underLoad is the stretch in which a load step's operations ran, or else the steps' whole time.
-func (p *Play) underLoad(entries []record.Entry) Span {
+func (p *Play) underLoad(entries record.Entries) Span {
 	var span Span
-	for _, entry := range entries {
+	for _, entry := range entries.Of(record.Others) {
 		if entry.Load != nil && entry.Load.Interval != nil && !entry.Load.Interval.SigningIn {
 			span = Span{From: cmp.Or(span.From, (entry.At - entry.Load.Interval.Length).Seconds()), To: entry.At.Seconds()}
 		}
@@ -159,10 +159,13 @@ func rateOf(timeline []result.LoadPoint, name string) series.Series {
 }
 
 // addStages shows sign-in and each stage as steps of their own.
-func (p *Play) addStages(entries []record.Entry) {
+func (p *Play) addStages(entries record.Entries) {
 	var spans []Span
-	staged := slices.ContainsFunc(entries, func(e record.Entry) bool { return e.Load != nil && e.Load.Interval != nil && e.Load.Interval.Stage > 1 })
-	for _, entry := range entries {
+	staged := false
+	for _, entry := range entries.Of(record.Others) {
+		staged = staged || entry.Load != nil && entry.Load.Interval != nil && entry.Load.Interval.Stage > 1
+	}
+	for _, entry := range entries.Of(record.Others) {
 		if entry.Load == nil || entry.Load.Interval == nil {
 			continue
 		}
