@@ -16,14 +16,18 @@ const (
 	lookInterval = 100 * time.Millisecond
 	settledLooks = 4
 	mostLooks    = 50
-	// kindsEvery spaces out the costly count of descriptors by kind.
-	kindsEvery = 10
+	// The costly count of descriptors by kind comes every kindsEvery seconds, or slower to keep to kindsPerSecond.
+	kindsEvery     = 10
+	kindsPerSecond = 500
+	// No check reads a fleet's own samples, so after the first few they come every fleetEvery seconds.
+	firstFleetSamples = 30
+	fleetEvery        = 5
 )
 
 func (a *Agent) sampleEverySecond() {
 	ticker := time.NewTicker(time.Second)
 	defer ticker.Stop()
-	for n := 1; ; n++ {
+	for n, kindsDue := 1, kindsEvery; ; n++ {
 		select {
 		case <-a.ctx.Done():
 			return
@@ -33,17 +37,27 @@ func (a *Agent) sampleEverySecond() {
 			continue
 		}
 		detail := probe.Usage
-		if n%kindsEvery == 0 {
+		if n >= kindsDue {
 			detail = probe.Kinds
 		}
 		samples := a.sampleDaemons(detail)
-		if shard := a.runningShard(); shard != nil {
+		if detail == probe.Kinds {
+			kindsDue = n + max(kindsEvery, descriptorsIn(samples)/kindsPerSecond)
+		}
+		if shard := a.runningShard(); shard != nil && (n <= firstFleetSamples || n%fleetEvery == 0) {
 			samples = append(samples, a.stamp(shard.node, probe.Of([]int{os.Getpid()}, probe.Usage)))
 		}
 		for _, sample := range samples {
 			a.report(record.Entry{Sample: &sample})
 		}
 	}
+}
+
+func descriptorsIn(samples []record.Sample) (total int) {
+	for _, sample := range samples {
+		total += sample.Descriptors()
+	}
+	return total
 }
 
 // Glance samples the activity of every daemon here.

@@ -88,11 +88,18 @@ func measure(pid int, detail Detail) (p record.Process, reaped time.Duration, er
 	}
 	if detail >= Usage {
 		p.PSS, p.Anonymous = memory(pid)
-		if n, err := handle.NumFDs(); err == nil {
-			p.Descriptors = int(n)
-		}
+		p.Descriptors = descriptors(handle)
 	}
 	return p, s.reaped, nil
+}
+
+// descriptors avoids listing them where it can: from Linux 6.2 on, their folder's size is their number.
+func descriptors(handle *process.Process) int {
+	if folder, err := os.Stat(procDir(int(handle.Pid)) + "/fd"); err == nil && folder.Size() > 0 {
+		return int(folder.Size())
+	}
+	n, _ := handle.NumFDs() // A process that has just ended has none.
+	return int(n)
 }
 
 // memory reads smaps_rollup itself, since gopsutil leaves out the anonymous part.

@@ -34,8 +34,10 @@ const (
 	proxiedShardSize = 375
 	pollPatience     = 5 * time.Second
 	// pollPause gathers entries into batches, since a call per event would cost more than the event.
-	pollPause  = 20 * time.Millisecond
-	logTimeout = 30 * time.Second
+	pollPause = 20 * time.Millisecond
+	// pollsPerSecond lengthens the pause on a site of many hosts.
+	pollsPerSecond = 400
+	logTimeout     = 30 * time.Second
 )
 
 // ErrDoesNotFit is wrapped when the machine's limits are too low for the fleet.
@@ -217,7 +219,8 @@ func (s *Site) Launch(ctx context.Context) (err error) {
 		}
 	}
 	ctx, s.stopPolls = context.WithCancel(context.WithoutCancel(ctx))
-	s.observe = func(host *Host) { s.polls.Go(func() { s.poll(ctx, host) }) }
+	pause := max(pollPause, time.Duration(len(s.hosts))*time.Second/pollsPerSecond)
+	s.observe = func(host *Host) { s.polls.Go(func() { s.poll(ctx, host, pause) }) }
 	for _, host := range s.hosts {
 		s.observe(host)
 	}
@@ -234,7 +237,7 @@ func (s *Site) launch(ctx context.Context, host *Host) (err error) {
 	return host.Write(ctx, target.GoLinks(host.Info)...)
 }
 
-func (s *Site) poll(ctx context.Context, host *Host) {
+func (s *Site) poll(ctx context.Context, host *Host, pause time.Duration) {
 	for {
 		entries, err := host.Poll(ctx, pollPatience)
 		if ctx.Err() != nil {
@@ -253,7 +256,7 @@ func (s *Site) poll(ctx context.Context, host *Host) {
 		if err != nil {
 			return
 		}
-		time.Sleep(pollPause)
+		time.Sleep(pause)
 	}
 }
 

@@ -87,7 +87,7 @@ func (v *visit) signIn() error {
 	authenticate := func() error { return v.client.TrySignIn(v.ctx) }
 	fetchPillar := func() error { return v.refreshPillar(v.ctx) }
 	if v.fleet.config.Profile.Startup == nil {
-		return v.persist(func() error {
+		return v.persistInTurn(func() error {
 			if err := authenticate(); err != nil {
 				return err
 			}
@@ -98,7 +98,7 @@ func (v *visit) signIn() error {
 		if err := v.load(); err != nil {
 			return err
 		}
-		if err := v.persist(stage); err != nil {
+		if err := v.persistInTurn(stage); err != nil {
 			return err
 		}
 	}
@@ -110,7 +110,8 @@ func (v *visit) load() error {
 	return sleep(v.ctx, time.Duration(v.fleet.config.Profile.Startup.At(v.draw()))/3)
 }
 
-// announce makes the requests with which a real minion ends its start.
+// announce makes the requests with which a real minion ends its start. They take no turn, or no minion would be
+// ready until the whole shard had signed in.
 func (v *visit) announce() {
 	stages := []func() error{func() error {
 		return v.client.FireEvent(v.ctx, "minion_start", "Minion "+v.id+" started at "+time.Now().Format(time.ANSIC))
@@ -136,10 +137,15 @@ func (v *visit) announce() {
 	}
 }
 
-// persist repeats one stage of joining until it works. A minion that waits lets others join meanwhile.
+// persistInTurn lets others join while the minion waits to try again.
+func (v *visit) persistInTurn(stage func() error) error {
+	return v.persist(func() error { return v.inTurn(stage) })
+}
+
+// persist repeats one stage of joining until it works.
 func (v *visit) persist(stage func() error) error {
 	for wait := firstRetry; ; wait = min(2*wait, lastRetry) {
-		err := v.inTurn(stage)
+		err := stage()
 		if err == nil || v.ctx.Err() != nil || errors.Is(err, protocol.ErrRejected) {
 			return err
 		}
