@@ -11,7 +11,7 @@ sim: build
 	bin/saltsim run @core --out out $(SIM_FLAGS)
 
 dist:
-	packaging/dist
+	ci/dist
 
 test:
 	$(GO_TEST) ./...
