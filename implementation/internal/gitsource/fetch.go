@@ -61,7 +61,8 @@ func (m *mirror) fetch(ctx context.Context, previous *index) (*index, error) {
 	if err != nil {
 		return nil, err
 	}
-	session, err := connect(ctx, func() (transport.UploadPackSession, error) { return client.NewUploadPackSession(m.endpoint, auth) })
+	endpoint := *m.endpoint // The session writes to it where it was redirected.
+	session, err := connect(ctx, func() (transport.UploadPackSession, error) { return client.NewUploadPackSession(&endpoint, auth) })
 	if err != nil {
 		return nil, err
 	}

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"sync/atomic"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -116,6 +117,26 @@ var _ = Describe("Git", func() {
 		Entry("over HTTPS, with a password", overHTTPS),
 		Entry("over git's own protocol", overGit),
 	)
+
+	It("starts each fetch at the configured address, wherever the last was redirected", func() {
+		var place atomic.Value
+		place.Store("/first")
+		files := backend()
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+			if rest, moved := strings.CutPrefix(request.URL.RequestURI(), "/moving"); moved {
+				http.Redirect(w, request, place.Load().(string)+rest, http.StatusFound)
+			} else {
+				http.StripPrefix(place.Load().(string), files).ServeHTTP(w, request)
+			}
+		}))
+		defer server.Close()
+		r := start("fileserver_backend: [gitfs]\ngitfs_remotes: ['" + server.URL + "/moving/.git']")
+		fetcher := must(site.Open(r.cfg))
+		defer fetcher.Close()
+		Expect(fetcher.UpdateFiles(r.ctx)).To(Succeed())
+		place.Store("/second")
+		Expect(fetcher.UpdateFiles(r.ctx)).To(Succeed())
+	})
 
 	DescribeTable("gets no pillar over HTTPS", func(settings, cause string) {
 		r := start("git_pillar_user: ann\next_pillar: [git: ['master " + overHTTPS() + "': [" + settings + "]]]")
