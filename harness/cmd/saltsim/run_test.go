@@ -2,6 +2,8 @@ package main
 
 import (
 	"fmt"
+	"net"
+	"net/netip"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -99,6 +101,18 @@ nodes: {master: {config: {hash_type: crc7}}}
 		session.Kill()
 		Eventually(w.processes).Should(BeEmpty())
 		Expect(os.ReadDir(w.temp)).To(BeEmpty())
+	})
+
+	It("gives this machine no address on its network", Label("docker"), func() {
+		needDocker()
+		session := w.start("run", "--runtime", "docker", w.write("s.yaml", lingering))
+		Eventually(session.Err).Should(gbytes.Say(": linger"))
+		network := docker("network", "ls", "-q", "--filter", fmt.Sprint("label=saltsim.owner=", session.Command.Process.Pid))[0]
+		subnet := netip.MustParsePrefix(docker("network", "inspect", "-f", "{{(index .IPAM.Config 0).Subnet}}", network)[0])
+		Expect(net.InterfaceAddrs()).NotTo(ContainElement(Satisfy(func(address net.Addr) bool {
+			return subnet.Contains(netip.MustParsePrefix(address.String()).Addr())
+		})))
+		session.Interrupt().Wait()
 	})
 
 	It("leaves no container after kill -9, and clean removes the network", Label("docker"), func() {

@@ -123,6 +123,9 @@ func (c *Client) Flood(ctx context.Context, flood fleet.Flood) error {
 // StopFlood ends a flood.
 func (c *Client) StopFlood(ctx context.Context) error { return do(ctx, c, "StopFlood", false) }
 
+// WindDown prepares a fleet for its master's end.
+func (c *Client) WindDown(ctx context.Context) error { return do(ctx, c, "WindDown", false) }
+
 // Expect announces a daemon's end.
 func (c *Client) Expect(ctx context.Context, node string) error { return do(ctx, c, "Expect", node) }
 

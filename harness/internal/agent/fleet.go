@@ -126,6 +126,14 @@ func (a *Agent) StopFlood(_ None, _ *None) error {
 	return nil
 }
 
+// WindDown keeps the virtual minions, if there are any, from coming back to a master that stops.
+func (a *Agent) WindDown(_ None, _ *None) error {
+	if running := a.runningShard(); running != nil {
+		running.fleet.WindDown()
+	}
+	return nil
+}
+
 func (a *Agent) runningShard() *shard {
 	a.mu.Lock()
 	defer a.mu.Unlock()

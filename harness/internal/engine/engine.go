@@ -81,6 +81,7 @@ func (p *player) shutDown(ctx context.Context) error {
 		return nil
 	}
 	p.progress("shutting down", 0, 0)
+	p.site.WindDownFleet(ctx)
 	masters := len(p.site.DaemonsWith(scenario.Master))
 	var problems []error
 	for _, daemons := range [][]*site.Daemon{p.site.Daemons[masters:], p.site.Daemons[:masters]} {

@@ -10,6 +10,7 @@ import (
 	"os"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/containerd/errdefs"
@@ -37,6 +38,8 @@ type Docker struct {
 	// bases are the users' images, by the reference given.
 	bases  map[string]*Base
 	digest []byte
+	// removed counts containers.
+	removed atomic.Int64
 }
 
 // ConnectDocker finds the engine. saltsim is the path of that program, from which the image is built.
@@ -75,7 +78,11 @@ func (*Docker) Name() string { return "docker" }
 // NewNetwork implements Runtime.
 func (d *Docker) NewNetwork(ctx context.Context) (Network, error) {
 	name := "saltsim-" + strings.ToLower(rand.Text()[:8])
-	options := client.NetworkCreateOptions{Driver: "bridge", Internal: true, Labels: ownerLabels()}
+	options := client.NetworkCreateOptions{
+		Driver: "bridge", Internal: true, Labels: ownerLabels(),
+		// An address on the bridge would change what minions on this machine report, in the middle of their runs.
+		Options: map[string]string{"com.docker.network.bridge.inhibit_ipv4": "true"},
+	}
 	if _, err := d.client.NetworkCreate(context.WithoutCancel(ctx), name, options); err != nil {
 		return nil, fmt.Errorf("cannot create a network: %w", err)
 	}
@@ -155,8 +162,22 @@ func (b *bridge) Remove() error {
 	return err
 }
 
-// removeContainer also copes with a container that the engine is removing already.
+// removeContainer waits for as long as the engine keeps removing others, which takes minutes on a large site.
 func (d *Docker) removeContainer(id string) error {
+	for {
+		before := d.removed.Load()
+		err := d.tryToRemove(id)
+		if err == nil {
+			d.removed.Add(1)
+		}
+		if !errors.Is(err, context.DeadlineExceeded) || d.removed.Load() == before {
+			return err
+		}
+	}
+}
+
+// tryToRemove also copes with a container that the engine is removing already.
+func (d *Docker) tryToRemove(id string) error {
 	ctx, cancel := context.WithTimeout(context.Background(), removeTimeout)
 	defer cancel()
 	for {

@@ -2,6 +2,7 @@ package site
 
 import (
 	"context"
+	"sync"
 
 	"github.com/saltsim/saltsim/harness/internal/agent"
 	"github.com/saltsim/saltsim/sim/x/fleet"
@@ -34,4 +35,18 @@ func (s *Site) startFleet(ctx context.Context) error {
 		}
 	}
 	return s.awaitMinions(ctx, "signing in virtual minions", awaited)
+}
+
+// WindDownFleet lets the masters stop under their minions without being dialled again by all of them, which on a large
+// site starves the machine and fills its table of tracked connections.
+func (s *Site) WindDownFleet(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, s.plan.Scenario.Patience)
+	defer cancel()
+	var told sync.WaitGroup
+	for _, shard := range s.Shards {
+		if shard.Host.Host != nil {
+			told.Go(func() { _ = shard.Host.WindDown(ctx) }) // One that does not hear it ends with its host.
+		}
+	}
+	told.Wait()
 }

@@ -35,6 +35,8 @@ type Fleet struct {
 	joining chan struct{} // nil if there is no limit
 	online  atomic.Int64
 
+	windingDown atomic.Bool
+
 	shared  protocol.Shared
 	files   fileStore
 	scope   scope
@@ -145,6 +147,9 @@ func (f *Fleet) JoinAndWait(ctx context.Context, i int) error {
 
 // Leave stops a minion, and returns when both of its connections are closed. Its jobs are abandoned.
 func (f *Fleet) Leave(i int) { f.minions[i].leave() }
+
+// WindDown has each minion leave when it next loses the master, in place of dialling it again.
+func (f *Fleet) WindDown() { f.windingDown.Store(true) }
 
 // Online reports whether a minion has joined and not left. It may have lost the master since.
 func (f *Fleet) Online(i int) bool {

@@ -165,6 +165,17 @@ functions:
 	})
 })
 
+var _ = Describe("A fleet that winds down", func() {
+	It("answers until its master stops, and then leaves", func() {
+		m := startMaster("", "")
+		f := m.startFleet(minions("last-", 5, ""))
+		f.WindDown()
+		Expect(m.run("last-*", "test.ping")).To(And(HaveLen(5), HaveEach(HaveField("Value", true))))
+		m.stop()
+		Eventually(f.OnlineCount).Should(BeZero())
+	})
+})
+
 var _ = Describe("An idle virtual minion", func() {
 	DescribeTable("holds little memory, after a highstate too", func(ownKeys bool, limit int) {
 		if os.Getenv("SALTSIM_ALL") == "" {

@@ -77,6 +77,9 @@ func (v *visit) serve() error {
 			if observer.Lost != nil {
 				observer.Lost(v.id, why)
 			}
+			if v.fleet.windingDown.Load() {
+				v.stop(why)
+			}
 		},
 		Job: v.receive,
 	})
