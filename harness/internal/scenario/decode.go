@@ -41,6 +41,10 @@ const tagReported = "!reported"
 type decoder struct{ problems *Problems }
 
 func (d decoder) decode(node *yaml.Node, into reflect.Value, key string) {
+	// Also what cannot be decoded has a line, for the problems that are found in it later.
+	if into.Kind() == reflect.Struct && into.FieldByName("Line").IsValid() {
+		into.FieldByName("Line").SetInt(int64(node.Line))
+	}
 	if node.Tag == tagReported {
 		return
 	}
@@ -106,7 +110,6 @@ func (d decoder) decodeKind(node *yaml.Node, into reflect.Value, key string) {
 }
 
 func (d decoder) decodeStruct(node *yaml.Node, into reflect.Value, key string) {
-	into.FieldByName("Line").SetInt(int64(node.Line))
 	fields := map[string]reflect.Value{}
 	var names, choices, chosen []string
 	for _, field := range reflect.VisibleFields(into.Type()) {

@@ -86,6 +86,7 @@ checks:
 		Entry("with two actions in a step", head+"steps: [{idle: 1s, stop: minion}]", "cannot be given together"),
 		Entry("with a file outside the trees", head+"files: {salt/../../etc/x: {text: a}}", "must lie inside"),
 		Entry("with a name that is a path", "format: 1\nname: ../up\nnodes: {master: {}}", "may hold only"),
+		Entry("with a node that is no mapping", "format: 1\nname: s\nnodes:\n  a/b: 1", `s.yaml:4: node name "a/b"`),
 		Entry("with a minion aimed elsewhere", "format: 1\nname: s\nnodes: {master: {}, minion: {config: {master: salt}}}", "set by the harness"),
 		Entry("without a master", "format: 1\nname: s\nnodes: {minion: {}}", "there is no master"),
 		Entry("with a leak check on one command", head+"steps: [{name: a, salt-run: {fun: f}}]\nchecks: [no-fd-leak: {node: master, per: a}]", "repeat of 2"),
