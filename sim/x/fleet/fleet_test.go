@@ -198,5 +198,5 @@ var _ = Describe("An idle virtual minion", func() {
 		each := (inUse() - before) / count
 		AddReportEntry("bytes of heap and stack for each minion", each)
 		Expect(each).To(BeNumerically("<", limit))
-	}, Entry("with a shared key", false, 36<<10), Entry("with its own key", true, 44<<10))
+	}, Entry("with a shared key", false, 24<<10), Entry("with its own key", true, 30<<10))
 })
