@@ -7,8 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"os"
-	"path/filepath"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -37,7 +35,6 @@ const (
 	pollPause = 20 * time.Millisecond
 	// pollsPerSecond lengthens the pause on a site of many hosts.
 	pollsPerSecond = 400
-	logTimeout     = 30 * time.Second
 )
 
 // ErrDoesNotFit is wrapped when the machine's limits are too low for the fleet.
@@ -269,22 +266,6 @@ func (s *Site) hostsByNode() map[string]*Host {
 		hostOf[shard.Name] = shard.Host
 	}
 	return hostOf
-}
-
-// SaveLogs writes each node's log into dir. A node that never started has none.
-func (s *Site) SaveLogs(dir string) error {
-	ctx, cancel := context.WithTimeout(context.Background(), logTimeout)
-	defer cancel()
-	var problems []error
-	for node, host := range s.hostsByNode() {
-		if host.Host == nil {
-			continue
-		}
-		if log, err := host.Log(ctx, node); err == nil {
-			problems = append(problems, os.WriteFile(filepath.Join(dir, node+".log"), []byte(log), 0o644))
-		}
-	}
-	return errors.Join(problems...)
 }
 
 // Close ends everything, and waits until it is gone.
