@@ -66,7 +66,9 @@ func Serve(in io.Reader, out io.Writer) error {
 		return err
 	}
 	// With SIGPIPE caught, writing to a dead harness fails instead of ending the agent before it has cleaned up.
-	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGPIPE, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
+	// Any broken socket raises it too, so it says nothing of the harness. If it were ignored, children would inherit that.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
 	defer stop()
 	ctx, cut := context.WithCancel(ctx)
 	defer cut()
