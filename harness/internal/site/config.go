@@ -58,6 +58,8 @@ type masterOptions struct {
 	PillarRoots  map[string][]string `salt:"pillar_roots"`
 	RunnerDirs   []string            `salt:"runner_dirs"`
 	OrderMasters bool                `salt:"order_masters,omitempty"`
+	// Syndics is saltgo's own option, which Salt passes over.
+	Syndics []string `salt:"trusted_syndics,omitempty"`
 }
 
 type apiOptions struct {
@@ -168,11 +170,17 @@ func (s *Site) configure(ctx context.Context, d *Daemon) (err error) {
 
 func (s *Site) configureMaster(ctx context.Context, master *Daemon) error {
 	tree := func(name string) []string { return []string{filepath.Join(master.Host.Info.Root, treesFolder, name)} }
+	var syndics []string
+	for _, d := range s.DaemonsWith(scenario.Syndic) {
+		if slices.Contains(d.Masters, master.Name) {
+			syndics = append(syndics, d.Name)
+		}
+	}
 	layers := []any{masterOptions{
 		confinement: s.confine(master), Interface: master.Host.Address, AutoAccept: true,
 		PublishPort: s.port(publishPort), RequestPort: s.port(requestPort), RunnerDirs: tree("runners"),
 		FileRoots: map[string][]string{"base": tree("salt")}, PillarRoots: map[string][]string{"base": tree("pillar")},
-		OrderMasters: slices.ContainsFunc(s.DaemonsWith(scenario.Syndic), func(d *Daemon) bool { return slices.Contains(d.Masters, master.Name) }),
+		OrderMasters: len(syndics) > 0, Syndics: syndics,
 	}, target.MasterOptions(master.version, s.plan.Transport)}
 	for _, d := range s.Daemons {
 		switch {

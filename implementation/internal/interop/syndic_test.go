@@ -17,7 +17,7 @@ import (
 	"github.com/saltsim/saltsim/implementation/x/protocol"
 )
 
-const masterOfMasters = "order_masters: true\nsyndic_wait: 1\n"
+const masterOfMasters = "order_masters: true\nsyndic_wait: 1\ntrusted_syndics: ['*syndic']\n"
 
 // reachedFrom publishes at the top and lists who answered, wherever they are.
 func reachedFrom(ctx context.Context, top *salttest.Site, job localclient.Job) (ids []string, err error) {
@@ -107,7 +107,7 @@ var _ = DescribeTable("A syndic joins two kinds of master", realSalt, func(ctx S
 )
 
 var _ = It("A syndic gives up on returns that the master above refuses, after syndic_retries", func() {
-	top := newSite(salttest.Go, masterOfMasters+"trusted_syndics: [another]\nauto_accept: true").Start()
+	top := newSite(salttest.Go, "order_masters: true\nauto_accept: true").Start()
 	low := newSite(salttest.Go, "syndic_retries: 1").Start()
 	syndic := low.StartSyndic(salttest.Go(), "syndic", top)
 	startFleet(low, "low", 1, nil)

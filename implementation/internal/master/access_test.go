@@ -79,7 +79,7 @@ var _ = Describe("No one gets in where they do not belong:", func() {
 		log := gbytes.NewBuffer()
 		GinkgoWriter.TeeTo(log)
 		DeferCleanup(GinkgoWriter.ClearTeeWriters)
-		r := start("order_masters: True\nfile_recv: True\npeer: {.*: [.*]}\ntimeout: 0.01")
+		r := start("order_masters: True\ntrusted_syndics: [web]\nfile_recv: True\npeer: {.*: [.*]}\ntimeout: 0.01")
 		r.minion("web")
 		key := string(must(os.ReadFile(r.cfg.CacheDir + "/." + r.cfg.User + "_key")))
 		fields := strings.Fields(`arg data events fun grains jid kwarg kwargs load loc path retcode return saltenv tag tgt tgt_type`)

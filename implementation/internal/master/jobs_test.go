@@ -5,6 +5,10 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega/gbytes"
+
+	"github.com/saltsim/saltsim/implementation/internal/master"
+	"github.com/saltsim/saltsim/implementation/internal/salttest"
 )
 
 var _ = Describe("Jobs", func() {
@@ -91,13 +95,32 @@ var _ = Describe("Jobs", func() {
 		syndic.ask("_syndic_return", "load: [{jid: '"+jid+"', fun: test.ping, return: {far: {return: 1}, db: {return: 1}, ../x: {return: 1}}}]")
 		Expect(r.answered(jid)()).To(ConsistOf(want))
 	},
-		Entry("for minions without a key here", "", "far"),
+		Entry("for none, if the master knows no syndic", ""),
 		Entry("for any minion, if it is trusted", "trusted_syndics: [syn*]", "far", "db"),
 		Entry("for none, if only others are", "trusted_syndics: [other]"),
 	)
 
+	It("come back through a syndic that the former master knew, and the log says how to admit another", func() {
+		log := gbytes.NewBuffer()
+		GinkgoWriter.TeeTo(log)
+		DeferCleanup(GinkgoWriter.ClearTeeWriters)
+		r := configure("order_masters: True", "cache/syndics/old", "", "cache/syndics/keyless", "",
+			"pki/minions/old", string(salttest.Key().Public().PEM())).start(master.Parts{})
+		r.minion("db")
+		relay := func(sender, returns string) error {
+			_, err := r.minion(sender).Request(r.ctx, "_syndic_return", yamlMap("load: [{jid: j, return: "+returns+"}]"))
+			return err
+		}
+		Expect(relay("old", "{far: {return: 1}, db: {return: 1}}")).To(Succeed())
+		_ = relay("web", "{invented: {return: 1}}")
+		_ = relay("keyless", "{invented: {return: 1}}")
+		Expect(r.answered("j")()).To(ConsistOf("far"))
+		Expect(r.cfg.SyndicDir + "/web").NotTo(BeAnExistingFile())
+		Expect(string(log.Contents())).To(ContainSubstring("trusted_syndics: ['old', 'web']"))
+	})
+
 	It("learn from a syndic whom to expect, and obey the limits that one passes down", func() {
-		r := start("order_masters: True")
+		r := start("order_masters: True\ntrusted_syndics: [syndic]")
 		jid := r.publish("tgt: far, fun: test.ping")
 		r.minion("syndic").ask("_minion_event", "{pretag: syndic/syndic, events: [{tag: salt/job/"+jid+"/new, data: {jid: '"+jid+"', minions: [far]}}]}")
 		r.event("syndic/syndic/salt/job/" + jid + "/new")

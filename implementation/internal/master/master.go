@@ -66,6 +66,9 @@ type Master struct {
 	seats      *seats
 	applicants applicants
 
+	// formerSyndics stand in for trusted_syndics where that is not set.
+	formerSyndics []string
+
 	// life ends when the master stops; tasks counts what must end with it.
 	life    context.Context
 	stop    context.CancelFunc
@@ -155,6 +158,7 @@ func (m *Master) openStores(context.Context) (err error) {
 	m.roster = newRoster(m.cfg, m.fleet.Keys)
 	accepted, _ := m.roster.accepted()
 	setOpenFileLimit(m.cfg, len(accepted))
+	m.recallSyndics()
 	m.users, err = loadLocalUsers(m.cfg)
 	return err
 }

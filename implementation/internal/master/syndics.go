@@ -15,15 +15,38 @@ import (
 	"github.com/saltsim/saltsim/implementation/value"
 )
 
-// isSyndic reports whether a minion may relay for others at all.
+// recallSyndics reads which syndics have relayed to this master before, so that a site taken over
+// from Salt keeps working. It is read once: no minion can add itself.
+func (m *Master) recallSyndics() {
+	if !m.cfg.OrderMasters || m.cfg.Given.Has("trusted_syndics") {
+		return
+	}
+	files, _ := os.ReadDir(m.cfg.SyndicDir) // without the folder there are none
+	for _, file := range files {
+		if m.roster.has(file.Name()) {
+			m.formerSyndics = append(m.formerSyndics, file.Name())
+		}
+	}
+	if len(m.formerSyndics) == 0 {
+		slog.Warn("No syndic may relay returns yet. Name them in the master's configuration, as in trusted_syndics: [ID, ID]")
+		return
+	}
+	slog.Warn("Only the syndics that have relayed returns here before may do so. Check them, and set " + trustSetting(m.formerSyndics))
+}
+
+// trustSetting is the line of configuration that trusts these syndics.
+func trustSetting(ids []string) string {
+	return "trusted_syndics: " + pyval.Repr(value.From(ids))
+}
+
+// isSyndic reports whether a minion may relay for others at all. Nothing on the wire tells a syndic from a minion.
 func (m *Master) isSyndic(sender string) bool {
-	return m.cfg.OrderMasters && (len(m.cfg.TrustedSyndics) == 0 ||
+	return m.cfg.OrderMasters && (slices.Contains(m.formerSyndics, sender) ||
 		slices.ContainsFunc(m.cfg.TrustedSyndics, func(glob string) bool { return pyval.Fnmatch(sender, glob) }))
 }
 
-// speaksFor reports whether sender may report in id's name. Nothing on the wire
-// tells a syndic from a minion, so one that trusted_syndics does not name may
-// speak only for minions that have no key here.
+// speaksFor reports whether sender may report in id's name. A syndic that
+// trusted_syndics does not name may speak only for minions that have no key here.
 func (m *Master) speaksFor(sender, id string) bool {
 	return sender == id || m.isSyndic(sender) && keystore.ValidID(id) && (len(m.cfg.TrustedSyndics) > 0 || !m.roster.has(id))
 }
@@ -31,7 +54,9 @@ func (m *Master) speaksFor(sender, id string) bool {
 func (m *Master) takeSyndicReturns(ctx context.Context, r *request) (any, error) {
 	syndic := r.minion.id
 	if !m.isSyndic(syndic) {
-		slog.Warn("Dropped a syndic's returns: check order_masters and trusted_syndics", "minion", syndic)
+		setting := trustSetting(slices.Concat(m.cfg.TrustedSyndics, m.formerSyndics, []string{syndic}))
+		slog.Error("Refused returns that a minion relayed for others. If it is a syndic, set order_masters: True and "+
+			setting+", and restart the master", "minion", syndic)
 		return false, nil
 	}
 	if !m.acceptsSignature(r) {

@@ -140,7 +140,7 @@ func (s *syndic) sendReturns(ctx context.Context, origin *uplink, returns []item
 		for _, up := range s.candidates(origin) {
 			var answer any
 			if answer, err = up.client.Request(ctx, "_syndic_return", load); err == nil && (answer == "" || answer == false) {
-				err = errors.New("it refused them: is order_masters set there?")
+				err = errors.New("it refused them: is order_masters set there, and does trusted_syndics name this syndic?")
 			} else if err == nil {
 				return
 			}
