@@ -80,6 +80,7 @@ func (a *Agent) Watch(bus Bus, connected *bool) error {
 }
 
 func (a *Agent) note(bus Bus, packed protocol.PackedEvent) {
+	a.pillar.learner.Event(packed)
 	var interest Interest
 	if set := a.interest.Load(); set != nil {
 		interest = *set

@@ -66,6 +66,7 @@ func (a *Agent) StartFleet(spec Shard, _ *None) error {
 	logger := slog.New(slog.NewTextHandler(log, nil))
 	var reasons sync.Map
 	config.Logger = logger
+	config.SawPillar = a.pillar.learner.Compiled
 	config.Ready = func(id string) {
 		a.report(record.Entry{Ready: &record.Ready{Node: spec.Node, Minion: id, Virtual: true}})
 	}

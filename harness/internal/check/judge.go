@@ -27,7 +27,9 @@ func Judge(r *record.Record) (result.Scenario, error) {
 	outcome := result.Scenario{Name: s.Name, Runtime: r.Header.Runtime, Target: r.Header.Target, Defect: r.Header.Defect}
 	outcome.Minions, outcome.RealMinions = j.signedIn()
 	var verdicts []result.Verdict
+	hidden := j.hiddenIn(r.Header)
 	add := func(name string, c result.Check) {
+		c = hidden.correct(name, c)
 		if reason, waived := s.Waive[name]; waived {
 			c = result.Check{Verdict: result.Skip, Message: "waived: " + reason}
 		}

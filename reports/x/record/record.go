@@ -32,6 +32,7 @@ type Header struct {
 	Defect    string            `json:"defect,omitempty"`
 	Seed      uint64            `json:"seed"`
 	Started   time.Time         `json:"started"`
+	Redaction *Redaction        `json:"redaction,omitempty"`
 }
 
 // Entry is one thing that happened. Exactly one of its pointers is set.
@@ -55,6 +56,7 @@ type Entry struct {
 	Connects  *Connects  `json:"connects,omitempty"`
 	Load      *Load      `json:"load,omitempty"`
 	Gap       *Gap       `json:"gap,omitempty"`
+	Verdict   *Verdict   `json:"verdict,omitempty"`
 	End       *End       `json:"end,omitempty"`
 }
 

@@ -4,6 +4,7 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/saltsim/saltsim/implementation/value"
 	"github.com/saltsim/saltsim/implementation/x/protocol"
 	"github.com/saltsim/saltsim/sim/x/profile"
 )
@@ -45,6 +46,8 @@ type Config struct {
 
 	// Ready is called each time that a minion has joined: signed in, fetched its pillar and announced itself.
 	Ready func(id string)
+	// SawPillar is called with each pillar that the master sends a minion. It must not change it.
+	SawPillar func(*value.Map)
 	// Waiting is called with the reason each time that a minion fails to join and will try again.
 	Waiting  func(id string, why error)
 	Observer Observer

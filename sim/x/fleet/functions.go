@@ -114,7 +114,7 @@ func (v *visit) simulate(ctx context.Context, function string, list []any) (done
 	case "network.ip_addrs":
 		done.result = []any{v.address()}
 	case "pillar.items":
-		done = outcomeOf(v.client.Pillar(ctx, protocol.PillarRequest{Grains: v.grains()}))
+		done = outcomeOf(v.requestPillar(ctx, protocol.PillarRequest{Grains: v.grains()}))
 	case "saltutil.refresh_pillar":
 		done = outcomeOf(true, v.refreshPillar(ctx))
 	case "saltutil.find_job":

@@ -97,7 +97,7 @@ func (r *stateRun) prepare(ctx context.Context, saltenv string, keywords *value.
 		options.Set("saltenv", saltenv)
 	}
 	options.Set("test", keywords.At("test") == true)
-	pillar, err := r.client.Pillar(ctx, request)
+	pillar, err := r.requestPillar(ctx, request)
 	if err != nil {
 		return r.note(err)
 	}

@@ -174,7 +174,7 @@ func (v *visit) inTurn(stage func() error) error {
 }
 
 func (v *visit) refreshPillar(ctx context.Context) error {
-	pillar, err := v.client.Pillar(ctx, protocol.PillarRequest{Grains: v.grains()})
+	pillar, err := v.requestPillar(ctx, protocol.PillarRequest{Grains: v.grains()})
 	if err != nil {
 		return err
 	}

@@ -1,0 +1,17 @@
+package fleet
+
+import (
+	"context"
+
+	"github.com/saltsim/saltsim/implementation/value"
+	"github.com/saltsim/saltsim/implementation/x/protocol"
+)
+
+// requestPillar is the only way in which a minion gets pillar, so that SawPillar misses none.
+func (v *visit) requestPillar(ctx context.Context, request protocol.PillarRequest) (*value.Map, error) {
+	pillar, err := v.client.Pillar(ctx, request)
+	if saw := v.fleet.config.SawPillar; err == nil && saw != nil {
+		saw(pillar)
+	}
+	return pillar, err
+}
