@@ -88,13 +88,14 @@ func (w *workspace) result() result.Run {
 	return run
 }
 
-// processes lists those that inherited the workspace's environment.
+// processes lists those whose environment or arguments name the workspace's temporary folder, as all of a site's do.
 func (w *workspace) processes() []string {
 	paths, _ := filepath.Glob("/proc/[0-9]*/environ")
 	var found []string
 	for _, path := range paths {
-		if environ, _ := os.ReadFile(path); strings.Contains(string(environ), "TMPDIR="+w.temp+"\x00") {
-			command, _ := os.ReadFile(filepath.Join(filepath.Dir(path), "cmdline"))
+		environ, _ := os.ReadFile(path)
+		command, _ := os.ReadFile(filepath.Join(filepath.Dir(path), "cmdline"))
+		if text := string(environ) + string(command); strings.Contains(text, w.temp+"\x00") || strings.Contains(text, w.temp+"/") {
 			found = append(found, string(command))
 		}
 	}

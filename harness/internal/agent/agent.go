@@ -56,15 +56,17 @@ type Agent struct {
 	pillar    pillarState
 }
 
-// Serve answers the harness until in ends.
-func Serve(in io.Reader, out io.Writer) error {
+// Serve answers the harness until in ends. Unless it is given a folder, it makes one and removes it.
+func Serve(in io.Reader, out io.Writer, root string) (err error) {
 	saltsim, err := os.Executable()
 	if err != nil {
 		return err
 	}
-	root, err := os.MkdirTemp("", "saltsim-")
-	if err != nil {
-		return err
+	if root == "" {
+		if root, err = os.MkdirTemp("", "saltsim-"); err != nil {
+			return err
+		}
+		defer func() { err = errors.Join(err, os.RemoveAll(root)) }()
 	}
 	// With SIGPIPE caught, writing to a dead harness fails instead of ending the agent before it has cleaned up.
 	// Any broken socket raises it too, so it says nothing of the harness. If it were ignored, children would inherit that.
@@ -83,7 +85,7 @@ func Serve(in io.Reader, out io.Writer) error {
 		a.sampleEverySecond()
 	}
 	a.work.Wait()
-	return errors.Join(err, os.RemoveAll(root))
+	return err
 }
 
 // lifeline ends the agent with its input. net/rpc would first wait for the calls under way.

@@ -180,6 +180,11 @@ func (c *Client) NameHosts(ctx context.Context, names HostNames) error {
 	return do(ctx, c, "NameHosts", names)
 }
 
+// OpenDoor lets the user run commands on the host.
+func (c *Client) OpenDoor(ctx context.Context, env []string) error {
+	return do(ctx, c, "OpenDoor", env)
+}
+
 // Disconnect takes virtual minions offline.
 func (c *Client) Disconnect(ctx context.Context, some SomeMinions) error {
 	return do(ctx, c, "Disconnect", some)

@@ -3,7 +3,6 @@ package agent
 import (
 	"fmt"
 	"os"
-	"strings"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -147,13 +146,7 @@ func (a *Agent) daemon(node string) (*daemon, error) {
 	return nil, fmt.Errorf("no daemon %s was started here", node)
 }
 
-// environment keeps the user's own Salt settings, such as ~/.saltrc and SALT_MASTER_CONFIG, out of the site.
+// environment adds to the agent's own, which the runtime has chosen and which holds nothing of the caller's.
 func (a *Agent) environment(extra []string) []string {
-	var env []string
-	for _, variable := range os.Environ() {
-		if !strings.HasPrefix(variable, "SALT_") && !strings.HasPrefix(variable, "SALTSIM_") {
-			env = append(env, variable)
-		}
-	}
-	return append(append(env, "HOME="+a.root), extra...)
+	return append(append(os.Environ(), "HOME="+a.root), extra...)
 }

@@ -62,8 +62,8 @@ func (a *Agent) BreakLink(request LinkFault, _ *None) error {
 // HostNames are the lines of a hosts file.
 type HostNames struct {
 	Lines string
-	// Container says that /etc/hosts is this host's own, to be written directly.
-	Container bool
+	// OwnFiles says that /etc/hosts is this host's own, to be written directly.
+	OwnFiles bool
 }
 
 // NameHosts replaces the names that daemons and tools on this host can resolve.
@@ -73,7 +73,7 @@ func (a *Agent) NameHosts(names HostNames, _ *None) error {
 		return err
 	}
 	path := "/etc/hosts"
-	if !names.Container {
+	if !names.OwnFiles {
 		path = filepath.Join(a.root, "hosts")
 		a.mu.Lock()
 		a.hostsFile = path

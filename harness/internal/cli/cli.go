@@ -16,6 +16,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/saltsim/saltsim/harness/internal/agent"
+	"github.com/saltsim/saltsim/harness/internal/confine"
 	"github.com/saltsim/saltsim/harness/internal/keeper"
 	"github.com/saltsim/saltsim/harness/internal/target"
 	"github.com/saltsim/saltsim/implementation/x/defects"
@@ -29,8 +30,10 @@ func Main(argv []string) int {
 	switch {
 	case slices.Contains(saltgo.Tools, filepath.Base(argv[0])):
 		return runAsSaltgo(argv)
-	case len(argv) == 2 && argv[1] == agent.Subcommand:
-		err = broke(agent.Serve(os.Stdin, os.Stdout))
+	case len(argv) > 1 && argv[1] == agent.Subcommand:
+		err = broke(agent.Serve(os.Stdin, os.Stdout, strings.Join(argv[2:], "")))
+	case len(argv) > 3 && argv[1] == confine.Subcommand:
+		err = broke(confine.Main(argv[2:]))
 	case len(argv) > 2 && argv[1] == keeper.Subcommand:
 		err = broke(keeper.Main(argv[2:]))
 	default:
@@ -74,7 +77,7 @@ func rootCommand() *cobra.Command {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
 	root.AddCommand(runCommand(), reproCommand(), proveCommand(), loadCommand(), swarmCommand(), profileCommand(), listCommand(), validateCommand(), cleanCommand())
-	root.AddCommand(reportCommand(), compareCommand(), newCommand(), schemaCommand(), doctorCommand())
+	root.AddCommand(reportCommand(), compareCommand(), newCommand(), schemaCommand(), doctorCommand(), enterCommand())
 	describeCompletion(root)
 	return root
 }

@@ -43,6 +43,9 @@ func (r *runner) commandFor(w row) string {
 	flag("target", r.targets[t.target], "go")
 	flag("minion-target", r.minionTarget, "")
 	flag("runtime", r.stages[t.target].Runtime.Name(), "")
+	if r.unconfined {
+		words = append(words, "--unconfined")
+	}
 	flag("defect", t.defect, "")
 	if len(t.transports) == 1 && (r.transport != "" || len(t.entry.Transports) > 1) {
 		flag("transport", t.transports[0], "")

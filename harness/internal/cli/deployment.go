@@ -168,7 +168,7 @@ func (o *loadOptions) loadDeployment(ctx context.Context, t trial, plan *scenari
 	if d.Key, err = o.key(); err != nil {
 		return fmt.Errorf("--key: %w", err)
 	}
-	o.runtime = "process"
+	o.attached = true
 	r, err := o.newRunner(ctx, []trial{t})
 	if err != nil {
 		return err

@@ -18,15 +18,20 @@ import (
 func (r *runner) keepSite(ctx context.Context, t trial, telling []string) (context.Context, func()) {
 	playing, interrupt := context.WithCancel(context.WithoutCancel(ctx))
 	detach := context.AfterFunc(ctx, interrupt)
-	r.hold = func(_ context.Context, s *site.Site) {
+	r.hold = func(holding context.Context, s *site.Site) {
 		detach()
 		r.progress.clear()
 		if c := r.symptomSoFar(t, telling); c.Verdict == result.Fail {
 			fmt.Printf("%s\n\n", result.Plain(c.Name+" has failed: "+c.Message))
 		}
+		examples, err := s.Examples(holding)
+		if err != nil {
+			r.progress.say("cannot keep the site: %v", err)
+			return
+		}
 		fmt.Println("The site stays up until Ctrl-C. From another terminal:")
-		for _, command := range s.Examples() {
-			fmt.Println("  " + result.Plain(command))
+		for _, command := range examples {
+			fmt.Println("  " + result.Plain(shellLine(command...)))
 		}
 		fmt.Println()
 		<-ctx.Done()

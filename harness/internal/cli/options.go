@@ -37,10 +37,13 @@ type options struct {
 	minions            int
 	jobs, repeat       int
 	failFast           bool
+	unconfined         bool
 	seed               uint64
 	set                []string
 	// minionsGiven tells --minions from a command's own default.
 	minionsGiven bool
+	// attached is set when the master is one that is running already.
+	attached bool
 	// suite is what was selected, if only a shard of it runs.
 	suite []scenario.Entry
 }
@@ -48,7 +51,8 @@ type options struct {
 // addFlags gives --minions the command's default for the core scenarios; 0 leaves the size to each.
 func (o *options) addFlags(cmd *cobra.Command, minions int) {
 	flags := cmd.Flags()
-	flags.StringVar(&o.runtime, "runtime", "auto", "where to run: `auto|process|docker`; auto takes docker if an engine answers")
+	flags.StringVar(&o.runtime, "runtime", "auto", "where to run: `auto|process|docker`; auto takes one that confines the site")
+	flags.BoolVar(&o.unconfined, "unconfined", false, "let the site change this machine's own files and reach its processes and network")
 	flags.IntVar(&o.minions, "minions", minions, "size of the fleet, `N` virtual minions, in place of the scenario's own")
 	flags.StringVar(&o.transport, "transport", "", "`zeromq|tcp`, in place of the scenario's own")
 	flags.StringArrayVar(&o.set, "set", nil, "set a scenario's parameter: `KEY=VALUE`; may be repeated")

@@ -59,7 +59,28 @@ func (o *options) newRunner(ctx context.Context, trials []trial) (*runner, error
 			return nil, err
 		}
 	}
+	if err := r.admit(trials); err != nil {
+		return nil, err
+	}
 	return r, claimFolder(o.out)
+}
+
+// admit refuses the whole run if one of its sites would run the user's code unconfined.
+func (r *runner) admit(trials []trial) error {
+	for _, t := range trials {
+		s := r.stages[t.target]
+		if s.Exposed == nil {
+			continue
+		}
+		loaded, err := t.entry.Source.Load(t.params)
+		if err == nil {
+			err = s.Admit(loaded, t.entry.Source.Dir == "", r.states != "" || r.pillar != "", "--unconfined")
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (r *runner) addStage(ctx context.Context, target string, minions int) error {
@@ -67,7 +88,10 @@ func (r *runner) addStage(ctx context.Context, target string, minions int) error
 	if err != nil {
 		return broke(err)
 	}
-	s, err := stage.Prepare(ctx, stage.Request{Saltsim: saltsim, Target: target, MinionTarget: r.minionTarget, Runtime: r.runtime})
+	s, err := stage.Prepare(ctx, stage.Request{
+		Saltsim: saltsim, Target: target, MinionTarget: r.minionTarget, Runtime: r.runtime,
+		Unconfined: r.unconfined, Attached: r.attached,
+	})
 	if errors.Is(err, stage.ErrNoEngine) {
 		return broke(err)
 	} else if err != nil {

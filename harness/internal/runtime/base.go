@@ -16,8 +16,6 @@ import (
 	"github.com/saltsim/saltsim/implementation/x/saltgo"
 )
 
-const defaultPath = "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin"
-
 // Base is an image that hosts are made from, and what it holds.
 type Base struct {
 	// Tools are those of Salt's that are on its PATH.

@@ -21,6 +21,7 @@ import (
 	containerslog "github.com/testcontainers/testcontainers-go/log"
 
 	"github.com/saltsim/saltsim/harness/internal/agent"
+	"github.com/saltsim/saltsim/harness/internal/confine"
 )
 
 const (
@@ -111,14 +112,16 @@ func (b *bridge) Launch(ctx context.Context, spec HostSpec) (*Host, error) {
 		return nil, err
 	}
 	created, err := b.provider.CreateContainer(ctx, testcontainers.ContainerRequest{
-		Image: image, Entrypoint: []string{"/saltsim"}, Cmd: []string{agent.Subcommand}, Networks: []string{b.name},
-		Labels: ownerLabels(spec.Name), Env: map[string]string{"PATH": borrowed.path, "LANG": "C.UTF-8"},
+		Image: image, Entrypoint: []string{"/saltsim"}, Cmd: confine.ContainerCommand(agent.Subcommand), Networks: []string{b.name},
+		Labels: ownerLabels(spec.Name), Env: map[string]string{"PATH": borrowed.path, "LANG": locale},
 		ConfigModifier: func(c *container.Config) {
 			c.OpenStdin, c.StdinOnce, c.AttachStdin, c.AttachStdout, c.AttachStderr = true, true, true, true, true
 		},
 		HostConfigModifier: func(c *container.HostConfig) {
 			c.AutoRemove, c.Mounts, c.LogConfig.Type = true, borrowed.mounts, "none"
 			c.Tmpfs = map[string]string{"/tmp": "exec,mode=1777"}
+			// The first command needs this capability, and gives it up.
+			c.CapAdd = []string{"NET_ADMIN"}
 		},
 	})
 	if err != nil {
@@ -144,7 +147,7 @@ func (b *bridge) attachAndStart(ctx context.Context, created testcontainers.Cont
 		demultiplexed.CloseWithError(err)
 	}()
 	host := &Host{Client: agent.NewClient(pipe{out, attached.Conn}), gone: func() error { return b.removeContainer(id) }}
-	host.Enter = []string{"docker", "exec", id[:12]}
+	host.Saltsim, host.OwnFiles = []string{"docker", "exec", id[:12], "/saltsim"}, true
 	if err = created.Start(ctx); err == nil {
 		host.Address, err = created.ContainerIP(ctx)
 	}

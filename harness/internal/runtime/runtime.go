@@ -1,4 +1,4 @@
-// Package runtime provides the hosts of a site: containers, or processes on loopback. Either way a host is an agent
+// Package runtime provides the hosts of a site: containers, or confined processes. Either way a host is an agent
 // at the end of a pipe, and lives no longer than that pipe.
 package runtime
 
@@ -43,12 +43,14 @@ type Host struct {
 	*agent.Client
 	// Address is where the host's daemons listen.
 	Address string
-	// Enter is the command that runs another on the host, if it takes one.
-	Enter []string
-	gone  func() error
+	// Saltsim is the command that, from the user's shell, runs a saltsim that sees the host's folder.
+	Saltsim []string
+	// OwnFiles says that files outside the host's folder, such as /etc/hosts, are not the machine's.
+	OwnFiles bool
+	gone     func() error
 }
 
-// Close ends all that runs on the host, and waits until it is gone.
+// Close ends all that runs on the host. It is gone once its network is removed.
 func (h *Host) Close() error {
 	_ = h.Client.Close() // It fails only if the pipe is closed already.
 	return h.gone()

@@ -92,7 +92,7 @@ func (s *Site) nameHosts(ctx context.Context, host *Host) error {
 	for _, l := range s.linksWhere(func(l *link) bool { return l.host == host }) {
 		fmt.Fprintln(&lines, l.address, s.hostName(l.master))
 	}
-	return host.NameHosts(ctx, agent.HostNames{Lines: lines.String(), Container: s.plan.Runtime.Name() == "docker"})
+	return host.NameHosts(ctx, agent.HostNames{Lines: lines.String(), OwnFiles: host.OwnFiles})
 }
 
 // Move gives a master a new address, as the minions that know it by name see it.

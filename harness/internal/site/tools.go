@@ -6,12 +6,9 @@ import (
 	"fmt"
 	"net/http"
 	"path/filepath"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/saltsim/saltsim/harness/internal/agent"
-	"github.com/saltsim/saltsim/harness/internal/scenario"
 )
 
 // Run runs one of Salt's tools with a daemon's configuration, on that daemon's host.
@@ -30,26 +27,6 @@ func (d *Daemon) Shell(ctx context.Context, deadline time.Duration, script strin
 	}
 	env = append(env, "SALT_CONFIG_DIR="+d.ConfigDir())
 	return d.Host.Run(ctx, agent.Command{Argv: []string{"/bin/sh", "-c", d.Expand(script)}, Env: env, Deadline: deadline})
-}
-
-// Examples are command lines with which a person can reach the site.
-func (s *Site) Examples() []string {
-	master := s.Master()
-	examples := []string{master.example("salt", "'*'", "test.ping"), master.example("salt-run", "state.event", "pretty=True")}
-	for _, d := range s.Daemons {
-		if d.Role == scenario.Minion {
-			examples = append(examples, d.example("salt-call", "test.ping"))
-		}
-	}
-	return examples
-}
-
-func (d *Daemon) example(tool string, args ...string) string {
-	argv, env := d.target.Command(d.Host.Info, tool, append([]string{"-c", d.ConfigDir()}, args...)...)
-	if enter := d.Host.Enter; len(enter) > 0 && len(env) > 0 {
-		return strings.Join(slices.Concat(enter[:2], []string{"-e"}, env, enter[2:], argv), " ")
-	}
-	return strings.Join(slices.Concat(env, d.Host.Enter, argv), " ")
 }
 
 // Post sends JSON to salt-api as the site's user.

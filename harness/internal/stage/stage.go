@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/saltsim/saltsim/harness/internal/keeper"
 	"github.com/saltsim/saltsim/harness/internal/runtime"
@@ -30,11 +29,16 @@ var ErrNoEngine = errors.New("no Docker engine answers")
 // TargetError says that a target is not there, or lacks a tool.
 type TargetError struct{ error }
 
-// Request holds the values of --target, --minion-target and --runtime.
+// Request holds the values of --target, --minion-target and --runtime. An empty Runtime is auto, but
+// prefers processes for saltgo too.
 type Request struct {
 	// Saltsim is the path of that program.
 	Saltsim                       string
 	Target, MinionTarget, Runtime string
+	// Unconfined gives the site this machine's own files, processes and network.
+	Unconfined bool
+	// Attached is for a site that has no daemons, and loads a running master.
+	Attached bool
 }
 
 // Stage is what runs, and where.
@@ -43,6 +47,8 @@ type Stage struct {
 	Master, Minions target.Target
 	// Why says how the runtime was chosen.
 	Why string
+	// Exposed, if set, says why the site cannot be confined, which nobody asked for. See Admit.
+	Exposed error
 }
 
 // Prepare checks the targets and chooses a runtime. It starts nothing.
@@ -63,37 +69,6 @@ func Prepare(ctx context.Context, request Request) (s Stage, err error) {
 		return s, TargetError{err}
 	}
 	return s, nil
-}
-
-func (s *Stage) chooseRuntime(ctx context.Context, request Request) error {
-	s.Runtime, s.Why = runtime.Process{Saltsim: request.Saltsim}, "as asked"
-	auto, image := request.Runtime == "auto", s.Master.Image != "" || s.Minions.Image != ""
-	switch {
-	case request.Runtime == "process" && image:
-		return errors.New("an image target needs the docker runtime")
-	case request.Runtime == "process":
-		return nil
-	case auto && !image && (s.Master.Dir != "" || s.Minions.Dir != ""):
-		s.Why = "since a folder of executables needs this machine's interpreter and libraries"
-		return nil
-	}
-	docker, err := runtime.ConnectDocker(ctx, request.Saltsim)
-	if err != nil && (image || !auto) {
-		return fmt.Errorf("%w: %w", ErrNoEngine, err)
-	} else if err != nil {
-		reason, _, _ := strings.Cut(err.Error(), "\n")
-		s.Why = fmt.Sprintf("since %v (%s)", ErrNoEngine, reason)
-		return nil
-	}
-	if s.Runtime = docker; auto && image {
-		s.Why = "since the target is an image"
-	} else if auto {
-		s.Why = "since an engine answers"
-	}
-	if _, err := docker.Sweep(ctx); err != nil {
-		s.Why += fmt.Sprintf("; cannot remove what earlier runs left: %v", err)
-	}
-	return nil
 }
 
 func (s Stage) require(ctx context.Context, t target.Target, tools ...string) error {
@@ -124,7 +99,7 @@ func (s Stage) Lacks(ctx context.Context, wanted *scenario.Scenario) string {
 			return fmt.Sprintf("%s runs on the master's host, which cannot be made from both %s and %s", node.Name, s.Master, s.Minions)
 		}
 	}
-	if process, ok := s.Runtime.(runtime.Process); ok && wanted.NeedsHostNames() {
+	if process, ok := s.Runtime.(runtime.Process); ok && process.Reach != runtime.Confined && wanted.NeedsHostNames() {
 		if err := keeper.CanNameHosts(process.Saltsim); err != nil {
 			return err.Error()
 		}

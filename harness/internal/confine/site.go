@@ -1,0 +1,157 @@
+package confine
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"sync/atomic"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// Program is the path of saltsim on a host.
+const Program = "/.saltsim/saltsim"
+
+// Site is the harness's end of a holder.
+type Site struct {
+	holder   *exec.Cmd
+	requests *os.File
+	plan     hostPlan
+	hosts    atomic.Int64
+}
+
+// hostPlan is what a host is made from.
+type hostPlan struct {
+	Saltsim string
+	// Folder is the host's own, inside the site's, and has the same path on the host.
+	Folder    string
+	Args, Env []string
+	Account   account
+	// Writable are folders in which an ordinary user expects to be able to write.
+	Writable []string
+}
+
+// Open makes the namespaces and the folder of a site. They last until Close, or until this process ends.
+func Open(saltsim string) (*Site, error) {
+	attributes, err := holderAttributes()
+	if err != nil {
+		return nil, err
+	}
+	folder, err := makeFolder()
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrNoFolder, err)
+	}
+	s := &Site{plan: hostPlan{Saltsim: saltsim, Folder: folder, Account: currentAccount(), Writable: writableFolders(folder)}}
+	s.holder = exec.Command(saltsim, append([]string{Subcommand, holderStep, folder}, readSettings()...)...)
+	// The site gets a pipe, since through /proc it could open the caller's own file or terminal anew.
+	s.holder.Env, s.holder.SysProcAttr, s.holder.Stderr = []string{}, attributes, struct{ io.Writer }{os.Stderr}
+	if err := s.startHolder(); err != nil {
+		return nil, errors.Join(err, os.Remove(folder))
+	}
+	return s, nil
+}
+
+func (s *Site) startHolder() error {
+	ends, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_SEQPACKET|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return err
+	}
+	theirs := os.NewFile(uintptr(ends[1]), "requests")
+	defer theirs.Close()
+	s.requests, s.holder.Stdin = os.NewFile(uintptr(ends[0]), "requests"), theirs
+	if err := s.holder.Start(); err != nil {
+		s.requests.Close()
+		// The cause is not wrapped: a limit on namespaces gives the error of a full disk.
+		return fmt.Errorf("cannot make user namespaces: %v", errors.Unwrap(err)) //nolint:errorlint // See above.
+	}
+	return nil
+}
+
+// Start makes a host whose first process is saltsim, with the host's folder after the arguments. It returns that
+// process's input and output. It may be called concurrently.
+func (s *Site) Start(env []string, args ...string) (in io.WriteCloser, out io.ReadCloser, err error) {
+	plan := s.plan
+	plan.Folder = filepath.Join(plan.Folder, strconv.FormatInt(s.hosts.Add(1), 10))
+	plan.Args, plan.Env = append(args, plan.Folder), env
+	request, err := json.Marshal(plan)
+	if err != nil {
+		return nil, nil, err
+	}
+	theirIn, in, inErr := os.Pipe()
+	out, theirOut, outErr := os.Pipe()
+	problems, theirProblems, problemsErr := os.Pipe()
+	defer problems.Close()
+	if err = errors.Join(inErr, outErr, problemsErr); err == nil {
+		rights := unix.UnixRights(int(theirIn.Fd()), int(theirOut.Fd()), int(theirProblems.Fd()))
+		err = unix.Sendmsg(int(s.requests.Fd()), request, rights, nil, unix.MSG_NOSIGNAL)
+	}
+	closeAll(theirIn, theirOut, theirProblems)
+	if err == nil {
+		err = readProblem(problems)
+	}
+	if err != nil {
+		closeAll(in, out)
+		return nil, nil, err
+	}
+	return in, out, nil
+}
+
+// Close ends all that still runs in the site, and waits until its folder is gone.
+func (s *Site) Close() error {
+	s.requests.Close()
+	return s.holder.Wait()
+}
+
+// Try says why this machine cannot confine a site, or returns nil. Nothing less than making a host would show it:
+// distributions and containers forbid different steps.
+func Try(saltsim string, args ...string) error {
+	s, err := Open(saltsim)
+	if err != nil {
+		return err
+	}
+	in, out, err := s.Start(nil, args...)
+	if err == nil {
+		closeAll(in, out)
+	}
+	return errors.Join(err, s.Close())
+}
+
+// problem carries an error between processes, with its number.
+type problem struct {
+	Text  string
+	Errno syscall.Errno
+}
+
+func (p problem) Error() string { return p.Text }
+
+func (p problem) Unwrap() error { return p.Errno }
+
+func writeProblem(to io.Writer, err error) {
+	p := problem{Text: err.Error()}
+	errors.As(err, &p.Errno)
+	_ = json.NewEncoder(to).Encode(p) // A harness that cannot be told has died.
+}
+
+// readProblem returns nil if the pipe is closed with nothing in it, as the host's last exec does.
+func readProblem(from io.Reader) error {
+	var p problem
+	err := json.NewDecoder(from).Decode(&p)
+	if errors.Is(err, io.EOF) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return p
+}
+
+func closeAll(files ...io.Closer) {
+	for _, file := range files {
+		file.Close()
+	}
+}
