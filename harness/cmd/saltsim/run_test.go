@@ -37,40 +37,46 @@ var _ = Describe("A run", func() {
 	var w *workspace
 	BeforeEach(func() { w = newWorkspace() })
 
-	It("falls back to processes, says so, and judges a wrong answer, a slow job and a leftover process", func() {
-		w.env = append(w.env, "DOCKER_HOST=unix://"+filepath.Join(w.temp, "no-engine.sock"))
-		stdout, stderr := w.run(1, "run", w.write("my bug.yaml", `
+	It("judges a wrong answer, a slow job and the processes left over", func() {
+		// One stays in the daemon's session, and one has left it but is Salt's own. The step's sleep is a helper that has detached.
+		target := w.salt("salt", `case $0 in *-minion)
+			sleep 600 >/dev/null &
+			setsid bash -c 'exec -a salt-minion sleep 601' >/dev/null &
+		esac`)
+		stdout, stderr := w.run(1, "run", "--minion-target", target, w.write("my bug.yaml", `
 format: 1
 name: mine
 nodes: {master: {}, minion: {}, fleet: {virtual: 3}}
 steps:
   - {name: echo, salt: {tgt: 'sim-*', fun: test.echo, arg: [héllo]}}
   - {name: slow, salt: {tgt: 'G@saltsim:True', tgt_type: compound, fun: test.sleep, arg: [2], timeout: 1s}}
-  - salt: {tgt: minion, fun: cmd.run, arg: ['setsid sleep 600 >/dev/null 2>&1 &'], kwarg: {python_shell: true}}
+  - salt: {tgt: minion, fun: cmd.run, arg: ['setsid sleep 700 >/dev/null 2>&1 &'], kwarg: {python_shell: true}}
 checks:
   - {name: wrong, all-return: {step: echo, value: héllo}}
   - {name: right, result: {step: slow, equals: {sim-00001: true, sim-00002: true, sim-00003: true}}}
 `))
-		Expect(stderr).To(ContainSubstring("runtime: process, since no Docker engine answers"))
+		Expect(stderr).To(ContainSubstring("runtime: process, since a folder"))
 		Expect(stdout).To(ContainSubstring("FAIL mine"))
 		Expect(w.result().Scenarios).To(ConsistOf(And(
 			HaveField("Runtime", "process"), HaveField("Minions", 3),
 			HaveField("Checks", ContainElements(
 				check("wrong", result.Fail, `lacked 1 of 4 minions \(minion\)$`),
 				check("right", result.Pass, ""),
-				check("clean-shutdown", result.Fail, `minion ended but left 1 of its processes running: \d+ sleep 600`),
+				check("clean-shutdown", result.Fail, `minion ended but left 2 of its processes running: \d+ sleep 600 .*, \d+ salt-minion 601 `),
 			)),
 		)))
 		Expect(os.ReadFile(filepath.Join(w.dir, "saltsim-out/junit.xml"))).To(ContainSubstring(`failures="2"`))
 		Expect(w.processes()).To(BeEmpty())
 	})
 
-	It("reports a daemon that will not start with the end of its log", func() {
-		stdout, _ := w.run(3, "run", "--runtime", "process", w.write("bad.yaml", `
+	It("falls back to processes, says so, and reports a daemon that will not start with the end of its log", func() {
+		w.env = append(w.env, "DOCKER_HOST=unix://"+filepath.Join(w.temp, "no-engine.sock"))
+		stdout, stderr := w.run(3, "run", w.write("bad.yaml", `
 format: 1
 name: bad
 nodes: {master: {config: {hash_type: crc7}}}
 `))
+		Expect(stderr).To(ContainSubstring("runtime: process, since no Docker engine answers"))
 		Expect(stdout).To(MatchRegexp(`master would not start: it exited with \d+; its log ends:\n.*crc7`))
 	})
 

@@ -53,6 +53,7 @@ type Agent struct {
 	hostsFile string
 	interest  atomic.Pointer[Interest]
 	load      loadState
+	space     spaceState
 	pillar    pillarState
 }
 

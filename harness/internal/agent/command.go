@@ -51,6 +51,7 @@ func (a *Agent) Run(command Command, output *Output) error {
 	}
 	tree.Kill()
 	output.Status, output.Stdout, output.Stderr = tree.Exit.Code, stdout.data, append(stderr.data, waits...)
+	a.checkSpace(output.Stdout, output.Stderr)
 	return nil
 }
 

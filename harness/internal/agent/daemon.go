@@ -91,11 +91,7 @@ func (a *Agent) Stop(request Stopping, stop *record.Stop) error {
 		d.Signal(syscall.SIGTERM)
 	}
 	*stop = record.Stop{Node: request.Node, Ignored: !d.awaitExit(request.Patience)}
-	select {
-	case <-d.Empty:
-	case <-time.After(orphanGrace):
-		stop.Left = probe.Below(d.Root, probe.Usage).Processes
-	}
+	stop.Left = d.awaitLeftovers()
 	return nil
 }
 

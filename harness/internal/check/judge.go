@@ -28,8 +28,9 @@ func Judge(r *record.Record) (result.Scenario, error) {
 	outcome.Minions, outcome.RealMinions = j.signedIn()
 	var verdicts []result.Verdict
 	hidden := j.hiddenIn(r.Header)
+	doubtSpace := j.spaceDoubt()
 	add := func(name string, c result.Check) {
-		c = hidden.correct(name, c)
+		c = doubtSpace(hidden.correct(name, c))
 		if reason, waived := s.Waive[name]; waived {
 			c = result.Check{Verdict: result.Skip, Message: "waived: " + reason}
 		}

@@ -18,6 +18,7 @@ import (
 	"github.com/saltsim/saltsim/harness/internal/agent"
 	"github.com/saltsim/saltsim/harness/internal/confine"
 	"github.com/saltsim/saltsim/harness/internal/keeper"
+	"github.com/saltsim/saltsim/harness/internal/site"
 	"github.com/saltsim/saltsim/harness/internal/target"
 	"github.com/saltsim/saltsim/implementation/x/defects"
 	"github.com/saltsim/saltsim/implementation/x/saltgo"
@@ -106,10 +107,12 @@ type exitError struct {
 
 func (e exitError) Error() string { return fmt.Sprint(e.cause) }
 
-// broke marks an error as saltsim's own.
+// broke marks an error as saltsim's own, unless the machine had no room for the site.
 func broke(err error) error {
 	if err == nil {
 		return nil
+	} else if errors.Is(err, site.ErrOutOfSpace) {
+		return exitError{exitInconclusive, err}
 	}
 	return exitError{exitBroke, err}
 }

@@ -54,7 +54,7 @@ func doctorCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Check that this machine and a target can run scenarios",
-		Long: "Check the limits, Docker and Python, bring up a small site on the target, and say how to mend what is wrong.\n" +
+		Long: "Check the limits, confinement, Docker and Python, bring up a small site on the target, and say how to mend what is wrong.\n" +
 			"Exits 1 if something would keep `saltsim run` from passing.",
 		Example: "  saltsim doctor\n  saltsim doctor --target /opt/saltstack/salt --minions 5000",
 		Args:    cobra.NoArgs,
@@ -81,7 +81,7 @@ func (d doctor) examine(ctx context.Context) (err error) {
 		examine func(context.Context) finding
 	}{
 		{"open files", d.openFiles}, {"ports", d.ports}, {"memory", d.memory}, {"temporary folder", temporaryFolder},
-		{"Docker", d.docker}, {"Python", d.python}, {"target", d.target},
+		{"confinement", d.confinement}, {"Docker", d.docker}, {"Python", d.python}, {"target", d.target},
 	} {
 		f := subject.examine(ctx)
 		if ctx.Err() != nil {
@@ -99,12 +99,27 @@ func (d doctor) examine(ctx context.Context) (err error) {
 	return exitWith(verdict)
 }
 
+func (d doctor) confinement(ctx context.Context) finding {
+	err := runtime.CanConfine(d.Saltsim)
+	if err == nil {
+		return sound("a site of processes gets namespaces of its own, and a copy of this machine's files")
+	}
+	f := finding{verdict: result.Skip, found: err.Error(), remedy: "processes need Linux 5.12 and user namespaces: see the sysctls " +
+		"user.max_user_namespaces and kernel.apparmor_restrict_unprivileged_userns, or run a container with --privileged; until then "}
+	if _, err := runtime.ConnectDocker(ctx, d.Saltsim); err == nil {
+		f.remedy += "--runtime auto takes Docker, which confines a site too"
+	} else {
+		f.remedy += "scenarios that bring code of yours are refused without --unconfined"
+	}
+	return f
+}
+
 func (d doctor) docker(ctx context.Context) finding {
 	if _, err := runtime.ConnectDocker(ctx, d.Saltsim); err != nil {
 		reason, _, _ := strings.Cut(err.Error(), "\n")
 		f := unsound("no engine answers ("+reason+")", "start the engine, join the group docker, or correct DOCKER_HOST; or pass --runtime process")
 		if d.Runtime != "docker" {
-			f.verdict, f.remedy = result.Skip, "only image targets and --runtime docker need one; start the engine, join the group docker, or correct DOCKER_HOST"
+			f.verdict, f.remedy = result.Skip, "image targets and --runtime docker need one; start the engine, join the group docker, or correct DOCKER_HOST"
 		}
 		return f
 	}

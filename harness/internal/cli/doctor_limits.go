@@ -7,6 +7,7 @@ import (
 
 	"github.com/shirou/gopsutil/v3/mem"
 
+	"github.com/saltsim/saltsim/harness/internal/agent"
 	"github.com/saltsim/saltsim/reports/x/result"
 )
 
@@ -68,6 +69,8 @@ func temporaryFolder(context.Context) finding {
 	}
 	if err != nil {
 		return unsound(err, mendTemporaryFolder)
+	} else if agent.IsFull(os.TempDir()) {
+		return unsound(os.TempDir()+" is full", "free some space, or "+mendTemporaryFolder)
 	} else if len(os.TempDir()) > longestTemporaryFolder {
 		return unsound(os.TempDir()+" is too long a path for the sockets below it", mendTemporaryFolder)
 	}

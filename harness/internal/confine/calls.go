@@ -42,7 +42,6 @@ func filterCalls() error {
 		code[i] = unix.SockFilter{Code: instruction.Op, Jt: instruction.Jt, Jf: instruction.Jf, K: instruction.K}
 	}
 	program := &unix.SockFprog{Len: uint16(len(code)), Filter: &code[0]}
-	runtime.LockOSThread() // The filter is for this thread, which goes on to exec.
 	// Before Linux 5.16 a filter also turns on a costly defence against speculation, unless it is told not to.
 	_, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, unix.SECCOMP_FILTER_FLAG_SPEC_ALLOW, uintptr(unsafe.Pointer(program)))
 	if errno != 0 {

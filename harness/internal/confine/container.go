@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"runtime"
 
 	"github.com/vishvananda/netlink"
 	"golang.org/x/sys/unix"
@@ -28,6 +29,14 @@ func sealContainer(args []string) error {
 	// The local table is looked at first, and this is more specific than its route for all of loopback.
 	if err := netlink.RouteAdd(&netlink.Route{Dst: embeddedDNS, Type: unix.RTN_UNREACHABLE, Table: unix.RT_TABLE_LOCAL}); err != nil {
 		return fmt.Errorf("cannot cut off Docker's DNS server: %w", err)
+	}
+	if err := makeUsualFolders(); err != nil {
+		return err
+	}
+	// Not every engine's own filter refuses as much. Without CAP_SYS_ADMIN, a filter takes this promise.
+	runtime.LockOSThread()
+	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
+		return err
 	}
 	return execConfined(append([]string{os.Args[0]}, args...), os.Environ())
 }

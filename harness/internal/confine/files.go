@@ -35,6 +35,9 @@ var (
 	fatKinds = []string{"vfat", "msdos", "exfat"}
 )
 
+// HoldsFiles reports whether a kind of file system may be shown to a site.
+func HoldsFiles(kind string) bool { return !slices.Contains(kernelKinds, kind) }
+
 // fileCopy shows the machine's files below root, and keeps every change in scratch.
 //
 // In a user namespace, overlayfs refuses a folder that has mounts below it. Such a folder, as / always is, is made
@@ -71,7 +74,7 @@ func newFileCopy(plan hostPlan) (*fileCopy, error) {
 
 // place shows what the machine has at a path. What the caller cannot see, or has gone meanwhile, is left out.
 func (c *fileCopy) place(path string) error {
-	if slices.Contains(ownFolders, path) || path == c.siteFolder || slices.Contains(kernelKinds, c.kinds[path]) {
+	if slices.Contains(ownFolders, path) || path == c.siteFolder || !HoldsFiles(c.kinds[path]) {
 		return nil
 	}
 	if text, ok := c.replaced[path]; ok {

@@ -21,9 +21,6 @@ func becomeHost(text string) error {
 		err = changeRoot(plan)
 	}
 	if err == nil {
-		err = filterCalls()
-	}
-	if err == nil {
 		// Run anew from the read-only mount, since /proc/1/exe would otherwise lead to the machine's own file.
 		err = execConfined(append([]string{Program}, plan.Args...), plan.Env)
 	}

@@ -20,7 +20,10 @@ var keptCapabilities = []uintptr{
 
 // execConfined becomes a program that, like all that it starts, can never get the other capabilities back.
 func execConfined(argv, env []string) error {
-	runtime.LockOSThread() // Capabilities belong to a thread.
+	runtime.LockOSThread() // Capabilities and filters belong to a thread.
+	if err := filterCalls(); err != nil {
+		return err
+	}
 	if err := dropCapabilities(); err != nil {
 		return fmt.Errorf("cannot give up capabilities: %w", err)
 	}

@@ -12,12 +12,15 @@ import (
 	"strings"
 
 	"github.com/moby/moby/api/types/mount"
+	"github.com/moby/sys/mountinfo"
+
+	"github.com/saltsim/saltsim/harness/internal/confine"
 )
 
-// libraryFolders hold what Python or a dynamically linked saltsim loads, and systemFolders the programs as well.
+// libraryFolders hold what Python or a dynamically linked saltsim loads, and systemFolders, with /usr, the programs as well.
 var (
 	libraryFolders = []string{"/lib", "/lib64", "/usr/lib", "/usr/lib64", "/etc/ld.so.cache"}
-	systemFolders  = slices.Concat([]string{"/usr", "/bin", "/sbin", "/etc/alternatives", "/etc/os-release"}, libraryFolders)
+	systemFolders  = slices.Concat([]string{"/bin", "/sbin", "/etc/alternatives", "/etc/os-release"}, libraryFolders)
 )
 
 // ownFolders are never borrowed whole: the container must have its own.
@@ -27,6 +30,8 @@ var ownFolders = []string{"/", "/tmp", "/etc", "/var", "/run", "/dev", "/proc", 
 type borrowed struct {
 	mounts []mount.Mount
 	path   string
+	// hasUsr says that all of /usr is there, though not by one mount.
+	hasUsr bool
 }
 
 func borrow(ctx context.Context, spec HostSpec, base *Base, saltsim string) (borrowed, error) {
@@ -42,6 +47,7 @@ func borrow(ctx context.Context, spec HostSpec, base *Base, saltsim string) (bor
 	switch {
 	case base == scratch:
 		if spec.Python || spec.Shell || len(spec.Folders) > 0 || loader != "" {
+			b.addUsr()
 			b.add(slices.Concat(systemFolders, python.Prefixes)...)
 		}
 		for _, folder := range spec.Folders {
@@ -68,7 +74,7 @@ func (b *borrowed) furnish(spec HostSpec, base *Base, python Python, dynamic boo
 	if spec.Shell && !base.hasShell {
 		const tools = "/.saltsim/bin"
 		b.add("/bin/sh")
-		b.mounts = append(b.mounts, mount.Mount{Type: mount.TypeBind, Source: "/usr/bin", Target: tools, ReadOnly: true})
+		b.mounts = append(b.mounts, readOnly("/usr/bin", tools))
 		b.path += ":" + tools
 	}
 	if spec.Python {
@@ -80,13 +86,58 @@ func (b *borrowed) furnish(spec HostSpec, base *Base, python Python, dynamic boo
 	}
 }
 
+// addUsr lends /usr/local by another path, so that the container can have its own, where states often put files.
+func (b *borrowed) addUsr() {
+	entries, _ := os.ReadDir("/usr")
+	for _, entry := range entries {
+		if path := filepath.Join("/usr", entry.Name()); path == confine.Local {
+			b.mount(path, confine.LentLocal)
+		} else {
+			b.add(path)
+		}
+	}
+	b.hasUsr = true
+}
+
 func (b *borrowed) add(paths ...string) {
 	for _, path := range paths {
 		covered := slices.ContainsFunc(b.mounts, func(m mount.Mount) bool { return strings.HasPrefix(path+"/", m.Target+"/") })
-		if _, err := os.Stat(path); err == nil && !covered && !slices.Contains(ownFolders, path) {
-			b.mounts = append(b.mounts, mount.Mount{Type: mount.TypeBind, Source: path, Target: path, ReadOnly: true})
+		covered = covered || b.hasUsr && strings.HasPrefix(path+"/", "/usr/")
+		info, err := os.Stat(path)
+		if err == nil && !covered && !slices.Contains(ownFolders, path) && !isEndpoint(info.Mode()) {
+			b.mount(path, path)
 		}
 	}
+}
+
+func (b *borrowed) mount(source, target string) {
+	b.mounts = append(b.mounts, readOnly(source, target))
+	for _, below := range mountsBelow(source) {
+		b.mounts = append(b.mounts, readOnly(filepath.Join(source, below), filepath.Join(target, below)))
+	}
+}
+
+// readOnly leaves out the mounts below the source, which an engine before 25.0 would leave writable.
+func readOnly(source, target string) mount.Mount {
+	return mount.Mount{Type: mount.TypeBind, Source: source, Target: target, ReadOnly: true, BindOptions: &mount.BindOptions{NonRecursive: true}}
+}
+
+// mountsBelow gives the mount points of files and folders in a folder, relative to it.
+func mountsBelow(folder string) (paths []string) {
+	resolved, err := filepath.EvalSymlinks(folder)
+	if err != nil {
+		return nil
+	}
+	mounts, _ := mountinfo.GetMounts(mountinfo.PrefixFilter(resolved)) // Without the list, they are left out.
+	for _, m := range mounts {
+		path, below := strings.CutPrefix(m.Mountpoint, resolved+"/")
+		info, err := os.Stat(m.Mountpoint)
+		if below && err == nil && !isEndpoint(info.Mode()) && confine.HoldsFiles(m.FSType) {
+			paths = append(paths, path)
+		}
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths)
 }
 
 // loaderOf is the dynamic loader that a program names, or "" if it is static.

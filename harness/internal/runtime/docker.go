@@ -8,6 +8,7 @@ import (
 	"io"
 	stdlog "log"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -87,12 +88,13 @@ func (d *Docker) NewNetwork(ctx context.Context) (Network, error) {
 	if _, err := d.client.NetworkCreate(context.WithoutCancel(ctx), name, options); err != nil {
 		return nil, fmt.Errorf("cannot create a network: %w", err)
 	}
-	return &bridge{d, name}, nil
+	return &bridge{Docker: d, name: name, endpoints: endpoints{below: map[string][]string{}}}, nil
 }
 
 type bridge struct {
 	*Docker
-	name string
+	name      string
+	endpoints endpoints
 }
 
 func (b *bridge) Launch(ctx context.Context, spec HostSpec) (*Host, error) {
@@ -111,6 +113,7 @@ func (b *bridge) Launch(ctx context.Context, spec HostSpec) (*Host, error) {
 	if err != nil {
 		return nil, err
 	}
+	borrowed.mounts = append(borrowed.mounts, b.endpoints.covers(borrowed.mounts)...)
 	created, err := b.provider.CreateContainer(ctx, testcontainers.ContainerRequest{
 		Image: image, Entrypoint: []string{"/saltsim"}, Cmd: confine.ContainerCommand(agent.Subcommand), Networks: []string{b.name},
 		Labels: ownerLabels(spec.Name), Env: map[string]string{"PATH": borrowed.path, "LANG": locale},
@@ -122,6 +125,7 @@ func (b *bridge) Launch(ctx context.Context, spec HostSpec) (*Host, error) {
 			c.Tmpfs = map[string]string{"/tmp": "exec,mode=1777"}
 			// The first command needs this capability, and gives it up.
 			c.CapAdd = []string{"NET_ADMIN"}
+			c.ReadonlyPaths = sharedProcPaths()
 		},
 	})
 	if err != nil {
@@ -132,6 +136,20 @@ func (b *bridge) Launch(ctx context.Context, spec HostSpec) (*Host, error) {
 		return nil, errors.Join(fmt.Errorf("cannot start the container of %s: %w", spec.Name, err), b.removeContainer(created.GetContainerID()))
 	}
 	return host, nil
+}
+
+// sharedProcPaths lists all of /proc that is not about a process. The engine protects only the first five, and root
+// could change the modes of the rest for the whole machine.
+func sharedProcPaths() []string {
+	paths := []string{"/proc/bus", "/proc/fs", "/proc/irq", "/proc/sys", "/proc/sysrq-trigger"}
+	entries, _ := os.ReadDir("/proc")
+	for _, entry := range entries {
+		path := "/proc/" + entry.Name()
+		if strings.Trim(entry.Name(), "0123456789") != "" && entry.Type()&os.ModeSymlink == 0 && !slices.Contains(paths, path) {
+			paths = append(paths, path)
+		}
+	}
+	return paths
 }
 
 // attachAndStart attaches first, so that from its first moment the container ends when this process does.

@@ -187,7 +187,9 @@ func (s *Site) Daemon(name string) *Daemon {
 }
 
 // Launch starts the hosts. Whatever it returns, the caller must Close the site.
-func (s *Site) Launch(ctx context.Context) (err error) {
+func (s *Site) Launch(ctx context.Context) error { return s.blameSpace(s.launchAll(ctx)) }
+
+func (s *Site) launchAll(ctx context.Context) (err error) {
 	s.plan.Progress("starting hosts", 0, 0)
 	if s.network, err = s.plan.Runtime.NewNetwork(ctx); err != nil {
 		return err
@@ -231,6 +233,9 @@ func (s *Site) launch(ctx context.Context, host *Host) (err error) {
 	if host.Info, err = host.Describe(ctx, host.Address); err != nil {
 		return fmt.Errorf("the host of %s does not answer: %w", host.spec.Name, err)
 	}
+	if err := host.WatchSpace(ctx, agent.Space{Host: host.spec.Name, OwnFiles: host.OwnFiles}); err != nil {
+		return err
+	}
 	return host.Write(ctx, target.GoLinks(host.Info)...)
 }
 
@@ -272,6 +277,7 @@ func (s *Site) hostsByNode() map[string]*Host {
 func (s *Site) Close() error {
 	s.stopPolls()
 	s.polls.Wait()
+	s.recordSpace()
 	var group errgroup.Group
 	for _, host := range s.hosts {
 		if host.Host != nil {

@@ -201,6 +201,8 @@ type Connects struct {
 type Gap struct {
 	Node   string `json:"node"`
 	Reason string `json:"reason"`
+	// OutOfSpace says that the node's host had no room for its files, which casts doubt on the whole run.
+	OutOfSpace bool `json:"out_of_space,omitempty"`
 }
 
 // End closes the record. A record without one was cut short.
