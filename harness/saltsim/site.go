@@ -21,13 +21,15 @@ import (
 	"github.com/saltsim/saltsim/reports/x/result"
 )
 
-// Options say what runs, and where. The zero value is saltgo, as processes on loopback.
+// Options say what runs, and where. The zero value is saltgo, as confined processes.
 // Fields may be added, so name those that you set.
 type Options struct {
 	// Target and MinionTarget are as for --target and --minion-target: "go", a folder, or "image:REF".
 	Target, MinionTarget string
-	// Runtime is "process", "docker" or "auto". By default only an image target runs on Docker.
+	// Runtime is "process", "docker" or "auto". By default Docker is for an image target, or where processes cannot be confined.
 	Runtime string
+	// Unconfined lets the site change this machine's own files, and reach its processes and network.
+	Unconfined bool
 	// Defect names a bug to seed into saltgo, to see that a test catches it.
 	Defect string
 	// States and Pillar are folders for the masters to serve.
@@ -52,6 +54,7 @@ type Site struct {
 	folder    string
 	temporary bool
 	onDocker  bool
+	admission admission
 	closed    bool
 }
 
@@ -87,10 +90,8 @@ func Start(ctx context.Context, description string, options Options) (*Site, err
 }
 
 func (s *Site) plan(ctx context.Context, o Options) (run engine.Run, err error) {
-	request := stage.Request{Target: cmp.Or(o.Target, "go"), MinionTarget: o.MinionTarget, Runtime: cmp.Or(o.Runtime, "process")}
-	if o.Runtime == "" && (strings.HasPrefix(o.Target, "image:") || strings.HasPrefix(o.MinionTarget, "image:")) {
-		request.Runtime = "docker"
-	} else if !slices.Contains(stage.Runtimes, request.Runtime) {
+	request := stage.Request{Target: cmp.Or(o.Target, "go"), MinionTarget: o.MinionTarget, Runtime: o.Runtime, Unconfined: o.Unconfined}
+	if o.Runtime != "" && !slices.Contains(stage.Runtimes, request.Runtime) {
 		return run, suggest.Unknown("runtime", o.Runtime, stage.Runtimes)
 	}
 	if _, known := defects.Lookup(o.Defect); o.Defect != "" && !known {
@@ -110,6 +111,10 @@ func (s *Site) plan(ctx context.Context, o Options) (run engine.Run, err error) 
 		return run, err
 	} else if lacking := place.Lacks(ctx, s.opened); lacking != "" {
 		return run, errors.New(lacking)
+	}
+	s.admission = admission{place, o.States != "" || o.Pillar != ""}
+	if err := s.admission.admit(s.scenario); err != nil {
+		return run, err
 	}
 	run.Runtime, run.Master, run.Minions, run.Transport = place.Runtime, place.Master, place.Minions, s.scenario.Transports[0]
 	run.Master.Defect, run.Minions.Defect, run.Seed, run.Progress = o.Defect, o.Defect, 1, func(string, int, int) {}

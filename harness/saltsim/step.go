@@ -71,7 +71,7 @@ func (s *Site) canPlay(next *scenario.Scenario) error {
 			}
 		}
 	}
-	return nil
+	return s.admission.admit(next)
 }
 
 // measured has the engine take what the matchers may ask for later. It measures only what a check is going to judge.
