@@ -43,7 +43,7 @@ func PassChecks() types.GomegaMatcher {
 		}
 		step.site.mu.Lock()
 		defer step.site.mu.Unlock()
-		return step.site.pick(step.site.source, step.checks...)
+		return step.site.pick(step.site.source, step.site.scenario, step.checks...)
 	}}
 }
 
@@ -55,9 +55,9 @@ func BeIdle() types.GomegaMatcher {
 		if site.closed {
 			return nil, errClosed
 		} else if err := site.session.Rest(context.Background()); err != nil {
-			return nil, err
+			return nil, site.session.Clean(err)
 		}
-		return site.pick(site.source, scenario.NoIdleSpin)
+		return site.pick(site.source, site.scenario, scenario.NoIdleSpin)
 	}}
 }
 
@@ -72,11 +72,11 @@ func checkOfStep(text func(step string) string) types.GomegaMatcher {
 		if err != nil {
 			return nil, err
 		}
-		source, _, err := longer.load()
+		source, of, err := longer.load()
 		if err != nil {
 			return nil, err
 		}
-		checks, err := step.site.pick(source, name)
+		checks, err := step.site.pick(source, of, name)
 		if kind, _, _ := strings.Cut(c, ":"); err == nil {
 			checks[0].Name = kind + ":" + step.name // As a file's check with no name has it.
 		}
@@ -85,8 +85,8 @@ func checkOfStep(text func(step string) string) types.GomegaMatcher {
 }
 
 // pick judges the record so far by a scenario's text, and gives the named checks.
-func (s *Site) pick(source scenario.Source, names ...string) ([]result.Check, error) {
-	all, err := s.judge(source)
+func (s *Site) pick(source scenario.Source, of *scenario.Scenario, names ...string) ([]result.Check, error) {
+	all, err := s.judge(source, of)
 	picked := slices.DeleteFunc(all, func(c result.Check) bool { return !slices.Contains(names, c.Name) })
 	if err == nil && len(picked) < len(names) {
 		err = errors.New("the site's record cannot be judged")

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -17,7 +16,6 @@ import (
 	"github.com/saltsim/saltsim/harness/internal/stage"
 	"github.com/saltsim/saltsim/harness/internal/suggest"
 	"github.com/saltsim/saltsim/implementation/x/defects"
-	"github.com/saltsim/saltsim/reports/x/record"
 	"github.com/saltsim/saltsim/reports/x/result"
 )
 
@@ -78,13 +76,14 @@ func Start(ctx context.Context, description string, options Options) (*Site, err
 	if s.session, err = engine.Open(ctx, run); err != nil {
 		return nil, errors.Join(err, os.RemoveAll(s.folder))
 	}
+	s.session.Describe(s.source, s.scenario)
 	for i := range s.scenario.Steps {
 		if s.session.Problem() == nil {
 			_ = s.session.Step(ctx, s.scenario, &s.scenario.Steps[i]) // The session keeps the problem.
 		}
 	}
 	if problem := s.session.Problem(); problem != nil {
-		return nil, errors.Join(context.Cause(ctx), cmp.Or(s.close(ctx), problem))
+		return nil, errors.Join(context.Cause(ctx), cmp.Or(s.close(ctx), s.session.Clean(problem)))
 	}
 	return s, nil
 }
@@ -157,9 +156,8 @@ func (s *Site) close(ctx context.Context) error {
 	}
 	whole, err := s.session.Close(ctx)
 	if whole != nil {
-		whole.Header.Source = string(s.source.Text)
 		outcome, judgeErr := check.Judge(whole)
-		err = errors.Join(err, judgeErr, s.save(whole))
+		err = errors.Join(err, judgeErr)
 		for _, c := range outcome.Checks {
 			if c.Verdict == result.Fail || c.Verdict == result.Inconclusive {
 				err = errors.Join(err, errors.New(describe(c)))
@@ -174,26 +172,21 @@ func (s *Site) close(ctx context.Context) error {
 	return nil
 }
 
-// save writes the record again, under a header that has all the steps and checks.
-func (s *Site) save(whole *record.Record) error {
-	path := filepath.Join(s.folder, engine.RecordFile)
-	file, err := os.Create(path + ".new")
-	if err != nil {
-		return err
-	}
-	if err = errors.Join(whole.Save(file), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
-}
-
 // judge gives the checks of a scenario's text on the record so far.
-func (s *Site) judge(source scenario.Source) ([]result.Check, error) {
-	soFar := s.session.Record()
-	soFar.Header.Source = string(source.Text)
+func (s *Site) judge(source scenario.Source, of *scenario.Scenario) ([]result.Check, error) {
+	soFar, err := s.session.Published(source, of)
+	if err != nil {
+		return nil, err
+	}
 	outcome, err := check.Judge(soFar)
 	return outcome.Checks, err
 }
+
+// GomegaString keeps a failed assertion from printing the site's fields, which hold its pillar.
+func (s *Site) GomegaString() string { return s.String() }
+
+// String names the site's folder.
+func (s *Site) String() string { return "the site of " + s.folder }
 
 // describe words a check as the command prints it, but with all its evidence.
 func describe(c result.Check) string {

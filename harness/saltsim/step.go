@@ -30,6 +30,11 @@ func (s *Site) Run(ctx context.Context, step string, checks ...string) (*Step, e
 	if s.closed {
 		return nil, errClosed
 	}
+	played, err := s.run(ctx, step, checks)
+	return played, s.session.Clean(err)
+}
+
+func (s *Site) run(ctx context.Context, step string, checks []string) (*Step, error) {
 	longer, err := s.script.with("steps", step)
 	if err == nil {
 		longer, err = longer.with("checks", checks...)
@@ -52,6 +57,7 @@ func (s *Site) Run(ctx context.Context, step string, checks ...string) (*Step, e
 		played.checks = append(played.checks, c.Name)
 	}
 	s.script, s.source, s.scenario = longer, source, next
+	s.session.Describe(source, next)
 	if err := s.session.Step(ctx, measured(next, last), last); err != nil {
 		return nil, err
 	}
@@ -84,8 +90,25 @@ func measured(s *scenario.Scenario, step *scenario.Step) *scenario.Scenario {
 	return &more
 }
 
+// GomegaString keeps a failed assertion from printing the site's fields, which hold its pillar.
+func (s *Step) GomegaString() string { return s.String() }
+
+// String names the step.
+func (s *Step) String() string { return "step " + s.name }
+
 // Decode unmarshals the step's last result as JSON. That of a `salt` command has the answers by minion.
+// It gives the real values, pillar included.
 func (s *Step) Decode(into any) error {
+	err := s.decode(into)
+	if err == nil {
+		return nil
+	}
+	s.site.mu.Lock()
+	defer s.site.mu.Unlock()
+	return s.site.session.Clean(err)
+}
+
+func (s *Step) decode(into any) error {
 	for _, entry := range s.site.session.Record().Entries.Backward(record.Operations) {
 		if op := entry.Operation; !slices.Contains(s.inner, op.Step) {
 			continue

@@ -46,9 +46,9 @@ files:
 steps:
   - {name: apply, salt-call: {node: minion, fun: state.show_low_sls, arg: [show]}}
 checks:
-  - {name: wrong, result: {step: apply, equals: abracadabra}}
+  - {name: wrong, result: {step: apply, equals: something else}}
 `))
-		Expect(w.textOf("saltsim-out/runs/mine/zeromq/record.jsonl")).To(ContainSubstring("says open-sesame"))
+		Expect(w.textOf("saltsim-out/runs/mine/zeromq/record.jsonl")).To(And(ContainSubstring("says [pillar "), Not(MatchRegexp("open-sesame|abracadabra"))))
 		Expect(stdout).To(And(ContainSubstring("says [pillar "), Not(MatchRegexp("open-sesame|abracadabra"))))
 		first := map[string]string{}
 		for _, name := range reportFiles {

@@ -16,8 +16,11 @@ type pillarState struct {
 // WatchPillar begins to read the pillar that this host's master stores.
 func (a *Agent) WatchPillar(cache pillar.Cache, _ *None) error {
 	watcher, err := pillar.Watch(a.ctx, cache, &a.pillar.learner)
+	if err != nil {
+		a.pillar.learner.Merge(pillar.Findings{Doubt: "the master's cache could not be watched: " + err.Error()})
+	}
 	a.pillar.watcher.Store(watcher)
-	return err
+	return nil
 }
 
 // Pillar gives all that this host has learned so far.

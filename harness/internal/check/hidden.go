@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/saltsim/saltsim/harness/internal/scenario"
 	"github.com/saltsim/saltsim/reports/x/record"
@@ -37,6 +38,14 @@ func (h hidden) correct(name string, c result.Check) result.Check {
 	if h.redaction == nil {
 		return c
 	}
+	c = h.onRealValues(name, c)
+	if why := h.redaction.Withheld; why != "" && c.Verdict != result.Pass && strings.Contains(c.Message+c.Evidence, record.WithheldMask) {
+		c.Evidence = strings.TrimSpace(c.Evidence + "\nWords that may be pillar are withheld: " + why + ".")
+	}
+	return c
+}
+
+func (h hidden) onRealValues(name string, c result.Check) result.Check {
 	changed := h.digests[name] != h.redaction.Checks[name]
 	if v := h.kept[name]; v != nil && !changed {
 		c.Verdict, c.Message, c.Evidence = result.Verdict(v.Verdict), v.Message, v.Evidence

@@ -85,9 +85,10 @@ func markAndLock(dir string) error {
 
 // writeResults writes the verdicts in every format, with no secret in any. The records are read from dir.
 func writeResults(dir string, run result.Run) error {
-	saved := &savedRun{dir: dir}
+	saved := newSavedRun(dir)
 	saved.digest(run)
-	return judged{saved.secrets.Run(run), saved.plays}.write(dir)
+	run = saved.clean(run)
+	return errors.Join(judged{run, saved.plays}.write(dir), completePlan(dir, run))
 }
 
 func (all judged) write(dir string) error {

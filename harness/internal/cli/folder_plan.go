@@ -2,10 +2,15 @@ package cli
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/saltsim/saltsim/reports/x/result"
 )
 
 const (
@@ -18,7 +23,7 @@ const (
 type runPlan struct {
 	Format  int    `json:"format"`
 	Command string `json:"command"`
-	// Pillar is the folder of --pillar, whose values must stay out of reports.
+	// Pillar is the folder of --pillar, whose values are in the records of earlier releases.
 	Pillar string       `json:"pillar,omitempty"`
 	Rows   []plannedRow `json:"scenarios"`
 }
@@ -43,14 +48,40 @@ type plannedTrial struct {
 	Fails string `json:"fails,omitempty"`
 }
 
-// writePlan follows claimFolder.
+// writePlan follows claimFolder. Any --set may turn out to give a pillar value, so the commands go without them.
 func writePlan(dir string, plan runPlan) error {
-	plan.Format = planFormat
-	text, err := json.MarshalIndent(plan, "", "  ")
-	if err != nil {
+	plan.Command, plan.Rows = settings{}.command(plan.Command), slices.Clone(plan.Rows)
+	for i, planned := range plan.Rows {
+		plan.Rows[i].Command = settings{}.command(planned.Command)
+	}
+	return savePlan(dir, plan)
+}
+
+// completePlan gives a plan, if there is one, the commands of results that hold no secret.
+func completePlan(dir string, run result.Run) error {
+	plan, err := readPlan(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
 		return err
 	}
-	return os.WriteFile(filepath.Join(dir, planFile), append(text, '\n'), 0o644)
+	plan.Command = run.Command
+	for i, planned := range plan.Rows {
+		at := slices.IndexFunc(run.Scenarios, func(s result.Scenario) bool { return s.Name == planned.Name && s.Variant == planned.Variant })
+		if at >= 0 {
+			plan.Rows[i].Command = run.Scenarios[at].Command
+		}
+	}
+	return savePlan(dir, plan)
+}
+
+func savePlan(dir string, plan runPlan) error {
+	plan.Format = planFormat
+	return replaceFile(dir, planFile, func(out io.Writer) error {
+		encoder := json.NewEncoder(out)
+		encoder.SetIndent("", "  ")
+		return encoder.Encode(plan)
+	})
 }
 
 func readPlan(dir string) (plan runPlan, err error) {

@@ -3,16 +3,14 @@ package cli
 import (
 	"compress/gzip"
 	"fmt"
-	"maps"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/saltsim/saltsim/harness/internal/engine"
+	"github.com/saltsim/saltsim/harness/internal/publish"
 	"github.com/saltsim/saltsim/harness/internal/scenario"
-	"github.com/saltsim/saltsim/harness/internal/stage"
 	"github.com/saltsim/saltsim/reports/x/record"
 	"github.com/saltsim/saltsim/reports/x/redact"
 	"github.com/saltsim/saltsim/reports/x/result"
@@ -21,9 +19,20 @@ import (
 
 // savedRun reads the records below a folder, one at a time, and keeps what reports need of them.
 type savedRun struct {
-	dir     string
-	secrets redact.Secrets
-	plays   map[string]*timeline.Play
+	dir      string
+	secrets  redact.Secrets
+	settings settings
+	plays    map[string]*timeline.Play
+}
+
+func newSavedRun(dir string) *savedRun {
+	return &savedRun{dir: dir, settings: settings{}, plays: map[string]*timeline.Play{}}
+}
+
+// savedRecord holds no pillar value. Its logs may, if an earlier release wrote them.
+type savedRecord struct {
+	*record.Record
+	cleanLog func(string) string
 }
 
 // digest reads the records of a run that has been judged. One that cannot be read only goes without charts.
@@ -38,20 +47,24 @@ func (s *savedRun) digest(run result.Run) {
 }
 
 // read takes the folder of a record, or the record's own file.
-func (s *savedRun) read(name string) (*record.Record, error) {
+func (s *savedRun) read(name string) (saved savedRecord, err error) {
 	name = filepath.Join(s.dir, name)
 	if info, err := os.Stat(name); err == nil && info.IsDir() {
 		name = filepath.Join(name, engine.RecordFile)
 	}
 	file, err := os.Open(name)
 	if err != nil {
-		return nil, err
+		return saved, err
 	}
 	r, err := openRecord(file)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
+	if err == nil {
+		plan, _ := planAbove(s.dir)
+		saved.Record, saved.cleanLog, err = publish.Earlier(r, plan.Pillar != "")
 	}
-	return r, nil
+	if err != nil {
+		return saved, fmt.Errorf("%s: %w", name, err)
+	}
+	return saved, nil
 }
 
 // openRecord leaves a plain file open for as long as anything refers to the record.
@@ -67,63 +80,38 @@ func openRecord(file *os.File) (*record.Record, error) {
 	return record.Read(text)
 }
 
-// keep learns the secrets of a play before it takes any text from it.
-func (s *savedRun) keep(folder string, r *record.Record, load *result.Load) {
-	if s.plays == nil {
-		s.plays = map[string]*timeline.Play{}
-		plan, _ := planAbove(s.dir)
-		trees, _ := stage.ReadTrees("", plan.Pillar) // On another machine the tree is not there.
-		learnPillar(&s.secrets, trees)
-	}
-	played := learnSecrets(&s.secrets, r)
-	play := timeline.Of(r, s.secrets.Text)
-	if s.plays[folder], play.Folder = play, folder; played != nil {
+// keep takes a record that read has given.
+func (s *savedRun) keep(folder string, r savedRecord, load *result.Load) {
+	s.secrets.Named = append(s.secrets.Named, publish.Named(r.Header)...)
+	s.settings.add(r.Header)
+	play := timeline.Of(r.Record, s.secrets.Text)
+	s.plays[folder], play.Folder = play, folder
+	if played, err := scenario.Parse(r.Header.Scenario, []byte(r.Header.Source), r.Header.Params); err == nil {
 		play.Summary, play.Issue, play.Subjects = played.Summary, played.Upstream.Issue, subjectsOf(played)
 	}
 	if load != nil {
-		play.AddLoad(r, load)
+		play.AddLoad(r.Record, load)
 	}
 	files, _ := os.ReadDir(filepath.Join(s.dir, folder))
 	for _, file := range files {
 		if node, isLog := strings.CutSuffix(file.Name(), ".log"); isLog && file.Type().IsRegular() {
 			log, _ := os.ReadFile(filepath.Join(s.dir, folder, file.Name()))
-			play.AddLog(node, string(log), s.secrets.Text)
+			play.AddLog(node, string(log), func(text string) string { return s.secrets.Text(r.cleanLog(text)) })
 		}
 	}
 }
 
-// learnSecrets takes in the pillar that a record's scenario serves and that its commands fetched.
-// It returns the scenario, or nil if that does not parse.
-func learnSecrets(secrets *redact.Secrets, r *record.Record) *scenario.Scenario {
-	played, err := scenario.Parse(r.Header.Scenario, []byte(r.Header.Source), r.Header.Params)
-	if err == nil {
-		learnPillar(secrets, played.Files)
-		for _, step := range played.AllSteps() {
-			if secrets.AddPublic(step.Name); step.Write != nil {
-				learnPillar(secrets, *step.Write)
-			}
-		}
+// clean returns the results with nothing secret in them.
+func (s *savedRun) clean(run result.Run) result.Run {
+	run.Command, run.Scenarios = s.settings.command(run.Command), slices.Clone(run.Scenarios)
+	for i, outcome := range run.Scenarios {
+		run.Scenarios[i].Command = s.settings.command(outcome.Command)
 	}
-	secrets.Learn(r)
-	return played
+	return s.secrets.Run(run)
 }
 
-func learnPillar(secrets *redact.Secrets, files map[string]scenario.File) {
-	for _, name := range slices.Sorted(maps.Keys(files)) {
-		switch file := files[name]; {
-		case !strings.HasPrefix(name, "pillar/") || path.Base(name) == "top.sls":
-		case file.Text != nil:
-			secrets.AddPillarFile(*file.Text)
-		case file.YAML != nil:
-			secrets.AddPillarFile(string(file.YAML.JSON()))
-		}
-	}
-}
-
-// withoutSecrets is for printing the outcome of a play as soon as it is judged. Trees are the files of --pillar.
-func withoutSecrets(outcome result.Scenario, r *record.Record, trees map[string]scenario.File) result.Scenario {
-	var secrets redact.Secrets
-	learnPillar(&secrets, trees)
-	learnSecrets(&secrets, r)
+// withoutSecrets is for printing the outcome of a play as soon as it is judged.
+func withoutSecrets(outcome result.Scenario, r *record.Record) result.Scenario {
+	secrets := redact.Secrets{Named: publish.Named(r.Header)}
 	return secrets.Scenario(outcome)
 }

@@ -195,7 +195,7 @@ func (o *loadOptions) playPlan(ctx context.Context, r *runner, t trial, deployme
 	if err != nil {
 		return r.finish(result.Inconclusive, broke(err))
 	}
-	return o.conclude(r, withoutSecrets(outcome, record, r.trees).From(t.folder(transport)))
+	return o.conclude(r, withoutSecrets(outcome, record).From(t.folder(transport)))
 }
 
 func (o *loadOptions) conclude(r *runner, outcome result.Scenario) error {

@@ -27,7 +27,7 @@ func judgeSaved(name string) (*savedRun, result.Run, error) {
 	if err != nil {
 		return nil, result.Run{}, err
 	}
-	saved := &savedRun{dir: name}
+	saved := newSavedRun(name)
 	if !info.IsDir() {
 		saved.dir = filepath.Dir(name)
 		if !slices.Contains(append([]string{planFile}, renderings...), info.Name()) {
@@ -105,7 +105,7 @@ func (s *savedRun) judge(folder string) (result.Scenario, error) {
 	if err != nil {
 		return result.Scenario{}, err
 	}
-	outcome, err := check.Judge(r)
+	outcome, err := check.Judge(r.Record)
 	if err != nil {
 		return outcome, fmt.Errorf("%s: %w", filepath.Join(s.dir, folder), err)
 	}

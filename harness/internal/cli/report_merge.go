@@ -41,7 +41,7 @@ func judgeInputs(inputs []string, out string) (judged, error) {
 		if err != nil {
 			return all, err
 		}
-		all.add(saved, saved.secrets.Run(run), out)
+		all.add(saved, saved.clean(run), out)
 		origins = append(origins, slices.Repeat([]string{input}, len(run.Scenarios))...)
 		if verdicts = append(verdicts, run.Verdict); len(inputs) > 1 {
 			all.Command = "" // No one command made them all, and each scenario has its own.

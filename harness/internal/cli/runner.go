@@ -171,7 +171,7 @@ func (r *runner) playOn(ctx context.Context, t trial, transport string) (result.
 		return result.Scenario{}, broke(err)
 	}
 	outcome, err := check.Judge(record)
-	return withoutSecrets(outcome, record, r.trees).From(t.folder(transport)), broke(err)
+	return withoutSecrets(outcome, record).From(t.folder(transport)), broke(err)
 }
 
 // add prints a scenario's outcome and keeps it. Of many runs of one scenario, those that pass get a line each.

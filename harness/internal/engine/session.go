@@ -3,13 +3,14 @@ package engine
 import (
 	"context"
 	"errors"
-	"io"
 	"maps"
 	"os"
 	"path/filepath"
 	"time"
 
 	"github.com/saltsim/saltsim/harness/internal/journal"
+	"github.com/saltsim/saltsim/harness/internal/pillar"
+	"github.com/saltsim/saltsim/harness/internal/publish"
 	"github.com/saltsim/saltsim/harness/internal/scenario"
 	"github.com/saltsim/saltsim/harness/internal/site"
 	"github.com/saltsim/saltsim/reports/x/record"
@@ -18,30 +19,14 @@ import (
 // Session is a site that is up, on which steps are played one at a time.
 type Session struct {
 	*player
-	file *recordFile
+	output *publish.Output
+	// found is the pillar as it was last learned, which is for good once the session is closed.
+	found  pillar.Findings
+	closed bool
 	// healthy ends when a daemon ends unasked or can no longer be observed.
 	healthy context.Context
 	abort   context.CancelCauseFunc
 	problem error
-}
-
-// recordFile can still be read once it is closed, since a record is judged after its session.
-// The reader's descriptor goes when nothing refers to the record any more.
-type recordFile struct {
-	io.WriteCloser
-	io.ReaderAt
-}
-
-func createRecordFile(path string) (*recordFile, error) {
-	writer, err := os.Create(path)
-	if err != nil {
-		return nil, err
-	}
-	reader, err := os.Open(path)
-	if err != nil {
-		return nil, errors.Join(err, writer.Close())
-	}
-	return &recordFile{writer, reader}, nil
 }
 
 // Open brings up a run's site. If that does not start, Problem says why; the error is for the harness's own faults.
@@ -58,18 +43,25 @@ func Open(ctx context.Context, run Run) (*Session, error) {
 	if err := os.MkdirAll(run.Dir, 0o755); err != nil {
 		return nil, err
 	}
-	file, err := createRecordFile(filepath.Join(run.Dir, RecordFile))
+	header := record.Header{
+		Scenario: loaded.Name, Source: string(run.Source.Text), Params: run.Params, Target: run.Master.String(),
+		Runtime: run.Runtime.Name(), Transport: run.Transport, Defect: run.Master.Defect, Seed: run.Seed, Started: time.Now(),
+	}
+	// The file is closed when nothing refers to the record any more, since a record is read after its session.
+	file, err := publish.Unnamed(run.Dir)
 	if err != nil {
 		return nil, err
 	}
-	j, err := journal.New(file, record.Header{
-		Scenario: loaded.Name, Source: string(run.Source.Text), Params: run.Params, Target: run.Master.String(),
-		Runtime: run.Runtime.Name(), Transport: run.Transport, Defect: run.Master.Defect, Seed: run.Seed, Started: time.Now(),
-	})
+	j, err := journal.New(file, header)
 	if err != nil {
-		return nil, errors.Join(err, file.Close())
+		return nil, err
 	}
-	s := &Session{file: file}
+	s := &Session{}
+	s.output, err = publish.Begin(filepath.Join(run.Dir, RecordFile), publish.Play{Header: header, Scenario: loaded, Trees: run.Files})
+	if err != nil {
+		return nil, err
+	}
+	j.Mirror(s.output.Add)
 	s.healthy, s.abort = context.WithCancelCause(context.Background())
 	s.player = &player{run: run, scenario: loaded, journal: j, progress: run.Progress, down: map[string]bool{}, site: site.New(site.Plan{
 		Scenario: loaded, Runtime: run.Runtime, Master: run.Master, Minions: run.Minions, Transport: run.Transport,
@@ -77,13 +69,16 @@ func Open(ctx context.Context, run Run) (*Session, error) {
 	})}
 	if err := s.site.Launch(ctx); err != nil && ctx.Err() == nil {
 		s.abort(nil)
-		return nil, errors.Join(err, s.site.Close(), file.Close())
+		return nil, errors.Join(err, s.site.Close(), s.output.Close())
 	}
 	_ = s.do(ctx, s.start) // The session keeps the problem.
 	return s, nil
 }
 
 func (s *Session) start(ctx context.Context) error {
+	if err := s.site.WatchPillar(ctx); err != nil {
+		return err
+	}
 	if err := s.site.Start(ctx); err != nil {
 		return err
 	}
@@ -105,7 +100,7 @@ func (s *Session) do(ctx context.Context, work func(context.Context) error) erro
 	return err
 }
 
-// Problem is the first thing that kept the site from starting, or a step from ending.
+// Problem is the first thing that kept the site from starting, or a step from ending. It may quote pillar.
 func (s *Session) Problem() error { return s.problem }
 
 // Step plays one step of a scenario, which has the session's nodes but may have gained steps and checks.
@@ -117,8 +112,36 @@ func (s *Session) Step(ctx context.Context, of *scenario.Scenario, step *scenari
 				return err
 			}
 		}
-		return s.step(ctx, step)
+		err := s.step(ctx, step)
+		s.output.KeepVerdicts(s.Record(), step)
+		return err
 	})
+}
+
+// Describe gives the record the text of a scenario that has gained steps or checks, before they are played.
+func (s *Session) Describe(source scenario.Source, of *scenario.Scenario) {
+	s.output.Describe(string(source.Text), of)
+}
+
+// learn asks the hosts what they have seen of the pillar.
+func (s *Session) learn() pillar.Findings {
+	if !s.closed {
+		s.found = s.site.Pillar()
+	}
+	return s.found
+}
+
+// Clean returns an error whose text holds no pillar value.
+func (s *Session) Clean(err error) error {
+	if err == nil {
+		return nil
+	}
+	return s.output.Error(err, s.Record(), s.learn())
+}
+
+// Published returns the record so far without its pillar values, under the text of a scenario with more checks.
+func (s *Session) Published(source scenario.Source, of *scenario.Scenario) (*record.Record, error) {
+	return s.output.Copy(s.Record(), s.learn(), string(source.Text), of)
 }
 
 // Rest waits for the site's work to end, and takes the samples that the standard checks need.
@@ -137,13 +160,13 @@ func (s *Session) Rest(ctx context.Context) error {
 // lookForSpin follows a step's problem, which a spin may explain. That problem stays the one to report.
 func (s *Session) lookForSpin(ctx context.Context) { _ = s.do(ctx, s.watchIdle) }
 
-// Record returns the record so far.
+// Record returns the record so far, with the real values. Nothing of it may be printed or saved.
 func (s *Session) Record() *record.Record {
 	r, _ := s.journal.Record() // Close reports it if the file is incomplete.
 	return r
 }
 
-// Close shuts the site down, saves its logs and completes the record.
+// Close shuts the site down, saves its logs and completes the record. What it returns holds no pillar value.
 func (s *Session) Close(ctx context.Context) (*record.Record, error) {
 	defer s.abort(nil)
 	if ctx.Err() == nil {
@@ -156,8 +179,13 @@ func (s *Session) Close(ctx context.Context) (*record.Record, error) {
 	} else if problem != nil {
 		end.Problem = problem.Error()
 	}
-	err := errors.Join(s.site.SaveLogs(s.run.Dir), s.site.Close())
+	// The pillar is learned last, so that it has all that the logs and the record can quote.
+	logs := s.site.EndWatching()
+	s.learn()
+	s.closed = true
+	err := s.site.Close()
 	s.journal.Add(record.Entry{End: end})
 	r, writeErr := s.journal.Record()
-	return r, errors.Join(err, writeErr, s.file.Close())
+	published, publishErr := s.output.Finish(r, s.found, logs)
+	return published, s.Clean(errors.Join(err, writeErr, publishErr))
 }

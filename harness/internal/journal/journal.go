@@ -19,6 +19,7 @@ type Journal struct {
 
 	mu      sync.Mutex
 	writer  *record.Writer
+	mirror  func(record.Entry)
 	daemons []string
 	grown   chan struct{}
 }
@@ -29,6 +30,13 @@ func New(file record.File, header record.Header) (*Journal, error) {
 	return &Journal{header: header, writer: writer, grown: make(chan struct{})}, err
 }
 
+// Mirror has each later entry passed on, in order, as it is added.
+func (j *Journal) Mirror(to func(record.Entry)) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.mirror = to
+}
+
 // Add stamps entries with the time and appends them.
 func (j *Journal) Add(entries ...record.Entry) {
 	j.mu.Lock()
@@ -36,6 +44,9 @@ func (j *Journal) Add(entries ...record.Entry) {
 	for _, entry := range entries {
 		entry.At = j.now()
 		j.writer.Write(entry)
+		if j.mirror != nil {
+			j.mirror(entry)
+		}
 		if entry.Start != nil {
 			j.daemons = append(j.daemons, entry.Start.Node)
 		}

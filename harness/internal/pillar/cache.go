@@ -183,9 +183,10 @@ func (w *Watcher) read(path string, announced bool) {
 	if !inBank {
 		pillar, _ = pillar.At("pillar").(*value.Map)
 	}
-	w.learner.Compiled(pillar)
-	w.learner.Merge(Findings{Cached: []string{id}, CachesAll: inBank})
-	now := &storedPillar{info: info, announced: announced, digest: maphash.String(seed, strings.Join(Leaves(pillar), "\x00"))}
+	values := Leaves(pillar)
+	w.learner.take(pillar, values)
+	w.learner.Merge(Findings{Cached: []string{id}, Stored: values, CachesAll: inBank})
+	now := &storedPillar{info: info, announced: announced, digest: maphash.String(seed, strings.Join(slices.Sorted(slices.Values(values)), "\x00"))}
 	if last := w.files[path]; last != nil {
 		same := os.SameFile(last.info, info) && last.info.ModTime().Equal(info.ModTime())
 		now.varies, now.missed = last.varies || last.digest != now.digest, last.missed || same && last.announced && announced

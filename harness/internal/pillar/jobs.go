@@ -51,9 +51,9 @@ func Reads(function string) bool {
 
 // Answer takes in what such a function gave, but for Salt's complaints, which a failure has to show.
 func (l *Learner) Answer(answer any) {
-	l.Merge(Findings{Values: slices.DeleteFunc(Leaves(answer), func(text string) bool {
+	l.take(answer, slices.DeleteFunc(Leaves(answer), func(text string) bool {
 		return strings.HasPrefix(text, "Minion did not return") || strings.Contains(text, "Traceback (most recent call last)")
-	})})
+	}))
 }
 
 var argumentStart = regexp.MustCompile(`\b` + argumentName + `\\?["']?\s*[=:]\s*\\?["']?\s*\{`)

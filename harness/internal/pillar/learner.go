@@ -26,8 +26,8 @@ const (
 type Findings struct {
 	// Values were compiled, and Given were passed to a job as its pillar argument.
 	Values, Given []string
-	// Cached lists the minions whose pillar was found in a master's cache.
-	Cached []string
+	// Cached lists the minions whose pillar was found in a master's cache, and Stored the values that were there.
+	Cached, Stored []string
 	// Overridden is set if a job had a pillar argument, and CachesAll if the master's cache is of the kind that
 	// holds such a job's pillar without that argument.
 	Overridden, CachesAll bool
@@ -35,6 +35,8 @@ type Findings struct {
 	Doubt string
 	// Lost says why values that it did have are not among these.
 	Lost string
+	// Unanswered names a host that did not say what it had seen.
+	Unanswered string
 }
 
 // Learner gathers findings. The zero value is ready, and it is safe for concurrent use.
@@ -65,11 +67,15 @@ func (l *Learner) Merge(other Findings) {
 	for _, text := range other.Given {
 		l.keep(&f.Given, 'g', text)
 	}
+	for _, text := range other.Stored {
+		l.keep(&f.Stored, 's', text)
+	}
 	for _, id := range other.Cached {
 		l.keep(&f.Cached, 'c', id)
 	}
 	f.Overridden, f.CachesAll = f.Overridden || other.Overridden, f.CachesAll || other.CachesAll
 	f.Doubt, f.Lost = cmp.Or(f.Doubt, other.Doubt), cmp.Or(f.Lost, other.Lost)
+	f.Unanswered = cmp.Or(f.Unanswered, other.Unanswered)
 }
 
 func (l *Learner) keep(list *[]string, listKey uint64, text string) {
@@ -89,9 +95,11 @@ func (l *Learner) keep(list *[]string, listKey uint64, text string) {
 }
 
 // Compiled takes in a minion's pillar.
-func (l *Learner) Compiled(pillar *value.Map) {
-	found := Findings{Values: Leaves(pillar)}
-	if pillar.Has(errorsKey) {
+func (l *Learner) Compiled(pillar *value.Map) { l.take(pillar, Leaves(pillar)) }
+
+func (l *Learner) take(pillar any, values []string) {
+	found := Findings{Values: values}
+	if hasErrors(pillar) {
 		found.Lost = "a pillar failed to render"
 	} else if slices.ContainsFunc(found.Values, isEncrypted) {
 		found.Lost = "the pillar holds values that are still encrypted"
@@ -106,6 +114,17 @@ func isEncrypted(text string) bool {
 
 // errorsKey is where Salt lists what went wrong in place of a pillar's values.
 const errorsKey = "_errors"
+
+// hasErrors looks below the top too, where an answer has a pillar for each minion.
+func hasErrors(data any) bool {
+	fields, _ := data.(*value.Map)
+	for key, field := range fields.All() {
+		if key == errorsKey || hasErrors(field) {
+			return true
+		}
+	}
+	return false
+}
 
 // Leaves lists the values in some data as text. Keys are names, and are left out, as are booleans and null.
 func Leaves(data any) []string { return appendLeaves(nil, data) }

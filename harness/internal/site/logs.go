@@ -2,26 +2,27 @@ package site
 
 import (
 	"context"
-	"errors"
-	"os"
-	"path/filepath"
 	"time"
 )
 
-const logTimeout = 30 * time.Second
+// lastWordsTimeout bounds what is asked of the hosts at the end, which an interrupted run asks too.
+const lastWordsTimeout = 30 * time.Second
 
-// SaveLogs writes each node's log into dir. A node that never started has none.
-func (s *Site) SaveLogs(dir string) error {
-	ctx, cancel := context.WithTimeout(context.Background(), logTimeout)
+// EndWatching stops adding to the journal, and returns each node's log as it was printed, pillar and all.
+// A node that never started has none.
+func (s *Site) EndWatching() map[string]string {
+	ctx, cancel := context.WithTimeout(context.Background(), lastWordsTimeout)
 	defer cancel()
-	var problems []error
+	logs := map[string]string{}
 	for node, host := range s.hostsByNode() {
 		if host.Host == nil {
 			continue
 		}
 		if log, err := host.Log(ctx, node); err == nil {
-			problems = append(problems, os.WriteFile(filepath.Join(dir, node+".log"), []byte(log), 0o644))
+			logs[node] = log
 		}
 	}
-	return errors.Join(problems...)
+	s.stopPolls()
+	s.polls.Wait()
+	return logs
 }

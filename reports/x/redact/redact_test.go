@@ -3,7 +3,6 @@ package redact_test
 import (
 	"crypto/sha256"
 	"encoding/base64"
-	"encoding/json"
 	"fmt"
 	"strings"
 	"testing"
@@ -11,7 +10,6 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/saltsim/saltsim/reports/x/record"
 	"github.com/saltsim/saltsim/reports/x/redact"
 )
 
@@ -64,25 +62,8 @@ var _ = Describe("Secrets", func() {
 		Expect(new(redact.Secrets).Command(command + " --set api_token=abc --password 'a b'")).To(Equal(command + " --set api_token=[redacted] --password [redacted]"))
 	})
 
-	It("include pillar values, which stay distinct", func() {
-		var secrets redact.Secrets
-		secrets.AddPillarFile("db: {motto: 'correct <horse>', user: bob, port: 5432, pin: 246810}\nhosts: [web-01.example]\n")
-		secrets.AddPillarFile("{% set x = 'from jinja' %}\nnote: plain words # why\nlist:\n  - second item\n")
-		secrets.AddPublic("web-01.example")
-		Expect(secrets.Text(`bob gave {"motto":"correct \u003chorse\u003e","user":"bob","port":5432,"pin":246810} on web-01.example`)).
-			To(Equal(`bob gave {"motto":"[pillar 1]","user":"[pillar 2]","port":5432,"pin":[pillar 3]} on web-01.example`))
-		Expect(secrets.Text("from jinja, plain words, second item")).To(Equal("[pillar 5], [pillar 6], [pillar 7]"))
-		Expect(secrets.Text(`gave {"motto":"correct \u003cho..., not 1`)).To(Equal(`gave {"motto":"[redacted]..., not 1`))
-	})
-
-	It("include what a command fetched as pillar, and not its complaints", func() {
-		var secrets redact.Secrets
-		secrets.Learn(&record.Record{Entries: record.InMemory(
-			record.Entry{Operation: &record.Operation{Command: "salt * pillar.items", Result: json.RawMessage(
-				`{"a": {"k": ["open sesame"], "_errors": ["Rendering failed"]}, "b": "Minion did not return. [No response]"}`)}},
-			record.Entry{Operation: &record.Operation{Command: "salt * test.echo", Result: json.RawMessage(`{"a": "hello world"}`)}},
-		)})
-		const kept = " hello world; Rendering failed; Minion did not return. [No response]"
-		Expect(secrets.Text("open sesame" + kept)).To(Equal("[pillar 1]" + kept))
+	It("do not include what a check names", func() {
+		secrets := redact.Secrets{Named: []string{"hunter2"}}
+		Expect(secrets.Text(`gave {"password":"other"}, not {"password":"hunter2"}`)).To(Equal(`gave {"password":[redacted]}, not {"password":"hunter2"}`))
 	})
 })

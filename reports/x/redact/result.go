@@ -1,59 +1,10 @@
 package redact
 
 import (
-	"bytes"
-	"encoding/json"
 	"slices"
-	"strings"
 
-	"github.com/saltsim/saltsim/reports/x/record"
 	"github.com/saltsim/saltsim/reports/x/result"
 )
-
-// Learn takes in the pillar that the commands of a record were given as answers.
-func (s *Secrets) Learn(r *record.Record) {
-	for _, entry := range r.Entries.Of(record.Operations | record.Readies | record.Others) {
-		switch op := entry.Operation; {
-		case entry.Start != nil:
-			s.AddPublic(entry.Start.Node)
-		case entry.Ready != nil:
-			s.AddPublic(entry.Ready.Minion)
-		case op != nil && readsPillar(op.Command) && !isComplaint(op):
-			decoder := json.NewDecoder(bytes.NewReader(op.Result))
-			decoder.UseNumber()
-			var answer any
-			if decoder.Decode(&answer) == nil {
-				s.AddPillar(withoutComplaints(answer))
-			}
-		}
-	}
-}
-
-func readsPillar(command string) bool {
-	return slices.ContainsFunc(strings.Fields(command), func(word string) bool {
-		return strings.HasPrefix(word, "pillar.") || word == "cache.pillar" || word == "config.get" || word == "sdb.get"
-	})
-}
-
-func isComplaint(op *record.Operation) bool {
-	return bytes.HasPrefix(op.Result, []byte(`"`)) && bytes.Contains(op.Result, []byte(traceback))
-}
-
-const traceback = "Traceback (most recent call last)"
-
-// withoutComplaints drops what Salt answers in place of pillar, which is what a failure has to show.
-func withoutComplaints(answer any) any {
-	if fields, ok := answer.(map[string]any); ok {
-		delete(fields, "_errors")
-		for key, field := range fields {
-			if text, _ := field.(string); strings.HasPrefix(text, "Minion did not return") || strings.Contains(text, traceback) {
-				delete(fields, key)
-			}
-			withoutComplaints(field)
-		}
-	}
-	return answer
-}
 
 // Scenario returns the outcome with nothing secret in it.
 func (s *Secrets) Scenario(outcome result.Scenario) result.Scenario {
