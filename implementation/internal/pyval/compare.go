@@ -62,6 +62,9 @@ func Equal(a, b any) bool {
 			}
 		}
 		return true
+	case Verbatim:
+		other, ok := b.(Verbatim)
+		return ok && a.Tag == other.Tag && a.Text == other.Text && Equal(a.Members, other.Members)
 	case value.Constant:
 		other, ok := b.(value.Constant)
 		return ok && a == other

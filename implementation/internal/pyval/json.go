@@ -57,6 +57,8 @@ func (w *jsonWriter) write(v any, depth int) error {
 		w.out.WriteString(jsonAtom(v))
 	case string:
 		w.quote(v)
+	case Verbatim:
+		w.out.WriteString(v.Text)
 	case []any:
 		w.out.WriteByte('[')
 		for i, item := range v {

@@ -97,6 +97,13 @@ func (e *emitter) node(v any, at position) {
 		e.sequence(v, at)
 	case *value.Map:
 		e.mapping(v)
+	case pyval.Verbatim:
+		if v.Members == nil {
+			e.scalar(v, at)
+			return
+		}
+		e.indicator("!!"+v.Tag, true, false, false)
+		e.node(v.Members, at)
 	case nil, bool, int64, uint64, float64, string, []byte, time.Time, value.Constant:
 		e.scalar(v, at)
 	default:
@@ -223,6 +230,8 @@ func scalarText(v any) (text, tag string) {
 			text = strings.Replace(text, "e", ".0e", 1)
 		}
 		return text, "float"
+	case pyval.Verbatim:
+		return v.Text, v.Tag
 	case time.Time:
 		return pyval.Str(v), "timestamp"
 	case []byte:

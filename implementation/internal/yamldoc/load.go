@@ -54,6 +54,8 @@ type builder struct {
 	values, bytes int          // copied through aliases so far
 
 	maxValues, maxBytes int
+	// foreign is set for LoadForeign.
+	foreign bool
 }
 
 func (b *builder) fail(n *yaml.Node, format string, args ...any) error {
@@ -74,6 +76,11 @@ func (b *builder) build(n *yaml.Node, depth int) (any, error) {
 	tag := ""
 	if n.Style&yaml.TaggedStyle != 0 {
 		tag = n.Tag
+	}
+	if b.foreign {
+		if v, differs, err := b.foreignNode(n, tag, depth); differs {
+			return v, err
+		}
 	}
 	switch {
 	case n.Kind == yaml.AliasNode:

@@ -53,7 +53,11 @@ func serialize(ctx context.Context, call *state.Call, a serializeArgs) (state.Re
 		return state.Failed("Failed to deserialize existing data: %v", err), nil
 	}
 	var merged *value.Map
-	if additions, ok := a.Dataset.(*value.Map); ok && existing != nil {
+	if existing != nil {
+		additions, ok := a.Dataset.(*value.Map)
+		if !ok {
+			return state.Failed("Cannot merge a %s into the dictionary in %s", pyval.TypeName(a.Dataset), path), nil
+		}
 		if merged = pyval.Merge(existing, additions, "recurse", false); pyval.Equal(existing, merged) {
 			return state.Done("The file %s is in the correct state", path), nil
 		}
@@ -84,7 +88,7 @@ func (a serializeArgs) existingData(path, format string) (*value.Map, error) {
 	if err != nil {
 		return nil, err
 	}
-	data, err := serializer.Deserialize(format, text, path)
+	data, err := serializer.DeserializeForeign(format, text, path)
 	existing, ok := data.(*value.Map)
 	if err == nil && data != nil && !ok {
 		err = fmt.Errorf("%s does not hold a dictionary", path)
@@ -117,7 +121,7 @@ func dataChanges(before, after *value.Map) *value.Map {
 		case wasMap != nil && nowMap != nil:
 			changes.Set(key, dataChanges(wasMap, nowMap))
 		default:
-			changes.Set(key, value.NewMap("new", now, "old", was))
+			changes.Set(key, value.NewMap("new", now, "old", serializer.Displayable(was)))
 		}
 	}
 	return changes
