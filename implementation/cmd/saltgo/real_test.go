@@ -63,6 +63,9 @@ nodegroups: {front: 'G@role:web and web*'}`)
 				Skip("saltgo follows Salt 3006 and 3007, and 3008 " + change)
 			}
 			theirs, ours := both(line)
+			if strings.HasSuffix(line, "orchestrate failing") && !strings.Contains(theirs.Stdout, "returned errors") {
+				Skip("this release is older than the fix that gives the minion's reason in the comment")
+			}
 			Expect(ours.Stdout).To(BeComparableTo(theirs.Stdout), "%s\nSalt: %s", ours.Stderr, theirs.Stderr)
 			Expect(ours.Status).To(Equal(theirs.Status), ours.Stderr)
 		})
@@ -109,7 +112,6 @@ var changedIn3008 = map[string]string{
 	"salt-key -L --out=json":                                     "orders the states differently",
 	"salt-key -f web*":                                           "prints other fingerprints",
 	"salt-key -F":                                                "prints other fingerprints",
-	"salt-run state.orchestrate failing":                         "repeats the minion's errors in the comment",
 }
 
 // The job listings come first, since Salt's fail once its cache holds a compound command.

@@ -232,10 +232,12 @@ malformed: {salt.parallel_runners: [runners: [test.arg]]}`)
 strict: {salt.state: [tgt: web1, sls: broken, batch: 1]}
 lenient: {salt.state: [tgt: web1, sls: broken, fail_minions: web1]}
 nobody: {salt.state: [tgt: nobody, highstate: True]}
+missing: {salt.state: [tgt: web1, sls: no-such]}
 retcode: {salt.function: [name: test.retcode, tgt: web1, arg: [3]]}
 after: {salt.runner: [name: test.arg, require: [strict]]}`)
 			Expect(status).To(Equal(1))
 			Expect(results["strict"].Comment).To(Equal("Run failed on minions: web1"))
+			Expect(results["missing"].Comment).To(MatchRegexp("^Run failed on minions: web1\nMinion web1 returned errors: .*no-such"))
 			Expect(results["lenient"].Result).To(HaveValue(BeTrue()))
 			Expect(results["nobody"].Comment).To(Equal("No minions returned"))
 			Expect(results["retcode"].Result).To(HaveValue(BeFalse()))

@@ -129,11 +129,13 @@ func (m Master) applyStates(ctx context.Context, call *state.Call, a stateArgs) 
 		return state.Failed("No minions returned"), "", nil
 	}
 	var failed, updated, unchanged []string
+	reasons := ""
 	runs := localclient.Values(answers)
 	for _, answer := range answers {
 		succeeded, changed := judgeRun(answer.Value)
 		if !succeeded && !slices.Contains(a.MayFail, answer.Minion) {
 			failed = append(failed, answer.Minion)
+			reasons += reasonOf(answer)
 		}
 		if succeeded && !changed {
 			unchanged = append(unchanged, answer.Minion)
@@ -144,7 +146,7 @@ func (m Master) applyStates(ctx context.Context, call *state.Call, a stateArgs) 
 	}
 	result := state.Done("States ran successfully.%s%s", sentence(" Updating %s.", updated), sentence(" No changes made to %s.", unchanged))
 	if len(failed) > a.AllowFail {
-		result = state.Failed("%s", sentence("Run failed on minions: %s", failed))
+		result = state.Failed("%s%s", sentence("Run failed on minions: %s", failed), reasons)
 	} else if len(updated) > 0 && args.Keywords.At("test") == true {
 		result.Outcome = state.WouldChange
 	}
@@ -164,6 +166,29 @@ func judgeRun(answer any) (succeeded, changed bool) {
 		changed = changed || pyval.Truthy(result.At("changes"))
 	}
 	return succeeded, changed
+}
+
+// reasonOf is a line on why a minion ran no states. It is empty if it ran some, since their results say why.
+func reasonOf(answer localclient.Return) string {
+	reason := "returned " + pyval.Repr(answer.Value) + " instead of a state result."
+	switch returned := answer.Value.(type) {
+	case *value.Map:
+		if returned.Len() > 0 {
+			return ""
+		}
+	case []any:
+		problems := make([]string, len(returned))
+		for i, problem := range returned {
+			problems[i] = pyval.Str(problem)
+		}
+		if len(problems) > 0 {
+			reason = "returned errors: " + strings.Join(problems, "; ")
+		}
+	}
+	if answer.Silent {
+		reason = "did not return a state result."
+	}
+	return "\nMinion " + answer.Minion + " " + reason
 }
 
 // sentence names the minions in format, or is empty if there are none.
