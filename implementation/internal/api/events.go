@@ -59,13 +59,13 @@ func (s *server) streamEvents(x *exchange) (any, error) {
 func (s *server) relayEvents(x *exchange, listener *eventbus.Listener, secret string) bool {
 	ctx, cancel := context.WithTimeout(x.Context(), recheckInterval)
 	defer cancel()
-	hadSession := s.sessions.token(secret) != ""
+	hadSession := s.sessions.covers(secret)
 	for {
 		event, err := listener.Next(ctx)
 		if err != nil {
 			return errors.Is(err, context.DeadlineExceeded)
 		}
-		if hadSession && s.sessions.token(secret) == "" {
+		if hadSession && !s.sessions.covers(secret) {
 			return false
 		}
 		// A minion chooses its tags, and a line break in one would let it forge whole events.

@@ -32,8 +32,10 @@ var errNoSession = refuse(http.StatusUnauthorized, "No permission: log in, and s
 type sessions struct {
 	mu sync.Mutex
 	// open is keyed by a digest, so that the time of a look-up says nothing about an id.
-	open  map[[sha256.Size]byte]eauth.Token
-	swept time.Time
+	open map[[sha256.Size]byte]eauth.Token
+	// issued holds the same sessions by a digest of the master's token.
+	issued map[[sha256.Size]byte]eauth.Token
+	swept  time.Time
 }
 
 func expired(token eauth.Token) bool { return float64(time.Now().UnixMicro())/1e6 > token.Expire }
@@ -45,13 +47,16 @@ func (s *sessions) start(token eauth.Token) string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.open == nil {
-		s.open = map[[sha256.Size]byte]eauth.Token{}
+		s.open, s.issued = map[[sha256.Size]byte]eauth.Token{}, map[[sha256.Size]byte]eauth.Token{}
 	}
 	if time.Since(s.swept) > sweepInterval {
 		s.swept = time.Now()
-		maps.DeleteFunc(s.open, func(_ [sha256.Size]byte, token eauth.Token) bool { return expired(token) })
+		isOver := func(_ [sha256.Size]byte, token eauth.Token) bool { return expired(token) }
+		maps.DeleteFunc(s.open, isOver)
+		maps.DeleteFunc(s.issued, isOver)
 	}
 	s.open[sha256.Sum256([]byte(id))] = token
+	s.issued[sha256.Sum256([]byte(token.Token))] = token
 	return id
 }
 
@@ -65,10 +70,20 @@ func (s *sessions) token(id string) string {
 	return ""
 }
 
+// covers reports whether a secret is the id of a live session, or the master's token behind one.
+func (s *sessions) covers(secret string) bool {
+	digest := sha256.Sum256([]byte(secret))
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return !expired(s.open[digest]) || !expired(s.issued[digest])
+}
+
 func (s *sessions) end(id string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	delete(s.open, sha256.Sum256([]byte(id)))
+	digest := sha256.Sum256([]byte(id))
+	delete(s.issued, sha256.Sum256([]byte(s.open[digest].Token)))
+	delete(s.open, digest)
 }
 
 func (x *exchange) sessionID() string {
@@ -144,7 +159,10 @@ func (s *server) permissions(token eauth.Token) any {
 }
 
 func (s *server) logOut(x *exchange) (any, error) {
-	// Only this process knows the master's token, so forgetting it is enough.
+	// The master's token goes first, so that a logout which fails can be tried again.
+	if err := eauth.New(s.master).Revoke(x.token); err != nil {
+		return nil, err
+	}
 	s.sessions.end(x.sessionID())
 	x.setCookie("", -1)
 	return value.NewMap("return", "Your token has been cleared"), nil

@@ -9,6 +9,8 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -153,6 +155,19 @@ var _ = DescribeTableSubtree("salt-api", func(master install) {
 				Expect(lines.Text()).NotTo(ContainSubstring("hook/secret"))
 			}
 			Expect(user.send("POST /", "{"+ping+"}").Status).To(Equal(401))
+		})
+
+		It("revokes the master's token behind a session at its logout", func() {
+			tokens := func() []string { return must(filepath.Glob(site.Config.TokenDir + "/*")) }
+			others := tokens()
+			user := anonymous.loggedIn("admin")
+			own := slices.DeleteFunc(tokens(), func(path string) bool { return slices.Contains(others, path) })
+			Expect(own).To(HaveLen(1))
+			run := "{" + ping + `, "token": "` + strings.TrimSuffix(filepath.Base(own[0]), ".p") + `"}`
+			Expect(anonymous.send("POST /run", run).Body).To(MatchJSON(pinged))
+			Expect(user.send("POST /logout", "").Status).To(Equal(200))
+			Expect(anonymous.send("POST /run", run).Status).To(Equal(401))
+			Expect(admin.send("POST /", "{"+ping+"}").Body).To(MatchJSON(pinged))
 		})
 
 		It("hands out the master's tokens for /run", func() {
