@@ -82,6 +82,9 @@ func formatAttr(group string, attr slog.Attr) string {
 		return members.String()
 	}
 	text := resolved.String()
+	if err, ok := resolved.Any().(error); ok {
+		text = loggable(err)
+	}
 	if text == "" || strings.ContainsFunc(text, func(r rune) bool { return r == ' ' || r == '"' || !unicode.IsPrint(r) }) {
 		text = strconv.Quote(text)
 	}

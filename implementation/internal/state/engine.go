@@ -2,7 +2,6 @@ package state
 
 import (
 	"context"
-	"log/slog"
 	"slices"
 	"strings"
 	"sync"
@@ -36,6 +35,8 @@ type run struct {
 	disabled []string
 	index    *index
 	shared   sync.Map
+	// withoutCommands is made when the log first needs it.
+	withoutCommands *strings.Replacer
 
 	results   *value.Map            // by tag, in the order of running
 	forecasts map[string]*value.Map // what the targets of prereq would do
@@ -189,11 +190,7 @@ func (r *run) finish(ctx context.Context, chunk *Chunk, result *value.Map) {
 	if !own {
 		failHard = r.env.Option("failhard")
 	}
-	if comment := textAt(result, "comment"); isFailure(result) {
-		slog.Error(strings.TrimSpace(comment), "state", chunk.FullName(), "id", chunk.ID)
-	} else {
-		slog.Info(strings.TrimSpace(comment), "state", chunk.FullName(), "id", chunk.ID, "changed", hasChanges(result))
-	}
+	r.log(ctx, chunk, result)
 	r.reload(ctx, chunk, result)
 	if pyval.Truthy(failHard) && !r.test && result.At("result") == false {
 		r.stopped = true

@@ -93,7 +93,7 @@ func (o options) run(ctx context.Context, env *execution.Env, given any) (Result
 	}
 	line := strings.Join(words, " ")
 	if o.published() && !permitted(ctx, env, line) {
-		return Result{}, fmt.Errorf(`The shell command "%s" is not permitted`, line)
+		return Result{}, logging.Withhold(fmt.Errorf(`The shell command "%s" is not permitted`, line), "A shell command is not permitted")
 	}
 	switch {
 	case isList && (o.PythonShell == nil || !*o.PythonShell):
@@ -138,11 +138,12 @@ func (o options) runWords(ctx context.Context, env *execution.Env, line string, 
 		return Result{}, err
 	}
 	if o.OutputLoglevel == "quiet" {
-		line = "REDACTED"
+		line = redacted
 	}
 	finished, err := subprocess.Run(ctx, command)
 	if err != nil {
-		return Result{}, fmt.Errorf("Unable to run command '%s', reason: %w", line, err)
+		forLog := fmt.Sprintf("Unable to run command '%s', reason: %s", programOf(line), strings.ReplaceAll(err.Error(), argv[0], programOf(line)))
+		return Result{}, logging.Withhold(fmt.Errorf("Unable to run command '%s', reason: %w", line, err), forLog)
 	}
 
 	result := Result{PID: finished.PID, Retcode: finished.Code, Stdout: decode(finished.Stdout), Stderr: decode(finished.Stderr)}
@@ -174,6 +175,18 @@ func (o options) countsAsSuccess(result Result) bool {
 		containsAny(result.Stdout, o.SuccessStdout) || containsAny(result.Stderr, o.SuccessStderr)
 }
 
+// redacted stands for a command that is not to be shown.
+const redacted = "REDACTED"
+
+// programOf is all that the log may show of a line, whose arguments and variables may hold secrets.
+func programOf(line string) string {
+	words := strings.Fields(line)
+	if len(words) == 0 || strings.ContainsAny(words[0], `=;|&<>("'`+"`") {
+		return redacted
+	}
+	return words[0]
+}
+
 func (o options) log(ctx context.Context, line string, result Result) {
 	level, err := logging.ParseLevel(o.OutputLoglevel)
 	if err != nil {
@@ -182,14 +195,15 @@ func (o options) log(ctx context.Context, line string, result Result) {
 	if level == logging.LevelQuiet {
 		return
 	}
-	// Only the program is named, because its arguments may hold secrets.
-	program, _, _ := strings.Cut(strings.TrimSpace(line), " ")
+	program := programOf(line)
 	if result.Retcode != 0 && !o.IgnoreRetcode {
 		level = max(level, slog.LevelError)
 	}
 	var output []any
 	if !o.HideOutput && result.Stdout+result.Stderr != "" {
-		output = []any{"stdout", result.Stdout, "stderr", result.Stderr}
+		// The note of a timeout quotes the line, and so may a shell.
+		short := strings.NewReplacer(cmp.Or(strings.TrimSpace(line), program), program)
+		output = []any{"stdout", short.Replace(result.Stdout), "stderr", short.Replace(result.Stderr)}
 	}
 	slog.Log(ctx, level, fmt.Sprintf("Command '%s' ended with return code: %d", program, result.Retcode), output...)
 }
