@@ -2,6 +2,7 @@ package eventbus
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -38,6 +39,8 @@ type Config struct {
 	PubMode, PullMode fs.FileMode
 	// Limits overrides DefaultLimits.
 	Limits peer.Limits
+	// ListenerBytes, unless 0, replaces Limits.Bytes for the pub socket's listeners. It is ipc_write_buffer.
+	ListenerBytes int
 	// FanOut replaces the bounded queues through which the pub socket's listeners are served.
 	FanOut FanOut
 	Logger *slog.Logger
@@ -75,8 +78,11 @@ func Listen(config Config) (*Bus, error) {
 	}
 	b := &Bus{config: config, subscriptions: map[*Subscription]struct{}{}, stop: func() {}}
 	if config.FanOut == nil {
+		limits := config.Limits
+		limits.Bytes = cmp.Or(config.ListenerBytes, limits.Bytes)
 		b.config.FanOut = &queuedFanOut{
-			limits: config.Limits, log: config.Logger, evictions: &b.evictions, listeners: map[net.Conn]*peer.Outbox{},
+			limits: limits, tight: config.ListenerBytes > 0,
+			log: config.Logger, evictions: &b.evictions, listeners: map[net.Conn]*queue{},
 		}
 	}
 	if config.Address == (Address{}) {
@@ -169,7 +175,7 @@ func (b *Bus) serveSender(conn net.Conn) {
 	}
 }
 
-// Fire puts an event on the bus, as Encode makes it. It waits for no listener.
+// Fire puts an event on the bus, as Encode makes it. It waits for no listener, except briefly under ListenerBytes.
 func (b *Bus) Fire(tag string, data any) error {
 	frame, err := Encode(tag, data)
 	if err != nil {
