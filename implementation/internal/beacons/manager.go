@@ -37,6 +37,8 @@ type Host interface {
 	Extensions() []string
 	// CallExtension runs one of those.
 	CallExtension(ctx context.Context, name string, args function.Args) (any, error)
+	// Disabled lists the modules that the configuration turns off.
+	Disabled() []string
 	StateRunning() bool
 	Emit(ctx context.Context, events []Event)
 }
@@ -78,6 +80,7 @@ func (m *Manager) Set(beacons *value.Map) {
 // Available lists the modules that a beacon can use.
 func (m *Manager) Available() []string {
 	names := append(slices.Collect(maps.Keys(builtins())), extensionModules(m.host)...)
+	names = slices.DeleteFunc(names, func(name string) bool { return slices.Contains(m.host.Disabled(), name) })
 	slices.Sort(names)
 	return slices.Compact(names)
 }
@@ -95,6 +98,9 @@ func (m *Manager) Validate(ctx context.Context, name string, written any) error 
 var ErrNoModule = errors.New("is not available")
 
 func (m *Manager) open(ctx context.Context, d definition) (beacon, error) {
+	if slices.Contains(m.host.Disabled(), d.Module) {
+		return nil, fmt.Errorf("Beacon %q %w: %s", d.Module, ErrNoModule, function.Disabled)
+	}
 	if slices.Contains(extensionModules(m.host), d.Module) {
 		return openExtension(ctx, m.host, d)
 	}

@@ -18,6 +18,9 @@ func runAPI(ctx context.Context, inv *command.Invocation, parts Parts) error {
 	if err != nil {
 		return err
 	}
+	if err := config.RefuseDisabling(cfg.Given, "netapis"); err != nil {
+		return err
+	}
 	// Without files of its own the API would contend for the master's.
 	for option, path := range map[string]string{"api_logfile": "/var/log/salt/api", "api_pidfile": "/var/run/salt-api.pid"} {
 		if cfg.Opts.At(option) == nil {

@@ -109,6 +109,7 @@ func runCall(ctx context.Context, inv *command.Invocation, parts Parts) error {
 	if err := cmp.Or(command.BecomeUser(cfg.Opts), inv.StartLogging(cfg.Opts)); err != nil {
 		return err
 	}
+	config.WarnOfUnimplemented(cfg.Unimplemented())
 	printer, err := inv.Printer(cfg.Opts)
 	if err != nil {
 		return err

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/saltsim/saltsim/implementation/internal/cli/command"
+	"github.com/saltsim/saltsim/implementation/internal/config"
 	"github.com/saltsim/saltsim/implementation/internal/function"
 	"github.com/saltsim/saltsim/implementation/internal/jobcache"
 	"github.com/saltsim/saltsim/implementation/internal/localclient"
@@ -61,6 +62,9 @@ func runRunner(ctx context.Context, inv *command.Invocation, parts Parts) error 
 	}
 	cfg, printer, err := inv.BesideMaster()
 	if err != nil {
+		return err
+	}
+	if err := config.RefuseRestrictions(cfg.Given); err != nil {
 		return err
 	}
 	if r.timeout > 0 {

@@ -3,12 +3,16 @@ package config
 import (
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"os/user"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/saltsim/saltsim/implementation/internal/hostinfo"
+	"github.com/saltsim/saltsim/implementation/value"
 )
 
 // Daemon holds the options that the master and the minion have in common.
@@ -33,7 +37,8 @@ type Daemon struct {
 	IPv6         bool   `salt:"ipv6"`
 	KeySize      int    `salt:"keysize"`
 	HashType     string `salt:"hash_type"`
-	MaxEventSize int    `salt:"max_event_size"`
+	// IPCWriteBuffer is the bytes that may wait for one listener to the event bus, or 0 for the bus's own limit.
+	IPCWriteBuffer int `salt:"ipc_write_buffer"`
 }
 
 // Files holds the options of a file server, which a masterless minion has too.
@@ -55,8 +60,16 @@ func (d *Daemon) Validate() error {
 		oneOf("transport", d.Transport, "zeromq", "tcp"),
 		oneOf("hash_type", d.HashType, "md5", "sha1", "sha224", "sha256", "sha384", "sha512"),
 		within("publish_port", d.PublishPort, 0, 65535),
+		within("ipc_write_buffer", d.IPCWriteBuffer, 0, math.MaxInt),
 		within("keysize", d.KeySize, 1024, 16384),
 	)
+}
+
+// settleWriteBuffer gives ipc_write_buffer: dynamic its meaning, a fortieth of the machine's memory.
+func settleWriteBuffer(options *value.Map) {
+	if options.At("ipc_write_buffer") == "dynamic" {
+		options.Set("ipc_write_buffer", hostinfo.MemoryKiB()["MemTotal"]<<10/40)
+	}
 }
 
 // CurrentUser names the user of this process, by number if it has no name.

@@ -21,6 +21,7 @@ var masterDefaults []byte
 type Master struct {
 	Daemon
 	Files
+	Restrictions
 
 	// Opts holds every option, implemented or not, over the defaults.
 	Opts *value.Map
@@ -181,6 +182,7 @@ func deriveMasterOptions(options, given *value.Map) {
 	if hours, err := number(given.At("keep_jobs")); err == nil && options.At("keep_jobs_seconds") == int64(86400) {
 		options.Set("keep_jobs_seconds", int64(hours*3600))
 	}
+	settleWriteBuffer(options)
 	options.Set("__role", "master")
 	Reroot(options, "pki_dir", "cachedir", "pidfile", "sock_dir", "extension_modules", "autosign_file",
 		"autoreject_file", "autosign_grains_dir", "token_dir", "syndic_dir", "log_file", "key_logfile",

@@ -9,7 +9,7 @@ func (m *Master) AsMinion() (*Minion, error) {
 	given := m.Given.Clone()
 	// These mean something else to a minion, or are for the master's own parts to act on.
 	for _, name := range []string{
-		"schedule", "beacons", "engines", "reactor", "ext_pillar", "gitfs_remotes", "fileserver_backend",
+		"schedule", "beacons", "engines", "reactor", "ext_pillar", "gitfs_remotes", "fileserver_backend", "master_tops",
 		"master", "master_type", "use_master_when_local", "append_minionid_config_dirs",
 	} {
 		given.Delete(name)

@@ -4,6 +4,8 @@ import (
 	_ "embed" // the defaults
 	"errors"
 	"fmt"
+	"math"
+	"math/rand/v2"
 	"net"
 	"net/netip"
 	"path/filepath"
@@ -23,6 +25,7 @@ var minionDefaults []byte
 type Minion struct {
 	Daemon
 	Files
+	Restrictions
 
 	// Opts holds every option, implemented or not, over the defaults.
 	Opts *value.Map
@@ -55,6 +58,10 @@ type Minion struct {
 	AuthTries             int           `salt:"auth_tries"`
 	RequestTimeout        time.Duration `salt:"request_channel_timeout"`
 	RequestTries          int           `salt:"request_channel_tries"`
+	ReturnTimer           time.Duration `salt:"return_retry_timer"`
+	ReturnTimerMax        time.Duration `salt:"return_retry_timer_max"`
+	ReturnTries           int           `salt:"return_retry_tries"`
+	ReauthDelay           time.Duration `salt:"random_reauth_delay"`
 	ReconDefaultMillis    int           `salt:"recon_default"`
 	ReconMaxMillis        int           `salt:"recon_max"`
 	RandomStartupDelay    time.Duration `salt:"random_startup_delay"`
@@ -69,8 +76,6 @@ type Minion struct {
 	MultifuncOrdered bool          `salt:"multifunc_ordered"`
 	CacheJobs        bool          `salt:"cache_jobs"`
 	Returners        []string      `salt:"return"`
-	DisableModules   []string      `salt:"disable_modules"`
-	WhitelistModules []string      `salt:"whitelist_modules"`
 	LoopInterval     time.Duration `salt:"loop_interval"`
 	StartupStates    string        `salt:"startup_states"`
 	Schedule         *value.Map    `salt:"schedule"`
@@ -134,8 +139,9 @@ func NewMinion(given *value.Map) (*Minion, error) {
 	return minion, errors.Join(
 		minion.Validate(),
 		minion.checkMasters(),
-		refuseMinionOptions(given),
+		minion.refuseOptions(),
 		within("minimum_auth_version", minion.MinimumAuthVersion, 0, 3),
+		within("return_retry_tries", minion.ReturnTries, 1, math.MaxInt32),
 		within("master_port", minion.MasterPort, 0, 65535),
 		within("file_buffer_size", minion.FileBufferSize, 1, 1<<26),
 		oneOf("master_type", minion.MasterType, "str", "failover", "disable"),
@@ -176,6 +182,7 @@ func deriveMinionOptions(options *value.Map) {
 	if text("extension_modules") == "" {
 		options.Set("extension_modules", filepath.Join(text("cachedir"), "extmods"))
 	}
+	settleWriteBuffer(options)
 	options.Set("__role", "minion")
 	Reroot(options, "pki_dir", "cachedir", "sock_dir", "extension_modules", "pidfile", "log_file")
 }
@@ -186,6 +193,12 @@ func (m *Minion) LocalFiles() bool { return m.FileClient == "local" || m.MasterT
 // Masterless reports whether the minion talks to no master at all.
 func (m *Minion) Masterless() bool {
 	return m.MasterType == "disable" || m.FileClient == "local" && !m.UseMasterWhenLocal
+}
+
+// ReturnWait draws how long to wait for the master to acknowledge a return.
+func (m *Minion) ReturnWait() time.Duration {
+	least := max(m.ReturnTimer, time.Second)
+	return least + rand.N(max(m.ReturnTimerMax-least, 1))
 }
 
 // DropInPath returns the path of a file in the folder of default_include.
@@ -228,10 +241,19 @@ func (m *Minion) checkMasters() error {
 	return errors.Join(problems...)
 }
 
-// refuseMinionOptions stops a minion whose configuration counts on a protection, or a source of
+// refuseOptions stops a minion whose configuration counts on a protection, or a source of
 // pillar or files, that saltgo lacks.
-func refuseMinionOptions(given *value.Map) error {
-	var problems []error
+func (m *Minion) refuseOptions() error {
+	given := m.Given
+	problems := []error{RefuseRestrictions(given)}
+	if m.LocalFiles() && pyval.Truthy(given.At("master_tops")) {
+		problems = append(problems, unsafeToIgnore("master_tops", "a source of top data"))
+	}
+	for _, backend := range textList(given.At("fileserver_backend")) {
+		if m.LocalFiles() && backend != "roots" {
+			problems = append(problems, unsafeToIgnore("fileserver_backend", "the back end "+backend))
+		}
+	}
 	for _, name := range []string{"sudo_user", "decrypt_pillar", "fips_mode", "id_function", "gitfs_remotes"} {
 		if pyval.Truthy(given.At(name)) {
 			problems = append(problems, fmt.Errorf("option %s is not available in saltgo's minion", name))
@@ -241,15 +263,4 @@ func refuseMinionOptions(given *value.Map) error {
 		problems = append(problems, errors.New("option module_executors: only direct_call is available"))
 	}
 	return errors.Join(problems...)
-}
-
-// Ignored names the options that the files set and that no part of the minion reads.
-// Any key may be meant for config.get, so this is for a warning only.
-func (m *Minion) Ignored() []string {
-	known := []string{
-		"source_interface_name", "source_address", "source_ret_port", "source_publish_port", "grains_cache",
-		"proxy_host", "ext_job_cache", "snapper_states", "modules_max_memory", "reactor",
-		"discovery", "renderer_whitelist", "renderer_blacklist", "log_granular_levels", "ipc_mode",
-	}
-	return slices.DeleteFunc(known, func(name string) bool { return !pyval.Truthy(m.Given.At(name)) })
 }

@@ -45,6 +45,9 @@ auth_timeout: 5
 auth_tries: 7
 request_channel_timeout: 60
 request_channel_tries: 3
+return_retry_timer: 5
+return_retry_timer_max: 10
+return_retry_tries: 3
 recon_default: 1000
 recon_max: 10000
 random_startup_delay: 0

@@ -8,6 +8,9 @@ import (
 	"sync"
 )
 
+// Disabled is the reason for which a function that an option turns off is not available.
+const Disabled = "the configuration disables it"
+
 // Registry holds functions by name. The zero value is empty and ready; it is safe for concurrent use.
 type Registry[E any] struct {
 	mu         sync.RWMutex
@@ -57,12 +60,19 @@ func (r *Registry[E]) Hide(hidden func(name string) bool) {
 	r.hidden = hidden
 }
 
+// Hides reports whether Hide covers a name, be there such a function or not.
+func (r *Registry[E]) Hides(name string) bool {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	return r.hidden != nil && r.hidden(name)
+}
+
 // Lookup finds a function, or returns a *NotAvailableError.
 func (r *Registry[E]) Lookup(name string) (*Func[E], error) {
 	r.mu.RLock()
 	defer r.mu.RUnlock()
 	if r.hidden != nil && r.hidden(name) {
-		return nil, &NotAvailableError{Name: name, Reason: "the configuration disables it"}
+		return nil, &NotAvailableError{Name: name, Reason: Disabled}
 	}
 	if f, ok := r.extensions[name]; ok {
 		return f, nil

@@ -109,7 +109,8 @@ var _ = Describe("No one gets in where they do not belong:", func() {
 			forged := yamlMap("{cmd: " + cmd + ", id: db, jid: j, return: 1, grains: {}, data: {a: 1}, tag: t}")
 			Expect(r.send(r.sealed("web", "web", forged))).To(Equal(wire.BadLoad), cmd)
 		}
-		web.ask("_syndic_return", "load: [{jid: j, id: web, return: {db: {return: 1}, far: {return: 1}}}]")
+		relayed := yamlMap("load: [{jid: j, id: web, return: {db: {return: 1}, far: {return: 1}}}]")
+		Expect(web.Request(r.ctx, "_syndic_return", relayed)).Error().To(MatchError(protocol.ErrDropped))
 		Expect(r.jobs.Returns("j")).To(BeEmpty())
 	})
 
@@ -260,8 +261,10 @@ var _ = Describe("No one gets in where they do not belong:", func() {
 
 	It("unsigned and badly signed returns are dropped when signatures are required", func() {
 		r := start("require_minion_sign_messages: True\ndrop_messages_signature_fail: True")
-		r.minion("unsigned").ask("_return", "{jid: j, return: 1}")
-		r.minion("forged").ask("_return", "{jid: j, return: 1, sig: x}")
+		for id, load := range map[string]string{"unsigned": "{jid: j, return: 1}", "forged": "{jid: j, return: 1, sig: x}"} {
+			Expect(r.minion(id).Request(r.ctx, "_return", yamlMap(load))).Error().
+				To(And(MatchError(protocol.ErrDropped), MatchError(ContainSubstring("require_minion_sign_messages"))))
+		}
 		signed := r.minion("signed", func(c *protocol.Config) { c.SignReturns = true })
 		Expect(signed.Return(r.ctx, protocol.Return{JID: "j", Return: true})).To(Succeed())
 		Expect(r.answered("j")()).To(ConsistOf("signed"))

@@ -2,9 +2,8 @@ package master_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"os"
-	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -15,9 +14,11 @@ import (
 	. "github.com/onsi/gomega"
 	"golang.org/x/sys/unix"
 
+	"github.com/saltsim/saltsim/implementation/internal/function"
 	"github.com/saltsim/saltsim/implementation/internal/jobcache"
 	"github.com/saltsim/saltsim/implementation/internal/keystore"
 	"github.com/saltsim/saltsim/implementation/internal/localclient"
+	"github.com/saltsim/saltsim/implementation/internal/minioncache"
 	"github.com/saltsim/saltsim/implementation/internal/salttest"
 	"github.com/saltsim/saltsim/implementation/internal/wire"
 	"github.com/saltsim/saltsim/implementation/x/protocol"
@@ -94,29 +95,53 @@ var _ = Describe("Nothing is lost", func() {
 		Eventually(client.Run).WithArguments(ctx, ping).Should(And(HaveLen(fleet), HaveEach(HaveField("Silent", false))))
 	})
 
-	// A limit on file size fails writes part of the way through, as a full disk does, and needs no privilege.
 	It("to a disk that takes no more: requests fail, and work again once it does", func() {
-		pid := must(strconv.Atoi(strings.TrimSpace(string(must(os.ReadFile(site.Config.PIDFile))))))
-		limitFiles := func(size uint64) {
-			Expect(unix.Prlimit(pid, unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: size, Max: unix.RLIM_INFINITY}, nil)).To(Succeed())
-		}
 		answer := protocol.Return{JID: "job", Return: strings.Repeat("x", 100)}
 		ping := localclient.Job{Target: "*", Function: "test.ping"}
 		before, during := connect("before"), connect("during")
 		Expect(before.Return(ctx, answer)).To(Succeed())
 		Expect(during.TrySignIn(ctx)).To(Succeed())
 
-		limitFiles(200)
+		site.LimitFiles(200)
 		Expect(during.Return(ctx, answer)).NotTo(Succeed())
 		Expect(connect("new").TrySignIn(ctx)).NotTo(Succeed())
-		limitFiles(10)
+		site.LimitFiles(10)
 		Expect(client.Publish(ctx, ping)).Error().To(MatchError(ContainSubstring("cannot store the job")))
 		Expect(before.Request(ctx, "_file_envs", nil)).To(ConsistOf("base"))
 
-		limitFiles(unix.RLIM_INFINITY)
+		site.LimitFiles(unix.RLIM_INFINITY)
 		Expect(during.Return(ctx, answer)).To(Succeed())
 		Expect(jobs.Returns("job")).To(HaveExactElements(HaveField("Minion", "before"), HaveField("Minion", "during")))
 		Expect(connect("new").TrySignIn(ctx)).To(Succeed())
 		Expect(client.Publish(ctx, ping)).To(HaveField("Minions", HaveLen(3)))
+	})
+
+	It("to a full disk when its sender never tries again, and a copy is not announced twice", func() {
+		events := must(client.Events(ctx, "salt/job/"))
+		defer events.Close()
+		once, twice := connect("once"), connect("twice")
+		Expect(errors.Join(once.TrySignIn(ctx), twice.TrySignIn(ctx))).To(Succeed())
+		answer := protocol.Return{JID: "job", Return: "kept"}
+
+		site.LimitFiles(1)
+		for _, minion := range []*protocol.Client{once, twice, twice} {
+			Expect(minion.Return(ctx, answer)).NotTo(Succeed())
+		}
+		Expect(once.Request(ctx, "_mine", yamlMap("data: {a: 1}"))).Error().To(MatchError(protocol.ErrFailed))
+		must(once.Pillar(ctx, protocol.PillarRequest{Grains: yamlMap("role: web")}))
+		runner := must(client.Runner(ctx, "test.arg", function.Args{}, localclient.Credentials{}))
+		site.LimitFiles(unix.RLIM_INFINITY)
+
+		Eventually(jobs.Returns).WithArguments("job").Should(ConsistOf(HaveField("Minion", "once"), HaveField("Minion", "twice")))
+		Eventually(jobs.Returns).WithArguments(runner.JID).Should(HaveLen(1))
+		Eventually(func() any {
+			data, _ := minioncache.Open(site.Config.CacheDir).Data("once")
+			return data.Grains.At("role")
+		}).Should(Equal("web"))
+		Expect(twice.Return(ctx, answer)).To(Succeed())
+		Expect(once.Return(ctx, protocol.Return{JID: "last", Return: true})).To(Succeed())
+		for _, tag := range []string{"salt/job/job/ret/once", "salt/job/job/ret/twice", "salt/job/last/ret/once"} {
+			Expect(events.Next(ctx)).To(HaveField("Tag", tag))
+		}
 	})
 })

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/saltsim/saltsim/implementation/internal/function"
@@ -40,7 +41,9 @@ func (m *Master) startEngines() {
 			settings := mapping(engines, name).Clone()
 			module := cmp.Or(text(settings, "engine_module"), name)
 			settings.Delete("engine_module")
-			if module != "reactor" { // built in, and started by its own option
+			if slices.Contains(m.cfg.DisableEngines, module) {
+				slog.Warn("Not starting an engine that disable_engines names", "engine", module)
+			} else if module != "reactor" { // built in, and started by its own option
 				m.tasks.Go(func() { m.runEngine(library, module, function.Args{Keywords: settings}, scope) })
 			}
 		}
@@ -57,7 +60,11 @@ func (m *Master) runEngine(library *pyhost.Library, name string, args function.A
 			slog.Error("An engine is not available; saltgo runs only a site's own Python engines", "engine", name, "error", err)
 			return
 		}
-		slog.Warn("An engine has ended and will be started again", "engine", name, "error", err, "after", engineRestartPause)
+		if err != nil {
+			slog.Error("An engine failed, and will be started again", "engine", name, "error", err)
+		} else {
+			slog.Warn("An engine has ended and will be started again", "engine", name, "after", engineRestartPause)
+		}
 		select {
 		case <-time.After(engineRestartPause):
 		case <-m.life.Done():

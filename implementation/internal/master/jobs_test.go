@@ -9,6 +9,7 @@ import (
 
 	"github.com/saltsim/saltsim/implementation/internal/master"
 	"github.com/saltsim/saltsim/implementation/internal/salttest"
+	"github.com/saltsim/saltsim/implementation/x/protocol"
 )
 
 var _ = Describe("Jobs", func() {
@@ -92,7 +93,9 @@ var _ = Describe("Jobs", func() {
 		syndic := r.minion("syndic")
 		r.minion("db")
 		jid := r.publish("tgt: '*', fun: test.ping")
-		syndic.ask("_syndic_return", "load: [{jid: '"+jid+"', fun: test.ping, return: {far: {return: 1}, db: {return: 1}, ../x: {return: 1}}}]")
+		_, err := syndic.Request(r.ctx, "_syndic_return",
+			yamlMap("load: [{jid: '"+jid+"', fun: test.ping, return: {far: {return: 1}, db: {return: 1}, ../x: {return: 1}}}]"))
+		Expect(err == nil).To(Equal(len(want) > 0), "%v", err)
 		Expect(r.answered(jid)()).To(ConsistOf(want))
 	},
 		Entry("for none, if the master knows no syndic", ""),
@@ -112,8 +115,8 @@ var _ = Describe("Jobs", func() {
 			return err
 		}
 		Expect(relay("old", "{far: {return: 1}, db: {return: 1}}")).To(Succeed())
-		_ = relay("web", "{invented: {return: 1}}")
-		_ = relay("keyless", "{invented: {return: 1}}")
+		Expect(relay("web", "{invented: {return: 1}}")).To(MatchError(ContainSubstring("trusted_syndics")))
+		Expect(relay("keyless", "{invented: {return: 1}}")).To(MatchError(protocol.ErrDropped))
 		Expect(r.answered("j")()).To(ConsistOf("far"))
 		Expect(r.cfg.SyndicDir + "/web").NotTo(BeAnExistingFile())
 		Expect(string(log.Contents())).To(ContainSubstring("trusted_syndics: ['old', 'web']"))

@@ -19,6 +19,7 @@ const briefRetention = 5 * time.Second
 func (m *Master) startMaintenance() {
 	keystore.TakeRotationRequest(m.cfg.CacheDir) // the key is new already
 	m.every(rotationPoll, m.rotateIfAsked)
+	m.every(heldInterval, func(context.Context) { m.held.retryAll() })
 	if m.cfg.PublishSession > 0 {
 		// Salt's maintenance loop rotates, so never faster than that. A minion that is two keys behind loses the job.
 		m.every(max(m.cfg.PublishSession, m.cfg.LoopInterval), m.rotate)

@@ -15,7 +15,6 @@ import (
 	"path/filepath"
 	"runtime"
 	"strconv"
-	"strings"
 	"sync"
 	"time"
 
@@ -65,6 +64,7 @@ type Master struct {
 	pillarGate *gate
 	seats      *seats
 	applicants applicants
+	held       heldWrites
 
 	// formerSyndics stand in for trusted_syndics where that is not set.
 	formerSyndics []string
@@ -93,9 +93,7 @@ func Start(ctx context.Context, cfg *config.Master, parts Parts) (*Master, error
 	if err := cfg.Unsafe(); err != nil {
 		return nil, err
 	}
-	if names := cfg.Unimplemented(); len(names) > 0 {
-		slog.Warn("These options are not implemented by saltgo and have no effect: " + strings.Join(names, ", "))
-	}
+	config.WarnOfUnimplemented(cfg.Unimplemented())
 	m := &Master{
 		cfg: cfg, parts: parts, eauth: eauth.New(cfg), fleet: minioncache.OpenFleet(cfg),
 		jobs: jobcache.Open(cfg.CacheDir, cfg.HashType), signIns: newGate(runtime.GOMAXPROCS(0)), seats: newSeats(),
@@ -159,6 +157,7 @@ func (m *Master) openStores(context.Context) (err error) {
 	accepted, _ := m.roster.accepted()
 	setOpenFileLimit(m.cfg, len(accepted))
 	m.recallSyndics()
+	m.onClose(m.held.close)
 	m.users, err = loadLocalUsers(m.cfg)
 	return err
 }
@@ -170,7 +169,9 @@ func (m *Master) openContent(ctx context.Context) (err error) {
 	m.onClose(m.site.Close)
 	fire := func(ctx context.Context, tag string, data *value.Map) error { return m.events.Fire(ctx, tag, data) }
 	m.wheel = wheel.New(m.cfg, fire)
-	m.runners = runners.New(m.cfg, runners.Options{Fire: fire, Site: m.site, Minion: m.parts.Minion, Pyhost: m.parts.Pyhost})
+	m.runners = runners.New(m.cfg, runners.Options{
+		Fire: fire, Hold: m.holdReturn, Site: m.site, Minion: m.parts.Minion, Pyhost: m.parts.Pyhost,
+	})
 	m.onClose(m.runners.Close)
 	m.site.OfferRunners(ownRunners{m}.Call)
 	return m.site.CheckPillar(ctx)
@@ -205,7 +206,7 @@ func (m *Master) listen(context.Context) error {
 	}
 	m.onClose(func() { _ = m.publisher.Close() })
 
-	bus := eventbus.Config{Address: eventbus.MasterAddress(m.cfg.SockDir), PubMode: 0o660}
+	bus := eventbus.Config{Address: eventbus.MasterAddress(m.cfg.SockDir), PubMode: 0o660, ListenerBytes: m.cfg.IPCWriteBuffer}
 	if m.cfg.IPCMode == "tcp" {
 		bus.Address = eventbus.TCPAddress(m.cfg.EventPubPort, m.cfg.EventPullPort)
 	}

@@ -54,8 +54,17 @@ func (m *Master) rememberData(ctx context.Context, wanted pillar.Request, compil
 		known, _ := m.fleet.Cache.Data(id)
 		compiled = known.Pillar
 	}
+	store := func(data *value.Map) error {
+		if !m.roster.has(id) { // its key was deleted, and its data with it
+			return nil
+		}
+		return m.fleet.Cache.SaveData(id, minioncache.Data{Grains: mapping(data, "grains"), Pillar: mapping(data, "pillar")})
+	}
+	key := heldKey{minion: id}
+	m.held.cancel(key)
 	if err := m.fleet.Cache.SaveData(id, minioncache.Data{Grains: wanted.Grains, Pillar: compiled}); err != nil {
-		slog.Error("Cannot store a minion's grains and pillar", "minion", id, "error", err)
+		held := m.held.add(key, value.NewMap("grains", wanted.Grains, "pillar", compiled), store)
+		slog.Error("Cannot store a minion's grains and pillar", "minion", id, "will_retry", held, "error", err)
 	} else if m.cfg.MinionDataCacheEvents {
 		m.fire(ctx, "minion/refresh/"+id, value.NewMap("Minion data cache refresh", id))
 	}

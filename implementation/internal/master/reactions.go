@@ -2,6 +2,8 @@ package master
 
 import (
 	"context"
+	"log/slog"
+	"slices"
 
 	"github.com/saltsim/saltsim/implementation/internal/function"
 	"github.com/saltsim/saltsim/implementation/internal/masterjob"
@@ -16,6 +18,10 @@ const reactorBacklogBytes = 256 << 20
 func (m *Master) startReactor() error {
 	option := m.cfg.Opts.At("reactor")
 	if !pyval.Truthy(option) {
+		return nil
+	}
+	if slices.Contains(m.cfg.DisableEngines, "reactor") {
+		slog.Warn("Not starting an engine that disable_engines names", "engine", "reactor")
 		return nil
 	}
 	rules, err := reactor.New(option, m.site.Renderer())

@@ -60,7 +60,8 @@ func (m *Master) finishJob(ctx context.Context, id string, load *value.Map) erro
 		slog.Warn("Dropped a return without a result or a valid job id", "minion", id, "jid", clip(jid))
 		return nil
 	}
-	if jid == jidRequest {
+	allocated := jid == jidRequest
+	if allocated {
 		jid = jobcache.NewJID()
 		load.Set("jid", jid)
 		load.Set("tgt", id)
@@ -70,13 +71,25 @@ func (m *Master) finishJob(ctx context.Context, id string, load *value.Map) erro
 		}
 	}
 	load.Delete("_stamp")
+	if held, err := m.held.retry(heldKey{jid, id}); held {
+		return err // this is a copy of a return that has been announced
+	}
 	err := m.storeReturn(jid, id, load)
+	// What cannot be held is left to the minion's next copy. So is a job without an id, whose copies cannot be told apart.
+	if err != nil && (allocated || !m.holdReturn(jid, id, load)) {
+		return err
+	}
 	slog.Debug("Got a return", "minion", id, "jid", jid)
 	m.fire(ctx, "salt/job/"+jid+"/ret/"+id, load)
 	if pyval.Truthy(load.At("retcode")) {
 		m.fireStateFailures(ctx, jid, id, load)
 	}
 	return err
+}
+
+// holdReturn keeps a return that the job cache did not take, and reports whether there was room.
+func (m *Master) holdReturn(jid, id string, load *value.Map) bool {
+	return m.held.add(heldKey{jid, id}, load, func(load *value.Map) error { return m.storeReturn(jid, id, load) })
 }
 
 func (m *Master) storeReturn(jid, id string, load *value.Map) error {

@@ -1,20 +1,26 @@
 package master_test
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"os"
 	"strconv"
+	"strings"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
 	"github.com/saltsim/saltsim/implementation/internal/config"
+	"github.com/saltsim/saltsim/implementation/internal/eventbus"
 	"github.com/saltsim/saltsim/implementation/internal/localclient"
 	"github.com/saltsim/saltsim/implementation/internal/master"
 	"github.com/saltsim/saltsim/implementation/internal/salttest"
+	"github.com/saltsim/saltsim/implementation/value"
 )
 
 var _ = Describe("Starting", func() {
@@ -28,7 +34,8 @@ var _ = Describe("Starting", func() {
 		Entry(nil, "ext_pillar: [vault: x]", "vault"), Entry(nil, "fileserver_backend: [s3fs]", "s3fs"),
 		Entry(nil, "master_tops: {reclass: {}}", "master_tops"), Entry(nil, "sharedsecret: sdb://a/b", "sdb"),
 		Entry(nil, "disable_runners: [salt]", "disable_runners"), Entry(nil, "disable_wheels: [key]", "disable_wheels"),
-		Entry(nil, "disable_pillars: [git]", "disable_pillars"),
+		Entry(nil, "disable_pillars: [git]", "disable_pillars"), Entry(nil, "disable_auths: [auto]", "disable_auths"),
+		Entry(nil, "disable_renders: [jinja]", "disable_renders"), Entry(nil, "providers: {pkg: apk}", "providers"),
 	)
 
 	DescribeTable("stops at a pillar file for the gpg renderer", func(options, file, text string) {
@@ -43,8 +50,28 @@ var _ = Describe("Starting", func() {
 		Entry("under __env__", "pillar_roots: {__env__: [$dir/envs/__env__]}", "envs/qa/secret.sls", "#!yaml|gpg\na: 1"),
 	)
 
-	It("names the options that have no effect, but not Salt's tuning", func() {
-		Expect(configure("worker_threads: 9\nworker_pools_enabled: False\nevent_return: mysql").cfg.Unimplemented()).To(ConsistOf("event_return"))
+	It("names the options that have no effect, Salt's tuning among them", func() {
+		options := "{event_return: mysql, pub_hwm: 9, mworker_niceness: 5, state_max_parallel: 2, syndic_jid_forward_cache_hwm: 1, " +
+			"max_event_size: 5, worker_pools_enabled: True, verify_env: False}"
+		Expect(must(config.NewMaster(yamlMap(options))).Unimplemented()).To(ConsistOf(yamlMap(options).Keys()))
+		options = "{worker_threads: 9, worker_pools_enabled: False, enable_fqdns_grains: False, maintenance_interval: 3, " +
+			"reactor_refresh_interval: 1, syndic_mode: cluster, return_retry_tries: 1, ipc_write_buffer: dynamic}"
+		Expect(must(config.NewMaster(yamlMap(options))).Unimplemented()).To(BeEmpty())
+	})
+
+	It("keeps no more than ipc_write_buffer for a listener that does not read, and serves one that does", func() {
+		r := start("ipc_write_buffer: 500000")
+		stalled := must(net.Dial("unix", localclient.BusAddress(r.cfg).Pub))
+		defer stalled.Close()
+		sender := must(net.Dial("unix", localclient.BusAddress(r.cfg).Pull))
+		defer sender.Close()
+		frame := must(eventbus.Encode("bulk", value.NewMap("x", strings.Repeat("x", 100_000))))
+		go sender.Write(bytes.Repeat(frame, 200)) //nolint:errcheck // the events are counted
+		for range 200 {
+			r.event("bulk")
+		}
+		Expect(stalled.SetReadDeadline(time.Now().Add(10 * time.Second))).To(Succeed())
+		Expect(io.Copy(io.Discard, stalled)).To(BeNumerically("<", 1_000_000))
 	})
 
 	It("names a setting that it lacks, but not one that asks for what saltgo does anyway", func() {

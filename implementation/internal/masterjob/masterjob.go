@@ -57,6 +57,8 @@ type Call struct {
 	User string
 	// JID is allocated if it is empty.
 	JID string
+	// Hold, if set, keeps a result that the job cache did not take until it does, and reports whether it can.
+	Hold func(jid, id string, load *value.Map) bool
 }
 
 // Result is what came of a Call.
@@ -136,6 +138,8 @@ func store(cfg *config.Master, call Call, data *value.Map) {
 	load := value.NewMap("id", cfg.ID, "tgt", cfg.ID, "jid", call.JID, "fun", data.At("fun"), "user", data.At("user"))
 	err := jobcache.Open(cfg.CacheDir, cfg.HashType).SaveReturn(call.JID, jobcache.Return{Minion: cfg.ID, Value: data}, load)
 	if err != nil {
-		slog.Warn("Cannot store the result in the job cache", "jid", call.JID, "error", err)
+		load.Set("return", data)
+		held := call.Hold != nil && call.Hold(call.JID, cfg.ID, load)
+		slog.Error("Cannot store the result in the job cache", "jid", call.JID, "will_retry", held, "error", err)
 	}
 }

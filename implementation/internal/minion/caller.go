@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"time"
 
 	"github.com/saltsim/saltsim/implementation/internal/config"
@@ -124,9 +123,7 @@ func (c *Caller) Execute(ctx context.Context, command Command) (result Result, l
 	c.core.callReturners(ctx, env, command.Returners, withField(load, "success", result.Retcode == 0))
 	if !command.NoReturn && !c.core.cfg.LocalFiles() {
 		// The master gives the job an id of its own.
-		if _, err := env.Request(ctx, "_return", withField(load, "jid", "req")); err != nil {
-			slog.Warn("The result did not reach the master", "error", err)
-		}
+		c.core.via(nil).sendReturn(ctx, withField(load, "jid", "req"), callerPatience)
 	}
 	return result, load
 }

@@ -8,8 +8,6 @@ import (
 	"cmp"
 	"context"
 	"os"
-	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -106,15 +104,8 @@ func (c *core) close() {
 }
 
 func (c *core) isDisabled(name string) bool {
-	module, _, _ := strings.Cut(name, ".")
-	names := func(entry string) bool {
-		// Salt goes by the module's file name, as in cmdmod.
-		return entry == module || entry == name || entry == module+"mod"
-	}
-	if slices.ContainsFunc(c.cfg.DisableModules, names) {
-		return true
-	}
-	return len(c.cfg.WhitelistModules) > 0 && !slices.ContainsFunc(c.cfg.WhitelistModules, names)
+	family, _ := c.Grains().At("os_family").(string)
+	return c.cfg.ForbidsFunction(name, family)
 }
 
 // newEnv returns the environment for a piece of work. from is the master that asked for it, if one did.

@@ -113,9 +113,7 @@ func (d *daemon) drain() {
 
 // start brings the minion up, and leaves its goroutines running.
 func (d *daemon) start() error {
-	for _, name := range d.cfg.Ignored() {
-		slog.Warn("Ignoring an option that saltgo's minion does not implement", "option", name)
-	}
+	config.WarnOfUnimplemented(d.cfg.Unimplemented())
 	if err := d.cfg.RememberID(); err != nil {
 		slog.Warn("The minion's id could not be saved", "error", err)
 	}

@@ -81,7 +81,9 @@ func (e *extensions) source(kind pyhost.Kind) pyhost.Source {
 	if kind == pyhost.Modules || kind == pyhost.Returners {
 		option = strings.TrimSuffix(string(kind), "s") + "_dirs"
 	}
-	return pyhost.Source{Kind: kind, Dirs: folders(option, string(kind)), UtilsDirs: folders("utils_dirs", "utils")}
+	return pyhost.Source{
+		Kind: kind, Dirs: folders(option, string(kind)), UtilsDirs: folders("utils_dirs", "utils"), Disabled: cfg.Disabled(string(kind)),
+	}
 }
 
 func scopeOf(env *execution.Env) pyhost.Scope {

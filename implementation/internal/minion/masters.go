@@ -81,6 +81,7 @@ func clientConfig(cfg *config.Minion, grains *value.Map) (client protocol.Config
 			AcceptanceWait: cfg.AcceptanceWaitTime, AcceptanceWaitMax: cfg.AcceptanceWaitTimeMax, RetryRejected: cfg.RejectedRetry,
 			Reconnect:    time.Duration(cfg.ReconDefaultMillis) * time.Millisecond,
 			ReconnectMax: time.Duration(cfg.ReconMaxMillis) * time.Millisecond,
+			ReauthDelay:  cfg.ReauthDelay,
 		},
 	}
 	// As in Salt, the default gives way to the port that the master announces.

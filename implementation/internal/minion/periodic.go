@@ -17,15 +17,19 @@ import (
 	"github.com/saltsim/saltsim/implementation/internal/pyval"
 	"github.com/saltsim/saltsim/implementation/internal/schedule"
 	"github.com/saltsim/saltsim/implementation/value"
+	"github.com/saltsim/saltsim/implementation/x/protocol"
 )
 
 // scheduledFailure is the retcode that Salt gives a scheduled job whose function failed.
 const scheduledFailure = 254
 
+// mineEntry is the scheduled job that fills the mine.
+const mineEntry = "__mine_interval"
+
 // applySchedule hands the scheduler its entries, with the minion's own. Only the daemon reports bad ones.
 func (c *core) applySchedule(entries *value.Map) {
-	if c.cfg.MineEnabled && c.cfg.MineIntervalMinutes > 0 && !entries.Has("__mine_interval") {
-		entries.Set("__mine_interval", value.NewMap("function", "mine.update", "minutes", c.cfg.MineIntervalMinutes,
+	if c.cfg.MineEnabled && c.cfg.MineIntervalMinutes > 0 && !entries.Has(mineEntry) {
+		entries.Set(mineEntry, value.NewMap("function", "mine.update", "minutes", c.cfg.MineIntervalMinutes,
 			"run_on_start", true, "maxrunning", 2, "return_job", c.cfg.MineReturnJob))
 	}
 	if err := c.scheduler.Set(entries, schedule.Whens(c.Grains(), c.Pillar())); err != nil && c.bus != nil {
@@ -48,7 +52,7 @@ func (d *daemon) runScheduled(ctx context.Context, entry schedule.Job) {
 	ctx, remove := d.jobs.add(ctx, job)
 	defer remove()
 	var result Result
-	d.jobs.run(job, func() { result = d.execute(ctx, env, entry.Function, entry.Args, job.Data) })
+	d.jobs.run(job, func() { result = d.executeScheduled(ctx, env, entry) })
 	if result.Err != nil && ctx.Err() != nil {
 		return
 	}
@@ -60,6 +64,20 @@ func (d *daemon) runScheduled(ctx context.Context, entry schedule.Job) {
 	load.Set("retcode", result.Retcode)
 	load.Set("success", result.Err == nil)
 	d.reportScheduled(env, entry, load)
+}
+
+// executeScheduled repeats an update of the mine that the master could not store, since the next may be an hour away.
+func (d *daemon) executeScheduled(ctx context.Context, env *execution.Env, entry schedule.Job) Result {
+	for deadline := time.Now().Add(daemonPatience); ; {
+		result := d.execute(ctx, env, entry.Function, entry.Args, env.Job.Data)
+		if entry.Name != mineEntry || !errors.Is(result.Err, protocol.ErrFailed) || time.Now().After(deadline) {
+			return result
+		}
+		slog.Warn("The master did not store the mine; trying again", "error", result.Err)
+		if execution.Sleep(ctx, d.cfg.ReturnWait()) != nil {
+			return result
+		}
+	}
 }
 
 func (d *daemon) reportScheduled(env *execution.Env, entry schedule.Job, load *value.Map) {
@@ -104,6 +122,8 @@ func (h beaconHost) CallExtension(ctx context.Context, name string, args functio
 	return h.core.extensions.of(pyhost.Beacons).Call(ctx, h.core.backgroundEnv(FromBeacon), name, args)
 }
 
+func (h beaconHost) Disabled() []string { return h.core.cfg.DisableBeacons }
+
 func (h beaconHost) StateRunning() bool {
 	return slices.ContainsFunc(h.core.Running(), func(job *execution.Job) bool { return strings.HasPrefix(job.Function, "state.") })
 }
@@ -145,6 +165,10 @@ func (d *daemon) runEngine(name string, keywords *value.Map) {
 	if module, ok := keywords.At("engine_module").(string); ok {
 		name = module
 		keywords.Delete("engine_module")
+	}
+	if slices.Contains(d.cfg.DisableEngines, name) {
+		slog.Warn("Not starting an engine that disable_engines names", "engine", name)
+		return
 	}
 	for pause := time.Second; ; pause = min(2*pause, time.Minute) {
 		_, err := d.extensions.of(pyhost.Engines).Call(d.ctx, d.backgroundEnv(FromMinion), name+".start", function.Args{Keywords: keywords})

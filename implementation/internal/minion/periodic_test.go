@@ -129,6 +129,7 @@ type beaconHost struct {
 
 func (h *beaconHost) ID() string           { return "local" }
 func (h *beaconHost) Extensions() []string { return nil }
+func (h *beaconHost) Disabled() []string   { return nil }
 func (h *beaconHost) StateRunning() bool   { return h.stateIsRun.Load() }
 
 func (h *beaconHost) Call(ctx context.Context, name string, args function.Args) (any, error) {

@@ -7,18 +7,13 @@ import (
 	"log/slog"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/saltsim/saltsim/implementation/internal/execution"
 	"github.com/saltsim/saltsim/implementation/internal/function"
 	"github.com/saltsim/saltsim/implementation/internal/pyval"
-	"github.com/saltsim/saltsim/implementation/internal/transport"
 	"github.com/saltsim/saltsim/implementation/value"
 	"github.com/saltsim/saltsim/implementation/x/protocol"
 )
-
-// returnPatience is how long a finished job waits for a master that cannot be reached.
-const returnPatience = 10 * time.Minute
 
 // published is a job and the master that sent it, if one did.
 type published struct {
@@ -179,27 +174,4 @@ func (d *daemon) report(env *execution.Env, p published, result protocol.Return)
 		}
 	}
 	d.callReturners(d.deliveries, env, append([]string{p.Ret}, d.cfg.Returners...), load)
-}
-
-// deliver sends a return to a master, or with nil to the current one, and outlasts its restart.
-func (d *daemon) deliver(master *link, load *value.Map) {
-	if d.cfg.Masterless() || !d.cfg.PublishReturns {
-		return
-	}
-	for deadline := time.Now().Add(returnPatience); ; {
-		_, err := d.via(master).Request(d.deliveries, "_return", load)
-		if errors.Is(err, transport.ErrTooLarge) {
-			load = withField(withField(load, "return", "ERROR: the result could not be sent: "+err.Error()), "fun_args", []any{})
-			load.Set("retcode", 1)
-			load.Set("success", false)
-			_, err = d.via(master).Request(d.deliveries, "_return", load)
-		}
-		if err == nil {
-			return
-		}
-		if !errors.Is(err, protocol.ErrUnreachable) || time.Now().After(deadline) || execution.Sleep(d.deliveries, signInPause) != nil {
-			slog.Error("A result did not reach the master", "jid", load.At("jid"), "error", err)
-			return
-		}
-	}
 }

@@ -54,7 +54,7 @@ func (d *daemon) listen() (closeAll func(), err error) {
 	if err = errors.Join(err, os.MkdirAll(d.cfg.SockDir, 0o750)); err != nil {
 		return nil, err
 	}
-	if d.bus, err = eventbus.Listen(eventbus.Config{Address: address}); err != nil {
+	if d.bus, err = eventbus.Listen(eventbus.Config{Address: address, ListenerBytes: d.cfg.IPCWriteBuffer}); err != nil {
 		return nil, err
 	}
 	path := controlPath(address)

@@ -36,6 +36,8 @@ type Source struct {
 	Dirs []string `salt:"dirs"`
 	// UtilsDirs hold the synced _utils, for import and for __utils__.
 	UtilsDirs []string `salt:"utils_dirs"`
+	// Disabled names the files that must not be imported.
+	Disabled []string
 }
 
 // Function describes one Python function.
@@ -81,6 +83,10 @@ type description struct {
 func (h *Host) Load(ctx context.Context, source Source, scope Scope) (*Library, error) {
 	library := &Library{host: h, source: source, generation: h.generations.Add(1), Failures: map[string]string{}}
 	names, err := moduleNames(source.Dirs)
+	for _, name := range source.Disabled {
+		library.Failures[name] = function.Disabled
+	}
+	names = slices.DeleteFunc(names, func(name string) bool { return slices.Contains(source.Disabled, name) })
 	if err != nil || len(names) == 0 {
 		return library, err
 	}

@@ -27,6 +27,8 @@ type Options struct {
 	Fire masterjob.Fire
 	// Site is the master's files and pillar, if the caller has them open; the Set does not close it.
 	Site *site.Site
+	// Hold is that of every masterjob.Call.
+	Hold func(jid, id string, load *value.Map) bool
 	// Stdout receives what runners print; the default is to drop it.
 	Stdout io.Writer
 	// Progress, if set, also hears of a runner's progress events.
@@ -97,6 +99,7 @@ func (s *Set) openSite() (*site.Site, error) {
 
 // Run runs a runner as a job, with its salt/run events, and returns when it is done.
 func (s *Set) Run(ctx context.Context, call masterjob.Call) masterjob.Result {
+	call.Hold = s.options.Hold
 	return masterjob.Runner.Run(ctx, s.config, s.options.Fire, call, func(call masterjob.Call) (any, int, error) {
 		e := &env{Set: s, jid: call.JID, user: call.User}
 		result, err := e.Call(ctx, call.Function, call.Args)

@@ -24,7 +24,7 @@ func (s *Site) StartAPI(options string) (*Daemon, string) {
 	port := FreePorts(1)[0]
 	s.Write("master.d/api.conf", fmt.Sprintf("rest_cherrypy: {host: 127.0.0.1, port: %d, %s}\napi_pidfile: /api-%[1]d.pid\n", port, options))
 	api, address := s.beside(Go(), "salt-api"), fmt.Sprint("127.0.0.1:", port)
-	api.launch()
+	api.Launch()
 	api.await(func() error {
 		conn, err := net.Dial("tcp", address)
 		if err == nil {
@@ -46,7 +46,7 @@ func (s *Site) StartSyndic(install Install, id string, above *Site) *Daemon {
 		"recon_default", 100, "recon_max", 200, "syndic_master_port", above.Config.RetPort, "publish_port", above.Config.PublishPort,
 		"syndic_log_file", filepath.Join(s.Dir, "syndic.log"))
 	above.Write("pki/minions/"+id, Key().Public().PEM())
-	syndic.launch()
+	syndic.Launch()
 	return syndic
 }
 

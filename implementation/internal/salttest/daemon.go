@@ -10,6 +10,7 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	"golang.org/x/sys/unix"
 )
 
 // stopGrace is how long a daemon gets to obey SIGTERM.
@@ -27,7 +28,8 @@ type Daemon struct {
 	exited  chan struct{}
 }
 
-func (d *Daemon) launch() {
+// Launch starts the daemon and does not wait for it.
+func (d *Daemon) Launch() {
 	GinkgoHelper()
 	log, err := os.OpenFile(filepath.Join(d.Dir, "console.log"), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
 	Expect(err).NotTo(HaveOccurred())
@@ -59,6 +61,13 @@ func (d *Daemon) await(ready func() error) {
 func (d *Daemon) Log() string {
 	text, _ := os.ReadFile(filepath.Join(d.Dir, "console.log"))
 	return string(text)
+}
+
+// LimitFiles limits the size of the files that the daemon writes. That fails writes part of the
+// way through, as a full disk does, and needs no privilege.
+func (d *Daemon) LimitFiles(size uint64) {
+	GinkgoHelper()
+	Expect(unix.Prlimit(d.process.Process.Pid, unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: size, Max: unix.RLIM_INFINITY}, nil)).To(Succeed())
 }
 
 // Stop ends the daemon with a signal, then whatever is left of its process group, and returns its exit status.

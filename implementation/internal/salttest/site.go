@@ -77,7 +77,7 @@ func (d *Daemon) configure(role, options string, pairs ...any) string {
 // Start starts the master and waits until it answers.
 func (s *Site) Start() *Site {
 	GinkgoHelper()
-	s.launch()
+	s.Launch()
 	client := localclient.New(s.Config)
 	defer client.Close()
 	s.await(func() error {
@@ -118,7 +118,7 @@ func (s *Site) AddMinion(install Install, id, options string) *Minion {
 // Start starts the minion and waits until it answers a ping.
 func (m *Minion) Start() *Minion {
 	GinkgoHelper()
-	m.launch()
+	m.Launch()
 	m.Await()
 	return m
 }

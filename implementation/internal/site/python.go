@@ -34,7 +34,7 @@ func (s *Site) pythonSource(kind pyhost.Kind) pyhost.Source {
 	_ = config.Decode(s.cfg.Opts, &folders) // an option of another type names no folder
 	source := pyhost.Source{Kind: kind, UtilsDirs: append(folders.Utils, filepath.Join(s.cfg.ExtensionModules, "utils"))}
 	if kind == pyhost.Engines {
-		source.Dirs = folders.Engines
+		source.Dirs, source.Disabled = folders.Engines, s.cfg.DisableEngines
 	}
 	for _, dir := range folders.Modules {
 		source.Dirs = append(source.Dirs, filepath.Join(dir, string(kind)), filepath.Join(dir, "_"+string(kind)))

@@ -2,6 +2,7 @@ package state
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -98,7 +99,9 @@ func evaluate(ctx context.Context, call *Call, condition any, ifUnstartable bool
 	spec, ok := value.Clone(condition).(*value.Map)
 	if !ok {
 		passed, err := commandPasses(ctx, call, condition, commandOptions(call.Chunk))
-		if err != nil && ctx.Err() == nil {
+		// Where commands are turned off, a state must not pass for one that had nothing to do.
+		_, disabled := errors.AsType[*function.NotAvailableError](err)
+		if err != nil && !disabled && ctx.Err() == nil {
 			return ifUnstartable, nil
 		}
 		return passed, err

@@ -25,10 +25,13 @@ func isEngineKeyword(key string) bool {
 
 // lookup finds a state function, preferring one written in Python.
 func (e *Engine) lookup(name string) (*Func, error) {
+	if e.Env.Config().ForbidsState(name) {
+		return nil, &function.NotAvailableError{Name: name, Reason: function.Disabled}
+	}
 	extension, missing := e.Env.Extensions("states").Lookup(name)
 	if missing != nil {
 		if builtin, err := e.Functions.Lookup(name); err == nil {
-			return builtin, nil
+			return builtin, e.requireModules(name, modulesBehind(builtin.Module())...)
 		}
 		return nil, missing
 	}
@@ -66,6 +69,11 @@ func (e *Engine) check(chunk *Chunk) (*Func, Errors) {
 		return nil, Errors{fmt.Sprintf("Specified state '%s' was not found", chunk.FullName())}
 	} else if err != nil {
 		return nil, Errors{fmt.Sprintf("State '%s' was not found in SLS '%s'", chunk.FullName(), chunk.SLS), "Reason: " + err.Error()}
+	}
+	if pyval.Truthy(chunk.Low.At("source")) || pyval.Truthy(chunk.Low.At("sources")) {
+		if err := e.requireModules(fn.Name, sourceModules(chunk.Module)...); err != nil {
+			return nil, Errors{err.Error()}
+		}
 	}
 	var errs Errors
 	for _, param := range fn.Signature().Params {

@@ -24,6 +24,7 @@ func (t stateTable) Names() (names []string) {
 	for _, fn := range t.engine.Env.Extensions("states").All() {
 		names = append(names, fn.Name)
 	}
+	names = slices.DeleteFunc(names, func(name string) bool { return !t.Has(name) })
 	slices.Sort(names)
 	return slices.Compact(names)
 }

@@ -58,7 +58,10 @@ func LoadConfig(masterPath, minionPath string) (*Config, error) {
 	if len(c.options.Masters) == 0 {
 		return nil, errors.New("syndic_master names no master")
 	}
-	for _, shared := range []string{"root_dir", "transport", "ssl", "zmq_filtering"} {
+	for _, shared := range []string{
+		"root_dir", "transport", "ssl", "zmq_filtering",
+		"request_channel_timeout", "return_retry_timer", "return_retry_timer_max", "return_retry_tries",
+	} {
 		if setting, ok := below.Given.Get(shared); ok && !given.Has(shared) {
 			given.Set(shared, setting)
 		}
@@ -85,7 +88,14 @@ func (c *Config) clientFor(master string) (*protocol.Client, error) {
 	client.Master, client.Syndic, client.PublishPort = net.JoinHostPort(host, strconv.Itoa(port)), true, 0
 	client.Trust.KeyFile = filepath.Join(c.identity.PKIDir, "syndic_master.pub")
 	client.Trust.Fingerprint = c.options.Finger
-	// The forwarder does the retrying, so that it can turn to another master.
+	// The forwarder does the retrying, so that it can turn to another master. The defaults of a
+	// minion's returns are too short for a syndic's batches, so those options count only where set.
 	client.Timing.RequestTries = 1
+	if given := c.identity.Given; given.Has("return_retry_timer") || given.Has("return_retry_timer_max") {
+		client.Timing.RequestTimeout = c.identity.ReturnWait()
+	}
+	if c.identity.Given.Has("return_retry_tries") {
+		client.Timing.RequestTries = c.identity.ReturnTries
+	}
 	return protocol.New(client)
 }

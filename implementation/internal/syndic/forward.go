@@ -2,7 +2,6 @@ package syndic
 
 import (
 	"context"
-	"errors"
 	"log/slog"
 	"sync"
 	"sync/atomic"
@@ -138,10 +137,7 @@ func (s *syndic) sendReturns(ctx context.Context, origin *uplink, returns []item
 	var err error
 	for retries, delay := 0, firstRetryDelay; ; retries, delay = retries+1, min(2*delay, maxRetryDelay) {
 		for _, up := range s.candidates(origin) {
-			var answer any
-			if answer, err = up.client.Request(ctx, "_syndic_return", load); err == nil && (answer == "" || answer == false) {
-				err = errors.New("it refused them: is order_masters set there, and does trusted_syndics name this syndic?")
-			} else if err == nil {
+			if _, err = up.client.Request(ctx, "_syndic_return", load); err == nil {
 				return
 			}
 			slog.Warn("A master above did not take some returns", "master", up.name, "count", len(returns), "error", err)

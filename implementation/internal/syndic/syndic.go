@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/saltsim/saltsim/implementation/internal/config"
 	"github.com/saltsim/saltsim/implementation/internal/eventbus"
 	"github.com/saltsim/saltsim/implementation/internal/localclient"
 	"github.com/saltsim/saltsim/implementation/value"
@@ -33,6 +34,7 @@ type syndic struct {
 
 // Run relays until ctx ends or every master above has refused the syndic for good.
 func Run(ctx context.Context, cfg *Config) error {
+	config.WarnOfUnimplemented(cfg.identity.Unimplemented())
 	s := &syndic{Config: cfg, below: localclient.New(cfg.Below), jobs: make(chan *protocol.Job, maxWaitingJobs)}
 	defer s.below.Close()
 	for _, master := range cfg.options.Masters {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 	"unicode/utf8"
 
@@ -12,8 +13,16 @@ import (
 	"github.com/saltsim/saltsim/implementation/value"
 )
 
-// ErrRefused is wrapped when the master will not take a request even after a new sign-in.
-var ErrRefused = errors.New("the master refused the request")
+var (
+	// ErrRefused is wrapped when the master will not take a request even after a new sign-in.
+	ErrRefused = errors.New("the master refused the request")
+	// ErrDropped is wrapped when the master throws a return away by its policy, as it will every copy.
+	ErrDropped = errors.New("the master dropped it")
+	// ErrFailed is wrapped when the master took a command that stores or announces something, and failed at it.
+	ErrFailed = errors.New("the master failed to handle it; its log says why")
+	// ErrUnanswered is wrapped when a request went out and no answer came in time.
+	ErrUnanswered = errors.New("timed out")
+)
 
 // undelivered is a failure on the network, which sending again may cure.
 type undelivered struct{ error }
@@ -23,14 +32,15 @@ func (u undelivered) Unwrap() error { return u.error }
 // Request sends an encrypted command and returns the master's answer. fields is
 // a *value.Map, a struct or nil, and is left unchanged. The client signs in if
 // it has to, and resends after a timeout or a lost connection, except for the
-// commands that start a job. A master answers "" when a command fails.
+// commands that start a job. A master answers "" when a command fails, which
+// is an error for the commands that have no other answer.
 func (c *Client) Request(ctx context.Context, cmd string, fields any) (result any, err error) {
 	if hook := c.config.Hooks.Request; hook != nil {
 		defer func(start time.Time) { hook(cmd, time.Since(start), err) }(time.Now())
 	}
 	startsJob := cmd == "minion_pub" || cmd == "minion_publish" || cmd == "minion_runner"
 	for tries := 1; ; tries++ {
-		if result, err = c.trySignedIn(ctx, cmd, fields); err == nil {
+		if result, err = c.trySignedIn(ctx, cmd, fields, c.config.Timing.RequestTimeout); err == nil {
 			return result, nil
 		}
 		unsent := errors.Is(err, ErrUnreachable)
@@ -41,11 +51,20 @@ func (c *Client) Request(ctx context.Context, cmd string, fields any) (result an
 	}
 }
 
+// RequestOnce is Request for a caller that does its own resending. It waits for the answer for timeout.
+func (c *Client) RequestOnce(ctx context.Context, cmd string, fields any, timeout time.Duration) (any, error) {
+	result, err := c.trySignedIn(ctx, cmd, fields, timeout)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", cmd, err)
+	}
+	return result, nil
+}
+
 // trySignedIn sends the request, and once more after signing in if the master does not know the session.
-func (c *Client) trySignedIn(ctx context.Context, cmd string, fields any) (any, error) {
+func (c *Client) trySignedIn(ctx context.Context, cmd string, fields any, timeout time.Duration) (any, error) {
 	s := c.session.Load()
 	if s != nil {
-		if result, err := c.try(ctx, s, cmd, fields); !errors.Is(err, wire.ErrAuthentication) {
+		if result, err := c.try(ctx, s, cmd, fields, timeout); !errors.Is(err, wire.ErrAuthentication) {
 			return result, err
 		}
 	}
@@ -53,24 +72,26 @@ func (c *Client) trySignedIn(ctx context.Context, cmd string, fields any) (any, 
 	if err != nil {
 		return nil, err
 	}
-	result, err := c.try(ctx, s, cmd, fields)
+	result, err := c.try(ctx, s, cmd, fields, timeout)
 	if errors.Is(err, wire.ErrAuthentication) {
 		return nil, fmt.Errorf("%w; its log says why", ErrRefused)
 	}
 	return result, err
 }
 
-func (c *Client) try(ctx context.Context, s *session, cmd string, fields any) (any, error) {
+func (c *Client) try(ctx context.Context, s *session, cmd string, fields any, timeout time.Duration) (any, error) {
 	envelope, nonce, err := c.seal(s, cmd, fields)
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, c.config.Timing.RequestTimeout)
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	reply, err := c.requester.Request(ctx, envelope.Value())
 	switch {
 	case errors.Is(err, transport.ErrTooLarge), errors.Is(err, transport.ErrClosed):
 		return nil, err
+	case errors.Is(err, context.DeadlineExceeded) && !errors.Is(err, ErrUnreachable):
+		return nil, undelivered{fmt.Errorf("%w: %w", ErrUnanswered, err)}
 	case err != nil:
 		return nil, undelivered{err}
 	}
@@ -82,7 +103,31 @@ func (c *Client) try(ctx context.Context, s *session, cmd string, fields any) (a
 		exchange := wire.PillarExchange{Version: s.version, EncAlgo: envelope.EncAlgo, SigAlgo: envelope.SigAlgo, Nonce: nonce}
 		return exchange.Open(c.config.Key, s.master, reply)
 	}
-	return s.requests.Open(wire.Bytes(reply), nonce)
+	answer, err := s.requests.Open(wire.Bytes(reply), nonce)
+	if err != nil {
+		return nil, err
+	}
+	if err := c.failureIn(cmd, answer); err != nil {
+		return nil, err
+	}
+	return answer, nil
+}
+
+// failureIn reads the answer to a command that only tells the master something.
+func (c *Client) failureIn(cmd string, answer any) error {
+	switch {
+	case cmd == "_return" && answer == false && c.config.SignReturns:
+		return fmt.Errorf("%w for its signature, under drop_messages_signature_fail; "+
+			"require_minion_sign_messages needs the same signing_algorithm on both sides", ErrDropped)
+	case cmd == "_return" && answer == false:
+		return fmt.Errorf("%w, as it does with unsigned returns under require_minion_sign_messages; "+
+			"set minion_sign_messages on a minion, or sign_returns in a fleet's profile", ErrDropped)
+	case cmd == "_syndic_return" && answer == false:
+		return fmt.Errorf("%w: is order_masters set there, and does trusted_syndics name this syndic?", ErrDropped)
+	case answer == "" && slices.Contains([]string{"_return", "_syndic_return", "_minion_event", "_mine", "_mine_delete", "_mine_flush"}, cmd):
+		return ErrFailed
+	}
+	return nil
 }
 
 func (c *Client) seal(s *session, cmd string, fields any) (envelope wire.Envelope, nonce string, err error) {
@@ -186,9 +231,6 @@ func (c *Client) Announce(ctx context.Context) error {
 
 // tell makes a request whose only answer is whether it failed.
 func (c *Client) tell(ctx context.Context, cmd string, fields any) error {
-	answer, err := c.Request(ctx, cmd, fields)
-	if err == nil && answer == "" {
-		return fmt.Errorf("%s: the master failed to handle it; its log says why", cmd)
-	}
+	_, err := c.Request(ctx, cmd, fields)
 	return err
 }

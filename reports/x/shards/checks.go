@@ -66,9 +66,16 @@ func (t totals) allSignedIn() result.Check {
 }
 
 func (t totals) acknowledged() result.Check {
+	// A minion's own scheduled runs return too, and belong to no job.
+	failed := max(t.jobs.Undelivered, t.returns.Failed)
 	switch jobs := t.jobs; {
-	case jobs.Undelivered > 0:
-		return verdict(result.Fail, "the master never acknowledged %d of %d returns", jobs.Undelivered, jobs.Undelivered+jobs.Acknowledged)
+	case failed > 0:
+		check := verdict(result.Fail, "the master never acknowledged %d of %d returns",
+			failed, max(jobs.Undelivered+jobs.Acknowledged, t.returns.Count))
+		if t.returnFailure != "" {
+			check.Message += ": " + t.returnFailure
+		}
+		return check
 	case jobs.Acknowledged == 0:
 		return verdict(result.Skip, "no job was answered; %d were other people's and ignored", jobs.Ignored)
 	default:

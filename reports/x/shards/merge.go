@@ -83,7 +83,10 @@ type totals struct {
 	signedIn     int
 	disconnects  int
 	jobs         record.ShardJobs
-	generator    result.LoadGenerator
+	returns      record.LoadCounts
+	// returnFailure is the reason for the first return that failed.
+	returnFailure string
+	generator     result.LoadGenerator
 }
 
 func sum(runs []record.Shard) totals {
@@ -95,6 +98,12 @@ func sum(runs []record.Shard) totals {
 		t.jobs.Received += r.Jobs.Received
 		t.jobs.Acknowledged += r.Jobs.Acknowledged
 		t.jobs.Undelivered += r.Jobs.Undelivered
+		for _, operation := range r.Operations {
+			if operation.Name == "return" {
+				t.returns.Add(operation.LoadCounts)
+				t.returnFailure = cmp.Or(t.returnFailure, operation.Failure)
+			}
+		}
 		t.disconnects += r.Disconnects
 		t.generator.Lag = max(t.generator.Lag, r.Lag.Seconds())
 		// Shards may share a machine, so their cores cannot be added up. The busiest stands for all.

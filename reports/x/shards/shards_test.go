@@ -65,6 +65,8 @@ var _ = Describe("Shards' records", func() {
 		Entry("with a shard starved", func(s *record.Shard) { s.Lag = 2 * time.Second }, result.Inconclusive, "2.0 s"),
 		Entry("with minions left out", func(s *record.Shard) { s.SignedIn, s.Problem = 4, "pending" }, result.Fail, "14 of 20 minions signed in; shard 2 has 4 of 10: pending"),
 		Entry("with a return lost", func(s *record.Shard) { s.Jobs.Received, s.Jobs.Undelivered = 2, 1 }, result.Fail, "1 of 3 returns"),
+		Entry("with a minion's own return refused", func(s *record.Shard) { s.Operations[0].Failed, s.Operations[0].Failure = 1, "unsigned" },
+			result.Fail, "1 of 2 returns: unsigned"),
 	)
 
 	It("are refused when of different swarms, or damaged", func() {

@@ -200,3 +200,13 @@ var _ = Describe("An idle virtual minion", func() {
 		Expect(each).To(BeNumerically("<", limit))
 	}, Entry("with a shared key", false, 24<<10), Entry("with its own key", true, 30<<10))
 })
+
+var _ = DescribeTable("Under require_minion_sign_messages a virtual minion's return", func(profile string, last fleet.Stage) {
+	m := startMaster("", "require_minion_sign_messages: true\ndrop_messages_signature_fail: true")
+	f := m.startFleet(minions("sign-", 1, profile))
+	jid := must(m.client.Publish(context.Background(), client.Job{Target: "sign-*", Function: "test.ping"})).JID
+	Eventually(f.stagesOf(jid)).Should(Equal([]fleet.Stage{fleet.Received, fleet.Answered, last}))
+},
+	Entry("is undelivered", "", fleet.Undelivered),
+	Entry("is acknowledged if the profile says to sign", "sign_returns: true", fleet.Acknowledged),
+)

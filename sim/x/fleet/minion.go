@@ -42,7 +42,7 @@ func (m *minion) newClient() (*protocol.Client, error) {
 	return protocol.New(protocol.Config{
 		ID: m.id, Key: m.key, Master: config.Master, PublishPort: config.PublishPort, Transport: config.Transport,
 		Filtering: config.Filtering, MinimumVersion: max(config.MinimumVersion, 1), Timing: config.Timing, Hooks: hooks,
-		MaxRequestConnections: 1, Shared: &m.fleet.shared, Logger: config.Logger,
+		SignReturns: config.Profile.SignReturns, MaxRequestConnections: 1, Shared: &m.fleet.shared, Logger: config.Logger,
 	})
 }
 

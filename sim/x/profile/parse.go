@@ -32,11 +32,17 @@ func parse(name string, text []byte, under *Profile) (*Profile, error) {
 	}
 	p := &Profile{Grains: under.Grains, Mixes: slices.Clone(under.Mixes), Functions: map[string]Function{}}
 	maps.Copy(p.Functions, under.Functions)
-	fields := root.fields("format", "salt", "grains", "mixes", "startup", "functions", "mine")
+	fields := root.fields("format", "salt", "grains", "mixes", "startup", "functions", "mine", "sign_returns")
 	if e, given := fields["salt"]; given {
 		release, _ := e.value.(int64)
 		if p.Salt = int(release); !slices.Contains(Releases, p.Salt) {
 			e.expected("3006, 3007 or 3008")
+		}
+	}
+	if e, given := fields["sign_returns"]; given {
+		sign, isBool := e.value.(bool)
+		if p.SignReturns = sign; !isBool {
+			e.expected("true or false")
 		}
 	}
 	if e, given := fields["grains"]; given {

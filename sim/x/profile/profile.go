@@ -40,6 +40,8 @@ type Profile struct {
 	Startup Spread
 	// Mine names the functions whose results a minion sends to the mine, besides those in its pillar.
 	Mine []string
+	// SignReturns is minion_sign_messages, for a master with require_minion_sign_messages.
+	SignReturns bool
 }
 
 // Mix deals one of its choices to each minion, independently of the other mixes.

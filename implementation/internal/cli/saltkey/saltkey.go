@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/saltsim/saltsim/implementation/internal/cli/command"
+	"github.com/saltsim/saltsim/implementation/internal/config"
 	"github.com/saltsim/saltsim/implementation/internal/function"
 	"github.com/saltsim/saltsim/implementation/internal/keystore"
 	"github.com/saltsim/saltsim/implementation/internal/localclient"
@@ -40,6 +41,9 @@ func Run(ctx context.Context, inv *command.Invocation) error {
 	}
 	cfg, printer, err := inv.BesideMaster()
 	if err != nil {
+		return err
+	}
+	if err := config.RefuseDisabling(cfg.Given, "wheels"); err != nil {
 		return err
 	}
 	if err := s.configure(cfg); err != nil {

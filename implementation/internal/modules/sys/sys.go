@@ -36,7 +36,10 @@ func Functions(states func() []Entry) []*execution.Func {
 	var (
 		modules   catalog = func(env *execution.Env) []Entry { return Describe(env.Functions()) }
 		returners catalog = func(env *execution.Env) []Entry { return Describe(env.Extensions("returners")) }
-		allStates catalog = func(env *execution.Env) []Entry { return append(states(), Describe(env.Extensions("states"))...) }
+		allStates catalog = func(env *execution.Env) []Entry {
+			all := append(states(), Describe(env.Extensions("states"))...)
+			return slices.DeleteFunc(all, func(entry Entry) bool { return env.Config().ForbidsState(entry.Name) })
+		}
 	)
 	return []*execution.Func{
 		function.New("sys.doc", "Return the documentation of execution functions.", modules.docs),
