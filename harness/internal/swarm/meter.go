@@ -5,6 +5,7 @@ package swarm
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"runtime"
 	"slices"
@@ -130,6 +131,16 @@ func (m *Meter) job(stage fleet.Stage) {
 			s.Jobs.Undelivered++
 		}
 	})
+}
+
+// Unacknowledged reports the returns that the master refused or never acknowledged, if there were any.
+func (m *Meter) Unacknowledged() error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if returns := m.operations["return"]; returns != nil && returns.Failed > 0 {
+		return fmt.Errorf("the master never acknowledged %d of %d returns: %s", returns.Failed, returns.Count, returns.Failure)
+	}
+	return nil
 }
 
 // WatchLag notes how late this process wakes from short sleeps, until ctx ends.
