@@ -40,6 +40,8 @@ jobs:
           curl -fsSL -o saltsim.tar.gz "$SALTSIM_URL"
           echo "$SALTSIM_SHA256  saltsim.tar.gz" | sha256sum -c
           mkdir .saltsim && tar -C .saltsim --strip-components=1 -xzf saltsim.tar.gz
+      - name: Allow the user namespaces that confine a site
+        run: sudo sysctl --ignore -w kernel.apparmor_restrict_unprivileged_userns=0
       - name: Run the scenarios
         env:
           SHARD: ${{ matrix.shard }}/${{ strategy.job-total }}

@@ -11,6 +11,9 @@ saltsim:
     SCENARIOS: ./scenarios
     STATES: ./salt
     PILLAR: ./pillar
+    # Confining a site takes a privileged runner. On any other, --unconfined lets your states change the job's own
+    # container, and reach its network and its variables.
+    SALTSIM_FLAGS: ''
   before_script:
     - python3 -m venv .salt && .salt/bin/pip install "$SALT_PACKAGE"
     - curl -fsSL -o saltsim.tar.gz "$SALTSIM_URL"
@@ -19,7 +22,7 @@ saltsim:
   script:
     - >-
       .saltsim/saltsim run "$SCENARIOS" --target "$SALT_TARGET" --states "$STATES" --pillar "$PILLAR"
-      --runtime process --shard "${CI_NODE_INDEX:-1}/${CI_NODE_TOTAL:-1}" --out saltsim-out
+      --runtime process --shard "${CI_NODE_INDEX:-1}/${CI_NODE_TOTAL:-1}" --out saltsim-out $SALTSIM_FLAGS
   artifacts:
     when: always
     paths: [saltsim-out]
