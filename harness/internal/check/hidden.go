@@ -55,7 +55,7 @@ func (h hidden) onRealValues(name string, c result.Check) result.Check {
 	case c.Verdict != result.Pass && c.Verdict != result.Fail:
 	case changed && h.readsMasks(name):
 		return inconclusive("the check has changed since the run, and the record hides values that it may need")
-	case h.redaction.Draft && (h.readsMasks(name) || c.Verdict == result.Fail && record.HasMask(c.Message+c.Evidence)):
+	case h.redaction.Draft && (h.readsMasks(name) || c.Verdict == result.Fail && record.HasMask(c.Message)):
 		return inconclusive("the run ended before its pillar was known, so the record hides values that the check may need\n%s", c.Message)
 	}
 	return c

@@ -2,11 +2,14 @@ package cli
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/saltsim/saltsim/reports/x/record"
 	"github.com/saltsim/saltsim/reports/x/redact"
 )
+
+const withheldSetting = record.WithheldMask + "]"
 
 var (
 	// setFlag matches --set and its word in what shellLine writes.
@@ -29,16 +32,16 @@ func (s settings) command(line string) string {
 	return new(redact.Secrets).Command(setFlag.ReplaceAllStringFunc(line, func(flag string) string {
 		unquoted := strings.NewReplacer(`\'`, "'", "'", "").Replace(flag)
 		name, text, _ := strings.Cut(unquoted[len("--set="):], "=")
-		shown := plainSetting.MatchString(text) || record.HasMask(text)
-		for _, recorded := range s[name] {
-			if record.HasMask(recorded) && recorded != text {
-				return shellLine("--set", name+"="+recorded)
-			}
-			shown = shown || recorded == text
-		}
-		if shown {
+		recorded := s[name]
+		hidden := slices.IndexFunc(recorded, record.HasMask)
+		switch {
+		case hidden >= 0:
+			return shellLine("--set", name+"="+recorded[hidden])
+		case text == withheldSetting && len(slices.Compact(slices.Clone(recorded))) == 1:
+			return shellLine("--set", name+"="+recorded[0]) // The plan of a run that was killed lacks it.
+		case slices.Contains(recorded, text) || plainSetting.MatchString(text) || record.HasMask(text):
 			return flag
 		}
-		return shellLine("--set", name+"="+record.WithheldMask+"]")
+		return shellLine("--set", name+"="+withheldSetting)
 	}))
 }

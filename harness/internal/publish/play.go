@@ -81,7 +81,7 @@ var (
 	otherSource = regexp.MustCompile(`ext_pillar|pillar[_-]root|pillar/`)
 	template    = regexp.MustCompile(`\{[{%]|(?m)^#!`)
 	cacheIsOff  = regexp.MustCompile(`minion_data_cache["']?\s*:\s*(?i:false|no|off|0)\b`)
-	masterless  = regexp.MustCompile(`--local\b|file_client["']?\s*:\s*["']?local|salt-ssh`)
+	masterless  = regexp.MustCompile(`--(?:local|pillar-root|file-root)\b|master_type["']?\s*:\s*["']?disable|file_client["']?\s*:\s*["']?local|salt-ssh`)
 )
 
 // hasSource reports whether a master has anything to compile a pillar from.
@@ -109,14 +109,16 @@ func (s survey) public() redact.Knowledge {
 			k.Names = append(k.Names, scenario.Field(action, "fun").Value)
 		}
 	}
-	// A word of a state file is public, unless a pillar may have got it from elsewhere.
+	// The words of the summary and of state files are public, unless the pillar's sources have them or may read them.
 	private := map[string]bool{}
 	for _, word := range redact.Words(s.pillar + "\n" + privateText(s.filled)) {
 		private[word] = true
 	}
+	public := s.Scenario.Summary
 	if !otherSource.MatchString(s.setup) || !strings.Contains(s.setup, "srv/salt") {
-		k.Words = slices.Concat(k.Words, slices.DeleteFunc(redact.Words(s.states), func(word string) bool { return private[word] }))
+		public += "\n" + s.states
 	}
+	k.Words = slices.Concat(k.Words, slices.DeleteFunc(redact.Words(public), func(word string) bool { return private[word] }))
 	return k
 }
 
@@ -190,7 +192,7 @@ func (s survey) doubt(found pillar.Findings, entries record.Entries) string {
 		return "a minion decrypts a pillar argument"
 	case found.Unanswered != "" && s.mayHavePillar():
 		return "the host of " + found.Unanswered + " was lost, with what it had seen of the pillar"
-	case found.Lost != "" || !s.hasSource():
+	case found.Lost != "" || !s.hasSource() && len(found.Stored) == 0:
 		return found.Lost
 	case masterless.MatchString(s.setup):
 		return "a minion compiles its own pillar"

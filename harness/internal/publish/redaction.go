@@ -45,7 +45,7 @@ func (s survey) redaction(values []string, withheld string) redaction {
 func (r redaction) hidesNoPillar() bool { return len(r.knowledge.Values) == 0 && r.withheld == "" }
 
 func (r redaction) header() (record.Header, error) {
-	blind := redact.New(redact.Knowledge{Incomplete: true, Names: r.knowledge.Names, Named: r.knowledge.Named})
+	blind := redact.New(redact.Knowledge{Incomplete: true, Names: r.knowledge.Names, Named: r.knowledge.Named, Words: r.knowledge.Words})
 	c := cleaner{text: r.Text, everyFile: r.withheld != "" || r.unplayed}
 	c.withhold = func(text string) string {
 		if clean := r.Text(text); strings.HasPrefix(clean, record.PillarMask) && strings.Index(clean, "]") == len(clean)-1 {
