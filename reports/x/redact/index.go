@@ -7,6 +7,7 @@ import (
 	"hash/maphash"
 	"index/suffixarray"
 	"slices"
+	"sort"
 	"strings"
 )
 
@@ -22,6 +23,9 @@ const (
 	shortestPiece = 6
 	manyLetters   = 256 << 10
 )
+
+// between stands before and after each skeleton in a corpus.
+const between = "\x00"
 
 // index finds values in text, in a time that does not depend on how many there are.
 type index struct {
@@ -50,15 +54,15 @@ type form struct {
 
 func newIndex(values []string) *index {
 	x := &index{seed: maphash.MakeSeed(), forms: map[uint64]form{}, lengths: map[string][]int{}, piece: shortestPiece}
-	var corpus, encodings []byte
+	corpus, encodings := []byte(between), []byte{}
 	for _, value := range values {
 		for line := range strings.Lines(value) {
 			for _, letters := range x.addPlain(strings.TrimSpace(line)) {
-				corpus = append(append(corpus, letters...), 0)
+				corpus = append(append(corpus, letters...), between...)
 			}
 			for _, letters := range x.addEncoded(strings.TrimRight(line, "\r\n")) {
 				if len(encodings) < manyLetters {
-					encodings = append(append(encodings, letters...), 0)
+					encodings = append(append(encodings, letters...), between...)
 				}
 			}
 		}
@@ -162,6 +166,7 @@ func (x *index) find(text string, isPublic func(word string) bool) []span {
 	for _, unescape := range slices.Compact([]bool{false, mayHaveEscapes(text)}) {
 		s := skeletonOf(text, unescape)
 		found = x.findPieces(x.findWhole(found, text, s), s, isPublic)
+		found = x.findCuts(found, text, s, isPublic)
 	}
 	for _, literal := range x.literals {
 		for at := 0; strings.Contains(text[at:], literal); at += len(literal) {
@@ -207,11 +212,8 @@ func isDigit(b byte) bool { return '0' <= b && b <= '9' }
 
 // widen takes in the parts of the value that its skeleton lacks.
 func (f form) widen(text string, s skeleton, from, to int) span {
-	for f.encoded && !s.breaksAt(from) {
-		from--
-	}
 	if f.encoded {
-		to = s.wordEnd(to - 1)
+		from, to = s.wordStart(from), s.wordEnd(to-1)
 	}
 	at := s.inText(from, to)
 	for range len(f.lead) {
@@ -236,7 +238,7 @@ func (x *index) findPieces(found []span, s skeleton, isPublic func(word string) 
 		to, telling := from, 0
 		for to < len(s.letters) {
 			next := s.wordEnd(to)
-			if x.corpus.Lookup([]byte(s.letters[from:next]), 1) == nil {
+			if !x.has(s.letters[from:next]) {
 				break
 			}
 			if !isPublic(s.letters[to:next]) {
@@ -251,4 +253,49 @@ func (x *index) findPieces(found []span, s skeleton, isPublic func(word string) 
 		}
 	}
 	return found
+}
+
+func (x *index) has(letters string) bool { return x.corpus.Lookup([]byte(letters), 1) != nil }
+
+// findCuts looks for the end of a value where a text starts, and for the start of one where it ends or has "...".
+// There a shorter piece tells, and it need not be a whole word.
+func (x *index) findCuts(found []span, text string, s skeleton, isPublic func(word string) bool) []span {
+	// Nothing shortens a text to less than this, so the ends of a shorter one are where they were written.
+	const shortestCutText = 100
+	least := x.piece
+	if len(text) >= shortestCutText {
+		least -= 2
+	}
+	keep := func(from, to int) {
+		if to > from && slices.ContainsFunc(s.wordsAround(from, to), func(word string) bool { return !isPublic(word) }) {
+			found = append(found, s.inText(from, to))
+		}
+	}
+	head := func(n int) string { return s.letters[:n] }
+	keep(0, x.longestEnd(least, len(s.letters), head, func(n int) string { return head(n) + between }))
+	at := 0
+	for part := range strings.SplitSeq(text, "...") {
+		at += len(part)
+		to := sort.Search(len(s.spans), func(i int) bool { return s.spans[i].to > at })
+		tail := func(n int) string { return s.letters[to-n : to] }
+		keep(to-x.longestEnd(least, to, tail, func(n int) string { return between + tail(n) }), to)
+		at += len("...")
+	}
+	return found
+}
+
+// longestEnd gives the greatest length at which some letters are the end of a value, or 0. anchored adds that end to them.
+func (x *index) longestEnd(least, most int, letters, anchored func(n int) string) int {
+	// The text beyond the value's end may go on for a few letters as another value does.
+	const slack = 16
+	if most < least || !x.has(letters(least)) {
+		return 0
+	}
+	within := sort.Search(most+1, func(n int) bool { return n > least && !x.has(letters(n)) }) - 1
+	for n := within; n >= max(least, within-slack); n-- {
+		if x.has(anchored(n)) {
+			return n
+		}
+	}
+	return 0
 }

@@ -38,6 +38,8 @@ var _ = Describe("A redactor", func() {
 		Entry("in a diff", "line alpha\nline omega\n", "+line alpha\n+other\n+line omega\n", "+[pillar 1]\n+other\n+[pillar 2]\n"),
 		Entry("cut at its start", "Zk29xPq71LmW", "xPq71LmW and on", "[pillar 1] and on"),
 		Entry("cut at its end", "Zk29xPq71LmW", `gave "Zk29xPq...`, `gave "[pillar 1]...`),
+		Entry("cut amid other letters", "Zk29xPq71LmW", "Pq71LmWxxxxZk29xPq", "[pillar 1]xxxx[pillar 2]"),
+		Entry("of which a long text kept little", "Zk29xPq71LmW", strings.Repeat("- ", 50)+"Zk29... on", strings.Repeat("- ", 50)+"[pillar 1]... on"),
 		Entry("of which a part was split off", "postgres://bob:Zk29xPq7@db/x", "as Zk29xPq7", "as [pillar 1]"),
 		Entry("in hex", "swordfish", "73776f726466697368", "[pillar 1]"),
 		Entry("in base64, though short", "k9Z", "azla", "[pillar 1]"),

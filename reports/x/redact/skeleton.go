@@ -56,9 +56,18 @@ func (s skeleton) wordEnd(i int) int {
 	return i
 }
 
-func (s skeleton) words() []string {
+// wordStart is the start of the word in which a position lies.
+func (s skeleton) wordStart(i int) int {
+	for !s.breaksAt(i) {
+		i--
+	}
+	return i
+}
+
+// wordsAround lists the words that have a part in letters[from:to].
+func (s skeleton) wordsAround(from, to int) []string {
 	var words []string
-	for from := 0; from < len(s.letters); from += len(words[len(words)-1]) {
+	for from = s.wordStart(from); from < to; from += len(words[len(words)-1]) {
 		words = append(words, s.letters[from:s.wordEnd(from)])
 	}
 	return words

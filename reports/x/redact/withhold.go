@@ -25,7 +25,10 @@ var commonWords = sync.OnceValue(func() map[string]bool {
 })
 
 // Words splits a text as a Redactor does, into lower-case runs of letters and digits.
-func Words(text string) []string { return skeletonOf(text, true).words() }
+func Words(text string) []string {
+	s := skeletonOf(text, true)
+	return s.wordsAround(0, len(s.letters))
+}
 
 func (r *Redactor) isPublicWord(word string) bool { return r.words[word] || commonWords()[word] }
 
