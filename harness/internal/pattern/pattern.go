@@ -1,66 +1,60 @@
-// Package pattern matches results and events against the patterns of scenario files.
+// Package pattern matches results and events against the patterns of scenario files, and says where they differ.
 package pattern
 
 import (
-	"encoding/json"
-	"regexp"
+	"fmt"
 	"slices"
-	"strings"
-	"sync"
+
+	"github.com/saltsim/saltsim/implementation/x/protocol"
 )
 
-var globs sync.Map
-
-// Glob matches as Salt's reactor does: * crosses slashes, and lines too.
-func Glob(glob, text string) bool {
-	if !strings.ContainsAny(glob, "*?") {
-		return glob == text
-	}
-	compiled, ok := globs.Load(glob)
-	if !ok {
-		quoted := regexp.QuoteMeta(strings.ToValidUTF8(glob, "?"))
-		compiled = regexp.MustCompile("(?s)^" + strings.NewReplacer(`\*`, ".*", `\?`, ".").Replace(quoted) + "$")
-		globs.Store(glob, compiled)
-	}
-	return compiled.(*regexp.Regexp).MatchString(text)
-}
+// Glob matches as Salt does.
+func Glob(glob, text string) bool { return protocol.Glob(glob, text) }
 
 // Match reports whether the JSON text data fits the JSON text pattern. What is not JSON fits nothing.
 func Match(pattern, data []byte) bool {
-	var want, got any
-	return json.Unmarshal(pattern, &want) == nil && json.Unmarshal(data, &got) == nil && fits(want, got)
+	want, wellFormed := decode(pattern)
+	got, ok := decode(data)
+	return wellFormed && ok && every.fits(want, got)
 }
 
-func fits(want, got any) bool {
+// quantifier says for how many of the keys that a glob matches its pattern has to hold.
+type quantifier bool
+
+const (
+	every quantifier = true
+	some  quantifier = false
+)
+
+func (q quantifier) fits(want, got any) bool {
 	if items, ok := got.([]any); ok {
 		if wanted, ok := want.([]any); ok {
-			return pairUp(wanted, items)
+			return q.pairUp(wanted, items)
 		}
-		return slices.ContainsFunc(items, func(item any) bool { return fits(want, item) })
+		return slices.ContainsFunc(items, func(item any) bool { return q.fits(want, item) })
 	}
 	switch want := want.(type) {
 	case map[string]any:
 		fields, ok := got.(map[string]any)
-		return ok && fitsFields(want, fields)
-	case []any:
-		return false
+		return ok && q.fitsFields(want, fields)
 	case string:
 		text, ok := got.(string)
 		return ok && Glob(want, text)
 	}
-	return want == got
+	return Equal(want, got)
 }
 
-func fitsFields(want, got map[string]any) bool {
+func (q quantifier) fitsFields(want, got map[string]any) bool {
 	for glob, inner := range want {
 		found := false
 		for key, v := range got {
-			if !Glob(glob, key) {
-				continue
-			} else if !fits(inner, v) {
+			switch {
+			case !Glob(glob, key):
+			case q.fits(inner, v):
+				found = true
+			case q == every:
 				return false
 			}
-			found = true
 		}
 		if !found {
 			return false
@@ -70,7 +64,7 @@ func fitsFields(want, got map[string]any) bool {
 }
 
 // pairUp gives each pattern an item of its own. An item that is taken is freed if its holder can move to another.
-func pairUp(wanted, items []any) bool {
+func (q quantifier) pairUp(wanted, items []any) bool {
 	if len(wanted) != len(items) {
 		return false
 	}
@@ -78,7 +72,7 @@ func pairUp(wanted, items []any) bool {
 	var place func(w int, tried map[int]bool) bool
 	place = func(w int, tried map[int]bool) bool {
 		for i, item := range items {
-			if tried[i] || !fits(wanted[w], item) {
+			if tried[i] || !q.fits(wanted[w], item) {
 				continue
 			}
 			tried[i] = true
@@ -95,4 +89,78 @@ func pairUp(wanted, items []any) bool {
 		}
 	}
 	return true
+}
+
+// Mismatch says where a decoded value first fails to fit a pattern, or returns nil if it fits.
+func Mismatch(want, got any) *Finding {
+	if every.fits(want, got) {
+		return nil
+	}
+	wanted, wantsFields := want.(map[string]any)
+	fields, hasFields := got.(map[string]any)
+	if !wantsFields || !hasFields {
+		return &Finding{Got: got, Problem: "which does not match " + Show(want)}
+	}
+	for _, glob := range sortedKeys(wanted) {
+		keys := matchingKeys(glob, fields)
+		if len(keys) == 0 {
+			return &Finding{Got: got, Problem: fmt.Sprintf("which has no key matching %q", glob)}
+		}
+		for _, key := range keys {
+			if finding := Mismatch(wanted[glob], fields[key]); finding != nil {
+				return finding.below(key)
+			}
+		}
+	}
+	return nil
+}
+
+// Search finds a place at any depth of a decoded value that fits a pattern, or returns nil. Here one fitting key is
+// enough for a glob, so {'*': false} is found among many answers that are true.
+func Search(want, got any) *Finding {
+	_, isList := got.([]any)
+	_, wantsList := want.([]any)
+	// A list fits if one of its items does, and that item is the better place to name.
+	if isList == wantsList && some.fits(want, got) {
+		return narrow(want, got)
+	}
+	for key, part := range Parts(got) {
+		if finding := Search(want, part); finding != nil {
+			return finding.below(key)
+		}
+	}
+	return nil
+}
+
+// narrow follows a pattern of single keys down to the value that it is about.
+func narrow(want, got any) *Finding {
+	wanted, _ := want.(map[string]any)
+	fields, _ := got.(map[string]any)
+	for glob, inner := range wanted {
+		for _, key := range matchingKeys(glob, fields) {
+			if len(wanted) == 1 && some.fits(inner, fields[key]) {
+				return narrow(inner, fields[key]).below(key)
+			}
+		}
+	}
+	return &Finding{Got: got}
+}
+
+// At returns the parts of a pattern that speak of the value at a path of keys.
+func At(want any, path Path) []any {
+	if len(path) == 0 {
+		return []any{want}
+	}
+	wanted, _ := want.(map[string]any)
+	var found []any
+	for glob, inner := range wanted {
+		if Glob(glob, path[0]) {
+			found = append(found, At(inner, path[1:])...)
+		}
+	}
+	return found
+}
+
+func matchingKeys(glob string, fields map[string]any) []string {
+	return slices.DeleteFunc(sortedKeys(fields), func(key string) bool { return !Glob(glob, key) })
 }
