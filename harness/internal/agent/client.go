@@ -185,16 +185,6 @@ func (c *Client) OpenDoor(ctx context.Context, env []string) error {
 	return do(ctx, c, "OpenDoor", env)
 }
 
-// Disconnect takes virtual minions offline.
-func (c *Client) Disconnect(ctx context.Context, some SomeMinions) error {
-	return do(ctx, c, "Disconnect", some)
-}
-
-// StallReaders has virtual minions stop reading.
-func (c *Client) StallReaders(ctx context.Context, some SomeMinions) error {
-	return do(ctx, c, "StallReaders", some)
-}
-
 // Goroutines counts a daemon's goroutines.
 func (c *Client) Goroutines(ctx context.Context, node string) (int, error) {
 	return call[int](ctx, c, "Goroutines", node)

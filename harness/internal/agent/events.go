@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/saltsim/saltsim/harness/internal/answer"
 	"github.com/saltsim/saltsim/harness/internal/pattern"
 	"github.com/saltsim/saltsim/harness/internal/target/legacy"
 	"github.com/saltsim/saltsim/implementation/value"
@@ -109,15 +110,27 @@ func (a *Agent) note(bus Bus, packed protocol.PackedEvent) {
 
 func summarise(packed protocol.PackedEvent) *record.Event {
 	summary := &record.Event{Tag: packed.Tag}
-	if !strings.HasPrefix(packed.Tag, "salt/job/") {
+	kind, _, _ := strings.Cut(strings.TrimPrefix(packed.Tag, "salt/"), "/")
+	if !strings.HasPrefix(packed.Tag, "salt/") || kind != "job" && kind != "run" && kind != "wheel" {
 		return summary
 	}
-	if event, err := packed.Unpack(); err == nil {
-		// Anyone may fire anything under such a tag, so a field of another type stays empty.
-		_ = value.Decode(event.Data.At("jid"), &summary.JID)
-		_ = value.Decode(event.Data.At("id"), &summary.Minion)
-		_ = value.Decode(event.Data.At("fun"), &summary.Function)
-		_ = value.Decode(event.Data.At("minions"), &summary.Expected)
+	event, err := packed.Unpack()
+	if err != nil {
+		return summary
+	}
+	// Anyone may fire anything under such a tag, so a field of another type stays empty.
+	var functions []string
+	if value.Decode(event.Data.At("fun"), &summary.Function) != nil && value.Decode(event.Data.At("fun"), &functions) == nil {
+		summary.Function = strings.Join(functions, ",")
+	}
+	summary.Function = strings.TrimPrefix(strings.TrimPrefix(summary.Function, "runner."), "wheel.")
+	_ = value.Decode(event.Data.At("jid"), &summary.JID)
+	_ = value.Decode(event.Data.At("id"), &summary.Minion)
+	_ = value.Decode(event.Data.At("minions"), &summary.Expected)
+	if summary.IsPublish() {
+		summary.Target, _ = event.Data.At("tgt").(string)
+	} else if summary.IsReturn() || summary.IsRunnerEnd() {
+		summary.Failure = answer.Failure(event.Data, summary.Function)
 	}
 	return summary
 }

@@ -30,7 +30,8 @@ type shard struct {
 	node  string
 	fleet *fleet.Fleet
 	// watch is set in a plan.
-	watch *fleetWatch
+	watch            *fleetWatch
+	offline, stalled affliction
 	// stopFlood ends the flood under way. The agent's lock guards it.
 	stopFlood func()
 }

@@ -87,6 +87,7 @@ func (r *run) judge() result.Scenario {
 		add(record.Entry{Step: &record.Step{Name: name, End: true, Done: 60}})
 	}
 
+	add(record.Entry{Watch: &record.Watch{}})
 	add(record.Entry{Start: &record.Start{Node: "master"}})
 	for _, id := range []string{"m1", "m2", "m3"} {
 		add(record.Entry{Ready: &record.Ready{Minion: id, Virtual: true}})
@@ -143,7 +144,7 @@ func (r *run) judge() result.Scenario {
 var _ = Describe("Judging", func() {
 	It("passes a sound run", func() {
 		outcome := newRun().judge()
-		Expect(outcome.Checks).To(And(HaveLen(12), HaveEach(HaveField("Verdict", result.Pass))))
+		Expect(outcome.Checks).To(And(HaveLen(13), HaveEach(HaveField("Verdict", result.Pass))))
 		Expect(outcome.Minions).To(Equal(3))
 	})
 

@@ -27,6 +27,9 @@ func (j judge) noFDLeak(c *scenario.NoFDLeak) result.Check {
 	if !ok {
 		return notMeasured(c.Node, c.Per)
 	}
+	if doubt, found := j.doubtsMarks(c.Node, c.Per, scenario.Descriptors, marks); found {
+		return doubt
+	}
 	noun := operationOf(j.scenario.Step(c.Per))
 	gain := func(from, to int) int { return marks[to].Descriptors() - marks[from].Descriptors() }
 	rate := func(from, to int) float64 { return float64(gain(from, to)) / float64(marks[to].Done-marks[from].Done) }
@@ -35,6 +38,8 @@ func (j judge) noFDLeak(c *scenario.NoFDLeak) result.Check {
 		c.Node, max(0, rate(0, 2)), noun, byKind(marks[0], marks[2], operations),
 		marks[0].Descriptors(), marks[1].Descriptors(), marks[2].Descriptors(), count(operations, noun))
 	switch {
+	case gain(0, 2) <= noise && (float64(operations)*leakRate < 1 || rate(0, 2) >= leakRate && gain(1, 2) > 0):
+		return inconclusive("%s, which are too few to tell a leak; it takes %.0f", text, noise/leakRate+1)
 	case gain(0, 2) <= noise, rate(0, 2) < noiseRate:
 		return pass("%s", text)
 	case rate(0, 1) >= leakRate && rate(1, 2) >= leakRate:
@@ -71,6 +76,9 @@ func (j judge) descriptorsStable() result.Check {
 			continue
 		} else if len(before) == 0 || len(after) == 0 {
 			return inconclusive("%s was not measured both before and after the steps", node)
+		}
+		if doubt, found := j.unmeasured(node, scenario.Descriptors, before[0], after[0]); found {
+			return doubt
 		}
 		change := fmt.Sprintf("%s %d to %d", node, before[0].Descriptors(), after[0].Descriptors())
 		if allowed := lazyPerProcess * len(after[0].Processes); after[0].Descriptors()-before[0].Descriptors() > allowed {

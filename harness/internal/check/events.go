@@ -39,9 +39,14 @@ func (j judge) events(name string, c *scenario.Events) result.Check {
 		first, last, ok := j.span(step)
 		if !ok {
 			return notFinished(step)
+		} else if !j.boundsAreExact(step) {
+			return boundsNotRecorded(step)
 		} else if begin, when = first, "since step "+step; c.During != "" {
 			end, when = last, "during step "+step
 		}
+	}
+	if !j.watched(name, c, begin) {
+		return inconclusive("the events were not held against this check as it now stands, and their data is not kept; play the scenario again")
 	}
 	matching, per := 0, 0
 	for _, entry := range j.entries.From(begin).Before(end).Of(record.Events) {
@@ -58,7 +63,7 @@ func (j judge) events(name string, c *scenario.Events) result.Check {
 	}
 	text := fmt.Sprintf("%s had %s matching %s", c.Node, count(matching, "event"), c.Tag)
 	if c.Where != nil {
-		text += " with " + show(decode(c.Where.JSON()))
+		text += " with " + string(c.Where.JSON())
 	}
 	text += " " + when
 	n := float64(matching)
@@ -78,13 +83,42 @@ func (j judge) events(name string, c *scenario.Events) result.Check {
 	return pass("%s", text)
 }
 
+// watched reports whether the record can answer a check from a position on. That of a load plan has only the events
+// that were asked for. An older record does not say, and is taken at its word.
+func (j judge) watched(name string, c *scenario.Events, begin int) bool {
+	if c.Where == nil && !j.scenario.IsPlan() || !j.notesFailures() {
+		return true
+	}
+	for position, entry := range j.entries.Of(record.Others) {
+		if entry.Watch != nil && entry.Watch.Patterns[name] == c.Digest() {
+			for range j.entries.From(begin).Before(position).Of(record.Events) {
+				return false
+			}
+			return true
+		}
+	}
+	return false
+}
+
+func (j judge) boundsAreExact(step string) bool {
+	end := j.end(step)
+	return end != nil && end.Exact || !j.notesFailures()
+}
+
+func boundsNotRecorded(step string) result.Check {
+	return inconclusive("the record does not say exactly which events belong to step %s; play the scenario again", step)
+}
+
 func (j judge) logLacks(name string, c *scenario.LogLacks) result.Check {
 	for _, found := range pick(j.entries, func(e record.Entry) *record.Mention { return e.Mention }) {
+		if found.Pattern != "" && found.Pattern != c.Digest() {
+			continue
+		}
 		if found.Check == name && found.Lines > 0 {
 			return fail("%s logged %q on %s", c.Node, found.First, count(found.Lines, "line"))
 		} else if found.Check == name {
 			return pass("no line that %s logged matches %s", c.Node, c.Text)
 		}
 	}
-	return inconclusive("the log of %s was not read", c.Node)
+	return inconclusive("the log of %s was not searched for this text", c.Node)
 }

@@ -47,8 +47,8 @@ func (j judge) noGrowth(c *scenario.NoGrowth) result.Check {
 	if !ok {
 		return notMeasured(c.Node, c.Per)
 	}
-	if lacks(c.Of, marks...) {
-		return unmeasurable(c.Node, c.Of)
+	if doubt, found := j.doubtsMarks(c.Node, c.Per, c.Of, marks); found {
+		return doubt
 	}
 	step := j.scenario.Step(c.Per)
 	operations := func(from, to int) float64 {
@@ -80,8 +80,8 @@ func (j judge) noResidue(c *scenario.NoResidue) result.Check {
 	if len(before) == 0 || len(after) == 0 {
 		return inconclusive("%s was not measured before step %s and after step %s", c.Node, c.Since, c.After)
 	}
-	if lacks(c.Of, before[0], after[0]) {
-		return unmeasurable(c.Node, c.Of)
+	if doubt, found := j.unmeasured(c.Node, c.Of, before[0], after[0]); found {
+		return doubt
 	}
 	was, is := level(before[0], c.Of), level(after[0], c.Of)
 	text := fmt.Sprintf("%s had %s before step %s and %s after step %s", c.Node, quantity(was, c.Of), c.Since, figure(is, c.Of), c.After)
@@ -91,12 +91,32 @@ func (j judge) noResidue(c *scenario.NoResidue) result.Check {
 	return pass("%s", text)
 }
 
-func lacks(of scenario.Measure, samples ...*record.Sample) bool {
-	return of == scenario.Goroutines && slices.ContainsFunc(samples, func(s *record.Sample) bool { return s.Goroutines == 0 })
+// doubtsMarks also refuses a step that stalled, since what came after was not done under the same conditions.
+func (j judge) doubtsMarks(node, step string, of scenario.Measure, marks []*record.Sample) (doubt result.Check, found bool) {
+	for _, stall := range pick(j.entries, func(e record.Entry) *record.Stall { return e.Stall }) {
+		if j.within(step)[stall.Step] {
+			return inconclusive("step %s stalled at %d of %d, so growth over it says nothing", stall.Step, stall.Done, stall.Want), true
+		}
+	}
+	return j.unmeasured(node, of, marks...)
 }
 
-func unmeasurable(node string, of scenario.Measure) result.Check {
-	return skip("%s does not report its %s", node, of)
+// unmeasured gives the verdict for samples that lack a measure.
+func (j judge) unmeasured(node string, of scenario.Measure, samples ...*record.Sample) (doubt result.Check, found bool) {
+	for _, s := range samples {
+		unread := func(p record.Process) bool {
+			return of == scenario.Memory && p.MemoryUnread || (of == scenario.Descriptors || of == scenario.Sockets) && p.DescriptorsUnread
+		}
+		switch {
+		case of == scenario.Goroutines && (s.Goroutines == record.Unreported || s.Goroutines == 0 && !j.notesFailures()):
+			return skip("%s does not report its %s", node, of), true
+		case of == scenario.Goroutines && s.Goroutines == 0, (of == scenario.CacheFiles || of == scenario.CacheBytes) && s.Cache == nil:
+			return inconclusive("the record does not have the %s of %s; play the scenario again", of, node), true
+		case slices.ContainsFunc(s.Processes, unread), of == scenario.Memory && level(s, of) == 0:
+			return inconclusive("the %s of %s could not be read", of, node), true
+		}
+	}
+	return result.Check{}, false
 }
 
 func level(s *record.Sample, of scenario.Measure) (total float64) {

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+	"sync"
 
 	"github.com/saltsim/saltsim/harness/internal/scenario"
 	"github.com/saltsim/saltsim/reports/x/record"
@@ -14,6 +15,16 @@ import (
 type judge struct {
 	scenario *scenario.Scenario
 	entries  record.Entries
+	// Several checks need these, and each takes a pass over the whole record.
+	ledger  func() *record.Ledger
+	mishaps func() *mishaps
+}
+
+func newJudge(s *scenario.Scenario, entries record.Entries) judge {
+	j := judge{scenario: s, entries: entries}
+	j.ledger = sync.OnceValue(func() *record.Ledger { return j.keepLedger() })
+	j.mishaps = sync.OnceValue(func() *mishaps { return j.findMishaps() })
+	return j
 }
 
 // Judge gives the verdicts of the scenario's own checks and of the standard ones.
@@ -22,7 +33,7 @@ func Judge(r *record.Record) (result.Scenario, error) {
 	if err != nil {
 		return result.Scenario{}, err
 	}
-	j := judge{s, r.Entries}
+	j := newJudge(s, r.Entries)
 	j.admitStandIns()
 	outcome := result.Scenario{Name: s.Name, Runtime: r.Header.Runtime, Target: r.Header.Target, Defect: r.Header.Defect}
 	outcome.Minions, outcome.RealMinions = j.signedIn()
@@ -47,13 +58,14 @@ func Judge(r *record.Record) (result.Scenario, error) {
 			add(c.Name, j.doubting(j.own(c), c.Step()))
 		}
 		add(scenario.StepsRan, j.stepsRan())
+		add(scenario.NoErrors, j.noErrors())
 		add(scenario.NoCrash, j.noCrash())
 		add(scenario.ReturnsComplete, j.returnsComplete())
 		add(scenario.DescriptorsStable, j.descriptorsStable())
 		add(scenario.NoIdleSpin, j.noIdleSpin())
 		add(scenario.CleanShutdown, j.cleanShutdown())
 	}
-	outcome.Verdict = result.Worst(verdicts...)
+	outcome.Verdict, outcome.Warnings = result.Worst(verdicts...), j.warnings()
 	outcome.Seconds = r.Entries.Last().At.Seconds()
 	for _, start := range j.starts() {
 		outcome.Version = cmp.Or(start.Version, outcome.Version)
@@ -69,6 +81,8 @@ func (j judge) own(c scenario.Check) result.Check {
 		return j.result(c.Result)
 	case c.SameResult != nil:
 		return j.sameResult(c.SameResult)
+	case c.States != nil:
+		return j.states(c.States)
 	case c.Progress != nil:
 		return j.progress(c.Progress)
 	case c.Finishes != nil:

@@ -71,12 +71,11 @@ func (j judge) stepsRan() result.Check {
 			return inconclusive("step %s stalled at %d of %d", entry.Stall.Step, entry.Stall.Done, entry.Stall.Want)
 		} else if op := entry.Operation; op != nil && op.TimedOut {
 			return inconclusive("step %s: `%s` was killed at its deadline", op.Step, op.Command)
-		} else if op != nil && op.Result == nil && !j.judgesStatusOf(op.Step) {
+		} else if op != nil && op.Result == nil && !isError(op.Status, j.stepOf(op)) && !j.expectsNoResult(op.Step) {
 			return inconclusive("step %s: `%s` gave no result and status %d\n%s", op.Step, op.Command, op.Status, op.Output)
-		} else if op != nil && op.Status != 0 && j.stepOf(op).Shell != nil && !j.judgesStatusOf(op.Step) {
-			return inconclusive("step %s: `%s` exited with %d\n%s", op.Step, op.Command, op.Status, op.Output)
 		} else if op != nil && !j.judgesProgressOf(op.Step) && !j.untilMet(op) {
-			return inconclusive("step %s: `%s` never gave what until asks for; the last result was %s", op.Step, op.Command, show(decode(op.Result)))
+			last := pattern.Mismatch(pattern.Decode(j.stepOf(op).Until.JSON()), pattern.Decode(op.Result))
+			return inconclusive("step %s: `%s` never gave what until asks for; the last time it gave %v", op.Step, op.Command, last)
 		} else if fault := entry.Fault; fault != nil && fault.End && !fault.Fired {
 			return inconclusive("the fault %s of step %s never took effect", fault.Kind, fault.Step)
 		}
@@ -88,8 +87,8 @@ func (j judge) judgesProgressOf(step string) bool {
 	return slices.ContainsFunc(j.scenario.Checks, func(c scenario.Check) bool { return c.Progress != nil && c.Step() == step })
 }
 
-func (j judge) judgesStatusOf(step string) bool {
-	return slices.ContainsFunc(j.scenario.Checks, func(c scenario.Check) bool {
+func (j judge) expectsNoResult(step string) bool {
+	return j.scenario.MayFail(j.scenario.Step(step)) || slices.ContainsFunc(j.scenario.Checks, func(c scenario.Check) bool {
 		return (c.Finishes != nil || c.Result != nil && c.Result.Status != nil) && j.within(c.Step())[step]
 	})
 }
@@ -119,6 +118,9 @@ func (j judge) noCrash() result.Check {
 	if id := j.restartedMinion(); id != "" {
 		return fail("minion %s started again unasked", id)
 	}
+	if crashed := j.crashedParts(); crashed != "" {
+		return fail("%s", crashed)
+	}
 	if gaps := j.gaps(); len(gaps) > 0 {
 		return inconclusive("%s was not observed throughout: %s", gaps[0].Node, gaps[0].Reason)
 	}
@@ -128,18 +130,17 @@ func (j judge) noCrash() result.Check {
 	return pass("no daemon ended or restarted unasked")
 }
 
-// restartedMinion looks no further than the first break of the harness's own, after which a minion may well announce
-// itself again.
+// restartedMinion passes over one that the harness has cut off by then, which may well announce itself again.
 func (j judge) restartedMinion() (id string) {
 	starts := map[[2]string]int{}
-	for _, entry := range j.entries.Of(record.Events | record.Others) {
-		if entry.Excuse != nil {
-			break
-		} else if entry.Event == nil || !pattern.Glob("salt/minion/*/start", entry.Event.Tag) {
+	for _, entry := range j.entries.Of(record.Events) {
+		if !pattern.Glob("salt/minion/*/start", entry.Event.Tag) {
 			continue
 		}
 		id := strings.TrimSuffix(strings.TrimPrefix(entry.Event.Tag, "salt/minion/"), "/start")
-		if starts[[2]string{entry.Event.Node, id}]++; starts[[2]string{entry.Event.Node, id}] > 1 && !j.scenario.Disturbs(id) {
+		key := [2]string{entry.Event.Node, id}
+		starts[key]++
+		if starts[key] > 1 && !j.scenario.Disturbs(id) && !j.wasBroken(id, "", 0, entry.At) {
 			return id
 		}
 	}

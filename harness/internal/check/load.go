@@ -89,7 +89,11 @@ func (j judge) judgePlan(outcome *result.Scenario, add func(name string, c resul
 			add(c.Name, j.doubting(j.own(c), c.Step()))
 		}
 	}
-	if add(scenario.StepsRan, j.stepsRan()); p.setup.Deployment == "" {
+	add(scenario.StepsRan, j.stepsRan())
+	if slices.ContainsFunc(j.scenario.AllSteps(), (*scenario.Step).IsCommand) {
+		add(scenario.NoErrors, j.noErrors())
+	}
+	if p.setup.Deployment == "" {
 		add(scenario.NoCrash, j.noCrash())
 		add(scenario.CleanShutdown, j.cleanShutdown())
 	} else if len(j.exits()) > 0 {

@@ -20,12 +20,12 @@ const (
 func (j judge) progress(c *scenario.OfStep) result.Check {
 	step := j.scenario.Step(c.Step)
 	if step.Until != nil {
-		want := show(decode(step.Until.JSON()))
-		return j.eachResult(c.Step, "came to match "+want, func(op command, got any) string {
+		want := pattern.Decode(step.Until.JSON())
+		return j.eachResult(c.Step, "came to match "+pattern.Show(want), func(op command, got any) string {
 			if j.untilMet(op.Operation) {
 				return ""
 			}
-			return fmt.Sprintf("still gave %s after %s, where %s was awaited", show(got), count(*step.Repeat, "run"), want)
+			return fmt.Sprintf("after %s still gave %s", count(*step.Repeat, "run"), pattern.Mismatch(want, got))
 		})
 	}
 	for i, entry := range j.entries.Of(record.Others) {

@@ -5,20 +5,14 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"reflect"
 	"slices"
 	"strings"
 
+	"github.com/saltsim/saltsim/harness/internal/answer"
 	"github.com/saltsim/saltsim/harness/internal/pattern"
 	"github.com/saltsim/saltsim/harness/internal/scenario"
 	"github.com/saltsim/saltsim/reports/x/record"
 	"github.com/saltsim/saltsim/reports/x/result"
-)
-
-const (
-	maxShown = 160
-	// silent starts what Salt's tools print in place of a missing answer.
-	silent = "Minion did not return"
 )
 
 // answers is a result that maps minion ids to their answers.
@@ -41,7 +35,7 @@ func (j judge) eachResult(step, success string, differs func(op command, got any
 			late = op.Operation
 			continue
 		} else if op.Result != nil {
-			problem = differs(op, decode(op.Result))
+			problem = differs(op, pattern.Decode(op.Result))
 		}
 		if problem != "" {
 			if wrong++; first == nil {
@@ -64,10 +58,11 @@ func (j judge) eachResult(step, success string, differs func(op command, got any
 	return pass("each of %d commands %s", ran, success)
 }
 
-// evidenceOf includes a result that is text of several lines, which is how Salt returns a traceback.
+// evidenceOf adds the failed states of a result to what the command printed besides.
 func evidenceOf(op *record.Operation) string {
-	if text, _ := decode(op.Result).(string); strings.Contains(text, "\n") {
-		return text + "\n" + op.Output
+	got := pattern.Decode(op.Result)
+	if len(answer.Failed(answer.States(got))) > 0 {
+		return answer.Why(got) + "\n" + op.Output
 	}
 	return op.Output
 }
@@ -85,7 +80,7 @@ func (j judge) allReturn(c *scenario.AllReturn) result.Check {
 		return inconclusive("no running minion matches %s", c.From)
 	}
 	success := fmt.Sprintf("had an answer from all %s", count(len(expected(last)), "minion"))
-	return j.eachResult(c.Step, success, func(op command, got any) string {
+	verdict := j.eachResult(c.Step, success, func(op command, got any) string {
 		if len(op.Repeated) > 0 {
 			return fmt.Sprintf("answered more than once for %s", result.Ranges(op.Repeated))
 		}
@@ -93,21 +88,24 @@ func (j judge) allReturn(c *scenario.AllReturn) result.Check {
 		want := answers{}
 		for _, id := range expected(op) {
 			if want[id] = given[id]; c.Value != nil {
-				want[id] = decode(c.Value.JSON())
+				want[id] = pattern.Decode(c.Value.JSON())
 			}
 		}
 		// Salt's tools also list a stopped minion, as silent.
-		maps.DeleteFunc(given, func(id string, answer any) bool {
+		maps.DeleteFunc(given, func(id string, one any) bool {
 			_, wanted := want[id]
-			return !counts(id) || !wanted && isSilent(answer)
+			return !counts(id) || !wanted && answer.IsSilence(one)
 		})
 		return difference(got, want)
 	})
-}
-
-func isSilent(answer any) bool {
-	text, _ := answer.(string)
-	return strings.HasPrefix(text, silent)
+	// An error is no answer, unless the scenario expects it.
+	errors := slices.DeleteFunc(j.mishapsIn(c.Step), func(m mishap) bool {
+		return m.silent || m.minion == "" || !counts(m.minion) || !m.step.AnswersByMinion()
+	})
+	if verdict.Verdict == result.Pass && len(errors) > 0 {
+		return fail("%s", describeMishaps(errors))
+	}
+	return verdict
 }
 
 // coming is a minion that joins, or is stopped.
@@ -156,37 +154,48 @@ func (j judge) liveMinions(comings []coming, op command) []string {
 }
 
 func (j judge) result(c *scenario.Result) result.Check {
-	// each judges by a condition, which is put in words for a result that meets it and for one that does not.
-	each := func(met, unmet string, holds func(op command, got any) bool) result.Check {
-		return j.eachResult(c.Step, met, func(op command, got any) string {
-			if holds(op, got) {
-				return ""
+	// each judges by a function that finds where a result is wrong.
+	each := func(success string, find func(got any) *pattern.Finding) result.Check {
+		return j.eachResult(c.Step, success, func(_ command, got any) string {
+			if finding := find(got); finding != nil {
+				return "gave " + finding.String()
 			}
-			return fmt.Sprintf("gave %s, %s", show(got), unmet)
+			return ""
 		})
 	}
 	switch {
 	case c.Equals != nil:
-		want := decode(c.Equals.JSON())
-		return each("gave "+show(want), "not "+show(want), func(_ command, got any) bool { return reflect.DeepEqual(got, want) })
+		want := pattern.Decode(c.Equals.JSON())
+		return each("gave "+pattern.Show(want), func(got any) *pattern.Finding { return pattern.Difference(want, got) })
 	case c.Has != nil:
-		return each("gave a "+*c.Has, "which has no "+*c.Has, func(_ command, got any) bool {
-			fields, _ := got.(answers)
-			return fields[*c.Has] != nil
+		return each("gave a "+*c.Has, func(got any) *pattern.Finding {
+			if fields, _ := got.(answers); fields[*c.Has] == nil {
+				return &pattern.Finding{Got: got, Problem: "which has no " + *c.Has}
+			}
+			return nil
 		})
 	case c.Matches != nil:
-		want := show(decode(c.Matches.JSON()))
-		return each("matched "+want, "which does not match "+want, func(op command, _ any) bool { return pattern.Match(c.Matches.JSON(), op.Result) })
+		want := pattern.Decode(c.Matches.JSON())
+		return each("matched "+pattern.Show(want), func(got any) *pattern.Finding { return pattern.Mismatch(want, got) })
 	case c.Avoids != nil:
-		want := show(decode(c.Avoids.JSON()))
-		return each("did not match "+want, "which matches "+want, func(op command, _ any) bool { return !pattern.Match(c.Avoids.JSON(), op.Result) })
+		want := pattern.Decode(c.Avoids.JSON())
+		return each("matched "+pattern.Show(want)+" nowhere", func(got any) *pattern.Finding {
+			finding := pattern.Search(want, got)
+			if finding != nil {
+				finding.Problem = "which matches " + pattern.Show(want)
+			}
+			return finding
+		})
 	case c.Status != nil:
 		return j.status(c.Step, *c.Status)
 	}
 	want := bounds{c.AtLeast, c.AtMost}
-	return each("gave "+want.String(), "not "+want.String(), func(_ command, got any) bool {
-		n, isNumber := got.(float64)
-		return isNumber && want.hold(n)
+	return each("gave "+want.String(), func(got any) *pattern.Finding {
+		number, _ := got.(json.Number)
+		if n, err := number.Float64(); err != nil || !want.hold(n) {
+			return &pattern.Finding{Got: got, Problem: "not " + want.String()}
+		}
+		return nil
 	})
 }
 
@@ -196,13 +205,22 @@ func (j judge) status(step string, want int) result.Check {
 		if ran++; op.TimedOut {
 			return inconclusive("`%s` was still running at its deadline\n%s", op.Command, op.Output)
 		} else if op.Status != want {
-			return fail("`%s` gave status %d, not %d\n%s", op.Command, op.Status, want, evidenceOf(op.Operation))
+			return fail("`%s` gave status %d, not %d%s", op.Command, op.Status, want, causeOf(op.Operation))
 		}
 	}
 	if ran == 0 {
 		return inconclusive("step %s ran no command", step)
 	}
 	return pass("%s gave status %d", count(ran, "command"), want)
+}
+
+// causeOf is what a result, or else the rest of the output, says of a wrong status.
+func causeOf(op *record.Operation) string {
+	got := pattern.Decode(op.Result)
+	if got == nil || got == "" {
+		return "\n" + op.Output
+	}
+	return ": " + answer.Why(got) + "\n" + op.Output
 }
 
 func (j judge) sameResult(c *scenario.SameResult) result.Check {
@@ -213,15 +231,17 @@ func (j judge) sameResult(c *scenario.SameResult) result.Check {
 	if reference.Operation == nil || reference.Result == nil {
 		return inconclusive("step %s gave no result to compare with", c.As)
 	}
-	want := decode(reference.Result)
+	want := pattern.Decode(reference.Result)
 	return j.eachResult(c.Step, "gave what step "+c.As+" gave", func(_ command, got any) string {
-		if reflect.DeepEqual(got, want) {
+		finding := pattern.Difference(want, got)
+		byMinion, isMapping := want.(answers)
+		switch {
+		case finding == nil:
 			return ""
+		case isMapping && j.stepOf(reference.Operation).AnswersByMinion():
+			return cmp.Or(difference(got, byMinion), "gave "+finding.String())
 		}
-		if want, ok := want.(answers); ok {
-			return difference(got, want)
-		}
-		return fmt.Sprintf("gave %s, but step %s gave %s", show(got), c.As, show(want))
+		return fmt.Sprintf("differed from step %s: it gave %s", c.As, finding)
 	})
 }
 
@@ -229,14 +249,14 @@ func (j judge) sameResult(c *scenario.SameResult) result.Check {
 func difference(given any, want answers) string {
 	got, ok := given.(answers)
 	if !ok {
-		return fmt.Sprintf("gave %s, not an answer per minion", show(given))
+		return "gave " + (&pattern.Finding{Got: given, Problem: "not an answer per minion"}).String()
 	}
 	var missing, wrong, unexpected []string
-	for id, answer := range want {
+	for id, wanted := range want {
 		actual, present := got[id]
-		if !present || isSilent(actual) {
+		if !present || answer.IsSilence(actual) {
 			missing = append(missing, id)
-		} else if !reflect.DeepEqual(actual, answer) {
+		} else if !pattern.Equal(actual, wanted) {
 			wrong = append(wrong, id)
 		}
 	}
@@ -246,40 +266,21 @@ func difference(given any, want answers) string {
 		}
 	}
 	var parts []string
+	var evidence string
 	if len(missing) > 0 {
 		parts = append(parts, fmt.Sprintf("lacked %d of %d minions (%s)", len(missing), len(want), result.Ranges(missing)))
 	}
 	if len(wrong) > 0 {
 		id := slices.Min(wrong)
-		parts = append(parts, fmt.Sprintf("had other answers from %s (%s gave %s, not %s)", result.Ranges(wrong), id, show(got[id]), show(want[id])))
+		sentence, whole, _ := strings.Cut(pattern.Difference(want[id], got[id]).String(), "\n")
+		evidence = whole
+		parts = append(parts, fmt.Sprintf("had other answers from %s (%s gave %s)", result.Ranges(wrong), id, sentence))
 	}
 	if len(unexpected) > 0 {
 		parts = append(parts, fmt.Sprintf("had unexpected entries (%s)", result.Ranges(unexpected)))
 	}
 	if all := result.ManyRanges(missing); all != result.Ranges(missing) {
-		return strings.Join(parts, " and ") + "\nMissing: " + all
+		evidence = "Missing: " + all + "\n" + evidence
 	}
-	return strings.Join(parts, " and ")
-}
-
-func decode(text json.RawMessage) (v any) {
-	_ = json.Unmarshal(text, &v) // Only valid JSON is recorded, and no result reads as nil.
-	return v
-}
-
-// show shortens a value. Of a traceback it keeps the last line, which names the error.
-func show(v any) string {
-	if text, ok := v.(string); ok {
-		text = strings.TrimSpace(text)
-		v = text[strings.LastIndexByte(text, '\n')+1:]
-	}
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(v) // It came from JSON.
-	runes := []rune(strings.TrimSpace(text.String()))
-	if len(runes) > maxShown {
-		return string(runes[:maxShown]) + "..."
-	}
-	return string(runes)
+	return strings.TrimSpace(strings.Join(parts, " and ") + "\n" + evidence)
 }

@@ -9,28 +9,32 @@ import (
 	"github.com/saltsim/saltsim/reports/x/result"
 )
 
-// returnsComplete wants every return that is due on the event bus exactly once.
-func (j judge) returnsComplete() result.Check {
-	var ledger record.Ledger
-	// What is published after the last step, say by a schedule, had no time to be answered.
+// keepLedger leaves out what is published after the last step, say by a schedule, which had no time to be answered.
+func (j judge) keepLedger() *record.Ledger {
+	ledger := &record.Ledger{}
 	end, _ := j.lastWork()
 	for _, entry := range j.entries.Before(end).Of(record.LedgerKinds) {
 		ledger.Add(entry)
 	}
-	return j.balance(&ledger, nil)
+	return ledger
 }
+
+// returnsComplete wants every return that is due on the event bus exactly once.
+func (j judge) returnsComplete() result.Check { return j.balance(j.ledger(), nil) }
 
 // returns wants the same of one step's jobs, whatever was broken meanwhile.
 func (j judge) returns(step string) result.Check {
 	begin, end, ok := j.span(step)
 	if !ok {
 		return notFinished(step)
+	} else if !j.boundsAreExact(step) {
+		return boundsNotRecorded(step)
 	}
 	ledger, jobs := record.Ledger{Strict: true}, map[string]bool{}
 	for i, entry := range j.entries.Of(record.LedgerKinds) {
 		if ledger.Add(entry); i > begin && i < end && entry.Ack != nil {
 			jobs[entry.Ack.JID] = true
-		} else if e := entry.Event; i > begin && i < end && e != nil && e.IsPublish() && e.Function != "saltutil.find_job" {
+		} else if e := entry.Event; i > begin && i < end && e != nil && e.IsPublish() && e.Function != record.FindJob {
 			jobs[e.JID] = true
 		}
 	}
@@ -42,36 +46,47 @@ func (j judge) returns(step string) result.Check {
 
 // balance judges the given jobs, or all.
 func (j judge) balance(ledger *record.Ledger, jobs map[string]bool) result.Check {
-	lost, doubled, due, missing := map[string][]string{}, map[string][]string{}, 0, 0
+	var lost, repeated []record.Delivery
+	due := 0
 	for d, arrivals := range ledger.Owed() {
 		if jobs != nil && !jobs[d.JID] {
 			continue
 		}
-		if due++; arrivals == record.Once {
-			continue
+		due++
+		switch arrivals {
+		case record.Never:
+			lost = append(lost, d)
+		case record.Repeatedly:
+			repeated = append(repeated, d)
 		}
-		job := d.JID
-		if d.Master != j.master() {
-			job += " on " + d.Master
+	}
+	repeats := map[repetition][]record.Delivery{}
+	if len(repeated) > 0 {
+		for d, cause := range j.explainRepeats(ledger, repeated) {
+			repeats[cause] = append(repeats[cause], d)
 		}
-		if arrivals == record.Never {
-			lost[job], missing = append(lost[job], d.Minion), missing+1
-		} else {
-			doubled[job] = append(doubled[job], d.Minion)
-		}
+	}
+	notes := ""
+	if n := len(repeats[resent]); n > 0 {
+		notes = fmt.Sprintf(" but for %d that Salt sent again for want of an acknowledgement", n)
+	}
+	if n := ledger.Excused(); n > 0 {
+		notes += fmt.Sprintf("; %d missing with an excuse", n)
 	}
 	end, settled := j.lastWork()
 	switch {
-	case len(doubled) > 0:
-		return fail("returns came more than once: %s", firstJob(doubled))
+	case len(repeats[doubled]) > 0:
+		return fail("returns came more than once: %s", j.firstJob(repeats[doubled]))
 	case !settled || len(j.gaps()) > 0:
 		return inconclusive("the event bus was not observed until the last job was over")
 	case due == 0:
-		return skip("no return was due")
-	case missing == 0:
-		return pass("%s came, each exactly once", count(due, "return"))
+		return skip("no return was due%s", notes)
+	case len(lost) == 0 && len(repeats[unclear]) > 0:
+		return inconclusive("returns came more than once, and late enough to have been sent again: %s", j.firstJob(repeats[unclear]))
+	case len(lost) == 0:
+		return pass("%s came, each exactly once%s", count(due, "return"), notes)
 	}
-	text := fmt.Sprintf("%d of %d returns never reached the event bus: %s", missing, due, firstJob(lost))
+	text := fmt.Sprintf("%d of %d returns never reached the event bus: %s", len(lost), due, j.firstJob(lost))
 	master, working := j.master(), j.entries.Before(end)
 	if !record.ActivityOf(working, master, working.Last().At-j.scenario.Patience).Idle() {
 		return inconclusive("%s, but %s was still busy or the machine starved", text, master)
@@ -79,7 +94,15 @@ func (j judge) balance(ledger *record.Ledger, jobs map[string]bool) result.Check
 	return fail("%s", text)
 }
 
-func firstJob(minionsByJob map[string][]string) string {
+func (j judge) firstJob(returns []record.Delivery) string {
+	minionsByJob := map[string][]string{}
+	for _, d := range returns {
+		job := d.JID
+		if d.Master != j.master() {
+			job += " on " + d.Master
+		}
+		minionsByJob[job] = append(minionsByJob[job], d.Minion)
+	}
 	jid := slices.Min(slices.Collect(maps.Keys(minionsByJob)))
 	text := fmt.Sprintf("job %s from %s", jid, result.Ranges(minionsByJob[jid]))
 	if len(minionsByJob) > 1 {

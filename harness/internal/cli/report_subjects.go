@@ -30,7 +30,7 @@ func subjectsOf(s *scenario.Scenario) map[string]timeline.Subject {
 			about(c.NoSpin.Node, timeline.CPU)
 		case c.Progress != nil, c.Finishes != nil:
 			about("", timeline.Traffic, timeline.CPU)
-		case c.Result != nil, c.LogLacks != nil:
+		case c.Result != nil, c.States != nil, c.LogLacks != nil:
 			about("") // No chart explains a wrong answer.
 		default:
 			about("", timeline.Traffic)

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"syscall"
 
 	"github.com/saltsim/saltsim/harness/internal/check"
@@ -147,6 +148,7 @@ func joinTransports(parts []result.Scenario) result.Scenario {
 		whole.Verdict, whole.Checks = result.Worst(whole.Verdict, part.Verdict), append(whole.Checks, part.Checks...)
 		whole.Minions, whole.RealMinions = min(whole.Minions, part.Minions), min(whole.RealMinions, part.RealMinions)
 		whole.Seconds, whole.Records = whole.Seconds+part.Seconds, append(whole.Records, part.Records...)
+		whole.Warnings = slices.Compact(slices.Sorted(slices.Values(append(whole.Warnings, part.Warnings...))))
 	}
 	return whole
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -19,30 +18,33 @@ import (
 
 // command runs a step's command once.
 func (p *player) command(ctx context.Context, s *playing) (*record.Operation, error) {
+	from := p.journal.Entries().End()
+	op, err := p.execute(ctx, s)
+	if err == nil && s.AnswersByMinion() {
+		err = p.listSilent(ctx, s, op, from)
+	}
+	return op, err
+}
+
+func (p *player) execute(ctx context.Context, s *playing) (*record.Operation, error) {
 	d := p.site.Daemon(s.Node)
 	switch {
 	case s.Salt != nil:
-		op, printed, err := p.tool(ctx, s, d, "salt", saltFlags(s.Salt), append([]string{s.Salt.Target}, words(s.Salt.Run)...))
-		if err == nil && s.Salt.Async {
-			op.Result = jobIn(printed)
-		} else if err == nil && (s.Salt.Stream || s.Salt.Batch != "") {
-			op.Result, op.Repeated = mergeAnswers(printed)
-		}
-		return op, err
+		return p.salt(ctx, s, d)
 	case s.SaltCall != nil:
-		op, printed, err := p.tool(ctx, s, p.site.Daemon(s.SaltCall.Node), "salt-call", texts(s.SaltCall.Flags), words(s.SaltCall.Run))
+		op, output, err := p.tool(ctx, s, p.site.Daemon(s.SaltCall.Node), "salt-call", texts(s.SaltCall.Flags), s.SaltCall.Words())
 		var wrapped struct{ Local json.RawMessage }
-		if err == nil && json.Unmarshal(printed, &wrapped) == nil {
+		if err == nil && json.Unmarshal(output.Stdout, &wrapped) == nil {
 			op.Result = wrapped.Local
 		}
 		return op, err
 	case s.SaltRun != nil:
-		op, _, err := p.tool(ctx, s, d, "salt-run", texts(s.SaltRun.Flags), words(*s.SaltRun))
+		op, _, err := p.tool(ctx, s, d, "salt-run", texts(s.SaltRun.Flags), s.SaltRun.Words())
 		return op, err
 	case s.SaltKey != nil:
-		op, printed, err := p.tool(ctx, s, d, "salt-key", append([]string{"--yes"}, texts(*s.SaltKey)...), nil)
+		op, output, err := p.tool(ctx, s, d, "salt-key", append([]string{"--yes"}, texts(*s.SaltKey)...), nil)
 		if err == nil {
-			op.Command, op.Result = "salt-key "+strings.Join(texts(*s.SaltKey), " "), jsonOrText(printed)
+			op.Command, op.Result = "salt-key "+strings.Join(texts(*s.SaltKey), " "), jsonOrText(output.Stdout)
 		}
 		return op, err
 	case s.Shell != nil:
@@ -59,11 +61,24 @@ func (p *player) command(ctx context.Context, s *playing) (*record.Operation, er
 	return p.request(ctx, s)
 }
 
+func (p *player) salt(ctx context.Context, s *playing, d *site.Daemon) (*record.Operation, error) {
+	op, output, err := p.tool(ctx, s, d, "salt", saltFlags(s.Salt), append([]string{s.Salt.Target}, s.Salt.Words()...))
+	if s.Salt.Async {
+		op.Result = jobIn(output.Stdout)
+	} else {
+		op.Result, op.Repeated = mergeAnswers(output.Stdout)
+	}
+	if op.Result != nil {
+		op.Output = agent.Tail(string(output.Stderr))
+	}
+	return op, err
+}
+
 func saltFlags(publish *scenario.Publish) []string {
 	var flags []string
 	if publish.Async {
 		flags = append(flags, "--async")
-	} else if !publish.Stream {
+	} else if publish.IsStatic() {
 		flags = append(flags, "--static")
 	}
 	if publish.Batch != "" {
@@ -86,16 +101,8 @@ func texts(words []scenario.Word) []string {
 	return all
 }
 
-func words(run scenario.Run) []string {
-	all := append([]string{run.Function}, texts(run.Args)...)
-	for _, key := range slices.Sorted(maps.Keys(run.Keywords)) {
-		all = append(all, key+"="+string(run.Keywords[key]))
-	}
-	return all
-}
-
 // tool takes what the tool printed for the result, if that is JSON.
-func (p *player) tool(ctx context.Context, s *playing, d *site.Daemon, tool string, flags, args []string) (op *record.Operation, printed []byte, err error) {
+func (p *player) tool(ctx context.Context, s *playing, d *site.Daemon, tool string, flags, args []string) (*record.Operation, agent.Output, error) {
 	argv := append([]string{"--out=json"}, flags...)
 	if len(args) > 0 {
 		argv = slices.Concat(argv, []string{"--"}, args)
@@ -105,7 +112,7 @@ func (p *player) tool(ctx context.Context, s *playing, d *site.Daemon, tool stri
 	}
 	start := time.Now()
 	output, err := d.Run(ctx, s.Deadline, tool, argv...)
-	return operation(s, strings.Join(append([]string{tool}, args...), " "), output, output.Stdout, start), output.Stdout, err
+	return operation(s, strings.Join(append([]string{tool}, args...), " "), output, output.Stdout, start), output, err
 }
 
 // lowstate is one command for salt-api.
@@ -168,7 +175,7 @@ func (p *player) lookUp(ctx context.Context, s *playing) error {
 		if earlier.Salt != nil {
 			return function == earlier.Salt.Function
 		}
-		return function != "saltutil.find_job"
+		return function != record.FindJob
 	}
 	for _, entry := range p.journal.Entries().From(begin).Before(end).Of(record.Events) {
 		if event := entry.Event; event.IsPublish() && event.Node == p.site.BusLabel(earlier.Node) && wanted(event.Function) {

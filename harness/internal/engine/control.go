@@ -2,13 +2,13 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/saltsim/saltsim/harness/internal/agent"
-	"github.com/saltsim/saltsim/harness/internal/scenario"
 	"github.com/saltsim/saltsim/harness/internal/site"
 	"github.com/saltsim/saltsim/reports/x/record"
 )
@@ -28,7 +28,7 @@ func (p *player) control(ctx context.Context, s *playing) error {
 	case s.Kill != nil:
 		return p.kill(ctx, p.site.Daemon(*s.Kill))
 	case s.Move != nil:
-		return p.excusing(ctx, func() error { return p.site.Move(ctx, p.site.Daemon(*s.Move)) })
+		return p.move(ctx, p.site.Daemon(*s.Move))
 	case s.Signal != nil:
 		signal := unix.SignalNum("SIG" + strings.TrimPrefix(*s.Signal, "SIG"))
 		reached, err := p.site.Daemon(s.Node).Host.Signal(ctx, agent.Signalling{Node: s.Node, Process: s.Process, Signal: signal})
@@ -44,55 +44,32 @@ func (p *player) stop(ctx context.Context, d *site.Daemon) error {
 	if err := p.awaitReturns(ctx); err != nil {
 		return err
 	}
-	p.wentDown(d)
+	if err := p.wentDown(ctx, d, true); err != nil {
+		return err
+	}
 	return p.site.Stop(ctx, d)
 }
 
 func (p *player) kill(ctx context.Context, d *site.Daemon) error {
-	return p.excusing(ctx, func() error {
-		p.wentDown(d)
-		return p.site.Kill(ctx, d)
-	})
+	if err := p.wentDown(ctx, d, false); err != nil {
+		return err
+	}
+	return p.site.Kill(ctx, d)
 }
 
 func (p *player) bringUp(ctx context.Context, d *site.Daemon) error {
 	if err := p.site.StartDaemon(ctx, d); err != nil {
 		return err
 	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.down[d.Name] {
-		delete(p.down, d.Name)
-		p.journal.Add(record.Entry{Excuse: &record.Excuse{End: true}})
-	}
-	return nil
+	return p.cameBack(ctx, d)
 }
 
-// wentDown excuses lost returns for as long as a daemon that passes them on is down.
-func (p *player) wentDown(d *site.Daemon) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if (d.Role == scenario.Master || d.Role == scenario.Syndic) && !p.down[d.Name] {
-		p.down[d.Name] = true
-		p.journal.Add(record.Entry{Excuse: &record.Excuse{}})
+// move ends the jobs under way, since Salt sends their returns to the old address.
+func (p *player) move(ctx context.Context, master *site.Daemon) error {
+	byName := func(node, to string) bool { return to == master.Name && p.scenario.Nodes[node].ByName }
+	end, err := p.excuse(ctx, p.onLinks(record.Ends, byName)...)
+	if err == nil {
+		err = p.site.Move(ctx, master)
 	}
-}
-
-// excuse starts a time in which returns may go missing.
-func (p *player) excuse() (end func(context.Context) error) {
-	p.journal.Add(record.Entry{Excuse: &record.Excuse{}})
-	return func(ctx context.Context) error {
-		// A job of that time may still be on its way to the record.
-		err := p.site.CatchUp(ctx)
-		p.journal.Add(record.Entry{Excuse: &record.Excuse{End: true}})
-		return err
-	}
-}
-
-func (p *player) excusing(ctx context.Context, work func() error) error {
-	end := p.excuse()
-	if err := work(); err != nil {
-		return err
-	}
-	return end(ctx)
+	return errors.Join(err, end(ctx))
 }

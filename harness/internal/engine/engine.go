@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -49,9 +50,9 @@ type player struct {
 	progress func(activity string, done, total int)
 	loads    loadState
 
-	mu sync.Mutex
-	// down holds the daemons whose absence is excusing lost returns.
-	down map[string]bool
+	// down holds, for each daemon that is down, the function that ends its excuses.
+	down    sync.Map
+	excuses atomic.Int64
 }
 
 // Play runs the scenario. What goes wrong in the site, and an interruption, is in the record;

@@ -2,14 +2,11 @@ package engine
 
 import (
 	"context"
-	"encoding/json"
 	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/saltsim/saltsim/harness/internal/pattern"
-	"github.com/saltsim/saltsim/harness/internal/scenario"
 	"github.com/saltsim/saltsim/reports/x/record"
 )
 
@@ -64,48 +61,4 @@ func (p *player) once(ctx context.Context, s *playing) error {
 		p.journal.Add(record.Entry{Operation: op})
 	}
 	return err
-}
-
-// until repeats a command until its result matches, and records only the last.
-func (p *player) until(ctx context.Context, s *playing) error {
-	end := p.excuse()
-	for {
-		start, from := time.Now(), p.journal.Entries().End()
-		op, err := p.command(ctx, s)
-		if err == nil && s.Salt != nil && !s.Salt.Async {
-			err = p.listSilent(ctx, s, op, from)
-		}
-		if err != nil {
-			return err
-		}
-		if s.done++; s.done == *s.Repeat || pattern.Match(s.Until.JSON(), op.Result) {
-			p.journal.Add(record.Entry{Operation: op})
-			return end(ctx)
-		}
-		if err := pause(ctx, s.Every-time.Since(start)); err != nil {
-			return err
-		}
-	}
-}
-
-// listSilent adds the minions that `salt --static` leaves out for not answering, or one answer would do for '*'.
-func (p *player) listSilent(ctx context.Context, s *playing, op *record.Operation, from int) error {
-	var answers map[string]json.RawMessage
-	if json.Unmarshal(op.Result, &answers) != nil || answers == nil {
-		return nil
-	}
-	if err := p.site.CatchUp(ctx); err != nil {
-		return err
-	}
-	for _, entry := range p.journal.Entries().From(from).Of(record.Events) {
-		if e := entry.Event; e.IsPublish() && e.Function == s.Salt.Function && e.Node == p.site.BusLabel(s.Node) {
-			for _, id := range e.Expected {
-				if answers[id] == nil && p.scenario.Nodes[id].Role != scenario.Syndic {
-					answers[id] = json.RawMessage(`"Minion did not return"`)
-				}
-			}
-		}
-	}
-	op.Result, _ = json.Marshal(answers) // They were JSON already.
-	return nil
 }

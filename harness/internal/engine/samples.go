@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -8,7 +9,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/saltsim/saltsim/harness/internal/agent"
 	"github.com/saltsim/saltsim/harness/internal/scenario"
 	"github.com/saltsim/saltsim/reports/x/record"
 )
@@ -59,22 +59,9 @@ func (p *player) measureMore(ctx context.Context, sample *record.Sample) (err er
 	}
 	if err == nil && asked(scenario.Goroutines) {
 		sample.Goroutines, err = p.site.Daemon(sample.Node).Host.Goroutines(ctx, sample.Node)
+		sample.Goroutines = cmp.Or(sample.Goroutines, record.Unreported)
 	}
 	return err
-}
-
-// searchLogs records what the checks on logs need, since the logs are no part of the record.
-func (p *player) searchLogs(ctx context.Context) {
-	for _, c := range p.scenario.Checks {
-		if c.LogLacks == nil {
-			continue
-		}
-		// Without a log there is no entry, which the check takes for doubt.
-		if found, err := p.site.Daemon(c.LogLacks.Node).Host.Search(ctx, agent.Search{Node: c.LogLacks.Node, Text: c.LogLacks.Text}); err == nil {
-			found.Check = c.Name
-			p.journal.Add(record.Entry{Mention: &found})
-		}
-	}
 }
 
 // watchIdle looks longer at a process that is mostly runnable, to tell a spin from the tail of real work.

@@ -63,7 +63,7 @@ func Open(ctx context.Context, run Run) (*Session, error) {
 	}
 	j.Mirror(s.output.Add)
 	s.healthy, s.abort = context.WithCancelCause(context.Background())
-	s.player = &player{run: run, scenario: loaded, journal: j, progress: run.Progress, down: map[string]bool{}, site: site.New(site.Plan{
+	s.player = &player{run: run, scenario: loaded, journal: j, progress: run.Progress, site: site.New(site.Plan{
 		Scenario: loaded, Runtime: run.Runtime, Master: run.Master, Minions: run.Minions, Transport: run.Transport,
 		Seed: run.Seed, Journal: j, Progress: run.Progress, Abort: s.abort, Deployment: run.Deployment,
 	})}

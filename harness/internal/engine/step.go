@@ -35,7 +35,7 @@ func (p *player) stepThrough(ctx context.Context, s *playing) error {
 	}
 	p.progress(s.Name, 0, 0)
 	s.begin = p.journal.Entries().End()
-	p.journal.Add(record.Entry{Step: &record.Step{Name: s.Name}})
+	p.journal.Add(record.Entry{Step: &record.Step{Name: s.Name, Exact: p.countsEvents(s)}})
 	err := p.countingConnects(ctx, s, func() error {
 		err := p.beginFaults(ctx, s)
 		if err == nil {
@@ -47,14 +47,15 @@ func (p *player) stepThrough(ctx context.Context, s *playing) error {
 		err = p.conclude(ctx, s)
 	}
 	if err == nil {
-		p.journal.Add(record.Entry{Step: &record.Step{Name: s.Name, End: true, Done: s.done}})
+		p.journal.Add(record.Entry{Step: &record.Step{Name: s.Name, End: true, Done: s.done, Exact: p.countsEvents(s)}})
 	}
 	return err
 }
 
 // countsEvents reports whether it matters on which side of the step's bounds an event is recorded.
 func (p *player) countsEvents(s *playing) bool {
-	return p.judgedBy(s, func(c scenario.Check) bool { return c.Events != nil || c.Returns != nil }) ||
+	return s.MayFail || s.Until != nil ||
+		p.judgedBy(s, func(c scenario.Check) bool { return c.Events != nil || c.Returns != nil || c.CanDescribeFailure() }) ||
 		slices.ContainsFunc(p.scenario.AllSteps(), func(other *scenario.Step) bool { return other.LookUp != nil && *other.LookUp == s.Name })
 }
 
@@ -75,8 +76,8 @@ func (p *player) prepare(ctx context.Context, s *playing) (err error) {
 // conclude waits for what the step has set going, and takes the measurements that checks need from after it.
 func (p *player) conclude(ctx context.Context, s *playing) (err error) {
 	if s.Exits != "" {
-		err = p.site.AwaitEnd(ctx, p.site.Daemon(s.Exits))
-		p.wentDown(p.site.Daemon(s.Exits))
+		d := p.site.Daemon(s.Exits)
+		err = errors.Join(p.site.AwaitEnd(ctx, d), p.wentDown(ctx, d, true))
 	}
 	if err == nil && p.countsEvents(s) {
 		err = p.site.CatchUp(ctx)

@@ -4,7 +4,9 @@ import (
 	"context"
 	"math"
 	"slices"
+	"time"
 
+	"github.com/saltsim/saltsim/harness/internal/answer"
 	"github.com/saltsim/saltsim/harness/internal/journal"
 	"github.com/saltsim/saltsim/harness/internal/pattern"
 	"github.com/saltsim/saltsim/harness/internal/scenario"
@@ -73,18 +75,23 @@ func (p *player) awaitReturns(ctx context.Context) error {
 
 // awaitLedger waits for the returns of the jobs that were published between two positions.
 func (p *player) awaitLedger(ctx context.Context, ledger record.Ledger, begin, end int) error {
-	_, err := p.journal.Await(ctx, journal.Wait{
-		Only: record.LedgerKinds, Patience: p.scenario.Patience,
-		Observe: func(position int, entry record.Entry) bool {
-			if (position < begin || position > end) && (entry.Ack != nil || entry.Event != nil && entry.Event.IsPublish()) {
-				return false
-			}
-			before := ledger.Outstanding()
-			ledger.Add(entry)
-			return ledger.Outstanding() < before
-		},
-		Done: func() bool { return ledger.Outstanding() == 0 },
-	})
+	wait := journal.Wait{Only: record.LedgerKinds, Patience: p.scenario.Patience, Done: func() bool { return ledger.Outstanding() == 0 }}
+	next := 0
+	wait.Observe = func(position int, entry record.Entry) bool {
+		next = position + 1
+		if (position < begin || position > end) && (entry.Ack != nil || entry.Event != nil && entry.Event.IsPublish()) {
+			return false
+		}
+		before := ledger.Outstanding()
+		ledger.Add(entry)
+		return ledger.Outstanding() < before
+	}
+	quiet, err := p.journal.Await(ctx, wait)
+	// Salt may still be retrying a return that an outage held up.
+	if left := ledger.RetriesUntil() - p.journal.Entries().Last().At; err == nil && quiet > 0 && left > time.Second {
+		wait.From, wait.Patience = next, left
+		_, err = p.journal.Await(ctx, wait)
+	}
 	return err
 }
 
@@ -99,5 +106,30 @@ func (p *player) awaitOwedReturns(ctx context.Context) error {
 			return err
 		}
 	}
-	return nil
+	return p.awaitRunners(ctx)
+}
+
+// awaitRunners waits for the runners that steps have started without waiting, since they may yet fail.
+func (p *player) awaitRunners(ctx context.Context) error {
+	running := map[string]bool{}
+	for _, entry := range p.journal.Entries().Of(record.Operations) {
+		if step := p.scenario.Step(entry.Operation.Step); step != nil && step.IsAsync() && !step.TargetsMinions() {
+			running[answer.JobID(entry.Operation.Result)] = true
+		}
+	}
+	delete(running, "")
+	if len(running) == 0 || p.scenario.IsPlan() {
+		return nil
+	}
+	_, err := p.journal.Await(ctx, journal.Wait{
+		Only: record.Events, Patience: p.scenario.Patience, Done: func() bool { return len(running) == 0 },
+		Observe: func(_ int, entry record.Entry) bool {
+			ends := entry.Event.IsRunnerEnd() && running[entry.Event.JID]
+			if ends {
+				delete(running, entry.Event.JID)
+			}
+			return ends
+		},
+	})
+	return err
 }

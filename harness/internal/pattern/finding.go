@@ -12,6 +12,9 @@ const (
 	keysShown    = 6
 )
 
+// Traceback starts one of Python's.
+const Traceback = "Traceback (most recent call last)"
+
 // Path leads into a value by keys and list positions. It is written with colons, as Salt writes pillar keys.
 type Path []string
 
@@ -49,8 +52,8 @@ func (f *Finding) String() string {
 	return text
 }
 
-// Show writes a decoded value for a sentence. A large one is described, and of long text the last line is kept, which
-// in a traceback names the error.
+// Show writes a decoded value for a sentence. A large one is described, and of long text one line is kept: the
+// first, or the last of a traceback, which names the error.
 func Show(v any) string {
 	short := encode(v, "")
 	if len(short) <= longestShown {
@@ -70,13 +73,16 @@ func Show(v any) string {
 		return fmt.Sprintf("a list of %d items", len(v))
 	case string:
 		lines := strings.Split(strings.TrimSpace(v), "\n")
-		last := encode(lines[len(lines)-1], "")
-		if len(last) > 2*longestShown {
+		telling, where := encode(lines[0], ""), "starts with"
+		if strings.Contains(v, Traceback) {
+			telling, where = encode(lines[len(lines)-1], ""), "ends in"
+		}
+		if len(telling) > 2*longestShown {
 			return fmt.Sprintf("text of %d bytes", len(v))
 		} else if len(lines) > 1 {
-			return "text that ends in " + last
+			return "text that " + where + " " + telling
 		}
-		return last
+		return telling
 	}
 	return short
 }

@@ -79,7 +79,8 @@ func Difference(want, got any) *Finding {
 			return fieldDifference(want, fields)
 		}
 	case []any:
-		if items, ok := got.([]any); ok {
+		// Short lists of different lengths are clearer side by side.
+		if items, ok := got.([]any); ok && (len(items) == len(want) || len(encode(items, ""))+len(encode(want, "")) > longestShown) {
 			return itemDifference(want, items)
 		}
 	case string:

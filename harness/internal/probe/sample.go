@@ -1,10 +1,12 @@
 package probe
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/shirou/gopsutil/v3/process"
@@ -61,7 +63,9 @@ func Of(pids []int, detail Detail) record.Sample {
 			continue
 		}
 		if detail >= Kinds {
-			p.Descriptors = countKinds(pid, sample.Kinds)
+			counted := countKinds(pid, sample.Kinds)
+			p.DescriptorsUnread = p.DescriptorsUnread || counted == 0 && p.Descriptors > 0 && p.MemoryUnread
+			p.Descriptors = counted
 		}
 		sample.CPU += p.CPU + reaped
 		sample.Processes = append(sample.Processes, p)
@@ -87,24 +91,40 @@ func measure(pid int, detail Detail) (p record.Process, reaped time.Duration, er
 		}
 	}
 	if detail >= Usage {
-		p.PSS, p.Anonymous = memory(pid)
-		p.Descriptors = descriptors(handle)
+		var memoryErr, descriptorsErr error
+		p.PSS, p.Anonymous, memoryErr = memory(pid)
+		p.Descriptors, descriptorsErr = descriptors(handle)
+		// A zombie, or a process that has just ended, has neither, and its files belong to root.
+		if memoryErr != nil || descriptorsErr != nil {
+			alive := hasAddressSpace(pid)
+			p.MemoryUnread, p.DescriptorsUnread = alive && memoryErr != nil, alive && descriptorsErr != nil
+		}
 	}
 	return p, s.reaped, nil
 }
 
 // descriptors avoids listing them where it can: from Linux 6.2 on, their folder's size is their number.
-func descriptors(handle *process.Process) int {
+func descriptors(handle *process.Process) (int, error) {
 	if folder, err := os.Stat(procDir(int(handle.Pid)) + "/fd"); err == nil && folder.Size() > 0 {
-		return int(folder.Size())
+		return int(folder.Size()), nil
 	}
-	n, _ := handle.NumFDs() // A process that has just ended has none.
-	return int(n)
+	n, err := handle.NumFDs()
+	return int(n), err
+}
+
+// hasAddressSpace asks statm, which anyone may read.
+func hasAddressSpace(pid int) bool {
+	text, err := os.ReadFile(procDir(pid) + "/statm")
+	return err == nil && !strings.HasPrefix(string(text), "0 ")
 }
 
 // memory reads smaps_rollup itself, since gopsutil leaves out the anonymous part.
-func memory(pid int) (pss, anonymous uint64) {
-	text, _ := os.ReadFile(procDir(pid) + "/smaps_rollup") // A zombie has none.
+func memory(pid int) (pss, anonymous uint64, err error) {
+	text, err := os.ReadFile(procDir(pid) + "/smaps_rollup")
+	if errors.Is(err, syscall.ESRCH) {
+		// The process ran another program between the opening and the reading.
+		text, err = os.ReadFile(procDir(pid) + "/smaps_rollup")
+	}
 	for line := range strings.Lines(string(text)) {
 		if fields := strings.Fields(line); len(fields) == 3 {
 			switch kib, _ := strconv.ParseUint(fields[1], 10, 64); fields[0] {
@@ -115,7 +135,7 @@ func memory(pid int) (pss, anonymous uint64) {
 			}
 		}
 	}
-	return pss, anonymous
+	return pss, anonymous, err
 }
 
 // command leaves out folders, which say nothing and differ from run to run.

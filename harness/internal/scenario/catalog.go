@@ -104,34 +104,3 @@ func (s *Scenario) replays(issue string) bool {
 func IsFile(path string) bool {
 	return slices.Contains([]string{".yaml", ".yml"}, strings.ToLower(filepath.Ext(path)))
 }
-
-// loadPath loads a file, or the scenario files directly inside a folder.
-func loadPath(path string) ([]Entry, error) {
-	paths := []string{path}
-	if files, err := os.ReadDir(path); err == nil {
-		paths = nil
-		for _, file := range files {
-			if !file.IsDir() && IsFile(file.Name()) {
-				paths = append(paths, filepath.Join(path, file.Name()))
-			}
-		}
-		if len(paths) == 0 {
-			return nil, fmt.Errorf("%s holds no .yaml file", path)
-		}
-	}
-	var entries []Entry
-	var problems []error
-	for _, path := range paths {
-		source, err := ReadSource(path)
-		var s *Scenario
-		if err == nil {
-			s, err = source.Load(nil)
-		}
-		if err != nil {
-			problems = append(problems, err)
-			continue
-		}
-		entries = append(entries, Entry{Scenario: s, Source: source, ByName: true})
-	}
-	return entries, errors.Join(problems...)
-}

@@ -5,6 +5,7 @@ import "cmp"
 // The checks that every scenario gets.
 const (
 	SiteCameUp        = "site-came-up"
+	NoErrors          = "no-errors"
 	NoCrash           = "no-crash"
 	ReturnsComplete   = "returns-complete"
 	DescriptorsStable = "descriptors-stable"
@@ -14,7 +15,7 @@ const (
 )
 
 // StandardChecks lists them.
-var StandardChecks = []string{SiteCameUp, StepsRan, NoCrash, ReturnsComplete, DescriptorsStable, NoIdleSpin, CleanShutdown}
+var StandardChecks = []string{SiteCameUp, StepsRan, NoErrors, NoCrash, ReturnsComplete, DescriptorsStable, NoIdleSpin, CleanShutdown}
 
 // Check is one of a scenario's own checks. Exactly one of its choices is set.
 type Check struct {
@@ -24,6 +25,7 @@ type Check struct {
 	AllReturn   *AllReturn   `yaml:"all-return,choice"`
 	Result      *Result      `yaml:"result,choice"`
 	SameResult  *SameResult  `yaml:"same-result,choice"`
+	States      *States      `yaml:"states,choice"`
 	Progress    *OfStep      `yaml:"progress,choice"`
 	NoFDLeak    *NoFDLeak    `yaml:"no-fd-leak,choice"`
 	FewConnects *FewConnects `yaml:"few-connects,choice"`
@@ -64,6 +66,16 @@ type SameResult struct {
 	Place
 	Step string `yaml:"step,required"`
 	As   string `yaml:"as,required"`
+}
+
+// States wants each result of a step to be a state run in which nothing failed.
+type States struct {
+	Place
+	Step string `yaml:"step,required"`
+	// Except holds globs for the ids of the states that may fail.
+	Except []string `yaml:"except"`
+	// Unchanged also wants no state to change anything or, in a dry run, to say that it would.
+	Unchanged bool `yaml:"unchanged"`
 }
 
 // OfStep is a check that needs nothing but its step.
@@ -162,6 +174,8 @@ func (c *Check) subject() (kind, step string) {
 		return "result", c.Result.Step
 	case c.SameResult != nil:
 		return "same-result", c.SameResult.Step
+	case c.States != nil:
+		return "states", c.States.Step
 	case c.Progress != nil:
 		return "progress", c.Progress.Step
 	case c.NoFDLeak != nil:

@@ -51,6 +51,8 @@ func (d decoder) decode(node *yaml.Node, into reflect.Value, key string) {
 	switch target := into.Addr().Interface().(type) {
 	case *Data:
 		*target = d.data(node)
+	case *Argument:
+		*target = d.argument(node)
 	case *Word:
 		*target = Word(node.Value)
 		if node.Kind != yaml.ScalarNode {

@@ -88,7 +88,7 @@ func (d definitions) of(t reflect.Type, key string) *schema {
 	for t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}
-	if t == reflect.TypeFor[Data]() || t == reflect.TypeFor[Word]() {
+	if t == reflect.TypeFor[Data]() || t == reflect.TypeFor[Word]() || t == reflect.TypeFor[Argument]() {
 		return &schema{}
 	}
 	return &schema{AnyOf: []*schema{d.ofValue(t, key), refer(parameterDefinition)}}

@@ -42,6 +42,9 @@ func (src Source) Load(overrides map[string]string) (*Scenario, error) {
 	for _, files := range append(s.allFiles(), s.nodeFiles()...) {
 		src.fill(files, problems)
 	}
+	for _, node := range s.Nodes {
+		node.refuseReservedFiles(problems)
+	}
 	for _, node := range s.NodesWith(Fleet) {
 		if node.Profile == "" {
 			continue

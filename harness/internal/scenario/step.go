@@ -23,6 +23,8 @@ type Step struct {
 	// Deadline is when a command is killed.
 	Deadline time.Duration `yaml:"deadline"`
 	Faults   Faults        `yaml:"faults"`
+	// MayFail says that errors of the step and its jobs are no failure of the run.
+	MayFail bool `yaml:"may-fail"`
 	// Exits names a daemon that the step causes to end.
 	Exits string `yaml:"exits"`
 	// Process narrows a signal to the processes whose command matches this glob.
@@ -78,9 +80,9 @@ func (s *Scenario) Disturbs(node string) bool {
 // Run is a function with its arguments, as `salt-run` takes it.
 type Run struct {
 	Place
-	Function string          `yaml:"fun,required"`
-	Args     []Word          `yaml:"arg"`
-	Keywords map[string]Word `yaml:"kwarg"`
+	Function string              `yaml:"fun,required"`
+	Args     []Argument          `yaml:"arg"`
+	Keywords map[string]Argument `yaml:"kwarg"`
 	// Flags are further options of the tool.
 	Flags []Word `yaml:"flags"`
 }
@@ -91,10 +93,11 @@ type Publish struct {
 	Target     string        `yaml:"tgt,required"`
 	TargetType string        `yaml:"tgt_type"`
 	Timeout    time.Duration `yaml:"timeout"`
-	// Stream prints each answer as it comes, which is another path through Salt than --static.
-	Stream bool `yaml:"stream"`
-	Async  bool `yaml:"async"`
-	Batch  Word `yaml:"batch"`
+	// Static prints all answers at the end, which in Salt is batch mode. Stream says the opposite, and is the default.
+	Static bool  `yaml:"static"`
+	Stream *bool `yaml:"stream"`
+	Async  bool  `yaml:"async"`
+	Batch  Word  `yaml:"batch"`
 }
 
 // TargetFlags maps each tgt_type to the flag of `salt` that selects it.

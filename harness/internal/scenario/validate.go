@@ -52,7 +52,8 @@ func (v validator) validate() {
 	}
 	checks := slices.Clone(StandardChecks)
 	for _, check := range v.Checks {
-		if slices.Contains(checks, check.Name) && check.Name != ":" {
+		// A scenario may have a check of its own named no-errors, which is then judged beside the standard one.
+		if slices.Contains(checks, check.Name) && check.Name != ":" && check.Name != NoErrors {
 			v.problems.add(check.Line, "there is another check named %q; give this one a name", check.Name)
 		}
 		v.check(check, earlier)

@@ -55,7 +55,9 @@ func (v validator) fits(c Check, step *Step) {
 		if step.Flood == nil && step.Idle == nil && !repeated && (step.Wait == nil || *step.Wait.Count < 2) {
 			v.problems.add(c.Line, "no-growth needs a flood, an idle, or a repeat or wait of 2 or more, and %s is none of them", step.Name)
 		}
-	case c.AllReturn != nil, c.Result != nil, c.SameResult != nil, c.Finishes != nil:
+	case c.States != nil && step.IsAsync():
+		v.problems.add(c.Line, "step %s gives only a job's id; judge the states of a look-up of it", step.Name)
+	case c.AllReturn != nil, c.States != nil, c.Result != nil, c.SameResult != nil, c.Finishes != nil:
 		if !slices.ContainsFunc(step.Flatten(), func(s *Step) bool { return s.IsCommand() || s.LookUp != nil }) {
 			v.problems.add(c.Line, "step %s runs no command, so it has no result to judge", step.Name)
 		}

@@ -9,12 +9,6 @@ const MaxMinions = 1_000_000
 
 const maxRealMinions = 1000
 
-// ReservedOptions are set by the harness, which keeps every site to itself with them.
-var ReservedOptions = []string{
-	"master", "syndic_master", "interface", "ret_port", "publish_port", "master_port", "transport", "root_dir",
-	"sock_dir", "cachedir", "id", "ipc_mode",
-}
-
 func (v validator) nodes() {
 	for _, node := range v.Nodes {
 		v.name(node.Line, "node", node.Name)

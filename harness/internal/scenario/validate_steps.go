@@ -31,6 +31,9 @@ func (v validator) step(step *Step, earlier []string) {
 		v.oneOf(step.Line, "daemon", *daemon, v.namesWith(DaemonRoles...))
 	case step.Salt != nil:
 		v.oneOf(step.Salt.Line, "tgt_type", step.Salt.TargetType, slices.Collect(maps.Keys(TargetFlags)))
+		if p := step.Salt; p.Static && (p.Async || p.Stream != nil && *p.Stream) {
+			v.problems.add(p.Line, "salt: static goes with neither stream nor async")
+		}
 	case step.SaltCall != nil:
 		v.oneOf(step.SaltCall.Line, "real minion", step.SaltCall.Node, v.namesWith(Minion))
 	case step.API != nil:

@@ -86,10 +86,7 @@ type minionOptions struct {
 	PublishPort    int    `salt:"publish_port"`
 	MasterPort     int    `salt:"master_port"`
 	AcceptanceWait int    `salt:"acceptance_wait_time"`
-	// Salt sends a return again after 5 to 10 s, so on a busy machine a slow master would seem to double it.
-	ReturnWait    int  `salt:"return_retry_timer"`
-	ReturnWaitMax int  `salt:"return_retry_timer_max"`
-	Filtering     bool `salt:"zmq_filtering,omitempty"`
+	Filtering      bool   `salt:"zmq_filtering,omitempty"`
 }
 
 // ConfigDir is what a daemon's tools take as -c.
@@ -237,7 +234,7 @@ func (s *Site) configureMinion(ctx context.Context, d *Daemon) error {
 	}
 	return d.writeConfig(ctx, minionOptions{
 		confinement: s.confine(d), ID: d.Name, Masters: masters, MasterPort: s.port(requestPort), PublishPort: s.port(publishPort),
-		AcceptanceWait: 1, ReturnWait: 60, ReturnWaitMax: 60, Filtering: s.filtering(),
+		AcceptanceWait: 1, Filtering: s.filtering(),
 	}, d.Config.Map())
 }
 

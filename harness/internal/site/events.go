@@ -29,6 +29,13 @@ func (s *Site) Attend(ctx context.Context, asking *scenario.Scenario) error {
 			return err
 		}
 	}
+	watch := &record.Watch{Patterns: map[string]string{}}
+	for _, c := range asking.Checks {
+		if c.Events != nil {
+			watch.Patterns[c.Name] = c.Events.Digest()
+		}
+	}
+	s.plan.Journal.Add(record.Entry{Watch: watch})
 	return nil
 }
 

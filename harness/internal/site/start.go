@@ -96,6 +96,7 @@ func (s *Site) start(ctx context.Context, d *Daemon) error {
 	argv, env := d.target.Command(d.Host.Info, "salt-"+string(d.Role), "-c", d.ConfigDir())
 	s.plan.Journal.Add(record.Entry{Start: &record.Start{
 		Node: d.Name, Version: d.version, Role: string(d.Role), Above: s.plan.Scenario.Above(d.Name), StandsInFor: d.standsInFor,
+		ResendAfter: d.ResendAfter(),
 	}})
 	confinement := Confinement(d.Limits)
 	confinement.KeepZombies = d.Reap != nil && !*d.Reap

@@ -46,6 +46,16 @@ func builtIn(name string) scenario.Entry {
 	return entries[i]
 }
 
+func patternOf(c scenario.Check) string {
+	switch {
+	case c.Events != nil && c.Events.Where != nil:
+		return c.Events.Digest()
+	case c.LogLacks != nil:
+		return c.LogLacks.Digest()
+	}
+	return ""
+}
+
 var _ = Describe("A run kept from real Salt", func() {
 	for _, file := range must(fs.Glob(fixtures.FS, "records/*/*")) {
 		It(file+" has the verdict in its name, and nothing private", func() {
@@ -55,6 +65,14 @@ var _ = Describe("A run kept from real Salt", func() {
 				return sighting.Version + "." + r.Header.Transport + "." + string(sighting.Verdict) + ".jsonl.gz"
 			}
 			Expect(name()).To(Equal(path.Base(file)))
+			// An early record does not say what its events and logs were held against, but its own scenario does.
+			then := must(scenario.Parse(file, []byte(r.Header.Source), r.Header.Params))
+			for _, now := range must(entry.Source.Load(r.Header.Params)).Checks {
+				if digest := patternOf(now); digest != "" {
+					Expect(then.Checks).To(ContainElement(And(HaveField("Name", now.Name), WithTransform(patternOf, Equal(digest)))),
+						"the pattern of %s has changed since this run", now.Name)
+				}
+			}
 			r.Header.Source = string(entry.Source.Text)
 			Expect(name()).To(Equal(path.Base(file)), "the scenario's checks, as they are now, judge this run otherwise")
 

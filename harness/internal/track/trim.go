@@ -74,6 +74,8 @@ func scrub(entry record.Entry) (clean record.Entry, err error) {
 		clean.Operation.Output = ""
 	case clean.Exit != nil:
 		clean.Exit.Log = ""
+	case clean.Notice != nil:
+		clean.Notice.Text, _, _ = strings.Cut(clean.Notice.Text, "\n")
 	case clean.Stall != nil:
 		clean.Stall.Stacks = nil
 	}

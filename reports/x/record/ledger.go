@@ -5,7 +5,11 @@ import (
 	"iter"
 	"math/bits"
 	"slices"
+	"time"
 )
+
+// FindJob is the function with which Salt's tools ask whether a job still runs.
+const FindJob = "saltutil.find_job"
 
 // Delivery names one minion's return for one job, on the bus of one master.
 type Delivery struct{ JID, Minion, Master string }
@@ -38,9 +42,9 @@ type Ledger struct {
 	first string
 	above map[string][]string
 	// silent holds the syndics, which a master takes for minions, and the minions that have been stopped.
-	silent  map[string]bool
-	excuses int
-	excused map[string]bool
+	silent map[string]bool
+
+	excuses
 }
 
 // LedgerKinds are the entries that a Ledger needs.
@@ -50,21 +54,24 @@ const LedgerKinds = Events | Acks | Readies | Others
 type account struct {
 	jid, master string
 	published   bool
+	// at is when the job was published, and isPoll says that it only asks after another.
+	at          time.Duration
+	isPoll      bool
 	outstanding int
 	rows        []row // in order
 }
 
 // row has a bit for each of the 64 minions from number first.
 type row struct {
-	first                               int
-	named, due, awaited, seen, repeated uint64
+	first                                        int
+	named, due, awaited, seen, repeated, excused uint64
 }
 
 // Add takes the next entry into account.
 func (l *Ledger) Add(entry Entry) {
 	if l.accounts == nil {
 		l.accounts, l.open, l.numbers = map[string][]*account{}, map[*account]struct{}{}, map[string]int{}
-		l.above, l.silent, l.excused = map[string][]string{}, map[string]bool{}, map[string]bool{}
+		l.above, l.silent, l.excuses = map[string][]string{}, map[string]bool{}, newExcuses()
 	}
 	switch event := entry.Event; {
 	case entry.Start != nil:
@@ -72,14 +79,15 @@ func (l *Ledger) Add(entry Entry) {
 		l.silent[entry.Start.Node] = l.silent[entry.Start.Node] || entry.Start.Role == "syndic"
 	case entry.Ready != nil:
 		delete(l.silent, entry.Ready.Minion)
+		l.nodeOf[entry.Ready.Minion] = entry.Ready.Node
 	case entry.Exit != nil && entry.Exit.Asked:
 		l.silent[entry.Exit.Node] = true
 	case entry.Excuse != nil && !l.Strict:
-		l.excuse(entry.Excuse)
+		l.excuse(entry.Excuse, entry.At)
 	case entry.Ack != nil:
 		l.expect(l.account(entry.Ack.JID, ""), entry.Ack.Minion)
 	case event != nil && event.IsPublish():
-		l.publish(event)
+		l.publish(event, entry.At)
 	case event != nil && event.IsReturn():
 		l.receive(l.account(event.JID, event.Node), event.Minion)
 	}
@@ -123,31 +131,10 @@ func (l *Ledger) members(r row, column uint64) iter.Seq2[string, uint64] {
 	}
 }
 
-// excuse also covers the jobs that are under way when it begins.
-func (l *Ledger) excuse(excuse *Excuse) {
-	if excuse.End {
-		l.excuses--
-		return
-	}
-	l.excuses++
-	for a := range l.open {
-		l.excused[a.jid], a.outstanding = true, 0
-		for i := range a.rows {
-			a.rows[i].awaited = 0
-		}
-	}
-	clear(l.open)
-	l.outstanding = 0
-}
-
 // publish pairs a job with its announcements on other buses, which may be recorded in either order.
-func (l *Ledger) publish(job *Event) {
-	if l.excuses > 0 || l.excused[job.JID] {
-		l.excused[job.JID] = true
-		return
-	}
+func (l *Ledger) publish(job *Event, at time.Duration) {
 	own := l.account(job.JID, job.Node)
-	own.published = true
+	own.published, own.at, own.isPoll = true, at, job.Function == FindJob
 	for _, minion := range job.Expected {
 		r, bit := l.place(own, minion)
 		r.named |= bit
@@ -179,30 +166,58 @@ func (l *Ledger) expect(a *account, minion string) {
 		return
 	}
 	r.due |= bit
-	if l.due++; r.seen&bit == 0 {
-		r.awaited |= bit
-		a.outstanding, l.outstanding, l.open[a] = a.outstanding+1, l.outstanding+1, struct{}{}
+	l.due++
+	if l.mayMiss(a, minion) {
+		l.forgive(a, minion)
+	} else {
+		l.await(a, minion)
 	}
 }
 
 func (l *Ledger) receive(a *account, minion string) {
 	r, bit := l.place(a, minion)
 	r.repeated |= r.seen & bit
-	if r.seen |= bit; r.awaited&bit == 0 {
+	r.seen |= bit
+	delete(l.unheard, minion)
+	l.stopAwaiting(a, minion)
+}
+
+func (l *Ledger) await(a *account, minion string) {
+	r, bit := l.place(a, minion)
+	if (r.seen|r.awaited|r.excused)&bit == 0 {
+		r.awaited |= bit
+		a.outstanding, l.outstanding, l.open[a] = a.outstanding+1, l.outstanding+1, struct{}{}
+	}
+}
+
+func (l *Ledger) stopAwaiting(a *account, minion string) {
+	r, bit := l.place(a, minion)
+	if r.awaited&bit == 0 {
 		return
 	}
 	r.awaited &^= bit
-	if a.outstanding, l.outstanding = a.outstanding-1, l.outstanding-1; a.outstanding == 0 {
+	a.outstanding, l.outstanding = a.outstanding-1, l.outstanding-1
+	if a.outstanding == 0 {
 		delete(l.open, a)
 	}
 }
 
-// Owed goes through the due returns that have not been excused, in no order.
+// forgive lets a return go missing.
+func (l *Ledger) forgive(a *account, minion string) {
+	l.stopAwaiting(a, minion)
+	r, bit := l.place(a, minion)
+	if r.seen&bit == 0 {
+		r.excused |= bit
+		l.unheard[minion] = true
+	}
+}
+
+// Owed goes through the due returns, in no order, but for those that are missing with an excuse.
 func (l *Ledger) Owed() iter.Seq2[Delivery, Arrivals] {
 	return func(yield func(Delivery, Arrivals) bool) {
-		for jid, accounts := range l.accounts {
+		for _, accounts := range l.accounts {
 			for _, a := range accounts {
-				if !l.excused[jid] && !l.yieldDue(a, yield) {
+				if !l.yieldOwed(a, yield) {
 					return
 				}
 			}
@@ -210,9 +225,9 @@ func (l *Ledger) Owed() iter.Seq2[Delivery, Arrivals] {
 	}
 }
 
-func (l *Ledger) yieldDue(a *account, yield func(Delivery, Arrivals) bool) bool {
+func (l *Ledger) yieldOwed(a *account, yield func(Delivery, Arrivals) bool) bool {
 	for _, r := range a.rows {
-		for minion, bit := range l.members(r, r.due) {
+		for minion, bit := range l.members(r, r.due&(r.seen|^r.excused)) {
 			arrivals := Arrivals(bits.OnesCount64(r.seen&bit) + bits.OnesCount64(r.repeated&bit))
 			if !yield(Delivery{a.jid, minion, a.master}, arrivals) {
 				return false
@@ -220,6 +235,18 @@ func (l *Ledger) yieldDue(a *account, yield func(Delivery, Arrivals) bool) bool 
 		}
 	}
 	return true
+}
+
+// Excused is the number of due returns that are missing with an excuse.
+func (l *Ledger) Excused() (n int) {
+	for _, accounts := range l.accounts {
+		for _, a := range accounts {
+			for _, r := range a.rows {
+				n += bits.OnesCount64(r.excused &^ r.seen)
+			}
+		}
+	}
+	return n
 }
 
 // Due is the number of returns that have fallen due. Some may have been excused since.

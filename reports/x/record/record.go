@@ -51,7 +51,9 @@ type Entry struct {
 	Operation *Operation `json:"operation,omitempty"`
 	Fault     *Fault     `json:"fault,omitempty"`
 	Excuse    *Excuse    `json:"excuse,omitempty"`
+	Watch     *Watch     `json:"watch,omitempty"`
 	Mention   *Mention   `json:"mention,omitempty"`
+	Notice    *Notice    `json:"notice,omitempty"`
 	Stall     *Stall     `json:"stall,omitempty"`
 	Connects  *Connects  `json:"connects,omitempty"`
 	Load      *Load      `json:"load,omitempty"`
@@ -69,6 +71,8 @@ type Start struct {
 	Above []string `json:"above,omitempty"`
 	// StandsInFor names the fleet whose place a real minion takes, on a master too old for virtual ones.
 	StandsInFor string `json:"stands_in_for,omitempty"`
+	// ResendAfter is the least time for which a minion or syndic awaits the acknowledgement of a return.
+	ResendAfter time.Duration `json:"resend_after,omitempty"`
 }
 
 // Ready is a minion, real or virtual, that has signed in and announced itself.
@@ -107,8 +111,11 @@ type Event struct {
 	JID      string `json:"jid,omitempty"`
 	Minion   string `json:"minion,omitempty"`
 	Function string `json:"function,omitempty"`
-	// Expected lists the minions that a new job is for.
+	// Target is a new job's, unless that is a list. Expected lists the minions that the job is for.
+	Target   string   `json:"target,omitempty"`
 	Expected []string `json:"expected,omitempty"`
+	// Failure says what went wrong, in the return of a minion, a runner or a wheel function that reports an error.
+	Failure string `json:"failure,omitempty"`
 	// Matches names the steps and checks whose pattern the data matched.
 	Matches []string `json:"matches,omitempty"`
 }
@@ -125,6 +132,11 @@ func (e *Event) IsPublish() bool { return e.JID != "" && e.Tag == "salt/job/"+e.
 // IsReturn reports whether the event is a minion's return.
 func (e *Event) IsReturn() bool { return e.JID != "" && e.Tag == "salt/job/"+e.JID+"/ret/"+e.Minion }
 
+// IsRunnerEnd reports whether the event is the return of a runner or a wheel function.
+func (e *Event) IsRunnerEnd() bool {
+	return e.JID != "" && (e.Tag == "salt/run/"+e.JID+"/ret" || e.Tag == "salt/wheel/"+e.JID+"/ret")
+}
+
 // Ack is a return of a flood that the master acknowledged.
 type Ack struct {
 	JID    string `json:"jid"`
@@ -137,6 +149,8 @@ type Step struct {
 	End  bool   `json:"end,omitempty"`
 	// Done counts the step's operations: commands run, returns acknowledged or events seen.
 	Done int `json:"done,omitempty"`
+	// Exact is set if every event that was fired before this point is recorded before it.
+	Exact bool `json:"exact,omitempty"`
 }
 
 // Operation is one command or API request.
@@ -165,16 +179,28 @@ type Fault struct {
 	Fired bool `json:"fired,omitempty"`
 }
 
-// Excuse marks the beginning or the end of a time in which returns may go missing, since the harness has broken
-// something on their way. Such times may overlap.
-type Excuse struct {
-	End bool `json:"end,omitempty"`
+// Watch says which patterns the events are held against from here on, since their data is not kept. A record
+// without one is from a release that noted neither these nor the Failure of events.
+type Watch struct {
+	// Patterns has a digest of each pattern, by the name under which events report it in Matches.
+	Patterns map[string]string `json:"patterns,omitempty"`
+}
+
+// Notice is a line of a node's log that the user has to see.
+type Notice struct {
+	Node string `json:"node"`
+	// Crash is set if an engine or a beacon failed. Any other notice is a warning.
+	Crash bool `json:"crash,omitempty"`
+	// Text is the line, and the traceback that followed it.
+	Text string `json:"text"`
 }
 
 // Mention counts the lines of a log that a check looks for.
 type Mention struct {
 	Check string `json:"check"`
-	Lines int    `json:"lines"`
+	// Pattern is a digest of the node and the expression.
+	Pattern string `json:"pattern,omitempty"`
+	Lines   int    `json:"lines"`
 	// First is the part of the first such line that matched.
 	First string `json:"first,omitempty"`
 }

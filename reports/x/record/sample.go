@@ -29,11 +29,15 @@ type Sample struct {
 	// CPU is the time used by the tree so far, reaped children included.
 	CPU   time.Duration  `json:"cpu"`
 	Kinds map[string]int `json:"kinds,omitempty"`
-	// Goroutines and Cache are measured only where a check asks for them.
+	// Goroutines and Cache are measured only where a check asks for them. Goroutines is then Unreported for a daemon
+	// that has none to tell of.
 	Goroutines int       `json:"goroutines,omitempty"`
 	Cache      *Cache    `json:"cache,omitempty"`
 	Processes  []Process `json:"processes"`
 }
+
+// Unreported is the Goroutines of a daemon that was asked for them, and is no saltgo.
+const Unreported = -1
 
 // Cache is what lies in a daemon's cache folder. Files counts folders too.
 type Cache struct {
@@ -53,6 +57,9 @@ type Process struct {
 	Anonymous   uint64 `json:"anonymous,omitempty"`
 	Threads     int    `json:"threads"`
 	Descriptors int    `json:"descriptors"`
+	// MemoryUnread and DescriptorsUnread are set if the kernel would not tell, so that those figures mean nothing.
+	MemoryUnread      bool `json:"memory_unread,omitempty"`
+	DescriptorsUnread bool `json:"descriptors_unread,omitempty"`
 }
 
 // Descriptors is the number of open descriptors in the tree.

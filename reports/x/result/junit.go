@@ -21,6 +21,7 @@ type junitSuite struct {
 	Skipped    int             `xml:"skipped,attr"`
 	Properties []junitProperty `xml:"properties>property"`
 	Cases      []junitCase     `xml:"testcase"`
+	Warnings   string          `xml:"system-err,omitempty"`
 }
 
 type junitProperty struct {
@@ -104,6 +105,7 @@ func suiteOf(s Scenario, class string) junitSuite {
 			suite.Properties = append(suite.Properties, junitProperty{p.Name, Plain(p.Value)})
 		}
 	}
+	suite.Warnings = PlainLines(strings.Join(s.Warnings, "\n"))
 	names := distinct{}
 	for _, c := range s.Checks {
 		// GitLab adds up the times of cases, not of suites.

@@ -62,7 +62,7 @@ func (r Run) WriteMarkdown(out io.Writer) error {
 
 func (s Scenario) markdown(withCommand bool) string {
 	findings := s.Findings()
-	if len(findings) == 0 && s.Load == nil {
+	if len(findings)+len(s.Warnings) == 0 && s.Load == nil {
 		return ""
 	}
 	text := fmt.Sprintf("### %s: %s\n\n", s.Verdict.Sign(), MarkdownText(s.Title()))
@@ -71,6 +71,9 @@ func (s Scenario) markdown(withCommand bool) string {
 		if c.Evidence != "" {
 			text += "<details><summary>Evidence</summary>\n\n" + markdown.Block("text", PlainLines(Shorten(c.Evidence, markdownEvidence))) + "</details>\n\n"
 		}
+	}
+	for _, warning := range s.Warnings {
+		text += "Warning from " + MarkdownText(warning) + "\n\n"
 	}
 	if s.Load != nil {
 		for _, sentence := range slices.Concat(s.Load.Sentences(), s.Load.LeftOut) {

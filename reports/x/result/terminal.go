@@ -30,6 +30,9 @@ func (t Terminal) Scenario(s Scenario) {
 		fmt.Fprintf(t.Out, "  %s %s: %s\n", t.paint(c.Verdict, string(c.Verdict)), Plain(s.Label(c)), Plain(c.Message))
 		t.evidence(c.Evidence)
 	}
+	for _, warning := range s.Warnings {
+		fmt.Fprintf(t.Out, "  %s %s\n", t.paint(Inconclusive, "warning"), Plain(warning))
+	}
 }
 
 // Line prints a verdict and a sentence.

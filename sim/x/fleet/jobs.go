@@ -4,11 +4,15 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/saltsim/saltsim/implementation/value"
 	"github.com/saltsim/saltsim/implementation/x/protocol"
 	"github.com/saltsim/saltsim/sim/x/profile"
 )
+
+// returnPersistence is Salt's return_retry_tries times its return_retry_timer.
+const returnPersistence = 15 * time.Second
 
 func (v *visit) receive(job *protocol.Job) {
 	v.waitWhileStalled(v.ctx)
@@ -52,7 +56,7 @@ func (v *visit) answer(job *protocol.Job) {
 		return
 	}
 	v.observe(job, JobEvent{Stage: Answered, Failed: failed})
-	if err := v.client.Return(v.ctx, result); err != nil {
+	if err := v.deliver(result); err != nil {
 		v.observe(job, JobEvent{Stage: Undelivered, Failed: failed, Err: err})
 		if v.ctx.Err() == nil {
 			v.fleet.config.Logger.Warn("a return was not delivered", "id", v.id, "jid", job.JID, "error", err)
@@ -60,6 +64,16 @@ func (v *visit) answer(job *protocol.Job) {
 		return
 	}
 	v.observe(job, JobEvent{Stage: Acknowledged, Failed: failed})
+}
+
+// deliver keeps trying for as long as a real minion does at the least, however soon each try fails.
+func (v *visit) deliver(result protocol.Return) error {
+	for start := time.Now(); ; {
+		err := v.client.Return(v.ctx, result)
+		if !protocol.MetOutage(err) || v.ctx.Err() != nil || v.fleet.windingDown.Load() || time.Since(start) >= returnPersistence {
+			return err
+		}
+	}
 }
 
 func (v *visit) perform(ctx context.Context, job *protocol.Job) (whole protocol.Return, failed bool) {

@@ -1,0 +1,53 @@
+package scenario
+
+import (
+	"maps"
+	"path"
+	"slices"
+
+	"github.com/saltsim/saltsim/implementation/value"
+	"github.com/saltsim/saltsim/implementation/x/protocol"
+)
+
+// ReservedOptions are set by the harness, which keeps every site to itself with them.
+var ReservedOptions = []string{
+	"master", "syndic_master", "interface", "ret_port", "publish_port", "master_port", "transport", "root_dir",
+	"sock_dir", "cachedir", "id", "ipc_mode",
+}
+
+// includedOptions reads a node's file as Salt does if it lies in master.d or minion.d, and is nil otherwise.
+func includedOptions(name string, file File) *value.Map {
+	folder := path.Dir(name)
+	if folder != "etc/master.d" && folder != "etc/minion.d" || path.Ext(name) != ".conf" || file.Text == nil {
+		return nil
+	}
+	// A file that is not YAML is the daemon's to complain of.
+	loaded, _ := protocol.LoadYAML([]byte(*file.Text), name)
+	options, _ := loaded.(*value.Map)
+	return options
+}
+
+// refuseReservedFiles keeps a node's files from doing what its config may not.
+func (n Node) refuseReservedFiles(problems *Problems) {
+	for name, file := range n.Files {
+		if name == "etc/master" || name == "etc/minion" {
+			problems.add(file.Line, "node %s: %s is written by the harness; use config, or a file in %s.d", n.Name, name, name)
+		}
+		options := includedOptions(name, file)
+		for _, option := range ReservedOptions {
+			if options.Has(option) {
+				problems.add(file.Line, "node %s: %s has the option %q, which is set by the harness", n.Name, name, option)
+			}
+		}
+	}
+}
+
+// Option is the value that a node's included files or its config give an option, or nil.
+func (n Node) Option(name string) any {
+	for _, file := range slices.Backward(slices.Sorted(maps.Keys(n.Files))) {
+		if options := includedOptions(file, n.Files[file]); options.Has(name) {
+			return options.At(name)
+		}
+	}
+	return n.Config.Map().At(name)
+}
