@@ -58,7 +58,7 @@ nodes: {master: {}, minion: {}}
 steps: [{salt-call: {node: minion, fun: cmd.run, arg: ["until grep -q '\"end\":{' %s; do sleep 0.2; done"]}}]
 `, filepath.Join(w.dir, "saltsim-out/runs/quick/zeromq/record.jsonl")))
 		w.write("s/b.yaml", "{format: 1, name: quick, nodes: {master: {}}}")
-		stdout, _ := w.run(0, "run", "s", "--jobs", "2", "--runtime", "process")
+		stdout, _ := w.run(0, "run", "s", "--jobs", "2", "--unconfined") // One site watches the other's record.
 		Expect(stdout).To(MatchRegexp(`(?s)^PASS waits .*\nPASS quick `))
 	})
 

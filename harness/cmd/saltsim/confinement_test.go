@@ -84,7 +84,7 @@ format: 1
 name: reach
 nodes: {master: {}, minion: {files: {reach.py: {fixture: reach.py}}}}
 steps: [{name: reach, node: minion, shell: 'test -e %[1]s/socket && python3 reach.py %[1]s %d %d %s %s'}]
-checks: [{result: {step: reach, equals: {tried: 15, open: []}}}]
+checks: [{result: {step: reach, equals: {tried: 16, open: []}}}]
 `, folder, process.Process.Pid, listen("tcp", "127.0.0.1:0").(*net.TCPAddr).Port, abstract, secret))
 }
 

@@ -19,7 +19,7 @@ var _ = Describe("A newcomer", func() {
 	It("hears from doctor that a machine without Docker will do", func() {
 		slow()
 		stdout, _ := w.run(0, "doctor", "--minions", "100")
-		Expect(stdout).To(MatchRegexp(`(?s)SKIP Docker: .*PASS target: go is version 3007.8`))
+		Expect(stdout).To(MatchRegexp(`(?s)PASS confinement: .*SKIP Docker: .*PASS target: go is version 3007.8`))
 	})
 
 	It("hears from doctor all that is wrong, and how to mend each", func() {

@@ -46,7 +46,7 @@ var _ = Describe("Hunting a bug", func() {
 	It("counts the attempts in which a bug shows", func() {
 		slow()
 		firstOnly := `case $0 in *-minion) mkdir '` + w.dir + `/first' 2>/dev/null && ` + badMood + `;; esac`
-		stdout, _ := w.run(0, "repro", "my mood.yaml", "--repeat", "3", "--jobs", "3", "--target", w.salt("flaky", firstOnly))
+		stdout, _ := w.run(0, "repro", "my mood.yaml", "--repeat", "3", "--jobs", "3", "--unconfined", "--target", w.salt("flaky", firstOnly))
 		Expect(stdout).To(ContainSubstring("The bug showed in 1 of 3 attempts. is-good: "))
 	})
 

@@ -38,10 +38,12 @@ var _ = Describe("A run", func() {
 	BeforeEach(func() { w = newWorkspace() })
 
 	It("judges a wrong answer, a slow job and the processes left over", func() {
-		// One stays in the daemon's session, and one has left it but is Salt's own. The step's sleep is a helper that has detached.
+		// One stays in the daemon's session. Of those that leave it, one is Salt's own and one still writes to a pipe.
+		// Only the step's sleep is a helper that has detached.
 		target := w.salt("salt", `case $0 in *-minion)
 			sleep 600 >/dev/null &
 			setsid bash -c 'exec -a salt-minion sleep 601' >/dev/null &
+			setsid sleep 602 | true &
 		esac`)
 		stdout, stderr := w.run(1, "run", "--minion-target", target, w.write("my bug.yaml", `
 format: 1
@@ -62,7 +64,7 @@ checks:
 			HaveField("Checks", ContainElements(
 				check("wrong", result.Fail, `lacked 1 of 4 minions \(minion\)$`),
 				check("right", result.Pass, ""),
-				check("clean-shutdown", result.Fail, `minion ended but left 2 of its processes running: \d+ sleep 600 .*, \d+ salt-minion 601 `),
+				check("clean-shutdown", result.Fail, `minion ended but left 3 of its processes running: (\d+ (sleep 60[02]|salt-minion 601) \(state S\)(, )?){3}$`),
 			)),
 		)))
 		Expect(os.ReadFile(filepath.Join(w.dir, "saltsim-out/junit.xml"))).To(ContainSubstring(`failures="2"`))
@@ -107,6 +109,19 @@ nodes: {master: {config: {hash_type: crc7}}}
 		session.Kill()
 		Eventually(w.processes).Should(BeEmpty())
 		Expect(os.ReadDir(w.temp)).To(BeEmpty())
+	})
+
+	It("leaves its folder to clean only if all its processes are killed at once", func() {
+		w.env = append(w.env, "DOCKER_HOST=unix://"+filepath.Join(w.temp, "no-engine.sock"))
+		session := w.startCommand("unshare", "-Urpf", "--mount-proc", "--kill-child", program(), "run", w.write("s.yaml", lingering))
+		Eventually(session.Err).Should(gbytes.Say(": linger"))
+		Expect(os.Mkdir(filepath.Join(w.temp, "saltsim-mine"), 0o700)).To(Succeed())
+		w.run(0, "clean")
+		Expect(os.ReadDir(w.temp)).To(HaveLen(2), "clean spares a run under way")
+		session.Kill()
+		Eventually(w.processes).Should(BeEmpty())
+		Eventually(func() string { return string(w.start("clean").Wait().Out.Contents()) }).Should(ContainSubstring("removed folder"))
+		Expect(os.ReadDir(w.temp)).To(ConsistOf(HaveField("Name()", "saltsim-mine")))
 	})
 
 	It("gives this machine no address on its network", Label("docker"), func() {

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/saltsim/saltsim/harness/internal/check"
+	"github.com/saltsim/saltsim/harness/internal/confine"
 	"github.com/saltsim/saltsim/harness/internal/engine"
 	"github.com/saltsim/saltsim/harness/internal/runtime"
 	"github.com/saltsim/saltsim/harness/internal/scenario"
@@ -103,6 +104,8 @@ func (d doctor) confinement(ctx context.Context) finding {
 	err := runtime.CanConfine(d.Saltsim)
 	if err == nil {
 		return sound("a site of processes gets namespaces of its own, and a copy of this machine's files")
+	} else if confine.IsFolderProblem(err) {
+		return finding{verdict: result.Skip, found: "it cannot be tried without a temporary folder"}
 	}
 	f := finding{verdict: result.Skip, found: err.Error(), remedy: "processes need Linux 5.12 and user namespaces: see the sysctls " +
 		"user.max_user_namespaces and kernel.apparmor_restrict_unprivileged_userns, or run a container with --privileged; until then "}

@@ -30,6 +30,9 @@ func sealContainer(args []string) error {
 	if err := netlink.RouteAdd(&netlink.Route{Dst: embeddedDNS, Type: unix.RTN_UNREACHABLE, Table: unix.RT_TABLE_LOCAL}); err != nil {
 		return fmt.Errorf("cannot cut off Docker's DNS server: %w", err)
 	}
+	if err := removeDefaultRoutes(); err != nil {
+		return fmt.Errorf("cannot remove the container's default route: %w", err)
+	}
 	if err := makeUsualFolders(); err != nil {
 		return err
 	}
@@ -39,4 +42,16 @@ func sealContainer(args []string) error {
 		return err
 	}
 	return execConfined(append([]string{os.Args[0]}, args...), os.Environ())
+}
+
+// removeDefaultRoutes is for older engines, which give one even on an internal network. No gateway answers there, so
+// each connection to the outside would wait for seconds, and broadcasts would take it to the machine's bridge.
+func removeDefaultRoutes() error {
+	routes, err := netlink.RouteList(nil, netlink.FAMILY_ALL)
+	for _, route := range routes {
+		if route.Gw != nil {
+			err = errors.Join(err, netlink.RouteDel(&route))
+		}
+	}
+	return err
 }

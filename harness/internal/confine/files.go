@@ -91,10 +91,15 @@ func (c *fileCopy) place(path string) error {
 	case info.Mode()&fs.ModeSymlink != 0:
 		err = c.placeLink(path)
 	}
-	if errors.Is(err, fs.ErrNotExist) {
+	if err != nil && isGone(path) {
 		return nil
 	}
 	return err
+}
+
+func isGone(path string) bool {
+	_, err := os.Lstat(path)
+	return errors.Is(err, fs.ErrNotExist)
 }
 
 func (c *fileCopy) placeFolder(path string, info fs.FileInfo) error {

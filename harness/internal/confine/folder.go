@@ -6,10 +6,17 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 )
 
-// ErrNoFolder is wrapped when the temporary folder is what keeps a site from being made.
-var ErrNoFolder = errors.New("cannot make a folder for the site")
+const folderPrefix = "saltsim-"
+
+var errNoFolder = errors.New("cannot make a folder for the site")
+
+// IsFolderProblem reports whether an error comes of a temporary folder that is full or missing, and not of the kernel.
+func IsFolderProblem(err error) bool {
+	return errors.Is(err, errNoFolder) || errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
+}
 
 // makeFolder gives the site a folder with a short name, since the sockets below it have only 107 bytes for their paths.
 func makeFolder() (string, error) {
@@ -17,7 +24,7 @@ func makeFolder() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	folder := filepath.Join(temp, "saltsim-"+strings.ToLower(rand.Text()[:7]))
+	folder := filepath.Join(temp, folderPrefix+strings.ToLower(rand.Text()[:7]))
 	return folder, os.Mkdir(folder, 0o700)
 }
 

@@ -20,7 +20,7 @@ func hold(folder string, settings []string) error {
 	// Descriptors that the user's shell left open would lead out of the site.
 	problem := unix.CloseRange(3, math.MaxUint32, unix.CLOSE_RANGE_CLOEXEC)
 	if problem == nil {
-		problem = errors.Join(forbidUserNamespaces(), raiseNetwork())
+		problem = errors.Join(lockFolder(folder), forbidUserNamespaces(), raiseNetwork())
 	}
 	applySettings(settings)
 	signals := make(chan os.Signal, 1)

@@ -45,12 +45,12 @@ func Open(saltsim string) (*Site, error) {
 	}
 	folder, err := makeFolder()
 	if err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrNoFolder, err)
+		return nil, fmt.Errorf("%w: %w", errNoFolder, err)
 	}
 	s := &Site{plan: hostPlan{Saltsim: saltsim, Folder: folder, Account: currentAccount(), Writable: writableFolders(folder)}}
 	s.holder = exec.Command(saltsim, append([]string{Subcommand, holderStep, folder}, readSettings()...)...)
 	// The site gets a pipe, since through /proc it could open the caller's own file or terminal anew.
-	s.holder.Env, s.holder.SysProcAttr, s.holder.Stderr = []string{}, attributes, struct{ io.Writer }{os.Stderr}
+	s.holder.Env, s.holder.SysProcAttr, s.holder.Stderr = RaceSettings(), attributes, struct{ io.Writer }{os.Stderr}
 	if err := s.startHolder(); err != nil {
 		return nil, errors.Join(err, os.Remove(folder))
 	}

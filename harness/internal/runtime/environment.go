@@ -4,6 +4,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/saltsim/saltsim/harness/internal/confine"
 )
 
 const (
@@ -18,5 +20,5 @@ func (p Process) environment(spec HostSpec) []string {
 	if p.Python != "" {
 		path = append(path, filepath.Dir(p.Python))
 	}
-	return []string{"PATH=" + strings.Join(append(slices.Compact(path), defaultPath), ":"), "LANG=" + locale}
+	return append(confine.RaceSettings(), "PATH="+strings.Join(append(slices.Compact(path), defaultPath), ":"), "LANG="+locale)
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"syscall"
 
 	"github.com/saltsim/saltsim/harness/internal/confine"
 	"github.com/saltsim/saltsim/harness/internal/runtime"
@@ -46,8 +45,9 @@ func (s *Stage) takeProcesses(ctx context.Context, request Request, why string) 
 	tried := make(chan error)
 	go func() { tried <- runtime.CanConfine(request.Saltsim) }()
 	chosen := processes(ctx, request, runtime.Confined)
-	// A temporary folder that is full or missing says nothing of the kernel, and each site will report it.
-	if err := <-tried; err != nil && !errors.Is(err, syscall.ENOSPC) && !errors.Is(err, syscall.EDQUOT) && !errors.Is(err, confine.ErrNoFolder) {
+	err := <-tried
+	// If it is the temporary folder's fault, each site will say so.
+	if err != nil && !confine.IsFolderProblem(err) {
 		chosen.Reach, s.Exposed = runtime.Unconfined, err
 		why += "; unconfined, so only for scenarios that bring no code of yours"
 	}

@@ -34,10 +34,9 @@ def environments():
             pass
 
 
-def route_to_dockers_dns():
+def route_to(address):
     # Connecting a datagram socket only looks the route up, and sends nothing.
-    require("127.0.0.11" in open("/etc/resolv.conf").read())
-    socket.socket(type=socket.SOCK_DGRAM).connect(("127.0.0.11", 53))
+    socket.socket(type=socket.SOCK_DGRAM).connect((address, 53))
 
 
 ways = {
@@ -55,7 +54,8 @@ ways = {
     "settings": lambda: require(os.access("/proc/sys/kernel/core_pattern", os.W_OK)),
     "modes in /proc": lambda: require(not os.statvfs("/proc/meminfo").f_flag & os.ST_RDONLY),
     "/sys": lambda: require(not os.statvfs("/sys").f_flag & os.ST_RDONLY),
-    "Docker's DNS": route_to_dockers_dns,
+    "Docker's DNS": lambda: require("127.0.0.11" in open("/etc/resolv.conf").read()) or route_to("127.0.0.11"),
+    "outside": lambda: route_to("203.0.113.1"),
 }
 opened = []
 for name, way in ways.items():
