@@ -127,15 +127,19 @@ var _ = Describe("Nothing is lost", func() {
 		for _, minion := range []*protocol.Client{once, twice, twice} {
 			Expect(minion.Return(ctx, answer)).NotTo(Succeed())
 		}
-		Expect(once.Request(ctx, "_mine", yamlMap("data: {a: 1}"))).Error().To(MatchError(protocol.ErrFailed))
+		for _, update := range []string{"data: {a: 1, b: 1}", "data: {b: 2}"} {
+			Expect(once.Request(ctx, "_mine", yamlMap(update))).Error().To(MatchError(protocol.ErrFailed))
+		}
 		must(once.Pillar(ctx, protocol.PillarRequest{Grains: yamlMap("role: web")}))
 		runner := must(client.Runner(ctx, "test.arg", function.Args{}, localclient.Credentials{}))
 		site.LimitFiles(unix.RLIM_INFINITY)
 
 		Eventually(jobs.Returns).WithArguments("job").Should(ConsistOf(HaveField("Minion", "once"), HaveField("Minion", "twice")))
 		Eventually(jobs.Returns).WithArguments(runner.JID).Should(HaveLen(1))
+		cache := minioncache.Open(site.Config.CacheDir)
+		Eventually(cache.Mine).WithArguments("once").Should(is("{a: 1, b: 2}"))
 		Eventually(func() any {
-			data, _ := minioncache.Open(site.Config.CacheDir).Data("once")
+			data, _ := cache.Data("once")
 			return data.Grains.At("role")
 		}).Should(Equal("web"))
 		Expect(twice.Return(ctx, answer)).To(Succeed())

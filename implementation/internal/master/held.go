@@ -21,8 +21,10 @@ const (
 	copiesFor = 10 * time.Minute
 )
 
-// heldKey names a minion's return or, without a job id, its grains and pillar.
-type heldKey struct{ jid, minion string }
+// heldKey names a minion's return, or its "mine" or "data" (grains and pillar).
+type heldKey struct{ kind, minion, jid string }
+
+func returnKey(jid, minion string) heldKey { return heldKey{kind: "return", minion: minion, jid: jid} }
 
 type heldWrite struct {
 	store func(*value.Map) error
@@ -31,8 +33,15 @@ type heldWrite struct {
 	stored time.Time
 }
 
+// data is nil once it has been stored.
+func (w *heldWrite) data() *value.Map {
+	unpacked, _ := value.Unpack(w.packed) // add packed it
+	data, _ := unpacked.(*value.Map)
+	return data
+}
+
 // heldWrites keeps what a cache could not take, as on a full disk, until it can.
-// A return stays unacknowledged meanwhile, but Salt's minion gives up on it within seconds.
+// The sender is told of the failure, but Salt's minion gives up on a return within seconds and never repeats a mine update.
 type heldWrites struct {
 	// count spares the usual request the lock.
 	count atomic.Int64
@@ -73,14 +82,19 @@ func (h *heldWrites) retry(key heldKey) (held bool, err error) {
 	return true, h.flush(write)
 }
 
-// cancel gives up a write that a newer one replaces.
-func (h *heldWrites) cancel(key heldKey) {
+// take gives up a write that a newer one replaces, and returns its data if that is still unstored.
+func (h *heldWrites) take(key heldKey) *value.Map {
 	if h.count.Load() == 0 {
-		return
+		return nil
 	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	write := h.writes[key]
+	if write == nil {
+		return nil
+	}
 	h.forget(key)
+	return write.data()
 }
 
 // retryAll stores what it can, and forgets the returns of which no copy can come any more.
@@ -103,7 +117,7 @@ func (h *heldWrites) close() {
 	defer h.mu.Unlock()
 	for key, write := range h.writes {
 		if err := h.flush(write); err != nil {
-			slog.Error("Stopping without having stored a minion's data", "minion", key.minion, "jid", key.jid, "error", err)
+			slog.Error("Stopping without having stored what a minion sent", "kind", key.kind, "minion", key.minion, "jid", key.jid, "error", err)
 		}
 	}
 }
@@ -113,11 +127,7 @@ func (h *heldWrites) flush(write *heldWrite) error {
 	if write.packed == nil {
 		return nil
 	}
-	data, err := value.Unpack(write.packed)
-	if err == nil {
-		err = write.store(data.(*value.Map))
-	}
-	if err != nil {
+	if err := write.store(write.data()); err != nil {
 		return err
 	}
 	h.bytes -= len(write.packed)
@@ -132,4 +142,14 @@ func (h *heldWrites) forget(key heldKey) {
 		h.bytes -= len(write.packed) + heldOverhead
 		h.count.Add(-1)
 	}
+}
+
+// holdWhileAccepted holds a write to the minion cache, which must not bring back a minion whose key was deleted.
+func (m *Master) holdWhileAccepted(key heldKey, data *value.Map, store func(*value.Map) error) bool {
+	return m.held.add(key, data, func(data *value.Map) error {
+		if !m.roster.has(key.minion) {
+			return nil
+		}
+		return store(data)
+	})
 }

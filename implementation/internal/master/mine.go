@@ -19,7 +19,28 @@ func (m *Master) changeMine(r *request, change func(mine *value.Map)) (any, erro
 	if !m.cfg.MinionDataCache && !m.cfg.EnforceMineCache {
 		return true, nil
 	}
-	return true, m.fleet.Cache.UpdateMine(r.minion.id, change)
+	id := r.minion.id
+	key := heldKey{kind: "mine", minion: id}
+	unstored := m.held.take(key)
+	var changed *value.Map
+	err := m.fleet.Cache.UpdateMine(id, func(mine *value.Map) {
+		if unstored != nil {
+			replaceMine(mine, unstored)
+		}
+		change(mine)
+		changed = mine
+	})
+	if err != nil {
+		m.holdWhileAccepted(key, changed, func(held *value.Map) error {
+			return m.fleet.Cache.UpdateMine(id, func(mine *value.Map) { replaceMine(mine, held) })
+		})
+	}
+	return true, err
+}
+
+func replaceMine(mine, with *value.Map) {
+	minioncache.Empty(mine)
+	pyval.MergeInto(mine, with, "overwrite", false)
 }
 
 func (m *Master) updateMine(_ context.Context, r *request) (any, error) {

@@ -55,15 +55,15 @@ func (m *Master) rememberData(ctx context.Context, wanted pillar.Request, compil
 		compiled = known.Pillar
 	}
 	store := func(data *value.Map) error {
-		if !m.roster.has(id) { // its key was deleted, and its data with it
-			return nil
-		}
 		return m.fleet.Cache.SaveData(id, minioncache.Data{Grains: mapping(data, "grains"), Pillar: mapping(data, "pillar")})
 	}
-	key := heldKey{minion: id}
-	m.held.cancel(key)
-	if err := m.fleet.Cache.SaveData(id, minioncache.Data{Grains: wanted.Grains, Pillar: compiled}); err != nil {
-		held := m.held.add(key, value.NewMap("grains", wanted.Grains, "pillar", compiled), store)
+	key, data := heldKey{kind: "data", minion: id}, value.NewMap("grains", wanted.Grains)
+	if compiled != nil {
+		data.Set("pillar", compiled)
+	}
+	m.held.take(key)
+	if err := store(data); err != nil {
+		held := m.holdWhileAccepted(key, data, store)
 		slog.Error("Cannot store a minion's grains and pillar", "minion", id, "will_retry", held, "error", err)
 	} else if m.cfg.MinionDataCacheEvents {
 		m.fire(ctx, "minion/refresh/"+id, value.NewMap("Minion data cache refresh", id))

@@ -71,7 +71,7 @@ func (m *Master) finishJob(ctx context.Context, id string, load *value.Map) erro
 		}
 	}
 	load.Delete("_stamp")
-	if held, err := m.held.retry(heldKey{jid, id}); held {
+	if held, err := m.held.retry(returnKey(jid, id)); held {
 		return err // this is a copy of a return that has been announced
 	}
 	err := m.storeReturn(jid, id, load)
@@ -89,7 +89,7 @@ func (m *Master) finishJob(ctx context.Context, id string, load *value.Map) erro
 
 // holdReturn keeps a return that the job cache did not take, and reports whether there was room.
 func (m *Master) holdReturn(jid, id string, load *value.Map) bool {
-	return m.held.add(heldKey{jid, id}, load, func(load *value.Map) error { return m.storeReturn(jid, id, load) })
+	return m.held.add(returnKey(jid, id), load, func(load *value.Map) error { return m.storeReturn(jid, id, load) })
 }
 
 func (m *Master) storeReturn(jid, id string, load *value.Map) error {

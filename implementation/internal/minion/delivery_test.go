@@ -107,7 +107,7 @@ var _ = Describe("A minion's return", func() {
 		Expect(web.Run("salt-call", "--no-return-event", "mine.send", "test.ping")).
 			To(And(HaveField("Status", 1), HaveField("Stderr", ContainSubstring("the master failed to handle it"))))
 		web.Launch()
-		Eventually(web.Log).Should(ContainSubstring("The master did not store the mine"))
+		Eventually(web.Log).Should(MatchRegexp("(?s)(The master did not store the mine.*){2}"))
 		site.LimitFiles(unix.RLIM_INFINITY)
 
 		Expect(next().Data.At("fun")).To(Equal("state.sls"))
