@@ -108,7 +108,7 @@ var _ = Describe("Jobs", func() {
 		GinkgoWriter.TeeTo(log)
 		DeferCleanup(GinkgoWriter.ClearTeeWriters)
 		r := configure("order_masters: True", "cache/syndics/old", "", "cache/syndics/keyless", "",
-			"pki/minions/old", string(salttest.Key().Public().PEM())).start(master.Parts{})
+			"pki/minions/old", salttest.Key().Public().PEM()).start(master.Parts{})
 		r.minion("db")
 		relay := func(sender, returns string) error {
 			_, err := r.minion(sender).Request(r.ctx, "_syndic_return", yamlMap("load: [{jid: j, return: "+returns+"}]"))
