@@ -126,6 +126,12 @@ var _ = Describe("Pillar", func() {
 		Entry("kill -9", syscall.SIGKILL),
 	)
 
+	It("is not in the reason for an error, which is still given", func() {
+		stdout, stderr := w.run(1, "run", "--runtime", "process", w.write("mine.yaml", strings.Replace(pillarSite, "test.succeed_", "test.fail_", 1)))
+		Expect(w.leaks(stdout, stderr)).To(BeEmpty())
+		Expect(stdout).To(MatchRegexp(`(?s)fail no-errors: .*say-plain-\[pillar \d+\].*disk is sideways: \[pillar `))
+	})
+
 	It("is shown where a check names it", func() {
 		stdout, _ := w.run(1, "run", "--runtime", "process", w.write("mine.yaml", pillarSite+"checks: [{result: {step: plain, avoids: '*PlainZq7*'}}]"))
 		Expect(strings.Count(stdout, "PlainZq7")).To(BeNumerically(">=", 2), "in the result as well as in the pattern")

@@ -63,6 +63,9 @@ func (h hidden) onRealValues(name string, c result.Check) result.Check {
 
 // readsMasks reports whether there are replaced values among the tags or the results that a check may look at.
 func (h hidden) readsMasks(name string) bool {
+	if name == scenario.NoErrors {
+		return h.hidesErrors()
+	}
 	at := slices.IndexFunc(h.scenario.Checks, func(c scenario.Check) bool { return c.Name == name })
 	if at < 0 {
 		return false
@@ -88,6 +91,16 @@ func (h hidden) readsMasks(name string) bool {
 			if record.HasMask(string(op.Result)) {
 				return true
 			}
+		}
+	}
+	return false
+}
+
+// hidesErrors reports whether anything was replaced in the texts that tell an expected error from another.
+func (h hidden) hidesErrors() bool {
+	for _, entry := range h.entries.Of(record.Operations | record.Events) {
+		if op := entry.Operation; op != nil && record.HasMask(string(op.Result)+op.Output) || op == nil && record.HasMask(entry.Event.Failure) {
+			return true
 		}
 	}
 	return false

@@ -101,7 +101,8 @@ func (o *Output) Add(entry record.Entry) {
 	o.writer.Write(clean)
 }
 
-// KeepVerdicts adds to the draft what the checks on a step's results make of the real ones, in case saltsim is killed.
+// KeepVerdicts adds to the draft what the checks on a step's results make of the real ones, and any error so far, in
+// case saltsim is killed.
 func (o *Output) KeepVerdicts(real *record.Record, step *scenario.Step) {
 	// Judging takes time from the site, which a long record's would show in.
 	const mostEntries = 20_000
@@ -112,14 +113,14 @@ func (o *Output) KeepVerdicts(real *record.Record, step *scenario.Step) {
 			names = append(names, c.Name)
 		}
 	}
-	if len(names) == 0 || !o.header.Redaction.Draft || real.Entries.End() > mostEntries {
+	if !o.header.Redaction.Draft || real.Entries.End() > mostEntries {
 		return
 	}
 	outcome, _ := check.Judge(&record.Record{Header: s.Header, Entries: real.Entries}) // Without verdicts the draft is inconclusive.
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	for _, c := range outcome.Checks {
-		if slices.Contains(names, c.Name) && c.Verdict != result.Inconclusive {
+		if slices.Contains(names, c.Name) && c.Verdict != result.Inconclusive || c.Name == scenario.NoErrors && c.Verdict == result.Fail {
 			o.writer.Write(o.draft.verdict(c, real.Entries))
 		}
 	}

@@ -17,7 +17,8 @@ var structural = map[string]bool{
 	"Event.Tag": true, "Event.Function": true, "Event.Expected": true, "Event.Matches": true, "Step.Name": true, "Operation.Repeated": true,
 	"Fault.Kind": true, "Sample.Purpose": true, "Sample.Kinds": true, "Process.State": true, "Verdict.Verdict": true,
 	"LoadSetup.Deployment": true, "LoadSetup.Thresholds": true, "LoadSetup.Search": true, "LoadCounts.Name": true,
-	"LoadOperation.Histogram": true,
+	"LoadOperation.Histogram": true, "Excuse.Effect": true, "Excuse.Minions": true, "Excuse.Masters": true, "Excuse.Jobs": true,
+	"Watch.Patterns": true, "Mention.Pattern": true,
 }
 
 // Note takes the names of minions and functions from an entry. It comes before the entries that mention them are cleaned.
@@ -49,7 +50,7 @@ func (r *Redactor) Entry(entry record.Entry) record.Entry {
 	clean := entry
 	r.clean(reflect.ValueOf(&clean).Elem())
 	// The walk leaves tags to this.
-	if e := entry.Event; e != nil && !e.IsPublish() && !e.IsReturn() && !e.IsMarker() {
+	if e := entry.Event; e != nil && !e.IsPublish() && !e.IsReturn() && !e.IsRunnerEnd() && !e.IsMarker() {
 		clean.Event.Tag = r.name(e.Tag)
 	}
 	return clean

@@ -13,20 +13,22 @@ func (s *Secrets) Scenario(outcome result.Scenario) result.Scenario {
 	for i, c := range outcome.Checks {
 		outcome.Checks[i].Message, outcome.Checks[i].Evidence = s.Text(c.Message), s.Text(c.Evidence)
 	}
+	outcome.Warnings = s.each(outcome.Warnings)
 	if outcome.Load != nil {
 		outcome.Load = s.load(*outcome.Load)
 	}
 	return outcome
 }
 
+func (s *Secrets) each(texts []string) (clean []string) {
+	for _, text := range texts {
+		clean = append(clean, s.Text(text))
+	}
+	return clean
+}
+
 // load covers the command lines of a running deployment's processes, which are not saltsim's to choose.
 func (s *Secrets) load(load result.Load) *result.Load {
-	each := func(texts []string) (clean []string) {
-		for _, text := range texts {
-			clean = append(clean, s.Text(text))
-		}
-		return clean
-	}
 	daemons := func(all []result.LoadDaemon) []result.LoadDaemon {
 		all = slices.Clone(all)
 		for i := range all {
@@ -37,13 +39,13 @@ func (s *Secrets) load(load result.Load) *result.Load {
 		}
 		return all
 	}
-	load.Deployment, load.LeftOut, load.Daemons, load.Stages = s.Command(load.Deployment), each(load.LeftOut), daemons(load.Daemons), slices.Clone(load.Stages)
+	load.Deployment, load.LeftOut, load.Daemons, load.Stages = s.Command(load.Deployment), s.each(load.LeftOut), daemons(load.Daemons), slices.Clone(load.Stages)
 	for i, stage := range load.Stages {
 		load.Stages[i].Daemons = daemons(stage.Daemons)
 	}
 	if load.Capacity != nil {
 		capacity := *load.Capacity
-		capacity.Broke, capacity.Saturated, load.Capacity = each(capacity.Broke), s.Text(capacity.Saturated), &capacity
+		capacity.Broke, capacity.Saturated, load.Capacity = s.each(capacity.Broke), s.Text(capacity.Saturated), &capacity
 	}
 	return &load
 }
