@@ -100,7 +100,7 @@ func (s *Site) plan(ctx context.Context, o Options) (run engine.Run, err error) 
 	}
 	if run.Source, s.opened, err = s.allowingFor(o); err != nil {
 		return run, err
-	} else if run.Files, err = stage.ReadTrees(o.States, o.Pillar); err != nil {
+	} else if run.Files, err = stage.ReadTrees([]string{o.States}, []string{o.Pillar}); err != nil {
 		return run, err
 	} else if request.Saltsim, err = findProgram(ctx, o.Program); err != nil {
 		return run, err

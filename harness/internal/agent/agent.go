@@ -16,7 +16,6 @@ import (
 	"os"
 	"os/signal"
 	"os/user"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"sync"
@@ -139,32 +138,6 @@ func (a *Agent) Describe(address string, host *Host) error {
 			found++
 		} else if tries > 100 {
 			return fmt.Errorf("found no free port: %w", err)
-		}
-	}
-	return nil
-}
-
-// File is a file, or with Link a symbolic link, at a path below the host's Root.
-type File struct {
-	Path, Text, Link string
-	// Secret keeps the file from other users.
-	Secret bool
-}
-
-// Write creates files.
-func (a *Agent) Write(files []File, _ *None) error {
-	for _, file := range files {
-		path := filepath.Join(a.root, file.Path)
-		err := os.MkdirAll(filepath.Dir(path), 0o755)
-		if err == nil && file.Link != "" {
-			err = os.Symlink(file.Link, path)
-		} else if err == nil && file.Secret {
-			err = os.WriteFile(path, []byte(file.Text), 0o600)
-		} else if err == nil {
-			err = os.WriteFile(path, []byte(file.Text), 0o644)
-		}
-		if err != nil {
-			return err
 		}
 	}
 	return nil

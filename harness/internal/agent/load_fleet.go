@@ -4,9 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
+	"github.com/saltsim/saltsim/harness/internal/answer"
 	"github.com/saltsim/saltsim/harness/internal/scenario"
+	"github.com/saltsim/saltsim/implementation/value"
 	"github.com/saltsim/saltsim/sim/x/fleet"
 )
 
@@ -23,13 +26,18 @@ type Action struct {
 // Outcome is how an operation ended. The zero Outcome is success.
 type Outcome struct {
 	Offline bool
-	Failure string
+	// Failure is why no answer came, and Error what was wrong with one that did.
+	Failure, Error string
 }
 
 func outcomeOf(ctx context.Context, err error) Outcome {
+	answered, isAnswer := errors.AsType[fleet.ErrorResult](err)
 	switch {
 	case err == nil:
 		return Outcome{}
+	case isAnswer:
+		line, _, _ := strings.Cut(answer.Failure(value.NewMap("retcode", answered.Retcode, "return", answered.Result), ""), "\n")
+		return Outcome{Error: line}
 	case errors.Is(err, fleet.ErrOffline):
 		return Outcome{Offline: true}
 	case ctx.Err() != nil:

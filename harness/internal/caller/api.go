@@ -13,6 +13,8 @@ import (
 	"net/http"
 	"strings"
 	"sync"
+
+	"github.com/saltsim/saltsim/implementation/value"
 )
 
 // maxReplyBytes bounds a reply, and a line of the event stream.
@@ -189,20 +191,20 @@ func (a *api) publish(ctx context.Context, to target, job Job) (string, error) {
 }
 
 // run has salt-api wait for the returns, for half of the time so that it can still send those that came.
-func (a *api) run(ctx context.Context, jid string, to target, job Job, note func(jid, id string, failed bool)) error {
+func (a *api) run(ctx context.Context, jid string, to target, job Job, note func(jid, id, failure string)) error {
 	low := jobCommand(waitingClient, to, job)
 	low.JID, low.FullReturn, low.Timeout = jid, true, max(1, int(job.Timeout.Seconds()/2))
 	returns, err := command[map[string]json.RawMessage](ctx, a, low)
 	for id, text := range returns {
-		var full struct{ Retcode int }
-		if json.Unmarshal(text, &full) == nil { // A minion that did not answer has false.
-			note(jid, id, full.Retcode != 0)
+		// A minion that did not answer has false.
+		if full := mappingIn(text); full != nil {
+			note(jid, id, errorIn(value.NewMap("fun", job.Function, "retcode", full.At("retcode"), "return", full.At("ret"))))
 		}
 	}
 	return err
 }
 
-func (a *api) listen(ctx context.Context, open func(), note func(jid, id string, failed bool)) error {
+func (a *api) listen(ctx context.Context, open func(), note func(jid, id, failure string)) error {
 	body, err := a.inSession(ctx, http.MethodGet, "/events", nil)
 	if err != nil {
 		return fmt.Errorf("salt-api, /events: %w", err)
@@ -218,17 +220,22 @@ func (a *api) listen(ctx context.Context, open func(), note func(jid, id string,
 		text, isData := bytes.CutPrefix(lines.Bytes(), []byte("data: "))
 		var event struct {
 			Tag  string
-			Data struct{ Retcode any }
+			Data json.RawMessage
 		}
 		if !isData || json.Unmarshal(text, &event) != nil {
 			continue
 		}
 		if jid, id, isReturn := returnOf(event.Tag); isReturn {
-			retcode, _ := event.Data.Retcode.(float64)
-			note(jid, id, retcode != 0)
+			note(jid, id, errorIn(mappingIn(event.Data)))
 		}
 	}
 	return errors.Join(errors.New("salt-api ended its stream of events"), lines.Err())
+}
+
+func mappingIn(text json.RawMessage) *value.Map {
+	parsed, _ := value.ParseJSON(text) // It has been read as JSON once.
+	mapping, _ := parsed.(*value.Map)
+	return mapping
 }
 
 func (a *api) wheel(ctx context.Context, function string, match any) (Keys, error) {

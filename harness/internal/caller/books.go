@@ -30,8 +30,9 @@ type page struct {
 }
 
 type arrival struct {
-	at              time.Time
-	failed, doubled bool
+	at      time.Time
+	failure string
+	doubled bool
 }
 
 func newBooks(prefix string, keep time.Duration) *books {
@@ -45,7 +46,7 @@ func (b *books) page(jid string) *page {
 	return b.jobs[jid]
 }
 
-func (b *books) note(jid, id string, failed bool) {
+func (b *books) note(jid, id, failure string) {
 	digits, ours := strings.CutPrefix(id, b.prefix)
 	number, err := strconv.Atoi(digits)
 	if !ours || err != nil {
@@ -62,7 +63,7 @@ func (b *books) note(jid, id string, failed bool) {
 		first.doubled = true
 		return
 	}
-	p.returns[number] = &arrival{at: time.Now(), failed: failed}
+	p.returns[number] = &arrival{at: time.Now(), failure: failure}
 	if p.awaited[number] {
 		if delete(p.awaited, number); len(p.awaited) == 0 {
 			close(p.complete)
@@ -95,7 +96,7 @@ func (b *books) arrivals(jid string) []Arrival {
 	p, now := b.page(jid), time.Now()
 	for _, number := range p.expected {
 		if first := p.returns[number]; first != nil {
-			arrivals = append(arrivals, Arrival{Minion: number, Ago: now.Sub(first.at), Failed: first.failed})
+			arrivals = append(arrivals, Arrival{Minion: number, Ago: now.Sub(first.at), Error: first.failure})
 		}
 	}
 	return arrivals

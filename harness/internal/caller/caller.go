@@ -1,5 +1,5 @@
 // Package caller publishes jobs to virtual minions and notes when their returns reach the one who asked, either as
-// the salt command does, through the master's config folder, or through salt-api. It keeps no return's content.
+// the salt command does, through the master's config folder, or through salt-api. Of a return it keeps only the error.
 package caller
 
 import (
@@ -11,6 +11,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/saltsim/saltsim/harness/internal/answer"
+	"github.com/saltsim/saltsim/implementation/value"
 	"github.com/saltsim/saltsim/sim/x/fleet"
 	"github.com/saltsim/saltsim/sim/x/pace"
 )
@@ -70,7 +72,8 @@ type Answers struct {
 type Arrival struct {
 	Minion int
 	Ago    time.Duration
-	Failed bool
+	// Error says what went wrong, if the return reports that something did.
+	Error string
 }
 
 // target is text for a glob, and ids for a list.
@@ -83,7 +86,7 @@ type target struct {
 type route interface {
 	publish(ctx context.Context, to target, job Job) (jid string, err error)
 	// listen calls open once returns can arrive, and then note for each, until it fails.
-	listen(ctx context.Context, open func(), note func(jid, id string, failed bool)) error
+	listen(ctx context.Context, open func(), note func(jid, id, failure string)) error
 	wheel(ctx context.Context, function string, match any) (Keys, error)
 }
 
@@ -239,7 +242,7 @@ func (c *Caller) LogIn(ctx context.Context) error {
 func (c *Caller) Try(ctx context.Context) error {
 	for client := range c.books {
 		if client == waitingClient {
-			if err := c.api.run(ctx, newJID(), target{glob: c.prefix + "none"}, ping, func(string, string, bool) {}); err != nil {
+			if err := c.api.run(ctx, newJID(), target{glob: c.prefix + "none"}, ping, func(_, _, _ string) {}); err != nil {
 				return err
 			}
 		} else if _, err := c.route(client).publish(ctx, target{glob: c.prefix + "none"}, ping); !errors.Is(err, errNobody) && err != nil {
@@ -265,6 +268,13 @@ func newJID() string {
 	defer lastJID.Unlock()
 	lastJID.micros = max(lastJID.micros+1, time.Now().UnixMicro())
 	return strings.Replace(time.UnixMicro(lastJID.micros).UTC().Format("20060102150405.000000"), ".", "", 1)
+}
+
+// errorIn gives the first line of what a return says went wrong, or "".
+func errorIn(data *value.Map) string {
+	function, _ := data.At("fun").(string)
+	line, _, _ := strings.Cut(answer.Failure(data, function), "\n")
+	return line
 }
 
 // returnOf reads the tag salt/job/JID/ret/ID.

@@ -44,7 +44,7 @@ func (f *folder) publish(ctx context.Context, to target, job Job) (string, error
 	return published.JID, err
 }
 
-func (f *folder) listen(ctx context.Context, open func(), note func(jid, id string, failed bool)) error {
+func (f *folder) listen(ctx context.Context, open func(), note func(jid, id, failure string)) error {
 	events, err := f.Events(ctx, "salt/job/")
 	if err != nil {
 		return fmt.Errorf("the master's config folder: %w", err)
@@ -56,8 +56,7 @@ func (f *folder) listen(ctx context.Context, open func(), note func(jid, id stri
 			return err
 		}
 		if jid, id, isReturn := returnOf(event.Tag); isReturn {
-			retcode, _ := event.Data.At("retcode").(int64)
-			note(jid, id, retcode != 0)
+			note(jid, id, errorIn(event.Data))
 		}
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/saltsim/saltsim/harness/internal/scenario"
 	"github.com/saltsim/saltsim/reports/x/record"
 	"github.com/saltsim/saltsim/reports/x/result"
+	"github.com/saltsim/saltsim/sim/x/fleet"
 )
 
 const mostErrorsShown = 20
@@ -106,7 +107,7 @@ func (m *mishaps) inResult(j judge, op command, step *scenario.Step, expected ex
 			if step.AnswersByMinion() {
 				one.minion = state.Path[0]
 			}
-			note(one, expected.state(state), j.outageExplains(op, step, one.minion, one.why))
+			note(one, expected.state(state) || isSimulated(one.why), j.outageExplains(op, step, one.minion, one.why))
 		}
 	}
 	byMinion, isMapping := got.(answers)
@@ -170,7 +171,8 @@ func (m *mishaps) inReturn(j judge, failure failedReturn, expected expectations)
 	case accepted >= 0 && !slices.ContainsFunc(failure.steps, hides):
 		m.accepted++
 		return failure.steps[accepted]
-	case j.ledger().IsEarlyTry(failure.JID), j.wasBroken(failure.Minion, "", failure.from, failure.at) && ofOutage.MatchString(failure.Failure):
+	case isSimulated(firstLine(failure.Failure)), j.ledger().IsEarlyTry(failure.JID),
+		j.wasBroken(failure.Minion, "", failure.from, failure.at) && ofOutage.MatchString(failure.Failure):
 		m.accepted++
 		return step
 	}
@@ -183,6 +185,9 @@ func (m *mishaps) inReturn(j judge, failure failedReturn, expected expectations)
 	}
 	return step
 }
+
+// isSimulated reports whether a failure is one that a fleet's profile asks for.
+func isSimulated(why string) bool { return strings.Contains(why, fleet.SimulatedFailure) }
 
 // showsErrors reports whether the step's exit status tells of a return code, so that its jobs need not.
 func showsErrors(step *scenario.Step) bool {

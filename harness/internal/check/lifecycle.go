@@ -80,6 +80,9 @@ func (j judge) stepsRan() result.Check {
 			return inconclusive("the fault %s of step %s never took effect", fault.Kind, fault.Step)
 		}
 	}
+	if len(j.scenario.Steps)+len(j.scenario.Checks) == 0 {
+		return inconclusive("the scenario has no step to play and no check of its own")
+	}
 	return pass("ran %s", count(len(j.scenario.AllSteps()), "step"))
 }
 

@@ -23,6 +23,13 @@ func (p *plan) report(judged stretch) *result.Load {
 			}
 		}
 	}
+	for _, daemon := range load.Daemons {
+		for _, unit := range []scenario.Unit{scenario.Bytes, scenario.Number} {
+			if why := p.stages.unread(daemon.Node, unit); why != "" {
+				load.LeftOut = append(load.LeftOut, why)
+			}
+		}
+	}
 	if len(load.Daemons) == 0 && p.setup.Deployment != "" {
 		load.LeftOut = append(load.LeftOut, "the master's CPU, memory and descriptors: "+needsPID)
 	}
@@ -66,7 +73,7 @@ func (p *plan) figures(s stretch) result.LoadFigures {
 	return figures
 }
 
-func (o *operation) perSecond() float64 { return ratio(float64(o.Count-o.Failed), o.seconds) }
+func (o *operation) perSecond() float64 { return ratio(float64(o.Count-o.Failed-o.Errors), o.seconds) }
 
 // secondsOf is the time over which an operation's rate is taken.
 func (s stage) secondsOf(name string) float64 {

@@ -95,6 +95,8 @@ func (p *plan) excuse(f finding, s stretch) string {
 		return fmt.Sprintf("the generator saturated first: its work waited up to %s for a core", result.Latency(at.lag.Seconds()))
 	case crowdedOut && at.generator > at.daemons && at.generator > at.others():
 		return "the generator saturated first: " + at.shares()
+	case crowdedOut && len(nodesOf(s.intervals())) == 0:
+		return "the machine was full, and without --pid there is no telling whether the master filled it: " + at.shares()
 	case crowdedOut && at.others() > at.cores/2 && at.samples >= 3 && at.waiting >= 0.5:
 		return "the machine was busy with other work: " + at.shares()
 	}

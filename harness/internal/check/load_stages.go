@@ -121,8 +121,8 @@ func (s stretch) returns() (returns record.LoadReturns, example string) {
 // operation is one operation over a stretch.
 type operation struct {
 	record.LoadCounts
-	latencies *hdr.Histogram
-	failure   string
+	latencies           *hdr.Histogram
+	failure, firstError string
 	// seconds is the length of the stages that it was part of.
 	seconds float64
 }
@@ -140,6 +140,7 @@ func (s stretch) operations() []*operation {
 			}
 			all[at].Add(op.LoadCounts)
 			all[at].failure = cmp.Or(all[at].failure, op.Failure)
+			all[at].firstError = cmp.Or(all[at].firstError, op.Error)
 			all[at].seconds += one.secondsOf(op.Name)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/saltsim/saltsim/harness/internal/scenario"
 	"github.com/saltsim/saltsim/reports/x/record"
+	"github.com/saltsim/saltsim/reports/x/result"
 )
 
 func (s stretch) fleetSignedIn() finding {
@@ -100,6 +101,9 @@ func (p *plan) operationsRan(s stretch) finding {
 			if op.Failed > 0 && !isJob && !p.limited(one.step, subjects, "failed") {
 				return finding{Check: fail("%s: %d of %d failed%s", op.Name, op.Failed, op.Count, because(op.Failure)), overload: true}
 			}
+			if errors := op.Errors - op.Simulated; errors > 0 && !p.limited(one.step, subjects, "errors") {
+				return finding{Check: fail("%s: %d of %d returned an error%s", op.Name, errors, op.Count, because(op.Error))}
+			}
 			if op.Dropped > 0 && !p.limited(one.step, subjects, "dropped") {
 				return finding{Check: fail("%s: %d of %d were dropped, since too many were under way or their minion was offline",
 					op.Name, op.Dropped, op.Count+op.Dropped+op.Skipped), overload: true}
@@ -109,10 +113,16 @@ func (p *plan) operationsRan(s stretch) finding {
 			}
 		}
 	}
-	if total == 0 {
+	if total == 0 && len(p.scenario.LoadOperations()) > 0 && !p.judgesAThreshold(s) {
+		return finding{Check: inconclusive("none of the plan's operations was run, and no threshold was judged")}
+	} else if total == 0 {
 		return finding{Check: skip("no operation was run")}
 	}
-	return finding{Check: pass("%s ran, with no failure or dropped start that a threshold does not allow", count(total, "operation"))}
+	return finding{Check: pass("%s ran, with no failure, error or dropped start that a threshold does not allow", count(total, "operation"))}
+}
+
+func (p *plan) judgesAThreshold(s stretch) bool {
+	return slices.ContainsFunc(p.limits, func(t limit) bool { return p.threshold(t, s).Verdict != result.Skip })
 }
 
 // shortfall says how the generator failed to offer the load that was asked for, or is "".

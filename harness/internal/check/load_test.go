@@ -29,6 +29,7 @@ type level struct {
 	latency                   time.Duration
 	ping                      record.LoadCounts
 	master, generator, others float64
+	unsampled                 bool
 	lag, interval             time.Duration
 	// processes gives the master's at a time; the first of them uses the CPU.
 	processes func(at time.Duration) []record.Process
@@ -59,6 +60,9 @@ func judgeLoad(setup record.LoadSetup, levels ...level) result.Scenario {
 		}
 	}
 	sample := func(l level, purpose record.Purpose) record.Entry {
+		if l.unsampled && purpose == record.Periodic {
+			return record.Entry{}
+		}
 		processes := l.processes(now)
 		processes[0].CPU = cpu
 		return record.Entry{Sample: &record.Sample{Node: "master", Purpose: purpose, Clock: now, CPU: cpu, Processes: processes}}
@@ -132,6 +136,16 @@ var _ = Describe("A load run", func() {
 		Expect(outcome).To(hasCheck(name, verdict, message))
 		Expect(outcome.Verdict).To(Equal(verdict))
 	},
+		Entry("with errors", "", func(l *level) { l.ping.Errors = 1 }, "operations-ran", result.Fail, "ping: 1 of 100 returned an error"),
+		Entry("with errors that a threshold allows", "ping.errors<2%", func(l *level) { l.ping.Errors = 1 }, "operations-ran", result.Pass, "100 operations ran"),
+		Entry("with errors that the profile asks for", "", func(l *level) { l.ping.Errors, l.ping.Simulated = 2, 2 }, "operations-ran", result.Pass, "100 operations ran"),
+		Entry("with nothing run", "", func(l *level) { l.ping.Count, l.Returns.Delivered, l.LeftOut = 0, 0, []string{"ping: no way"} },
+			"operations-ran", result.Inconclusive, "none of the plan's operations was run"),
+		Entry("with memory that cannot be read", "master.memory<1MB", func(l *level) {
+			l.processes = func(time.Duration) []record.Process { return []record.Process{{PID: 1, MemoryUnread: true}} }
+		}, "master.memory<1MB", result.Inconclusive, "not measured: the memory of master"),
+		Entry("on a full machine with no process to look at", "", func(l *level) { l.latency, l.master, l.others, l.unsampled = 3*time.Second, 0, 1.8, true },
+			"ping.p99<2s", result.Inconclusive, "without --pid"),
 		Entry("good", "", func(*level) {}, "ping.p99<2s", result.Pass, `p99 of ping was 1 s`),
 		Entry("slow", "", slow(1.8, 0.2, 0), "ping.p99<2s", result.Fail, `was 3 s`),
 		Entry("by the command line's limit in place of the plan's", "ping.p99<4s", slow(1.8, 0.2, 0), "ping.p99<4s", result.Pass, `3 s`),

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -28,6 +29,8 @@ func (p *plan) threshold(t limit, s stretch) finding {
 		return finding{Check: inconclusive("not measured: %s", why)}
 	case why != "":
 		return finding{Check: skip("not measured: %s", why)}
+	case t.IsOfDaemon() && s.unread(t.Subject, t.Unit) != "":
+		return finding{Check: inconclusive("not measured: %s", s.unread(t.Subject, t.Unit))}
 	case t.IsGrowth():
 		return finding{Check: growth(t.Threshold, s[len(s)-1])}
 	case t.IsOfDaemon():
@@ -40,6 +43,7 @@ func (p *plan) threshold(t limit, s stretch) finding {
 		for _, each := range s.operations() {
 			if p.declared(each.Name) != nil {
 				op.Add(each.LoadCounts)
+				op.failure, op.firstError = cmp.Or(op.failure, each.failure), cmp.Or(op.firstError, each.firstError)
 			}
 		}
 	}
@@ -68,6 +72,25 @@ func (p *plan) leftOut(t *scenario.Threshold, s stretch) string {
 	return ""
 }
 
+// unread says why a daemon's figures of some unit could not be read, or is "".
+func (s stretch) unread(node string, unit scenario.Unit) string {
+	ofMemory := unit == scenario.Bytes || unit == scenario.BytesPerHour
+	for _, c := range changesOf(s.intervals(), node) {
+		for _, p := range c.after.Processes {
+			switch {
+			case unit == scenario.Cores:
+			case ofMemory && p.MemoryUnread:
+				return fmt.Sprintf("the memory of %s: %s", node, needsPtrace)
+			case !ofMemory && p.DescriptorsUnread:
+				return fmt.Sprintf("the descriptors of %s: %s", node, needsPtrace)
+			}
+		}
+	}
+	return ""
+}
+
+const needsPtrace = "for a process that has changed its user, or is another user's, Linux shows this only to root with CAP_SYS_PTRACE"
+
 func judged(holds bool, format string, args ...any) result.Check {
 	if holds {
 		return pass(format, args...)
@@ -76,7 +99,8 @@ func judged(holds bool, format string, args ...any) result.Check {
 }
 
 func operationThreshold(t *scenario.Threshold, op *operation, minions int) finding {
-	succeeded := op.Count - op.Failed
+	answered := op.Count - op.Failed
+	succeeded := answered - op.Errors
 	switch t.Figure {
 	case "count":
 		return finding{Check: judged(t.Holds(float64(succeeded)), "%s succeeded %s", op.Name, count(succeeded, "time"))}
@@ -93,12 +117,12 @@ func operationThreshold(t *scenario.Threshold, op *operation, minions int) findi
 	case "failed":
 		return finding{Check: judgeCount(t, op.Failed, op.Count, "failed"+because(op.failure)), overload: true}
 	case "errors":
-		return finding{Check: judgeCount(t, op.Errors, op.Count, "returned an error")}
+		return finding{Check: judgeCount(t, op.Errors, op.Count, "returned an error"+because(op.firstError))}
 	case "dropped":
 		return finding{Check: judgeCount(t, op.Dropped+op.Skipped, op.due(), "were dropped"), overload: true}
 	}
 	// No limit is long enough for an operation that never succeeded.
-	if rank := int(math.Ceil(t.Percentile / 100 * float64(op.Count))); rank > succeeded && t.IsCeiling() {
+	if rank := int(math.Ceil(t.Percentile / 100 * float64(op.Count))); rank > answered && t.IsCeiling() {
 		return finding{Check: fail("%s has no %s, since %d of %d failed%s", op.Name, t.Figure, op.Failed, op.Count, because(op.failure)), overload: true}
 	}
 	latency := op.percentile(t.Percentile)

@@ -58,8 +58,12 @@ func (r *runner) commandFor(w row) string {
 			flag("set", setting, "")
 		}
 	}
-	flag("states", r.states, "")
-	flag("pillar", r.pillar, "")
+	for _, root := range r.states {
+		flag("states", root, "")
+	}
+	for _, root := range r.pillar {
+		flag("pillar", root, "")
+	}
 	flag("seed", strconv.FormatUint(r.seed, 10), "1")
 	return shellLine(words...)
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"net"
 	"net/url"
 	"os"
@@ -102,9 +101,7 @@ func (o *deploymentOptions) validate(cmd *cobra.Command) error {
 	if (o.acceptKeys || o.deleteKeys) && o.configDir == "" && o.api.URL == "" {
 		refuse("--accept-keys and --delete-keys need --config-dir or --api")
 	}
-	if err := probe.Visible(o.pid); given("pid") && errors.Is(err, fs.ErrPermission) {
-		refuse("--pid: process %d belongs to another user; run saltsim as that user or as root", o.pid)
-	} else if given("pid") && err != nil {
+	if given("pid") && !probe.Exists(o.pid) {
 		refuse("--pid: there is no process %d on this machine", o.pid)
 	}
 	if given("api") {

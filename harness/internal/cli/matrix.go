@@ -68,33 +68,10 @@ func (r *runner) printMatrix(rows []row) {
 	}
 	_ = table.Flush() // The results are still worth saving if standard output is closed.
 	fmt.Fprintln(r.terminal.Out)
-	for column := 1; column < len(r.stages); column++ {
-		fmt.Fprintln(r.terminal.Out, result.Plain(fmt.Sprintf("From %s to %s: %s.",
-			r.stages[0].Master, r.stages[column].Master, changes(names, cells, column))))
-	}
-}
-
-// changes words what an upgrade from the first target to another does.
-func changes(names []string, cells map[string][]cell, column int) string {
-	var broken, fixed, unknown, parts []string
-	for _, name := range names {
-		switch change := [2]result.Verdict{cells[name][0].verdict(), cells[name][column].verdict()}; change {
-		case [2]result.Verdict{result.Pass, result.Fail}:
-			broken = append(broken, name)
-		case [2]result.Verdict{result.Fail, result.Pass}:
-			fixed = append(fixed, name)
-		case [2]result.Verdict{result.Pass, result.Pass}, [2]result.Verdict{result.Fail, result.Fail}:
-		default:
-			unknown = append(unknown, name)
+	for _, upgrade := range (result.Run{Scenarios: r.results}).Upgrades() {
+		fmt.Fprintln(r.terminal.Out, result.Plain(upgrade.Headline))
+		for _, detail := range upgrade.Details {
+			fmt.Fprintln(r.terminal.Out, "  "+result.Plain(detail))
 		}
 	}
-	add := func(verb string, names []string) {
-		if len(names) > 0 {
-			parts = append(parts, verb+" "+strings.Join(names, ", "))
-		}
-	}
-	add("breaks", broken)
-	add("fixes", fixed)
-	add("cannot tell for", unknown)
-	return cmp.Or(strings.Join(parts, "; "), "no verdict changes")
 }

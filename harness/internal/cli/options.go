@@ -32,7 +32,7 @@ type options struct {
 	minionTarget       string
 	runtime, transport string
 	defect, out        string
-	states, pillar     string
+	states, pillar     []string
 	shard, bisect      string
 	minions            int
 	jobs, repeat       int
@@ -58,8 +58,8 @@ func (o *options) addFlags(cmd *cobra.Command, minions int) {
 	flags.StringArrayVar(&o.set, "set", nil, "set a scenario's parameter: `KEY=VALUE`; may be repeated")
 	flags.Uint64Var(&o.seed, "seed", 1, "seed `N` of the virtual minions' grains")
 	flags.StringVar(&o.out, "out", "saltsim-out", "`DIR` for the results, the report, the records and the logs")
-	flags.StringVar(&o.states, "states", "", "serve the state tree in `DIR`, below the scenario's own files")
-	flags.StringVar(&o.pillar, "pillar", "", "serve the pillar tree in `DIR`, below the scenario's own files")
+	flags.StringArrayVar(&o.states, "states", nil, "serve the state tree in `DIR`, below the scenario's own files; may be repeated")
+	flags.StringArrayVar(&o.pillar, "pillar", nil, "serve the pillar tree in `DIR`, below the scenario's own files; may be repeated")
 	completeFlag(cmd, "runtime", stage.Runtimes...)
 	completeFlag(cmd, "transport", scenario.Transports...)
 	if cmd.ValidArgsFunction == nil {

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"path/filepath"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -55,9 +54,6 @@ func (o *options) runnerFor(ctx context.Context, rows []row) (*runner, error) {
 		return nil, err
 	}
 	plan := runPlan{Command: commandLine()}
-	if o.pillar != "" {
-		plan.Pillar, _ = filepath.Abs(o.pillar) // It has just been read.
-	}
 	for _, w := range rows {
 		planned := plannedRow{
 			Name: w.first().entry.Name, Variant: w.variant, Target: r.stages[w.first().target].Master.String(),

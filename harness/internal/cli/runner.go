@@ -75,7 +75,7 @@ func (r *runner) admit(trials []trial) error {
 		}
 		loaded, err := t.entry.Source.Load(t.params)
 		if err == nil {
-			err = s.Admit(loaded, t.entry.Source.Dir == "", r.states != "" || r.pillar != "", "--unconfined")
+			err = s.Admit(loaded, t.entry.Source.Dir == "", len(r.trees) > 0, "--unconfined")
 		}
 		if err != nil {
 			return err

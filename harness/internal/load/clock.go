@@ -166,13 +166,13 @@ func (c *clock) read(ctx context.Context) reading {
 		now.samples = append(now.samples, pulse.Samples...)
 		for _, auth := range pulse.Auths {
 			if auth.Failure == "" {
-				c.meter.succeed(scenario.AuthOperation, auth.Took, false)
+				c.meter.succeed(scenario.AuthOperation, auth.Took, "")
 			} else {
 				c.meter.fail(scenario.AuthOperation, 1, auth.Took, auth.Failure)
 			}
 		}
 		for _, took := range pulse.Reconnects {
-			c.meter.succeed(scenario.ReconnectOperation, took, false)
+			c.meter.succeed(scenario.ReconnectOperation, took, "")
 		}
 		c.meter.suspect(pulse.Waiting)
 	}

@@ -56,7 +56,7 @@ func (s *stage) time(op scenario.Operation, minions []int, answers caller.Answer
 	if answers.Published && answers.JID == "" {
 		s.meter.fail(scenario.PublishOperation, 1, op.Timeout, answers.Failure)
 	} else if answers.Published {
-		s.meter.succeed(scenario.PublishOperation, took-answers.PublishedAgo, false)
+		s.meter.succeed(scenario.PublishOperation, took-answers.PublishedAgo, "")
 	}
 	missing = map[int]bool{}
 	for _, minion := range minions {
@@ -65,11 +65,11 @@ func (s *stage) time(op scenario.Operation, minions []int, answers caller.Answer
 	var last time.Duration
 	for _, arrival := range answers.Arrivals {
 		delete(missing, arrival.Minion)
-		s.meter.succeed(op.Name, took-arrival.Ago, arrival.Failed)
+		s.meter.succeed(op.Name, took-arrival.Ago, arrival.Error)
 		last = max(last, took-arrival.Ago)
 	}
 	if len(missing) == 0 {
-		s.meter.succeed(op.Name+scenario.AllSuffix, last, false)
+		s.meter.succeed(op.Name+scenario.AllSuffix, last, "")
 		return nil
 	}
 	why := cmp.Or(answers.Failure, fmt.Sprintf("no return within %s", op.Timeout))

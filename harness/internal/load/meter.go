@@ -10,6 +10,7 @@ import (
 	hdr "github.com/HdrHistogram/hdrhistogram-go"
 
 	"github.com/saltsim/saltsim/reports/x/record"
+	"github.com/saltsim/saltsim/sim/x/fleet"
 )
 
 // Latencies are kept in microseconds, to three digits, up to a day.
@@ -39,8 +40,8 @@ func (t *tally) quantiles() record.LoadQuantiles {
 
 // series is one operation in one stage.
 type series struct {
-	stage, interval *tally
-	failure         string
+	stage, interval     *tally
+	failure, firstError string
 }
 
 // meter sums up a stage in a fixed amount of memory. It is safe for concurrent use.
@@ -62,30 +63,35 @@ func newMeter(names []string) *meter {
 	return m
 }
 
-func (m *meter) succeed(name string, took time.Duration, jobFailed bool) {
+// succeed counts an operation that was answered, be it with an error.
+func (m *meter) succeed(name string, took time.Duration, answeredError string) {
 	counts := record.LoadCounts{Name: name, Count: 1}
-	if jobFailed {
+	switch {
+	case answeredError == "":
+	case strings.Contains(answeredError, fleet.SimulatedFailure):
+		counts.Errors, counts.Simulated, answeredError = 1, 1, ""
+	default:
 		counts.Errors = 1
 	}
-	m.add(counts, took, "")
+	m.add(counts, took, func(s *series) { s.firstError = cmp.Or(s.firstError, answeredError) })
 }
 
 // fail gives a failure the latency of its timeout, so that failing fast cannot improve a percentile.
 func (m *meter) fail(name string, n int, timeout time.Duration, why string) {
-	m.add(record.LoadCounts{Name: name, Count: n, Failed: n}, timeout, why)
+	m.add(record.LoadCounts{Name: name, Count: n, Failed: n}, timeout, func(s *series) { s.failure = cmp.Or(s.failure, why) })
 	m.suspect(why)
 }
 
-func (m *meter) count(counts record.LoadCounts) { m.add(counts, 0, "") }
+func (m *meter) count(counts record.LoadCounts) { m.add(counts, 0, func(*series) {}) }
 
-func (m *meter) add(counts record.LoadCounts, took time.Duration, failure string) {
+func (m *meter) add(counts record.LoadCounts, took time.Duration, note func(*series)) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	s := m.series[counts.Name]
 	if s == nil {
 		return
 	}
-	s.failure = cmp.Or(s.failure, failure)
+	note(s)
 	for _, t := range []*tally{s.stage, s.interval} {
 		if t.Add(counts); counts.Count > 0 {
 			_ = t.latencies.RecordValues(min(max(took, time.Microsecond), longestLatency).Microseconds(), int64(counts.Count)) // It is in range.
@@ -133,7 +139,7 @@ func (m *meter) takeInterval() []record.LoadQuantiles {
 func (m *meter) sumUp(summary *record.LoadStage) {
 	m.each(func(s *series) {
 		encoded, _ := s.stage.latencies.Encode(hdr.V2CompressedEncodingCookieBase) // It fails only for another format.
-		summary.Operations = append(summary.Operations, record.LoadOperation{LoadCounts: s.stage.LoadCounts, Histogram: string(encoded), Failure: s.failure})
+		summary.Operations = append(summary.Operations, record.LoadOperation{LoadCounts: s.stage.LoadCounts, Histogram: string(encoded), Failure: s.failure, Error: s.firstError})
 	})
 	summary.Returns, summary.Example, summary.Exhausted = m.returns, m.example, m.exhausted
 }

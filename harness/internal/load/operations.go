@@ -100,6 +100,6 @@ func (s *stage) perform(ctx context.Context, op scenario.Operation, minions []in
 	case outcome.Failure != "":
 		s.meter.fail(op.Name, 1, op.Timeout, outcome.Failure)
 	default:
-		s.meter.succeed(op.Name, time.Since(due), false)
+		s.meter.succeed(op.Name, time.Since(due), outcome.Error)
 	}
 }

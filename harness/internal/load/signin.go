@@ -115,7 +115,7 @@ func (s *stage) join(ctx, patient context.Context, minion int, due time.Time) bo
 	case outcome != (agent.Outcome{}):
 		s.meter.fail(scenario.SignInOperation, 1, time.Since(due), cmp.Or(outcome.Failure, "it was taken offline"))
 	default:
-		s.meter.succeed(scenario.SignInOperation, time.Since(due), false)
+		s.meter.succeed(scenario.SignInOperation, time.Since(due), "")
 		s.roster.add(minion)
 		return true
 	}

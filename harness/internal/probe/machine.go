@@ -2,7 +2,6 @@ package probe
 
 import (
 	"context"
-	"os"
 	"runtime"
 	"sync/atomic"
 	"syscall"
@@ -56,10 +55,10 @@ func OpenFileLimit(pid int) uint64 {
 	return 0
 }
 
-// Visible says why a process cannot be sampled in full.
-func Visible(pid int) error {
-	_, err := os.ReadDir(procDir(pid) + "/fd")
-	return err
+// Exists reports whether a process can be seen, so that at least its CPU time can be read.
+func Exists(pid int) bool {
+	_, err := readStat(procDir(pid))
+	return err == nil
 }
 
 // LagMeter measures how long this process's work waits for a core, in the kernel's queue and in Go's.

@@ -2,6 +2,7 @@
 package scenario
 
 import (
+	"io/fs"
 	"slices"
 	"strings"
 	"time"
@@ -55,6 +56,9 @@ type File struct {
 	Text    *string `yaml:"text,choice"`
 	YAML    *Data   `yaml:"yaml,choice"`
 	Fixture *string `yaml:"fixture,choice"`
+	// Copied is set for a file or an empty folder of a user's tree, which is served as it is, with its Mode.
+	Copied bool
+	Mode   fs.FileMode
 }
 
 // Trees are the folders that a file may go in: the file root, the pillar root and runner_dirs.

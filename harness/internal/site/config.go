@@ -221,7 +221,11 @@ func (s *Site) Write(ctx context.Context, files map[string]scenario.File) error 
 func (d *Daemon) write(ctx context.Context, folder string, files map[string]scenario.File) error {
 	var placed []agent.File
 	for path, file := range files {
-		placed = append(placed, agent.File{Path: filepath.Join(folder, path), Text: d.Expand(*file.Text)})
+		one := agent.File{Path: filepath.Join(folder, path), Text: *file.Text, Mode: file.Mode}
+		if !file.Copied {
+			one.Text = d.Expand(one.Text)
+		}
+		placed = append(placed, one)
 	}
 	return d.Host.Write(ctx, placed...)
 }

@@ -33,7 +33,7 @@ func (s *Site) handOutKeys(ctx context.Context, d *Daemon) error {
 	give := func(name string, key *protocol.Key, private bool) {
 		path := filepath.Join(d.pkiFolder(), name)
 		if files = append(files, agent.File{Path: path + ".pub", Text: key.Public().PEM()}); private {
-			files = append(files, agent.File{Path: path + ".pem", Text: string(key.PEM()), Secret: true})
+			files = append(files, agent.File{Path: path + ".pem", Text: string(key.PEM()), Mode: 0o600})
 		}
 	}
 	if d.Role == scenario.Master && !d.OwnKey {

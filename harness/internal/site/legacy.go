@@ -41,7 +41,11 @@ func (d *Daemon) adapt(ctx context.Context, file scenario.Role) (*value.Map, err
 	}
 	var files []agent.File
 	for path, text := range setup.Files {
-		files = append(files, agent.File{Path: path, Text: text, Secret: strings.HasSuffix(path, ".pem")})
+		file := agent.File{Path: path, Text: text}
+		if strings.HasSuffix(path, ".pem") {
+			file.Mode = 0o600
+		}
+		files = append(files, file)
 	}
 	return setup.Options, d.Host.Write(ctx, files...)
 }

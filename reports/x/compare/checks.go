@@ -23,7 +23,8 @@ type Verdicts struct {
 	// Message is that of the gravest verdict.
 	Message string `json:"message,omitempty"`
 
-	gravest result.Verdict
+	gravest  result.Verdict
+	failures []result.Check
 }
 
 func (v Verdicts) String() string {
@@ -42,7 +43,7 @@ func (v Verdicts) String() string {
 	return "was inconclusive"
 }
 
-// checksOf marks no check that fails in both runs, however often: then failing is within each run's own spread.
+// checksOf marks no check that fails alike in both runs, however often: then failing is within each run's own spread.
 func checksOf(a, b attempts, byTransport bool) []Check {
 	var names []string
 	count := func(side attempts) map[string]Verdicts {
@@ -72,6 +73,8 @@ func checksOf(a, b attempts, byTransport bool) []Check {
 			c.Outcome = Unjudged
 		case c.A.Failed > 0 && c.B.Failed == 0:
 			c.Outcome = Better
+		case c.B.Failed > 0 && c.B.failures[0].FailsOtherwise(c.A.failures):
+			c.Outcome = Unjudged
 		default:
 			continue
 		}
@@ -86,7 +89,7 @@ func (v Verdicts) with(c result.Check) Verdicts {
 	case result.Pass:
 		v.Passed++
 	case result.Fail:
-		v.Failed++
+		v.Failed, v.failures = v.Failed+1, append(v.failures, c)
 	}
 	if v.gravest == "" || result.Gravity(c.Verdict, v.gravest) < 0 {
 		v.gravest, v.Message = c.Verdict, c.Message

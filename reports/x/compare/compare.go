@@ -44,7 +44,7 @@ type Outcome string
 // The outcomes, gravest first.
 const (
 	Regression Outcome = "regression"
-	// Unjudged is a check or a scenario that has a verdict in A and none in B.
+	// Unjudged is a check or a scenario that has a verdict in A and none in B, or fails in B for another reason.
 	Unjudged Outcome = "inconclusive"
 	// Worse is beyond the spread, and within the tolerance.
 	Worse  Outcome = "worse"

@@ -88,7 +88,8 @@ func spreadOf(attempts []timeline.Measure) Spread {
 func (f Figure) judge(moreIsBetter bool, tolerance float64) Outcome {
 	gap := max(f.B.Low-f.A.High, f.A.Low-f.B.High)
 	switch {
-	case !f.A.Known || !f.B.Known:
+	// No process has no memory, so it could not be read.
+	case !f.A.Known || !f.B.Known, f.Unit == series.Bytes && f.A.Value*f.B.Value == 0:
 		return TooFew
 	case gap <= 0:
 		return Same

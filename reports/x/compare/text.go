@@ -27,6 +27,9 @@ func (p Pair) Changes() []Change {
 	}
 	for _, c := range p.Checks {
 		sentence := fmt.Sprintf("%s %s in A, and %s in B", c.Name, c.A, c.B)
+		if c.A.Failed > 0 && c.B.Failed > 0 {
+			sentence = fmt.Sprintf("%s fails in both, for different reasons. In A: %s. In B", c.Name, c.A.Message)
+		}
 		if c.B.Message != "" {
 			sentence += ": " + c.B.Message
 		}

@@ -49,8 +49,9 @@ type LoadCounts struct {
 	// Count is how many ended, and Failed how many of those got an error, or no answer in time.
 	Count  int `json:"count"`
 	Failed int `json:"failed,omitempty"`
-	// Errors is how many of the answered were failed jobs.
-	Errors int `json:"errors,omitempty"`
+	// Errors is how many of the answered reported an error, and Simulated how many of those a profile asked for.
+	Errors    int `json:"errors,omitempty"`
+	Simulated int `json:"simulated,omitempty"`
 	// Dropped starts were due while too many were under way, or no minion was online.
 	Dropped int `json:"dropped,omitempty"`
 	// Skipped starts were missed by the generator itself.
@@ -71,8 +72,9 @@ type LoadOperation struct {
 	LoadCounts
 	// Histogram is an HdrHistogram of microseconds in its compressed base64 form. A failure counts as its timeout.
 	Histogram string `json:"histogram"`
-	// Failure is the reason for the first one.
+	// Failure is the reason for the first one, and Error the text of the first error that is not simulated.
 	Failure string `json:"failure,omitempty"`
+	Error   string `json:"error,omitempty"`
 }
 
 // LoadStage closes a stage, or a level of a search.
@@ -131,6 +133,7 @@ func (c *LoadCounts) Add(more LoadCounts) {
 	c.Count += more.Count
 	c.Failed += more.Failed
 	c.Errors += more.Errors
+	c.Simulated += more.Simulated
 	c.Dropped += more.Dropped
 	c.Skipped += more.Skipped
 }

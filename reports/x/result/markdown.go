@@ -13,6 +13,7 @@ import (
 const (
 	markdownMessage  = 600
 	markdownEvidence = 2000
+	markdownChanges  = 10
 	markdownRows     = 100
 )
 
@@ -43,6 +44,12 @@ func (r Run) WriteMarkdown(out io.Writer) error {
 	head := fmt.Sprintf("## saltsim: %s\n\n%s.\n\n", r.Verdict.Sign(), r.Headline())
 	if r.Problem != "" {
 		head += "The run did not get to its end: " + MarkdownText(r.Problem) + "\n\n"
+	}
+	for _, upgrade := range r.Upgrades() {
+		head += MarkdownText(upgrade.Headline) + "\n\n"
+		for _, detail := range upgrade.Details[:min(len(upgrade.Details), markdownChanges)] {
+			head += "- " + markdownSentence(detail) + "\n\n"
+		}
 	}
 	foot := scenarioTable(scenarios)
 	if r.Command != "" {

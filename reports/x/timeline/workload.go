@@ -3,6 +3,7 @@ package timeline
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -25,7 +26,7 @@ func (p *Play) AddLoad(r *record.Record, load *result.Load) {
 	p.Totals = append(slices.Clone(panels), p.Totals...)
 
 	rates := Panel{Topic: Throughput, Title: "Operations per second", Unit: series.PerSecond}
-	failures := Panel{Topic: Failures, Title: "Failed and dropped operations, as running totals", Unit: series.Count}
+	failures := Panel{Topic: Failures, Title: "Operations that failed, gave an error or were dropped, as running totals", Unit: series.Count}
 	var delays, totals []Panel
 	var measures []Measure
 	for _, whole := range busiestFirst(load.Operations) {
@@ -43,7 +44,7 @@ func (p *Play) AddLoad(r *record.Record, load *result.Load) {
 		rates.Series = append(rates.Series, rateOf(load.Timeline, whole.Name))
 		sum := 0.0
 		failed := over(whole.Name, func(op result.LoadOperation) float64 {
-			sum += float64(op.Failed + op.Dropped)
+			sum += float64(op.Failed + op.Errors + op.Dropped)
 			return sum
 		})
 		if sum > 0 {
@@ -52,9 +53,6 @@ func (p *Play) AddLoad(r *record.Record, load *result.Load) {
 
 		if whole.Count == 0 {
 			continue
-		}
-		share := func(op result.LoadOperation) float64 {
-			return float64(op.Failed+op.Dropped) / float64(max(1, op.Count+op.Dropped))
 		}
 		// Operations that come in a few bursts have the wider spread of each burst, from its median to its tail.
 		spread := func(s series.Series) []float64 {
@@ -67,7 +65,8 @@ func (p *Play) AddLoad(r *record.Record, load *result.Load) {
 			Measure{Name: whole.Name + " p50", Unit: series.Seconds, Value: whole.P50, Parts: spread(p50)},
 			Measure{Name: whole.Name + " p95", Unit: series.Seconds, Value: whole.P95, Parts: spread(p95)},
 			Measure{Name: whole.Name + " p99", Unit: series.Seconds, Value: whole.P99, Parts: spread(p99)},
-			Measure{Name: whole.Name + " failed or dropped", Unit: series.Share, Value: share(whole), Parts: inParts(over("", share).All(), series.Mean)})
+			shareOf(load.Timeline, whole, "failed or dropped", func(op result.LoadOperation) int { return op.Failed + op.Dropped }),
+			shareOf(load.Timeline, whole, "errors", func(op result.LoadOperation) int { return op.Errors }))
 	}
 	// The daemons' charts come before all but the first latency, so that cause and effect fit on one screen.
 	first := min(1, len(delays))
@@ -181,4 +180,22 @@ func (p *Play) addStages(entries record.Entries) {
 		spans[len(spans)-1].To = entry.At.Seconds()
 	}
 	p.Steps = append(p.Steps, spans[:min(len(spans), mostSpans)]...)
+}
+
+// shareOf measures the part of an operation's starts that went wrong in some way.
+func shareOf(timeline []result.LoadPoint, whole result.LoadOperation, how string, wrong func(result.LoadOperation) int) Measure {
+	share := func(op result.LoadOperation) float64 {
+		return float64(wrong(op)) / float64(max(1, op.Count+op.Dropped))
+	}
+	m := Measure{Name: whole.Name + " " + how, Unit: series.Share, Value: share(whole)}
+	m.Parts = inParts(operationOver(timeline, whole.Name, "", share).All(), series.Mean)
+	if len(m.Parts) < parts {
+		// A few bursts have no spread over time, so it is that of chance: two standard errors each way.
+		standardError := math.Sqrt(m.Value * (1 - m.Value) / float64(whole.Count+whole.Dropped))
+		m.Parts = nil
+		for _, errors := range []float64{-2, -1, 0, 1, 2} {
+			m.Parts = append(m.Parts, min(1, max(0, m.Value+errors*standardError)))
+		}
+	}
+	return m
 }

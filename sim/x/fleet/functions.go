@@ -20,7 +20,8 @@ const (
 	retcodeNotAvailable = 254
 )
 
-const simulatedFailure = "saltsim: this failure is simulated, at the rate that the profile gives"
+// SimulatedFailure is the text of a failure that a profile asks for.
+const SimulatedFailure = "saltsim: this failure is simulated, at the rate that the profile gives"
 
 // outcome is how a function ended. err is set if that is because a request to the master failed.
 type outcome struct {
@@ -83,7 +84,7 @@ func (v *visit) call(ctx context.Context, function string, args []any) outcome {
 		return outcomeOf(nil, err)
 	}
 	if drawn.fails {
-		return outcome{result: simulatedFailure, retcode: retcodeError}
+		return outcome{result: SimulatedFailure, retcode: retcodeError}
 	}
 	if entry.Returns != nil {
 		return outcome{result: entry.Returns}

@@ -12,6 +12,14 @@ import (
 // standardMineFunction is what Mine and MineGet use when neither the profile nor the pillar names one.
 const standardMineFunction = "network.ip_addrs"
 
+// ErrorResult is the error of an operation whose requests were all answered, and whose result is that it failed.
+type ErrorResult struct {
+	Retcode int
+	Result  any
+}
+
+func (e ErrorResult) Error() string { return fmt.Sprintf("it ended with retcode %d", e.Retcode) }
+
 // operate runs what a minion does unasked, and ends it if the minion leaves.
 func (f *Fleet) operate(ctx context.Context, i int, operation func(context.Context, *visit) error) error {
 	v, err := f.minions[i].online()
@@ -57,13 +65,21 @@ func (f *Fleet) MineGet(ctx context.Context, i int) error {
 	})
 }
 
-// Pillar has a minion refresh its pillar.
+// Pillar has a minion refresh its pillar. One that does not render is an ErrorResult.
 func (f *Fleet) Pillar(ctx context.Context, i int) error {
-	return f.operate(ctx, i, func(ctx context.Context, v *visit) error { return v.refreshPillar(ctx) })
+	return f.operate(ctx, i, func(ctx context.Context, v *visit) error {
+		if err := v.refreshPillar(ctx); err != nil {
+			return err
+		}
+		if problems := v.pillar().At("_errors"); problems != nil {
+			return ErrorResult{Retcode: retcodePillar, Result: problems}
+		}
+		return nil
+	})
 }
 
-// Highstate has a minion run a highstate and return it under a new job id, as its schedule would. A state tree that
-// does not compile is returned like any other result; only a request that fails is an error.
+// Highstate has a minion run a highstate and return it under a new job id, as its schedule would. A run that
+// fails is returned like any other, and is then an ErrorResult.
 func (f *Fleet) Highstate(ctx context.Context, i int) (jid string, err error) {
 	job := &protocol.Job{}
 	job.Fun, job.JID = "state.highstate", f.newJobID()
@@ -72,7 +88,10 @@ func (f *Fleet) Highstate(ctx context.Context, i int) (jid string, err error) {
 		if done.err != nil {
 			return done.err
 		}
-		return v.client.Return(ctx, returnOf(job, done))
+		if err := v.client.Return(ctx, returnOf(job, done)); err != nil || done.retcode == 0 {
+			return err
+		}
+		return ErrorResult{Retcode: done.retcode, Result: done.result}
 	})
 }
 

@@ -50,7 +50,7 @@ func resultsOf(states []*rehearsal.State, missing map[*rehearsal.State]string, d
 		})
 	}
 	if drawn.fails {
-		results[len(results)-1].Result, results[len(results)-1].Comment = false, simulatedFailure
+		results[len(results)-1].Result, results[len(results)-1].Comment = false, SimulatedFailure
 	}
 	all, retcode := value.NewMap(), 0
 	for i, result := range results {
