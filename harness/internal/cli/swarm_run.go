@@ -173,6 +173,9 @@ func (r *swarmRun) finish(recorder swarm.Recorder, failure error) error {
 	if shard := r.meter.Record(); failure == nil && r.duration > 0 && shard.SignedIn < shard.Minions {
 		failure = fmt.Errorf("only %d of %d minions signed in", shard.SignedIn, shard.Minions)
 	}
+	if failure == nil {
+		failure = r.meter.Unacknowledged()
+	}
 	if failure != nil {
 		return exitError{exitFailed, failure}
 	}

@@ -14,7 +14,7 @@ type causePatterns struct{ varying, word *regexp.Regexp }
 var causes = sync.OnceValue(func() causePatterns {
 	return causePatterns{
 		// Counts, ids, paths and asides differ between two runs that fail alike.
-		varying: regexp.MustCompile(`, and \d+ other \w+|; most is in .*|; it revived .*|the first,|results were wrong|\S*[\d/]\S*|\b[KMG]i?B\b|\bbytes\b`),
+		varying: regexp.MustCompile(`\band \d+ other \w+|; most is in .*|; it revived .*|the first,|results were wrong|\S*[\d/]\S*|\b[KMG]i?B\b|\bbytes\b`),
 		word:    regexp.MustCompile(`\pL{3,}`),
 	}
 })
