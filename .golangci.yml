@@ -48,7 +48,7 @@ linters:
           deny:
             - {pkg: github.com/saltsim/saltsim/implementation/x/defects, desc: saltgo contains no seeded defect}
         zeromq:
-          files: ["!**/implementation/internal/transport/zeromq/**"]
+          files: ["!**/implementation/internal/proto/transport/zeromq/**"]
           deny:
             - {pkg: github.com/go-zeromq/zmq4, desc: only the ZeroMQ transport uses zmq4}
         containers:

@@ -11,8 +11,8 @@ import (
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/gbytes"
 
-	"github.com/saltsim/saltsim/implementation/internal/release"
-	"github.com/saltsim/saltsim/implementation/internal/salttest"
+	"github.com/saltsim/saltsim/implementation/internal/base/release"
+	"github.com/saltsim/saltsim/implementation/internal/spec/salttest"
 )
 
 const siteRunner = `

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/saltsim/saltsim/implementation/internal/hostinfo"
+	"github.com/saltsim/saltsim/implementation/internal/host/hostinfo"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 

@@ -5,9 +5,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/saltsim/saltsim/implementation/internal/atomicfile"
-	"github.com/saltsim/saltsim/implementation/internal/hostinfo"
-	"github.com/saltsim/saltsim/implementation/internal/pyval"
+	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
+	"github.com/saltsim/saltsim/implementation/internal/host/atomicfile"
+	"github.com/saltsim/saltsim/implementation/internal/host/hostinfo"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 

@@ -13,8 +13,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/saltsim/saltsim/implementation/internal/pyval"
-	"github.com/saltsim/saltsim/implementation/internal/yamldoc"
+	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
+	"github.com/saltsim/saltsim/implementation/internal/base/yamldoc"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 

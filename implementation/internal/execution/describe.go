@@ -3,7 +3,7 @@ package execution
 import (
 	"context"
 
-	"github.com/saltsim/saltsim/implementation/internal/function"
+	"github.com/saltsim/saltsim/implementation/internal/base/function"
 )
 
 // PreferDaemon makes functions that act on a daemon's state run there when salt-call calls them.

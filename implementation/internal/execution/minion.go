@@ -5,11 +5,11 @@ import (
 	"errors"
 	"syscall"
 
-	"github.com/saltsim/saltsim/implementation/internal/beacons"
+	"github.com/saltsim/saltsim/implementation/internal/base/function"
 	"github.com/saltsim/saltsim/implementation/internal/config"
-	"github.com/saltsim/saltsim/implementation/internal/fileclient"
-	"github.com/saltsim/saltsim/implementation/internal/function"
-	"github.com/saltsim/saltsim/implementation/internal/schedule"
+	"github.com/saltsim/saltsim/implementation/internal/execution/schedule"
+	"github.com/saltsim/saltsim/implementation/internal/files/fileclient"
+	"github.com/saltsim/saltsim/implementation/internal/minion/beacons"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 

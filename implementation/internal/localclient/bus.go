@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/saltsim/saltsim/implementation/internal/config"
-	"github.com/saltsim/saltsim/implementation/internal/eventbus"
+	"github.com/saltsim/saltsim/implementation/internal/proto/eventbus"
 )
 
 // redialInterval is the pause between attempts to get back onto the event bus.

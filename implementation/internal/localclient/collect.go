@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/saltsim/saltsim/implementation/internal/eventbus"
+	"github.com/saltsim/saltsim/implementation/internal/proto/eventbus"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 

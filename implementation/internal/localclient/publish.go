@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/saltsim/saltsim/implementation/internal/pyval"
-	"github.com/saltsim/saltsim/implementation/internal/target"
+	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
+	"github.com/saltsim/saltsim/implementation/internal/proto/target"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 

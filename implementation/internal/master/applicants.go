@@ -4,7 +4,7 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/saltsim/saltsim/implementation/internal/keystore"
+	"github.com/saltsim/saltsim/implementation/internal/store/keystore"
 )
 
 // recountInterval is how soon a full folder is looked at again, to see whether salt-key has made room.

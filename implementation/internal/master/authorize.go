@@ -4,10 +4,10 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/saltsim/saltsim/implementation/internal/eauth"
-	"github.com/saltsim/saltsim/implementation/internal/function"
-	"github.com/saltsim/saltsim/implementation/internal/minioncache"
-	"github.com/saltsim/saltsim/implementation/internal/target"
+	"github.com/saltsim/saltsim/implementation/internal/base/function"
+	"github.com/saltsim/saltsim/implementation/internal/master/eauth"
+	"github.com/saltsim/saltsim/implementation/internal/proto/target"
+	"github.com/saltsim/saltsim/implementation/internal/store/minioncache"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 

@@ -14,13 +14,13 @@ import (
 	. "github.com/onsi/gomega"
 	"golang.org/x/sys/unix"
 
-	"github.com/saltsim/saltsim/implementation/internal/function"
-	"github.com/saltsim/saltsim/implementation/internal/jobcache"
-	"github.com/saltsim/saltsim/implementation/internal/keystore"
+	"github.com/saltsim/saltsim/implementation/internal/base/function"
 	"github.com/saltsim/saltsim/implementation/internal/localclient"
-	"github.com/saltsim/saltsim/implementation/internal/minioncache"
-	"github.com/saltsim/saltsim/implementation/internal/salttest"
-	"github.com/saltsim/saltsim/implementation/internal/wire"
+	"github.com/saltsim/saltsim/implementation/internal/proto/wire"
+	"github.com/saltsim/saltsim/implementation/internal/spec/salttest"
+	"github.com/saltsim/saltsim/implementation/internal/store/jobcache"
+	"github.com/saltsim/saltsim/implementation/internal/store/keystore"
+	"github.com/saltsim/saltsim/implementation/internal/store/minioncache"
 	"github.com/saltsim/saltsim/implementation/x/protocol"
 )
 

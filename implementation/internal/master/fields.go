@@ -3,7 +3,7 @@ package master
 import (
 	"strconv"
 
-	"github.com/saltsim/saltsim/implementation/internal/pyval"
+	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 

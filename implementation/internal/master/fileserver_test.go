@@ -9,7 +9,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/saltsim/saltsim/implementation/internal/config"
-	"github.com/saltsim/saltsim/implementation/internal/fileserver"
+	"github.com/saltsim/saltsim/implementation/internal/files/fileserver"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 

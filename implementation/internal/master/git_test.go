@@ -14,7 +14,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/saltsim/saltsim/implementation/internal/site"
+	"github.com/saltsim/saltsim/implementation/internal/files/mastertrees"
 	"github.com/saltsim/saltsim/implementation/value"
 	"github.com/saltsim/saltsim/implementation/x/protocol"
 )
@@ -107,7 +107,7 @@ var _ = Describe("Git", func() {
 		By("seeing what another process fetches")
 		commit("states/a.sls", "three")
 		git("branch", "-D", "team/dev")
-		other := must(site.Open(r.cfg))
+		other := must(mastertrees.Open(r.cfg))
 		defer other.Close()
 		Expect(other.UpdateFiles(r.ctx)).To(Succeed())
 		Expect([]any{read("base"), read("team_dev"), read("v1")}).To(is("[three, '', one]"))
@@ -131,7 +131,7 @@ var _ = Describe("Git", func() {
 		}))
 		defer server.Close()
 		r := start("fileserver_backend: [gitfs]\ngitfs_remotes: ['" + server.URL + "/moving/.git']")
-		fetcher := must(site.Open(r.cfg))
+		fetcher := must(mastertrees.Open(r.cfg))
 		defer fetcher.Close()
 		Expect(fetcher.UpdateFiles(r.ctx)).To(Succeed())
 		place.Store("/second")
@@ -183,7 +183,7 @@ var _ = Describe("Git", func() {
 	}, Entry("a password", "ann:hunter2"), Entry("a token as the user", "hunter2:x-oauth-basic"))
 
 	It("keeps the password of a malformed URL out of the error", func() {
-		Expect(site.Open(masterConfig("ext_pillar: [git: ['master https://ann:hunter2%@127.0.0.1/a']]"))).Error().
+		Expect(mastertrees.Open(masterConfig("ext_pillar: [git: ['master https://ann:hunter2%@127.0.0.1/a']]"))).Error().
 			To(MatchError(And(ContainSubstring("not a git URL"), Not(ContainSubstring("hunter2")))))
 	})
 })

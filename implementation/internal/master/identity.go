@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 
 	"github.com/saltsim/saltsim/implementation/internal/config"
-	"github.com/saltsim/saltsim/implementation/internal/wire"
+	"github.com/saltsim/saltsim/implementation/internal/proto/wire"
 )
 
 // identity is the master's key pair and the signatures that vouch for it.

@@ -8,7 +8,7 @@ import (
 	"github.com/onsi/gomega/gbytes"
 
 	"github.com/saltsim/saltsim/implementation/internal/master"
-	"github.com/saltsim/saltsim/implementation/internal/salttest"
+	"github.com/saltsim/saltsim/implementation/internal/spec/salttest"
 	"github.com/saltsim/saltsim/implementation/x/protocol"
 )
 

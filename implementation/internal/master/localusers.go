@@ -8,11 +8,11 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/saltsim/saltsim/implementation/internal/atomicfile"
 	"github.com/saltsim/saltsim/implementation/internal/config"
-	"github.com/saltsim/saltsim/implementation/internal/eauth"
-	"github.com/saltsim/saltsim/implementation/internal/target"
-	"github.com/saltsim/saltsim/implementation/internal/wire"
+	"github.com/saltsim/saltsim/implementation/internal/host/atomicfile"
+	"github.com/saltsim/saltsim/implementation/internal/master/eauth"
+	"github.com/saltsim/saltsim/implementation/internal/proto/target"
+	"github.com/saltsim/saltsim/implementation/internal/proto/wire"
 )
 
 // localUsers holds the keys with which accounts on the master's host prove

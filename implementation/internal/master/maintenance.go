@@ -5,9 +5,9 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/saltsim/saltsim/implementation/internal/keystore"
-	"github.com/saltsim/saltsim/implementation/internal/masterjob"
-	"github.com/saltsim/saltsim/implementation/internal/schedule"
+	"github.com/saltsim/saltsim/implementation/internal/execution/schedule"
+	"github.com/saltsim/saltsim/implementation/internal/master/masterjob"
+	"github.com/saltsim/saltsim/implementation/internal/store/keystore"
 )
 
 // rotationPoll is how soon an idle master notices that salt-key wants a new AES key.

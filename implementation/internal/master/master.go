@@ -19,15 +19,15 @@ import (
 	"time"
 
 	"github.com/saltsim/saltsim/implementation/internal/config"
-	"github.com/saltsim/saltsim/implementation/internal/eauth"
-	"github.com/saltsim/saltsim/implementation/internal/eventbus"
-	"github.com/saltsim/saltsim/implementation/internal/jobcache"
-	"github.com/saltsim/saltsim/implementation/internal/minioncache"
-	"github.com/saltsim/saltsim/implementation/internal/runners"
-	"github.com/saltsim/saltsim/implementation/internal/site"
-	"github.com/saltsim/saltsim/implementation/internal/transport"
-	"github.com/saltsim/saltsim/implementation/internal/transport/peer"
-	"github.com/saltsim/saltsim/implementation/internal/wheel"
+	"github.com/saltsim/saltsim/implementation/internal/files/mastertrees"
+	"github.com/saltsim/saltsim/implementation/internal/master/eauth"
+	"github.com/saltsim/saltsim/implementation/internal/master/runners"
+	"github.com/saltsim/saltsim/implementation/internal/master/wheel"
+	"github.com/saltsim/saltsim/implementation/internal/proto/eventbus"
+	"github.com/saltsim/saltsim/implementation/internal/proto/transport"
+	"github.com/saltsim/saltsim/implementation/internal/proto/transport/peer"
+	"github.com/saltsim/saltsim/implementation/internal/store/jobcache"
+	"github.com/saltsim/saltsim/implementation/internal/store/minioncache"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 
@@ -45,7 +45,7 @@ type Master struct {
 	eauth    *eauth.Service
 	fleet    *minioncache.Fleet
 	jobs     *jobcache.Cache
-	site     *site.Site
+	site     *mastertrees.Site
 	runners  *runners.Set
 	wheel    *wheel.Wheel
 	metrics  *metrics
@@ -163,7 +163,7 @@ func (m *Master) openStores(context.Context) (err error) {
 }
 
 func (m *Master) openContent(ctx context.Context) (err error) {
-	if m.site, err = site.Open(m.cfg); err != nil {
+	if m.site, err = mastertrees.Open(m.cfg); err != nil {
 		return err
 	}
 	m.onClose(m.site.Close)

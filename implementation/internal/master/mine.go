@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/saltsim/saltsim/implementation/internal/eauth"
-	"github.com/saltsim/saltsim/implementation/internal/minioncache"
-	"github.com/saltsim/saltsim/implementation/internal/pyval"
-	"github.com/saltsim/saltsim/implementation/internal/target"
+	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
+	"github.com/saltsim/saltsim/implementation/internal/master/eauth"
+	"github.com/saltsim/saltsim/implementation/internal/proto/target"
+	"github.com/saltsim/saltsim/implementation/internal/store/minioncache"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 

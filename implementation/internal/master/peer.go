@@ -9,10 +9,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/saltsim/saltsim/implementation/internal/eauth"
-	"github.com/saltsim/saltsim/implementation/internal/function"
-	"github.com/saltsim/saltsim/implementation/internal/masterjob"
-	"github.com/saltsim/saltsim/implementation/internal/pyval"
+	"github.com/saltsim/saltsim/implementation/internal/base/function"
+	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
+	"github.com/saltsim/saltsim/implementation/internal/master/eauth"
+	"github.com/saltsim/saltsim/implementation/internal/master/masterjob"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 

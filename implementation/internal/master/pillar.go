@@ -7,10 +7,10 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/saltsim/saltsim/implementation/internal/minioncache"
-	"github.com/saltsim/saltsim/implementation/internal/pillar"
-	"github.com/saltsim/saltsim/implementation/internal/pyval"
-	"github.com/saltsim/saltsim/implementation/internal/wire"
+	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
+	"github.com/saltsim/saltsim/implementation/internal/proto/wire"
+	"github.com/saltsim/saltsim/implementation/internal/sls/pillar"
+	"github.com/saltsim/saltsim/implementation/internal/store/minioncache"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 

@@ -3,7 +3,7 @@ package master
 import (
 	"sync"
 
-	"github.com/saltsim/saltsim/implementation/internal/workpool"
+	"github.com/saltsim/saltsim/implementation/internal/base/workpool"
 )
 
 // elasticPool never makes a request wait for another to end.

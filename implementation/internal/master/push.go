@@ -7,7 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/saltsim/saltsim/implementation/internal/wire"
+	"github.com/saltsim/saltsim/implementation/internal/proto/wire"
 )
 
 // receiveFile takes one chunk of cp.push into the sender's own folder.

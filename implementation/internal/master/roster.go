@@ -8,11 +8,11 @@ import (
 	"sync"
 	"time"
 
-	"github.com/saltsim/saltsim/implementation/internal/atomicfile"
 	"github.com/saltsim/saltsim/implementation/internal/config"
-	"github.com/saltsim/saltsim/implementation/internal/filestamp"
-	"github.com/saltsim/saltsim/implementation/internal/keystore"
-	"github.com/saltsim/saltsim/implementation/internal/wire"
+	"github.com/saltsim/saltsim/implementation/internal/host/atomicfile"
+	"github.com/saltsim/saltsim/implementation/internal/host/filestamp"
+	"github.com/saltsim/saltsim/implementation/internal/proto/wire"
+	"github.com/saltsim/saltsim/implementation/internal/store/keystore"
 )
 
 // roster caches accepted minions' parsed keys and their session keys. Every

@@ -4,7 +4,7 @@ import (
 	"context"
 	"log/slog"
 
-	"github.com/saltsim/saltsim/implementation/internal/keystore"
+	"github.com/saltsim/saltsim/implementation/internal/store/keystore"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 

@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/saltsim/saltsim/implementation/internal/transport"
+	"github.com/saltsim/saltsim/implementation/internal/proto/transport"
 )
 
 // seatReservation is how long a minion counts towards max_minions between

@@ -6,8 +6,8 @@ import (
 	"io/fs"
 	"log/slog"
 
-	"github.com/saltsim/saltsim/implementation/internal/keystore"
-	"github.com/saltsim/saltsim/implementation/internal/wire"
+	"github.com/saltsim/saltsim/implementation/internal/proto/wire"
+	"github.com/saltsim/saltsim/implementation/internal/store/keystore"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 

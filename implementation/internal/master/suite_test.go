@@ -9,9 +9,9 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"github.com/saltsim/saltsim/implementation/internal/base/yamldoc"
 	"github.com/saltsim/saltsim/implementation/internal/config"
-	"github.com/saltsim/saltsim/implementation/internal/salttest"
-	"github.com/saltsim/saltsim/implementation/internal/yamldoc"
+	"github.com/saltsim/saltsim/implementation/internal/spec/salttest"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 

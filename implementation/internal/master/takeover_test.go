@@ -8,7 +8,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/saltsim/saltsim/implementation/internal/salttest"
+	"github.com/saltsim/saltsim/implementation/internal/spec/salttest"
 )
 
 var _ = DescribeTable("saltgo takes over from Salt and hands back", Label("real-salt"), func(transport string) {

@@ -11,9 +11,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/saltsim/saltsim/implementation/internal/atomicfile"
-	"github.com/saltsim/saltsim/implementation/internal/hostinfo"
-	"github.com/saltsim/saltsim/implementation/internal/salttest"
+	"github.com/saltsim/saltsim/implementation/internal/host/atomicfile"
+	"github.com/saltsim/saltsim/implementation/internal/host/hostinfo"
+	"github.com/saltsim/saltsim/implementation/internal/spec/salttest"
 )
 
 // These benchmarks put saltgo beside the Salt whose executables SALTSIM_SALT names:

@@ -17,10 +17,10 @@ import (
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/gbytes"
 
-	"github.com/saltsim/saltsim/implementation/internal/cli"
-	"github.com/saltsim/saltsim/implementation/internal/cli/command"
-	"github.com/saltsim/saltsim/implementation/internal/hostinfo"
-	"github.com/saltsim/saltsim/implementation/internal/pyval"
+	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
+	"github.com/saltsim/saltsim/implementation/internal/host/hostinfo"
+	"github.com/saltsim/saltsim/implementation/internal/tools/cli"
+	"github.com/saltsim/saltsim/implementation/internal/tools/cli/command"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 

@@ -10,10 +10,10 @@ import (
 	. "github.com/onsi/gomega"
 	"golang.org/x/sys/unix"
 
-	"github.com/saltsim/saltsim/implementation/internal/hostinfo"
-	"github.com/saltsim/saltsim/implementation/internal/jobcache"
-	"github.com/saltsim/saltsim/implementation/internal/minioncache"
-	"github.com/saltsim/saltsim/implementation/internal/salttest"
+	"github.com/saltsim/saltsim/implementation/internal/host/hostinfo"
+	"github.com/saltsim/saltsim/implementation/internal/spec/salttest"
+	"github.com/saltsim/saltsim/implementation/internal/store/jobcache"
+	"github.com/saltsim/saltsim/implementation/internal/store/minioncache"
 )
 
 // The states of a relay.

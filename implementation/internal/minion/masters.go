@@ -15,9 +15,9 @@ import (
 
 	"github.com/saltsim/saltsim/implementation/internal/config"
 	"github.com/saltsim/saltsim/implementation/internal/execution"
-	"github.com/saltsim/saltsim/implementation/internal/hostinfo"
-	"github.com/saltsim/saltsim/implementation/internal/transport"
-	"github.com/saltsim/saltsim/implementation/internal/wire"
+	"github.com/saltsim/saltsim/implementation/internal/host/hostinfo"
+	"github.com/saltsim/saltsim/implementation/internal/proto/transport"
+	"github.com/saltsim/saltsim/implementation/internal/proto/wire"
 	"github.com/saltsim/saltsim/implementation/value"
 	"github.com/saltsim/saltsim/implementation/x/protocol"
 )

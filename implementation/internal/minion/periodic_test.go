@@ -13,10 +13,10 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/saltsim/saltsim/implementation/internal/beacons"
-	"github.com/saltsim/saltsim/implementation/internal/function"
-	"github.com/saltsim/saltsim/implementation/internal/pyval"
-	"github.com/saltsim/saltsim/implementation/internal/schedule"
+	"github.com/saltsim/saltsim/implementation/internal/base/function"
+	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
+	"github.com/saltsim/saltsim/implementation/internal/execution/schedule"
+	"github.com/saltsim/saltsim/implementation/internal/minion/beacons"
 )
 
 // serve runs something until the spec ends.

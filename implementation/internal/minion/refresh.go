@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"log/slog"
 
+	"github.com/saltsim/saltsim/implementation/internal/base/function"
 	"github.com/saltsim/saltsim/implementation/internal/execution"
-	"github.com/saltsim/saltsim/implementation/internal/function"
-	"github.com/saltsim/saltsim/implementation/internal/grains"
-	"github.com/saltsim/saltsim/implementation/internal/pillar"
+	"github.com/saltsim/saltsim/implementation/internal/minion/grains"
+	"github.com/saltsim/saltsim/implementation/internal/sls/pillar"
 	"github.com/saltsim/saltsim/implementation/value"
 	"github.com/saltsim/saltsim/implementation/x/protocol"
 )

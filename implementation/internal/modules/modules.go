@@ -2,8 +2,8 @@
 package modules
 
 import (
+	"github.com/saltsim/saltsim/implementation/internal/base/function"
 	"github.com/saltsim/saltsim/implementation/internal/execution"
-	"github.com/saltsim/saltsim/implementation/internal/function"
 	"github.com/saltsim/saltsim/implementation/internal/modules/archive"
 	"github.com/saltsim/saltsim/implementation/internal/modules/cmd"
 	"github.com/saltsim/saltsim/implementation/internal/modules/cp"

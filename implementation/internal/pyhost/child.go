@@ -9,7 +9,7 @@ import (
 	"os"
 	"sync"
 
-	"github.com/saltsim/saltsim/implementation/internal/function"
+	"github.com/saltsim/saltsim/implementation/internal/base/function"
 )
 
 // child multiplexes calls, in both directions, over one interpreter's pipes.

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"time"
 
-	"github.com/saltsim/saltsim/implementation/internal/eventbus"
-	"github.com/saltsim/saltsim/implementation/internal/function"
+	"github.com/saltsim/saltsim/implementation/internal/base/function"
+	"github.com/saltsim/saltsim/implementation/internal/proto/eventbus"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/saltsim/saltsim/implementation/internal/function"
+	"github.com/saltsim/saltsim/implementation/internal/base/function"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 

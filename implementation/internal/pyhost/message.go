@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/saltsim/saltsim/implementation/internal/function"
-	"github.com/saltsim/saltsim/implementation/internal/wire/rawpack"
+	"github.com/saltsim/saltsim/implementation/internal/base/function"
+	"github.com/saltsim/saltsim/implementation/internal/proto/wire/rawpack"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 

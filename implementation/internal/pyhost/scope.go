@@ -3,7 +3,7 @@ package pyhost
 import (
 	"context"
 
-	"github.com/saltsim/saltsim/implementation/internal/function"
+	"github.com/saltsim/saltsim/implementation/internal/base/function"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 

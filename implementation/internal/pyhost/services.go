@@ -4,9 +4,9 @@ import (
 	"context"
 	"sync"
 
-	"github.com/saltsim/saltsim/implementation/internal/function"
-	"github.com/saltsim/saltsim/implementation/internal/pyval"
-	"github.com/saltsim/saltsim/implementation/internal/yamldoc"
+	"github.com/saltsim/saltsim/implementation/internal/base/function"
+	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
+	"github.com/saltsim/saltsim/implementation/internal/base/yamldoc"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 

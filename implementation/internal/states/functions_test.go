@@ -4,7 +4,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/saltsim/saltsim/implementation/internal/salttest"
+	"github.com/saltsim/saltsim/implementation/internal/spec/salttest"
 )
 
 // answers calls functions one after another, written as in a template, and returns their answers as a JSON list.

@@ -4,8 +4,8 @@ import (
 	"context"
 	"testing"
 
-	"github.com/saltsim/saltsim/implementation/internal/state"
-	"github.com/saltsim/saltsim/implementation/internal/yamldoc"
+	"github.com/saltsim/saltsim/implementation/internal/base/yamldoc"
+	"github.com/saltsim/saltsim/implementation/internal/sls/state"
 )
 
 // oneFile serves the same text as every file.

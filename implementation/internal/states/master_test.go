@@ -10,7 +10,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/saltsim/saltsim/implementation/internal/localclient"
-	"github.com/saltsim/saltsim/implementation/internal/salttest"
+	"github.com/saltsim/saltsim/implementation/internal/spec/salttest"
 )
 
 // startSite starts a master and a minion, with a highstate that works in the returned directory.

@@ -3,8 +3,8 @@
 package states
 
 import (
-	"github.com/saltsim/saltsim/implementation/internal/function"
-	"github.com/saltsim/saltsim/implementation/internal/state"
+	"github.com/saltsim/saltsim/implementation/internal/base/function"
+	"github.com/saltsim/saltsim/implementation/internal/sls/state"
 	"github.com/saltsim/saltsim/implementation/internal/states/archive"
 	"github.com/saltsim/saltsim/implementation/internal/states/file"
 	"github.com/saltsim/saltsim/implementation/internal/states/git"

@@ -15,7 +15,7 @@ import (
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/types"
 
-	"github.com/saltsim/saltsim/implementation/internal/salttest"
+	"github.com/saltsim/saltsim/implementation/internal/spec/salttest"
 )
 
 func TestMain(m *testing.M) { salttest.Main(m) }

@@ -3,7 +3,7 @@ package states
 import (
 	"context"
 
-	"github.com/saltsim/saltsim/implementation/internal/state"
+	"github.com/saltsim/saltsim/implementation/internal/sls/state"
 )
 
 // anyArgs accepts every argument.

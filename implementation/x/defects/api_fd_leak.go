@@ -4,9 +4,9 @@ import (
 	"context"
 	"sync"
 
-	"github.com/saltsim/saltsim/implementation/internal/api"
 	"github.com/saltsim/saltsim/implementation/internal/config"
 	"github.com/saltsim/saltsim/implementation/internal/localclient"
+	"github.com/saltsim/saltsim/implementation/internal/tools/api"
 	"github.com/saltsim/saltsim/implementation/x/saltgo"
 )
 

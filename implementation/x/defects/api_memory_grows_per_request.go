@@ -3,9 +3,9 @@ package defects
 import (
 	"context"
 
-	"github.com/saltsim/saltsim/implementation/internal/api"
 	"github.com/saltsim/saltsim/implementation/internal/config"
 	"github.com/saltsim/saltsim/implementation/internal/localclient"
+	"github.com/saltsim/saltsim/implementation/internal/tools/api"
 	"github.com/saltsim/saltsim/implementation/x/saltgo"
 )
 

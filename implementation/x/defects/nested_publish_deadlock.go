@@ -3,9 +3,9 @@ package defects
 import (
 	"context"
 
-	"github.com/saltsim/saltsim/implementation/internal/eventbus"
 	"github.com/saltsim/saltsim/implementation/internal/master"
-	"github.com/saltsim/saltsim/implementation/internal/reactor"
+	"github.com/saltsim/saltsim/implementation/internal/master/reactor"
+	"github.com/saltsim/saltsim/implementation/internal/proto/eventbus"
 	"github.com/saltsim/saltsim/implementation/value"
 	"github.com/saltsim/saltsim/implementation/x/saltgo"
 )

@@ -6,8 +6,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/saltsim/saltsim/implementation/internal/jobcache"
 	"github.com/saltsim/saltsim/implementation/internal/master"
+	"github.com/saltsim/saltsim/implementation/internal/store/jobcache"
 	"github.com/saltsim/saltsim/implementation/x/saltgo"
 )
 

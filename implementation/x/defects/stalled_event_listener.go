@@ -6,9 +6,9 @@ import (
 	"net"
 	"sync"
 
-	"github.com/saltsim/saltsim/implementation/internal/eventbus"
 	"github.com/saltsim/saltsim/implementation/internal/master"
-	"github.com/saltsim/saltsim/implementation/internal/transport/peer"
+	"github.com/saltsim/saltsim/implementation/internal/proto/eventbus"
+	"github.com/saltsim/saltsim/implementation/internal/proto/transport/peer"
 	"github.com/saltsim/saltsim/implementation/x/saltgo"
 )
 

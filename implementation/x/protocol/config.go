@@ -15,7 +15,7 @@ import (
 	"net"
 	"time"
 
-	"github.com/saltsim/saltsim/implementation/internal/wire"
+	"github.com/saltsim/saltsim/implementation/internal/proto/wire"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"sync"
 
-	"github.com/saltsim/saltsim/implementation/internal/target"
-	"github.com/saltsim/saltsim/implementation/internal/wire"
+	"github.com/saltsim/saltsim/implementation/internal/proto/target"
+	"github.com/saltsim/saltsim/implementation/internal/proto/wire"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 

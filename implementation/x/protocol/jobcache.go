@@ -1,6 +1,6 @@
 package protocol
 
-import "github.com/saltsim/saltsim/implementation/internal/jobcache"
+import "github.com/saltsim/saltsim/implementation/internal/store/jobcache"
 
 // CachedReturn is a return in a master's job cache.
 type CachedReturn = jobcache.Surveyed

@@ -10,7 +10,7 @@ import (
 	"math/rand/v2"
 	"sync"
 
-	"github.com/saltsim/saltsim/implementation/internal/wire"
+	"github.com/saltsim/saltsim/implementation/internal/proto/wire"
 )
 
 const publicExponent = 65537

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"net"
 
-	"github.com/saltsim/saltsim/implementation/internal/eventbus"
-	"github.com/saltsim/saltsim/implementation/internal/transport/zeromq"
+	"github.com/saltsim/saltsim/implementation/internal/proto/eventbus"
+	"github.com/saltsim/saltsim/implementation/internal/proto/transport/zeromq"
 )
 
 // zeroMQPush is the role of whoever fires events on a ZeroMQ bus.

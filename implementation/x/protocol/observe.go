@@ -3,8 +3,8 @@ package protocol
 import (
 	"context"
 
-	"github.com/saltsim/saltsim/implementation/internal/eventbus"
-	"github.com/saltsim/saltsim/implementation/internal/yamldoc"
+	"github.com/saltsim/saltsim/implementation/internal/base/yamldoc"
+	"github.com/saltsim/saltsim/implementation/internal/proto/eventbus"
 )
 
 type (

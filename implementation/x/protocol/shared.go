@@ -4,7 +4,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/saltsim/saltsim/implementation/internal/wire"
+	"github.com/saltsim/saltsim/implementation/internal/proto/wire"
 )
 
 // What a Shared remembers. Beyond these, work is merely repeated.

@@ -9,8 +9,8 @@ import (
 	"io/fs"
 	"time"
 
-	"github.com/saltsim/saltsim/implementation/internal/transport"
-	"github.com/saltsim/saltsim/implementation/internal/wire"
+	"github.com/saltsim/saltsim/implementation/internal/proto/transport"
+	"github.com/saltsim/saltsim/implementation/internal/proto/wire"
 )
 
 // Why a sign-in did not succeed.

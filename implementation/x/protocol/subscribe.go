@@ -7,8 +7,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/saltsim/saltsim/implementation/internal/transport"
-	"github.com/saltsim/saltsim/implementation/internal/wire"
+	"github.com/saltsim/saltsim/implementation/internal/proto/transport"
+	"github.com/saltsim/saltsim/implementation/internal/proto/wire"
 )
 
 // maxHeldJobs bounds the publications kept while signing in after a key rotation.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/saltsim/saltsim/implementation/internal/config"
 	"github.com/saltsim/saltsim/implementation/internal/execution"
-	"github.com/saltsim/saltsim/implementation/internal/fileclient"
+	"github.com/saltsim/saltsim/implementation/internal/files/fileclient"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 

@@ -3,7 +3,7 @@
 // It is exported for this module's simulator and harness only, and may change in any release.
 package saltgo
 
-import "github.com/saltsim/saltsim/implementation/internal/cli"
+import "github.com/saltsim/saltsim/implementation/internal/tools/cli"
 
 // Parts gathers the seams at which a part of saltgo can be replaced. The zero value is the sound product.
 type Parts = cli.Parts

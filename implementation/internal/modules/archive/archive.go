@@ -9,11 +9,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/saltsim/saltsim/implementation/internal/base/function"
 	"github.com/saltsim/saltsim/implementation/internal/execution"
-	"github.com/saltsim/saltsim/implementation/internal/function"
-	"github.com/saltsim/saltsim/implementation/internal/subprocess"
-	"github.com/saltsim/saltsim/implementation/internal/systool"
-	"github.com/saltsim/saltsim/implementation/internal/textedit"
+	"github.com/saltsim/saltsim/implementation/internal/host/subprocess"
+	"github.com/saltsim/saltsim/implementation/internal/host/systool"
+	"github.com/saltsim/saltsim/implementation/internal/host/textedit"
 )
 
 // Functions returns the archive.* functions.

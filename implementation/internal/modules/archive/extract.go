@@ -11,7 +11,7 @@ import (
 	"path"
 	"slices"
 
-	"github.com/saltsim/saltsim/implementation/internal/fsops"
+	"github.com/saltsim/saltsim/implementation/internal/host/fsops"
 )
 
 // Extraction says what of the archive's own metadata to keep.

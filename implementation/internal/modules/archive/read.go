@@ -20,7 +20,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/saltsim/saltsim/implementation/internal/subprocess"
+	"github.com/saltsim/saltsim/implementation/internal/host/subprocess"
 )
 
 // maxLinkLength bounds the target of a link, which a zip archive stores as content.

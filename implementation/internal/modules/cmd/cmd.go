@@ -6,10 +6,10 @@ import (
 	"context"
 	"errors"
 
+	"github.com/saltsim/saltsim/implementation/internal/base/function"
 	"github.com/saltsim/saltsim/implementation/internal/execution"
-	"github.com/saltsim/saltsim/implementation/internal/function"
-	"github.com/saltsim/saltsim/implementation/internal/hostinfo"
-	"github.com/saltsim/saltsim/implementation/internal/subprocess"
+	"github.com/saltsim/saltsim/implementation/internal/host/hostinfo"
+	"github.com/saltsim/saltsim/implementation/internal/host/subprocess"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 

@@ -10,8 +10,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/saltsim/saltsim/implementation/internal/accounts"
-	"github.com/saltsim/saltsim/implementation/internal/subprocess"
+	"github.com/saltsim/saltsim/implementation/internal/host/accounts"
+	"github.com/saltsim/saltsim/implementation/internal/host/subprocess"
 )
 
 // loginTimeout bounds a user's profile.

@@ -14,13 +14,13 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/saltsim/saltsim/implementation/internal/base/function"
+	"github.com/saltsim/saltsim/implementation/internal/base/logging"
+	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
 	"github.com/saltsim/saltsim/implementation/internal/execution"
-	"github.com/saltsim/saltsim/implementation/internal/function"
-	"github.com/saltsim/saltsim/implementation/internal/grains"
-	"github.com/saltsim/saltsim/implementation/internal/logging"
+	"github.com/saltsim/saltsim/implementation/internal/host/subprocess"
+	"github.com/saltsim/saltsim/implementation/internal/minion/grains"
 	"github.com/saltsim/saltsim/implementation/internal/modules/cp"
-	"github.com/saltsim/saltsim/implementation/internal/pyval"
-	"github.com/saltsim/saltsim/implementation/internal/subprocess"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 

@@ -13,13 +13,13 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/saltsim/saltsim/implementation/internal/accounts"
+	"github.com/saltsim/saltsim/implementation/internal/base/function"
+	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
 	"github.com/saltsim/saltsim/implementation/internal/execution"
-	"github.com/saltsim/saltsim/implementation/internal/function"
-	"github.com/saltsim/saltsim/implementation/internal/grains"
+	"github.com/saltsim/saltsim/implementation/internal/host/accounts"
+	"github.com/saltsim/saltsim/implementation/internal/host/subprocess"
+	"github.com/saltsim/saltsim/implementation/internal/minion/grains"
 	"github.com/saltsim/saltsim/implementation/internal/modules/cp"
-	"github.com/saltsim/saltsim/implementation/internal/pyval"
-	"github.com/saltsim/saltsim/implementation/internal/subprocess"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 

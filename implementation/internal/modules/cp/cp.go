@@ -11,9 +11,9 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/saltsim/saltsim/implementation/internal/base/function"
 	"github.com/saltsim/saltsim/implementation/internal/execution"
-	"github.com/saltsim/saltsim/implementation/internal/fileclient"
-	"github.com/saltsim/saltsim/implementation/internal/function"
+	"github.com/saltsim/saltsim/implementation/internal/files/fileclient"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 

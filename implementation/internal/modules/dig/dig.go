@@ -8,9 +8,9 @@ import (
 	"net/netip"
 	"strings"
 
+	"github.com/saltsim/saltsim/implementation/internal/base/function"
 	"github.com/saltsim/saltsim/implementation/internal/execution"
-	"github.com/saltsim/saltsim/implementation/internal/function"
-	"github.com/saltsim/saltsim/implementation/internal/subprocess"
+	"github.com/saltsim/saltsim/implementation/internal/host/subprocess"
 )
 
 // Functions returns the dig functions.

@@ -4,8 +4,8 @@ import (
 	"path"
 	"strings"
 
+	"github.com/saltsim/saltsim/implementation/internal/base/function"
 	"github.com/saltsim/saltsim/implementation/internal/execution"
-	"github.com/saltsim/saltsim/implementation/internal/function"
 )
 
 // naming returns the functions that work on a path's text, by the rules of Python's os.path.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/saltsim/saltsim/implementation/internal/execution"
-	"github.com/saltsim/saltsim/implementation/internal/fsops"
+	"github.com/saltsim/saltsim/implementation/internal/host/fsops"
 )
 
 func owning() []*execution.Func {

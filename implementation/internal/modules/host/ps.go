@@ -12,11 +12,11 @@ import (
 	"github.com/shirou/gopsutil/v3/mem"
 	traffic "github.com/shirou/gopsutil/v3/net"
 
+	"github.com/saltsim/saltsim/implementation/internal/base/function"
+	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
 	"github.com/saltsim/saltsim/implementation/internal/execution"
-	"github.com/saltsim/saltsim/implementation/internal/function"
-	"github.com/saltsim/saltsim/implementation/internal/hostinfo"
-	"github.com/saltsim/saltsim/implementation/internal/jinja/object"
-	"github.com/saltsim/saltsim/implementation/internal/pyval"
+	"github.com/saltsim/saltsim/implementation/internal/host/hostinfo"
+	"github.com/saltsim/saltsim/implementation/internal/sls/jinja/object"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 

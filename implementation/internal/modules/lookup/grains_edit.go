@@ -9,10 +9,10 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/saltsim/saltsim/implementation/internal/base/function"
+	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
 	"github.com/saltsim/saltsim/implementation/internal/execution"
-	"github.com/saltsim/saltsim/implementation/internal/function"
-	"github.com/saltsim/saltsim/implementation/internal/grains"
-	"github.com/saltsim/saltsim/implementation/internal/pyval"
+	"github.com/saltsim/saltsim/implementation/internal/minion/grains"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 

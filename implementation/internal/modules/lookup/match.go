@@ -5,9 +5,9 @@ import (
 	"context"
 	"log/slog"
 
+	"github.com/saltsim/saltsim/implementation/internal/base/function"
 	"github.com/saltsim/saltsim/implementation/internal/execution"
-	"github.com/saltsim/saltsim/implementation/internal/function"
-	"github.com/saltsim/saltsim/implementation/internal/target"
+	"github.com/saltsim/saltsim/implementation/internal/proto/target"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 

@@ -6,9 +6,9 @@ package periodic
 import (
 	"fmt"
 
-	"github.com/saltsim/saltsim/implementation/internal/atomicfile"
+	"github.com/saltsim/saltsim/implementation/internal/base/yamldoc"
 	"github.com/saltsim/saltsim/implementation/internal/execution"
-	"github.com/saltsim/saltsim/implementation/internal/yamldoc"
+	"github.com/saltsim/saltsim/implementation/internal/host/atomicfile"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 

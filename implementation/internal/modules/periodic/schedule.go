@@ -7,11 +7,11 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/saltsim/saltsim/implementation/internal/base/function"
+	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
 	"github.com/saltsim/saltsim/implementation/internal/config"
 	"github.com/saltsim/saltsim/implementation/internal/execution"
-	"github.com/saltsim/saltsim/implementation/internal/function"
-	"github.com/saltsim/saltsim/implementation/internal/pyval"
-	"github.com/saltsim/saltsim/implementation/internal/schedule"
+	"github.com/saltsim/saltsim/implementation/internal/execution/schedule"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/saltsim/saltsim/implementation/internal/subprocess"
-	"github.com/saltsim/saltsim/implementation/internal/systool"
+	"github.com/saltsim/saltsim/implementation/internal/host/subprocess"
+	"github.com/saltsim/saltsim/implementation/internal/host/systool"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/saltsim/saltsim/implementation/internal/pyval"
+	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
 )
 
 // Compare orders two versions of the form [epoch:]upstream[-release] as the package manager does.

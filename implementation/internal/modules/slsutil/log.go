@@ -4,10 +4,10 @@ import (
 	"context"
 	"log/slog"
 
+	"github.com/saltsim/saltsim/implementation/internal/base/function"
+	"github.com/saltsim/saltsim/implementation/internal/base/logging"
+	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
 	"github.com/saltsim/saltsim/implementation/internal/execution"
-	"github.com/saltsim/saltsim/implementation/internal/function"
-	"github.com/saltsim/saltsim/implementation/internal/logging"
-	"github.com/saltsim/saltsim/implementation/internal/pyval"
 )
 
 func logFunctions() []*execution.Func {

@@ -12,12 +12,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/saltsim/saltsim/implementation/internal/base/function"
+	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
+	"github.com/saltsim/saltsim/implementation/internal/base/serializer"
 	"github.com/saltsim/saltsim/implementation/internal/execution"
-	"github.com/saltsim/saltsim/implementation/internal/fileclient"
-	"github.com/saltsim/saltsim/implementation/internal/function"
-	"github.com/saltsim/saltsim/implementation/internal/pyval"
-	"github.com/saltsim/saltsim/implementation/internal/render"
-	"github.com/saltsim/saltsim/implementation/internal/serializer"
+	"github.com/saltsim/saltsim/implementation/internal/files/fileclient"
+	"github.com/saltsim/saltsim/implementation/internal/sls/render"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 

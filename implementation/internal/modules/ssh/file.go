@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/saltsim/saltsim/implementation/internal/accounts"
-	"github.com/saltsim/saltsim/implementation/internal/fsops"
-	"github.com/saltsim/saltsim/implementation/internal/textedit"
+	"github.com/saltsim/saltsim/implementation/internal/host/accounts"
+	"github.com/saltsim/saltsim/implementation/internal/host/fsops"
+	"github.com/saltsim/saltsim/implementation/internal/host/textedit"
 )
 
 // ErrNoUser says that a key file's user does not exist.

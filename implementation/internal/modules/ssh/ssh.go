@@ -9,9 +9,9 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/saltsim/saltsim/implementation/internal/digest"
+	"github.com/saltsim/saltsim/implementation/internal/base/digest"
+	"github.com/saltsim/saltsim/implementation/internal/base/function"
 	"github.com/saltsim/saltsim/implementation/internal/execution"
-	"github.com/saltsim/saltsim/implementation/internal/function"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/saltsim/saltsim/implementation/internal/accounts"
+	"github.com/saltsim/saltsim/implementation/internal/base/function"
 	"github.com/saltsim/saltsim/implementation/internal/execution"
-	"github.com/saltsim/saltsim/implementation/internal/function"
-	"github.com/saltsim/saltsim/implementation/internal/systool"
+	"github.com/saltsim/saltsim/implementation/internal/host/accounts"
+	"github.com/saltsim/saltsim/implementation/internal/host/systool"
 )
 
 func groupFunctions() []*execution.Func {

@@ -4,11 +4,11 @@ import (
 	"context"
 	"strings"
 
-	"github.com/saltsim/saltsim/implementation/internal/accounts"
+	"github.com/saltsim/saltsim/implementation/internal/base/function"
 	"github.com/saltsim/saltsim/implementation/internal/execution"
-	"github.com/saltsim/saltsim/implementation/internal/function"
-	"github.com/saltsim/saltsim/implementation/internal/subprocess"
-	"github.com/saltsim/saltsim/implementation/internal/systool"
+	"github.com/saltsim/saltsim/implementation/internal/host/accounts"
+	"github.com/saltsim/saltsim/implementation/internal/host/subprocess"
+	"github.com/saltsim/saltsim/implementation/internal/host/systool"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/saltsim/saltsim/implementation/internal/fsops"
-	"github.com/saltsim/saltsim/implementation/internal/pyval"
-	"github.com/saltsim/saltsim/implementation/internal/state"
-	"github.com/saltsim/saltsim/implementation/internal/textedit"
+	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
+	"github.com/saltsim/saltsim/implementation/internal/host/fsops"
+	"github.com/saltsim/saltsim/implementation/internal/host/textedit"
+	"github.com/saltsim/saltsim/implementation/internal/sls/state"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 

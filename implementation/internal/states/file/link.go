@@ -9,10 +9,10 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/saltsim/saltsim/implementation/internal/accounts"
-	"github.com/saltsim/saltsim/implementation/internal/fsops"
-	"github.com/saltsim/saltsim/implementation/internal/pyval"
-	"github.com/saltsim/saltsim/implementation/internal/state"
+	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
+	"github.com/saltsim/saltsim/implementation/internal/host/accounts"
+	"github.com/saltsim/saltsim/implementation/internal/host/fsops"
+	"github.com/saltsim/saltsim/implementation/internal/sls/state"
 )
 
 type linkArgs struct {

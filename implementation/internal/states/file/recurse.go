@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/saltsim/saltsim/implementation/internal/fsops"
-	"github.com/saltsim/saltsim/implementation/internal/state"
+	"github.com/saltsim/saltsim/implementation/internal/host/fsops"
+	"github.com/saltsim/saltsim/implementation/internal/sls/state"
 )
 
 type recurseArgs struct {

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/saltsim/saltsim/implementation/internal/modules/pkg"
-	"github.com/saltsim/saltsim/implementation/internal/state"
+	"github.com/saltsim/saltsim/implementation/internal/sls/state"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 

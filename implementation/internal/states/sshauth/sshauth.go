@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/saltsim/saltsim/implementation/internal/modules/ssh"
-	"github.com/saltsim/saltsim/implementation/internal/state"
+	"github.com/saltsim/saltsim/implementation/internal/sls/state"
 )
 
 // Functions returns the ssh_auth states.

@@ -4,9 +4,9 @@ import (
 	"context"
 	"slices"
 
-	"github.com/saltsim/saltsim/implementation/internal/accounts"
+	"github.com/saltsim/saltsim/implementation/internal/host/accounts"
 	"github.com/saltsim/saltsim/implementation/internal/modules/user"
-	"github.com/saltsim/saltsim/implementation/internal/state"
+	"github.com/saltsim/saltsim/implementation/internal/sls/state"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 

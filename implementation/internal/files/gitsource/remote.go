@@ -1,0 +1,116 @@
+// Package gitsource turns git repositories into folders, for gitfs and git
+// pillar. It keeps a mirror of each remote and unpacks a branch or tag when it
+// is first needed. Several processes may share the mirrors.
+package gitsource
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing/transport"
+	"github.com/go-git/go-git/v5/plumbing/transport/http"
+	"github.com/go-git/go-git/v5/plumbing/transport/ssh"
+
+	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
+	"github.com/saltsim/saltsim/implementation/internal/config"
+	"github.com/saltsim/saltsim/implementation/value"
+)
+
+// Remote is one entry of gitfs_remotes or of the git ext_pillar, over the global options.
+type Remote struct {
+	// URL is the entry as written; for git pillar it may start with a branch.
+	URL string
+
+	Name        string     `salt:"name"`
+	Root        string     `salt:"root"`
+	Mountpoint  string     `salt:"mountpoint"`
+	Base        string     `salt:"base"`
+	Branch      string     `salt:"branch"`
+	Env         string     `salt:"env"`
+	Fallback    string     `salt:"fallback"`
+	AllSaltenvs string     `salt:"all_saltenvs"`
+	Saltenv     *value.Map `salt:"saltenv"`
+	Whitelist   []string   `salt:"saltenv_whitelist"`
+	Blacklist   []string   `salt:"saltenv_blacklist"`
+	RefTypes    []string   `salt:"ref_types"`
+	NoMapping   bool       `salt:"disable_saltenv_mapping"`
+
+	User         string `salt:"user"`
+	Password     string `salt:"password"`
+	InsecureAuth bool   `salt:"insecure_auth"`
+	PrivateKey   string `salt:"privkey"`
+	Passphrase   string `salt:"passphrase"`
+	VerifyTLS    bool   `salt:"ssl_verify"`
+}
+
+const remoteSettings = `root mountpoint base branch env fallback all_saltenvs saltenv saltenv_whitelist saltenv_blacklist
+	ref_types disable_saltenv_mapping user password insecure_auth privkey passphrase ssl_verify name pubkey update_interval`
+
+// parseRemotes reads a list of remotes. prefix starts the names of their global options.
+func parseRemotes(entries []any, options *value.Map, prefix string) ([]Remote, error) {
+	known := strings.Fields(remoteSettings)
+	var remotes []Remote
+	for _, entry := range entries {
+		remote := Remote{URL: pyval.Str(entry), Base: "master", Branch: "master", VerifyTLS: true, RefTypes: []string{"branch", "tag"}}
+		var own struct {
+			Settings *value.Map `salt:"settings"`
+		}
+		if configured, ok := entry.(*value.Map); ok {
+			if configured.Len() != 1 {
+				return nil, errors.New("a remote's settings must be a list, indented under its URL")
+			}
+			key := configured.Keys()[0]
+			remote.URL = pyval.Str(key)
+			if err := config.Decode(value.NewMap("settings", configured.At(key)), &own); err != nil {
+				return nil, fmt.Errorf("remote %s: %w", redact(remote.URL), err)
+			}
+		}
+		settings := value.NewMap()
+		for _, name := range known {
+			settings.Set(name, options.At(prefix+name))
+		}
+		for name, setting := range own.Settings.All() {
+			if !slices.Contains(known, pyval.Str(name)) {
+				return nil, fmt.Errorf("remote %s: the setting %v is not available", redact(remote.URL), name)
+			}
+			// A remote's environments add to those of gitfs_saltenv.
+			if added, ok := setting.([]any); ok && name == "saltenv" {
+				global, _ := settings.At(name).([]any)
+				setting = slices.Concat(global, added)
+			}
+			settings.Set(name, setting)
+		}
+		if err := config.Decode(settings, &remote); err != nil {
+			return nil, fmt.Errorf("remote %s: %w", redact(remote.URL), err)
+		}
+		remotes = append(remotes, remote)
+	}
+	return remotes, nil
+}
+
+// redact takes the credentials out of every URL in a message. It does not parse
+// them, since a password with an unescaped character is just what makes that fail.
+func redact(message string) string {
+	return regexp.MustCompile(`://\S*@`).ReplaceAllString(message, "://")
+}
+
+func (r Remote) credentials(endpoint *transport.Endpoint) (transport.AuthMethod, error) {
+	switch {
+	case endpoint.Protocol == "ssh" && r.PrivateKey != "":
+		pem, err := os.ReadFile(r.PrivateKey)
+		if err != nil {
+			return nil, err
+		}
+		return ssh.NewPublicKeys(cmp.Or(endpoint.User, "git"), pem, r.Passphrase)
+	case r.Password == "" || !strings.HasPrefix(endpoint.Protocol, "http"):
+		return nil, nil
+	case endpoint.Protocol == "http" && !r.InsecureAuth:
+		return nil, errors.New("sending a password over plain HTTP needs insecure_auth")
+	}
+	return &http.BasicAuth{Username: r.User, Password: r.Password}, nil
+}

@@ -1,0 +1,81 @@
+package mastertrees
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
+	"github.com/saltsim/saltsim/implementation/internal/files/gitsource"
+	"github.com/saltsim/saltsim/implementation/internal/sls/pillar"
+	"github.com/saltsim/saltsim/implementation/value"
+)
+
+type gitPillar struct {
+	config  any
+	remotes *gitsource.Pillar
+}
+
+// sources yields the name and configuration of each entry of ext_pillar.
+func (s *Site) sources(yield func(name string, config any) bool) {
+	for _, entry := range s.cfg.ExtPillar {
+		sources, _ := entry.(*value.Map)
+		for name, settings := range sources.All() {
+			if !yield(pyval.Str(name), settings) {
+				return
+			}
+		}
+	}
+}
+
+func (s *Site) openGitPillars() error {
+	for name, settings := range s.sources {
+		if name != "git" {
+			continue
+		}
+		remotes, err := gitsource.NewPillar(s.cfg, settings)
+		if err != nil {
+			return err
+		}
+		s.gitPillars = append(s.gitPillars, gitPillar{settings, remotes})
+	}
+	return nil
+}
+
+func (s *Site) pillarSource(name string) pillar.Source {
+	switch name {
+	case "cmd_yaml", "cmd_json":
+		return nil // the compiler has these
+	case "git":
+		return s.gitPillar
+	}
+	return func(ctx context.Context, call pillar.SourceCall) (*value.Map, error) {
+		return s.pythonPillar(ctx, name, call)
+	}
+}
+
+// gitPillar compiles each remote with its own top file. The other remotes of its environment lie behind it, for includes.
+func (s *Site) gitPillar(ctx context.Context, call pillar.SourceCall) (*value.Map, error) {
+	entry := slices.IndexFunc(s.gitPillars, func(entry gitPillar) bool { return pyval.Equal(entry.config, call.Config) })
+	if entry < 0 {
+		return nil, errors.New("only the remotes in the master's configuration are available")
+	}
+	checkouts, err := s.gitPillars[entry].remotes.Checkouts(ctx, call.Pillarenv)
+	merged := value.NewMap()
+	for _, own := range checkouts {
+		folders := []string{own.Dir}
+		for _, other := range checkouts {
+			if other.Env == own.Env && other != own {
+				folders = append(folders, other.Dir)
+			}
+		}
+		request := call.Request
+		request.Previous = call.Pillar
+		data, problems := s.Compiler.CompileTree(ctx, pillar.Folders(own.Env, folders), request)
+		for _, problem := range problems {
+			err = errors.Join(err, errors.New(problem))
+		}
+		merged = s.merge(merged, data)
+	}
+	return merged, err
+}

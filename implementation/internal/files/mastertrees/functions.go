@@ -1,0 +1,111 @@
+package mastertrees
+
+import (
+	"context"
+	"sync"
+
+	"github.com/saltsim/saltsim/implementation/internal/base/function"
+	"github.com/saltsim/saltsim/implementation/internal/config"
+	"github.com/saltsim/saltsim/implementation/internal/execution"
+	"github.com/saltsim/saltsim/implementation/internal/files/fileclient"
+	"github.com/saltsim/saltsim/implementation/internal/minion"
+	"github.com/saltsim/saltsim/implementation/internal/pyhost"
+	"github.com/saltsim/saltsim/implementation/internal/sls/render"
+	"github.com/saltsim/saltsim/implementation/value"
+)
+
+// Functions runs execution functions in a masterless minion within this process,
+// which starts when the first one is needed.
+type Functions struct {
+	site *Site
+	// extra holds the functions that only a master has.
+	extra []*execution.Func
+
+	mu     sync.Mutex
+	caller *minion.Caller
+}
+
+func newCaller(ctx context.Context, cfg *config.Minion) (pyhost.Caller, error) {
+	caller, err := minion.NewCaller(ctx, cfg, minion.Parts{})
+	if err != nil {
+		return nil, err
+	}
+	return caller, nil
+}
+
+func (f *Functions) start() (*minion.Caller, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if err := f.site.life.Err(); f.caller != nil || err != nil {
+		return f.caller, err
+	}
+	cfg, err := f.site.cfg.AsMinion()
+	if err == nil {
+		f.caller, err = minion.NewCaller(f.site.life, cfg, minion.Parts{
+			FileChannel: func(minion.Work, fileclient.Server) fileclient.Server { return f.site.Files },
+		})
+	}
+	if err == nil {
+		f.caller.Env().Functions().Add(f.extra...)
+	}
+	return f.caller, err
+}
+
+func (f *Functions) close() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.caller != nil {
+		f.caller.Close()
+		f.caller = nil
+	}
+}
+
+func (f *Functions) minion() (execution.Minion, error) {
+	caller, err := f.start()
+	if err != nil {
+		return nil, err
+	}
+	env := caller.Env()
+	return served{env.Minion, env.Files()}, nil
+}
+
+// served is the master's own minion, for which salt:// is the master's file server.
+type served struct {
+	execution.Minion
+	files *fileclient.Client
+}
+
+func (s served) Files() *fileclient.Client { return s.files }
+
+// Grains returns the grains of the master's host, or nil if they cannot be loaded.
+func (f *Functions) Grains() *value.Map {
+	host, err := f.minion()
+	if err != nil {
+		return nil
+	}
+	return host.Grains()
+}
+
+// Has reports whether a function or a module exists.
+func (f *Functions) Has(name string) bool {
+	caller, err := f.start()
+	return err == nil && render.For(caller.Env()).Functions.Has(name)
+}
+
+// Names lists the functions.
+func (f *Functions) Names() []string {
+	caller, err := f.start()
+	if err != nil {
+		return nil
+	}
+	return pyhost.Bind(caller.Env().Functions(), caller.Env()).Names()
+}
+
+// Call runs a function.
+func (f *Functions) Call(ctx context.Context, name string, args function.Args) (any, error) {
+	caller, err := f.start()
+	if err != nil {
+		return nil, err
+	}
+	return caller.Call(ctx, name, args)
+}

@@ -1,0 +1,97 @@
+package pillar
+
+import (
+	"context"
+
+	"github.com/saltsim/saltsim/implementation/internal/base/function"
+	"github.com/saltsim/saltsim/implementation/internal/config"
+	"github.com/saltsim/saltsim/implementation/internal/execution"
+	"github.com/saltsim/saltsim/implementation/internal/sls/render"
+	"github.com/saltsim/saltsim/implementation/value"
+)
+
+// minionView gives templates the host's options and functions as the minion in question would see them.
+type minionView struct {
+	job       *job
+	functions render.Functions
+}
+
+func (v *minionView) Option(name string) any { return v.job.settings.Opts.At(name) }
+
+func (v *minionView) Opts() *value.Map {
+	opts := v.job.withIdentity(v.job.settings.Opts)
+	opts.Set("grains", v.job.Grains)
+	opts.Set("pillar", v.job.Previous)
+	return opts
+}
+
+func (j *job) withIdentity(base *value.Map) *value.Map {
+	opts := value.NewMap()
+	for name, option := range base.All() {
+		opts.Set(name, option)
+	}
+	opts.Set("id", j.MinionID)
+	opts.Set("minion_id", j.MinionID)
+	for _, env := range [][2]string{{"saltenv", j.Saltenv}, {"pillarenv", j.Pillarenv}} {
+		if env[1] != "" || !opts.Has(env[0]) {
+			opts.Set(env[0], textOrNone(env[1]))
+		}
+	}
+	return opts
+}
+
+func textOrNone(text string) any {
+	if text == "" {
+		return nil
+	}
+	return text
+}
+
+func (v *minionView) Has(name string) bool {
+	return v.connect(name) == nil && v.functions.Has(name)
+}
+
+func (v *minionView) Call(ctx context.Context, name string, args function.Args) (any, error) {
+	if err := v.connect(name); err != nil {
+		return nil, err
+	}
+	return v.functions.Call(ctx, name, args)
+}
+
+func (v *minionView) connect(name string) error {
+	if v.functions != nil {
+		return nil
+	}
+	if v.job.settings.Host == nil {
+		return &function.NotAvailableError{Name: name}
+	}
+	host, err := v.job.settings.Host()
+	if err != nil {
+		return &function.NotAvailableError{Name: name, Reason: err.Error()}
+	}
+	settings := *host.Config()
+	settings.ID = v.job.MinionID
+	settings.Opts = v.job.withIdentity(v.job.settings.Opts)
+	minion := &standIn{Minion: host, config: &settings, request: &v.job.Request}
+	v.functions = render.For(execution.NewEnv(minion, &execution.Job{Data: value.NewMap()})).Functions
+	return nil
+}
+
+// standIn is the host under another minion's id and grains.
+type standIn struct {
+	execution.Minion
+	config  *config.Minion
+	request *Request
+}
+
+func (s *standIn) Config() *config.Minion { return s.config }
+func (s *standIn) Grains() *value.Map     { return s.request.Grains }
+func (s *standIn) Pillar() *value.Map     { return s.request.Previous }
+
+// CompilePillar does not compile, as that would render the calling template again without end.
+func (s *standIn) CompilePillar(context.Context, execution.PillarRequest) (*value.Map, error) {
+	return clone(s.request.Previous), nil
+}
+
+// Refresh does nothing, for the same reason, and because the host's data is not this minion's.
+func (s *standIn) Refresh(context.Context, execution.Refreshable) error { return nil }

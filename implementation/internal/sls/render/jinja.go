@@ -1,0 +1,150 @@
+package render
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"strings"
+
+	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
+	"github.com/saltsim/saltsim/implementation/internal/sls/jinja"
+	"github.com/saltsim/saltsim/implementation/internal/sls/jinja/filters"
+	"github.com/saltsim/saltsim/implementation/internal/sls/jinja/object"
+	"github.com/saltsim/saltsim/implementation/internal/sls/jinja/syntax"
+	"github.com/saltsim/saltsim/implementation/value"
+)
+
+// MaxNestedRenders bounds templates that start other renders through functions such as slsutil.renderer.
+const MaxNestedRenders = 20
+
+// compiled is keyed by the text itself, so an edited file is never served stale.
+var compiled cache[templateKey, *jinja.Template]
+
+type templateKey struct {
+	name, source string
+	options      syntax.Options
+}
+
+func compile(name, source string, options syntax.Options) (*jinja.Template, error) {
+	key := templateKey{name, source, options}
+	if template, ok := compiled.get(key); ok {
+		return template, nil
+	}
+	template, err := jinja.Compile(name, source, options)
+	if err == nil {
+		compiled.put(key, template, len(source))
+	}
+	return template, err
+}
+
+// session is one run of Jinja.
+type session struct {
+	*Renderer
+	ctx      context.Context
+	src      Source
+	syntax   syntax.Options
+	location *object.Dict // tpldir and its kin; nil outside a pipeline
+	// latestDir is the folder of the last template that was loaded by its full name.
+	latestDir string
+}
+
+type nestingKey struct{}
+
+func (r *Renderer) jinja(ctx context.Context, text string, src Source, inPipeline bool) (string, error) {
+	nesting, _ := ctx.Value(nestingKey{}).(int)
+	if nesting >= MaxNestedRenders {
+		return "", fmt.Errorf("%s: renders start one another past the limit of %d levels", src.name(), MaxNestedRenders)
+	}
+	s := &session{
+		Renderer: r, ctx: context.WithValue(ctx, nestingKey{}, nesting+1), src: src, syntax: r.syntaxOptions(src.SLS != ""),
+		latestDir: path.Dir(src.Path),
+	}
+	if inPipeline || src.SLS != "" {
+		s.location = location(src)
+	}
+	template, err := compile(src.name(), text, s.syntax)
+	output := ""
+	if err == nil {
+		output, err = template.Render(ctx, jinja.Environment{
+			Filters: filters.Salt(), Tests: filters.SaltTests(), Vars: s.ownFile(), Global: s.global, Load: s.load,
+			AllowUndefined: pyval.Truthy(r.option("allow_undefined")),
+		})
+	}
+	if failure, ok := errors.AsType[*jinja.Error](err); ok {
+		return "", describe(failure)
+	}
+	if strings.HasSuffix(text, "\n") && !s.syntax.KeepTrailingNewline {
+		if s.syntax.Newline == "" {
+			return output + "\n", err
+		}
+		output += s.syntax.Newline
+	}
+	return output, err
+}
+
+// describe words a failure as Salt does, since scripts look for these beginnings.
+func describe(failure *jinja.Error) *Error {
+	beginning := map[object.Kind]string{
+		object.General:         "Jinja error: ",
+		object.UndefinedUse:    "Jinja variable ",
+		object.BadTemplate:     "Jinja syntax error: ",
+		object.FunctionFailure: "Problem running salt function in Jinja template: ",
+	}[failure.Kind]
+	return &Error{
+		Problem: beginning + failure.Err.Error(), File: failure.Template.Name, Line: failure.Line,
+		text: failure.Template.Source, cause: failure,
+	}
+}
+
+func (r *Renderer) syntaxOptions(forSLS bool) syntax.Options {
+	settings, _ := r.option("jinja_env").(*value.Map)
+	if forSLS {
+		settings, _ = r.option("jinja_sls_env").(*value.Map)
+	}
+	text := func(name string) string {
+		setting, _ := settings.At(name).(string)
+		return setting
+	}
+	return syntax.Options{
+		BlockStart: text("block_start_string"), BlockEnd: text("block_end_string"),
+		VariableStart: text("variable_start_string"), VariableEnd: text("variable_end_string"),
+		CommentStart: text("comment_start_string"), CommentEnd: text("comment_end_string"),
+		LineStatement: text("line_statement_prefix"), LineComment: text("line_comment_prefix"),
+		Newline:             text("newline_sequence"),
+		TrimBlocks:          pyval.Truthy(settings.At("trim_blocks")) || pyval.Truthy(r.option("jinja_trim_blocks")),
+		LstripBlocks:        pyval.Truthy(settings.At("lstrip_blocks")) || pyval.Truthy(r.option("jinja_lstrip_blocks")),
+		KeepTrailingNewline: pyval.Truthy(settings.At("keep_trailing_newline")),
+	}
+}
+
+// load resolves a name that starts with ./ or ../ against the importing template's folder. Salt uses the folder of
+// whichever template it loaded last, so that is tried too.
+func (s *session) load(name string, from *jinja.Template) (*jinja.Template, *object.Dict, error) {
+	relative := strings.HasPrefix(name, "./") || strings.HasPrefix(name, "../")
+	folders := []string{"."}
+	if relative {
+		folders = []string{s.latestDir, path.Dir(from.Name)}
+	}
+	for _, folder := range folders {
+		file := path.Join(folder, name)
+		if s.Loader == nil || !fs.ValidPath(file) {
+			continue
+		}
+		content, err := s.Loader.Load(s.ctx, file, s.saltenv())
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		} else if err != nil {
+			return nil, nil, err
+		}
+		shown := name
+		if !relative {
+			shown, folder = file, path.Dir(file)
+			s.latestDir = folder
+		}
+		template, err := compile(file, decode(content), s.syntax)
+		return template, object.NewDict("tplfile", shown, "tpldir", folder, "tpldot", joined(folder, ".")), err
+	}
+	return nil, nil, fs.ErrNotExist
+}

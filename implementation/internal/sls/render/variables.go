@@ -1,0 +1,130 @@
+package render
+
+import (
+	"cmp"
+	"path"
+	"strings"
+
+	"github.com/saltsim/saltsim/implementation/internal/proto/target"
+	"github.com/saltsim/saltsim/implementation/internal/sls/jinja/object"
+	"github.com/saltsim/saltsim/implementation/value"
+)
+
+// global supplies Salt's template variables, each only when a template first uses it.
+func (s *session) global(name string) (any, bool) {
+	if v, ok := s.src.Vars.Get(name); ok {
+		return object.FromSalt(v, s.src.SLS == ""), true
+	}
+	switch name {
+	case "salt":
+		return &functionTable{session: s}, true
+	case "grains":
+		return dictOf(s.Grains, false), true
+	case "pillar":
+		return dictOf(s.Pillar, s.pillarKeepsOrder()), true
+	case "opts":
+		if s.Options == nil {
+			return &object.Dict{}, true
+		}
+		return dictOf(s.Options.Opts(), false), true
+	case "proxy":
+		return &object.Dict{}, true
+	case "saltenv":
+		return s.saltenv(), true
+	case "raise":
+		return &object.Func{Name: name, Run: func(c *object.Call) any { panic(object.Errorf("%s", object.Str(c.Arg("msg")))) }}, true
+	case "odict":
+		return &object.Func{Name: name, Run: orderedDict}, true
+	case "ifelse":
+		return &object.Func{Name: name, Run: s.ifElse}, true
+	case "show_full_context":
+		return &object.Func{Name: name, Run: s.fullContext}, true
+	}
+	if s.location == nil {
+		return nil, false
+	}
+	return s.location.Get(name)
+}
+
+// ownFile holds the variables that describe the main template. A template that it loads without context gets its own.
+func (s *session) ownFile() *object.Dict {
+	variables := &object.Dict{}
+	for _, name := range []string{"tplfile", "tpldir", "tpldot"} {
+		if v, ok := s.global(name); ok {
+			variables.Set(name, v)
+		}
+	}
+	return variables
+}
+
+func (s *session) saltenv() string { return cmp.Or(s.src.Saltenv, "base") }
+
+// pillarKeepsOrder is true where Salt holds the pillar in OrderedDicts, which the yaml filter does not sort:
+// on a minion that compiled it itself.
+func (s *session) pillarKeepsOrder() bool { return s.option("file_client") == "local" }
+
+func dictOf(m *value.Map, ordered bool) any {
+	if m == nil {
+		return &object.Dict{}
+	}
+	return object.FromSalt(m, ordered)
+}
+
+// location gives the variables that tell a template where it is. Without an SLS name, Salt knows only the file's name.
+func location(src Source) *object.Dict {
+	file := src.Path
+	if src.SLS == "" {
+		file = path.Base(src.name())
+	}
+	folder := path.Dir(file)
+	return object.NewDict(
+		"sls", src.SLS, "tplpath", cmp.Or(src.LocalPath, src.Path), "tplfile", file, "tpldir", folder,
+		"tpldot", joined(folder, "."), "slspath", joined(folder, "/"), "slsdotpath", joined(folder, "."),
+		"slscolonpath", joined(folder, ":"), "sls_path", joined(folder, "_"))
+}
+
+// joined writes a folder with another separator, and the root as nothing.
+func joined(folder, separator string) string {
+	if folder == "." {
+		return ""
+	}
+	return strings.ReplaceAll(folder, "/", separator)
+}
+
+func orderedDict(c *object.Call) any {
+	dict := &object.Dict{Ordered: true}
+	dict.UpdateFrom(c)
+	return dict
+}
+
+// ifElse takes pairs of a target and a value, then a default, and gives the first value whose target matches.
+func (s *session) ifElse(c *object.Call) any {
+	choices := c.Varargs()
+	if len(choices)%2 == 0 {
+		object.Raise("The ifelse function must have an odd number of arguments!")
+	}
+	kind, id := c.TextOr("tgt_type", "compound"), c.TextOr("minion_id", object.Str(object.Item(c.Engine.Global("opts"), "id")))
+	nodegroups, _ := s.option("nodegroups").(*value.Map)
+	for ; len(choices) > 1; choices = choices[2:] {
+		matches, isFixed := choices[0].(bool)
+		if !isFixed {
+			matcher := object.Must(target.Compile(object.Str(choices[0]), kind, target.Options{Nodegroups: nodegroups}))
+			matches = matcher.Match(id, s.Grains, s.Pillar)
+		}
+		if matches {
+			return choices[1]
+		}
+	}
+	return choices[0]
+}
+
+func (s *session) fullContext(c *object.Call) any {
+	all := &object.Dict{}
+	if s.location != nil {
+		all.Update(s.location)
+	}
+	for _, name := range append([]any{"grains", "pillar", "opts", "saltenv"}, s.src.Vars.Keys()...) {
+		all.Set(name, c.Engine.Global(object.Str(name)))
+	}
+	return all
+}

@@ -1,0 +1,105 @@
+package minioncache
+
+import (
+	"github.com/saltsim/saltsim/implementation/internal/config"
+	"github.com/saltsim/saltsim/implementation/internal/proto/target"
+	"github.com/saltsim/saltsim/implementation/internal/store/keystore"
+	"github.com/saltsim/saltsim/implementation/value"
+)
+
+// Fleet resolves targets against a master's accepted minions.
+type Fleet struct {
+	Keys  *keystore.Store
+	Cache *Cache
+
+	nodegroups *value.Map
+	useCache   bool
+}
+
+// OpenFleet returns the fleet of the given master. It touches nothing on disk.
+func OpenFleet(cfg *config.Master) *Fleet {
+	return &Fleet{
+		Keys: keystore.Open(cfg.PKIDir), Cache: Open(cfg.CacheDir),
+		nodegroups: cfg.Nodegroups, useCache: cfg.MinionDataCache,
+	}
+}
+
+// Query is a target and how strictly to read it.
+type Query struct {
+	Target    any
+	Type      string
+	Delimiter string
+	// KnownOnly leaves out minions that might match but have no cached data.
+	KnownOnly bool
+	// ExactPillar is target.Options.ExactPillar.
+	ExactPillar bool
+}
+
+// Selection is who a target names. Neither slice is nil.
+type Selection struct {
+	Minions []string
+	// Missing holds the ids that the target lists but that have no accepted key.
+	Missing []string
+}
+
+// Select returns the accepted minions that a query names.
+func (f *Fleet) Select(query Query) (Selection, error) {
+	return f.selectWithin(target.NewBudget(), query)
+}
+
+func (f *Fleet) selectWithin(budget *target.Budget, query Query) (Selection, error) {
+	selection := Selection{Minions: []string{}, Missing: []string{}}
+	matcher, err := f.compile(query)
+	if err != nil {
+		return selection, err
+	}
+	for _, id := range matcher.Listed() {
+		if !f.Keys.Has(keystore.Accepted, id) {
+			selection.Missing = append(selection.Missing, id)
+		}
+	}
+	// A job for a few ids must not cost more in a larger fleet.
+	if only := matcher.Only(); only != nil {
+		for _, id := range only {
+			if f.Keys.Has(keystore.Accepted, id) {
+				selection.Minions = append(selection.Minions, id)
+			}
+		}
+		keystore.Sort(selection.Minions)
+		return selection, nil
+	}
+	accepted, err := f.Keys.List(keystore.Accepted)
+	for _, id := range accepted {
+		if f.matches(budget, matcher, id, query.KnownOnly) {
+			selection.Minions = append(selection.Minions, id)
+		}
+		if err := budget.Err(); err != nil {
+			return Selection{Minions: []string{}, Missing: []string{}}, err
+		}
+	}
+	return selection, err
+}
+
+// includes reports whether a query names one minion, without trying all the others.
+func (f *Fleet) includes(budget *target.Budget, query Query, id string) bool {
+	matcher, err := f.compile(query)
+	return err == nil && f.matches(budget, matcher, id, query.KnownOnly)
+}
+
+func (f *Fleet) compile(query Query) (*target.Matcher, error) {
+	return target.Compile(query.Target, query.Type, target.Options{
+		Delimiter: query.Delimiter, Nodegroups: f.nodegroups, ExactPillar: query.ExactPillar,
+	})
+}
+
+func (f *Fleet) matches(budget *target.Budget, matcher *target.Matcher, id string, knownOnly bool) bool {
+	if possible, certain := budget.MatchID(matcher, id); certain {
+		return possible
+	}
+	if f.useCache {
+		if data, known := f.Cache.Data(id); known {
+			return budget.Match(matcher, id, data.Grains, data.Pillar)
+		}
+	}
+	return !knownOnly
+}
