@@ -82,7 +82,7 @@ func startHost(plan string, in, out, problems *os.File) error {
 	// In a session of its own, a host that signals its group hits no other.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Cloneflags: unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWIPC | unix.CLONE_NEWUTS}
 	if err := cmd.Start(); err != nil {
-		return fmt.Errorf("cannot make the namespaces of a host: %v", errors.Unwrap(err)) //nolint:errorlint // A limit on them is no full disk.
+		return fmt.Errorf("cannot make the namespaces of a host: %w", whyNoClone(err))
 	}
 	return cmd.Process.Release()
 }

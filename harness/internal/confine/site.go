@@ -67,10 +67,17 @@ func (s *Site) startHolder() error {
 	s.requests, s.holder.Stdin = os.NewFile(uintptr(ends[0]), "requests"), theirs
 	if err := s.holder.Start(); err != nil {
 		s.requests.Close()
-		// The cause is not wrapped: a limit on namespaces gives the error of a full disk.
-		return fmt.Errorf("cannot make user namespaces: %v", errors.Unwrap(err)) //nolint:errorlint // See above.
+		return fmt.Errorf("cannot make user namespaces: %w", whyNoClone(err))
 	}
 	return nil
+}
+
+// whyNoClone rewords the error for a limit on namespaces, which is that of a full disk.
+func whyNoClone(err error) error {
+	if errors.Is(err, unix.ENOSPC) {
+		return errors.New("a limit in /proc/sys/user allows no more")
+	}
+	return err
 }
 
 // Start makes a host whose first process is saltsim, with the host's folder after the arguments. It returns that
