@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -89,10 +90,10 @@ func (o *swarmOptions) validate() error {
 }
 
 // plainPrefix leaves out what means something in a target, a path or the salt-key lines that are printed.
-var plainPrefix = regexp.MustCompile(`^[\pL\pN_][\pL\pN\pM_.-]{0,199}$`)
+var plainPrefix = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pN_][\pL\pN\pM_.-]{0,199}$`) })
 
 func (o *swarmOptions) checkPrefix() error {
-	if !plainPrefix.MatchString(o.Prefix) {
+	if !plainPrefix().MatchString(o.Prefix) {
 		return fmt.Errorf("--prefix takes up to 200 letters, digits, dots, dashes and underscores, such as sim-, not %q", o.Prefix)
 	}
 	return nil

@@ -4,10 +4,11 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // An operation's name is the start of its thresholds.
-var operationName = regexp.MustCompile(`^[\pL][\pL\pN_-]{0,39}$`)
+var operationName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL][\pL\pN_-]{0,39}$`) })
 
 func (v validator) load(step *Step) {
 	l := step.Load
@@ -26,7 +27,7 @@ func (v validator) load(step *Step) {
 		_, isNode := v.Nodes[op.Name]
 		switch {
 		case op.Name == "":
-		case !operationName.MatchString(op.Name):
+		case !operationName().MatchString(op.Name):
 			v.problems.add(op.Line, "operation name %q must be a letter, then up to 39 letters, digits, dashes and underscores", op.Name)
 		case slices.Contains(taken, op.Name), isNode, strings.HasSuffix(op.Name, AllSuffix):
 			v.problems.add(op.Line, "the name %q is taken by another operation, a node or a figure of saltsim's own", op.Name)

@@ -6,13 +6,14 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/saltsim/saltsim/harness/internal/suggest"
 	"github.com/saltsim/saltsim/implementation/x/defects"
 )
 
 // Names become folders, container labels and minion ids.
-var validName = regexp.MustCompile(`^[\pL\pN][\pL\pN._-]{0,99}$`)
+var validName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pN][\pL\pN._-]{0,99}$`) })
 
 // validator finds the problems that lie between the parts of a scenario.
 // It passes over what is empty, since the decoder has reported that.
@@ -103,7 +104,7 @@ func (v validator) oneOf(line int, kind, name string, known []string) {
 }
 
 func (v validator) name(line int, kind, name string) {
-	if name != "" && !validName.MatchString(name) {
+	if name != "" && !validName().MatchString(name) {
 		v.problems.add(line, "%s name %q may hold only letters, digits, dots, dashes and underscores, up to 100", kind, name)
 	}
 }
