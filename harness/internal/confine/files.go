@@ -21,6 +21,9 @@ const (
 	maxCopiedBytes = 32 << 20
 )
 
+// rootSize bounds the folders that are made anew. They are in memory, so that a host takes little of the temporary folder.
+const rootSize = "1g"
+
 var (
 	// ownFolders are made anew for each host.
 	ownFolders = []string{"/proc", "/sys", "/dev", filepath.Dir(Program)}
@@ -69,7 +72,7 @@ func newFileCopy(plan hostPlan) (*fileCopy, error) {
 	if err := prepareScratch(c.scratch); err != nil {
 		return nil, err
 	}
-	return c, os.Mkdir(c.root, 0o755)
+	return c, mount("tmpfs", c.root, 0, "mode=755,size="+rootSize)
 }
 
 // place shows what the machine has at a path. What the caller cannot see, or has gone meanwhile, is left out.

@@ -44,7 +44,6 @@ func changeRoot(plan hostPlan) error {
 		return err
 	}
 	for _, step := range []func() error{
-		func() error { return bind(root, root) }, // pivot_root takes only a mount.
 		func() error { return files.mirror("/") },
 		func() error { return mountKernelFolders(root) },
 		func() error { return files.place("/dev/shm") },
