@@ -93,7 +93,6 @@ func (s *Site) Start(env []string, args ...string) (in io.WriteCloser, out io.Re
 	theirIn, in, inErr := os.Pipe()
 	out, theirOut, outErr := os.Pipe()
 	problems, theirProblems, problemsErr := os.Pipe()
-	defer problems.Close()
 	if err = errors.Join(inErr, outErr, problemsErr); err == nil {
 		rights := unix.UnixRights(int(theirIn.Fd()), int(theirOut.Fd()), int(theirProblems.Fd()))
 		err = unix.Sendmsg(int(s.requests.Fd()), request, rights, nil, unix.MSG_NOSIGNAL)
@@ -102,6 +101,7 @@ func (s *Site) Start(env []string, args ...string) (in io.WriteCloser, out io.Re
 	if err == nil {
 		err = readProblem(problems)
 	}
+	problems.Close()
 	if err != nil {
 		closeAll(in, out)
 		return nil, nil, err
