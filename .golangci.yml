@@ -52,7 +52,7 @@ linters:
           deny:
             - {pkg: github.com/go-zeromq/zmq4, desc: only the ZeroMQ transport uses zmq4}
         containers:
-          files: ["!**/harness/internal/runtime/**"]
+          files: ["!**/harness/internal/host/runtime/**"]
           deny:
             - {pkg: github.com/testcontainers/testcontainers-go, desc: only the runtimes use testcontainers}
   exclusions:

@@ -2,12 +2,12 @@ package saltsim
 
 import (
 	"github.com/saltsim/saltsim/harness/internal/scenario"
-	"github.com/saltsim/saltsim/harness/internal/stage"
+	"github.com/saltsim/saltsim/harness/internal/site/placement"
 )
 
 // admission refuses the caller's code, at the start and in each later step, on a site that could not be confined.
 type admission struct {
-	place     stage.Stage
+	place     placement.Stage
 	withTrees bool
 }
 

@@ -13,10 +13,10 @@ import (
 	"github.com/saltsim/saltsim/harness/internal/check"
 	"github.com/saltsim/saltsim/harness/internal/engine"
 	"github.com/saltsim/saltsim/harness/internal/scenario"
-	"github.com/saltsim/saltsim/harness/internal/stage"
-	"github.com/saltsim/saltsim/harness/internal/suggest"
+	"github.com/saltsim/saltsim/harness/internal/site/placement"
 	"github.com/saltsim/saltsim/implementation/x/defects"
 	"github.com/saltsim/saltsim/reports/x/result"
+	"github.com/saltsim/saltsim/sim/x/suggest"
 )
 
 // Options say what runs, and where. The zero value is saltgo, as confined processes.
@@ -89,9 +89,9 @@ func Start(ctx context.Context, description string, options Options) (*Site, err
 }
 
 func (s *Site) plan(ctx context.Context, o Options) (run engine.Run, err error) {
-	request := stage.Request{Target: cmp.Or(o.Target, "go"), MinionTarget: o.MinionTarget, Runtime: o.Runtime, Unconfined: o.Unconfined}
-	if o.Runtime != "" && !slices.Contains(stage.Runtimes, request.Runtime) {
-		return run, suggest.Unknown("runtime", o.Runtime, stage.Runtimes)
+	request := placement.Request{Target: cmp.Or(o.Target, "go"), MinionTarget: o.MinionTarget, Runtime: o.Runtime, Unconfined: o.Unconfined}
+	if o.Runtime != "" && !slices.Contains(placement.Runtimes, request.Runtime) {
+		return run, suggest.Unknown("runtime", o.Runtime, placement.Runtimes)
 	}
 	if _, known := defects.Lookup(o.Defect); o.Defect != "" && !known {
 		return run, fmt.Errorf("unknown defect %q; `saltsim list` names them", o.Defect)
@@ -100,12 +100,12 @@ func (s *Site) plan(ctx context.Context, o Options) (run engine.Run, err error) 
 	}
 	if run.Source, s.opened, err = s.allowingFor(o); err != nil {
 		return run, err
-	} else if run.Files, err = stage.ReadTrees([]string{o.States}, []string{o.Pillar}); err != nil {
+	} else if run.Files, err = placement.ReadTrees([]string{o.States}, []string{o.Pillar}); err != nil {
 		return run, err
 	} else if request.Saltsim, err = findProgram(ctx, o.Program); err != nil {
 		return run, err
 	}
-	place, err := stage.Prepare(ctx, request)
+	place, err := placement.Prepare(ctx, request)
 	if err != nil {
 		return run, err
 	} else if lacking := place.Lacks(ctx, s.opened); lacking != "" {

@@ -12,8 +12,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/saltsim/saltsim/harness/internal/keeper"
-	"github.com/saltsim/saltsim/harness/internal/probe"
+	"github.com/saltsim/saltsim/harness/internal/host/keeper"
+	"github.com/saltsim/saltsim/harness/internal/host/probe"
 	"github.com/saltsim/saltsim/implementation/client"
 	"github.com/saltsim/saltsim/implementation/x/protocol"
 	"github.com/saltsim/saltsim/sim/x/fleet"

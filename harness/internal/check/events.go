@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/saltsim/saltsim/harness/internal/pattern"
 	"github.com/saltsim/saltsim/harness/internal/scenario"
+	"github.com/saltsim/saltsim/harness/internal/scenario/pattern"
 	"github.com/saltsim/saltsim/reports/x/record"
 	"github.com/saltsim/saltsim/reports/x/result"
 )

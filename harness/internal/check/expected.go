@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/saltsim/saltsim/harness/internal/answer"
-	"github.com/saltsim/saltsim/harness/internal/pattern"
 	"github.com/saltsim/saltsim/harness/internal/scenario"
+	"github.com/saltsim/saltsim/harness/internal/scenario/answer"
+	"github.com/saltsim/saltsim/harness/internal/scenario/pattern"
 	"github.com/saltsim/saltsim/reports/x/result"
 )
 

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/saltsim/saltsim/harness/internal/answer"
 	"github.com/saltsim/saltsim/harness/internal/scenario"
+	"github.com/saltsim/saltsim/harness/internal/scenario/answer"
 	"github.com/saltsim/saltsim/reports/x/record"
 )
 

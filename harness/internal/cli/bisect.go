@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/saltsim/saltsim/harness/internal/stage"
+	"github.com/saltsim/saltsim/harness/internal/site/placement"
 )
 
 // What --bisect looks for.
@@ -65,7 +65,7 @@ func (o *options) forBisect(err error, bug int) error {
 		exit = exitError{exitBadInput, err}
 	}
 	switch {
-	case exit.code == exitInconclusive, errors.As(err, new(stage.TargetError)): // A commit may not have built.
+	case exit.code == exitInconclusive, errors.As(err, new(placement.TargetError)): // A commit may not have built.
 		exit.code = bisectSkip
 	case exit.code != exitPassed && exit.code != exitFailed:
 		exit.code = bisectAbort

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/saltsim/saltsim/harness/internal/confine"
-	"github.com/saltsim/saltsim/harness/internal/runtime"
+	"github.com/saltsim/saltsim/harness/internal/host/confine"
+	"github.com/saltsim/saltsim/harness/internal/host/runtime"
 )
 
 func cleanCommand() *cobra.Command {

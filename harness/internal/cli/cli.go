@@ -15,11 +15,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/saltsim/saltsim/harness/internal/agent"
-	"github.com/saltsim/saltsim/harness/internal/confine"
-	"github.com/saltsim/saltsim/harness/internal/keeper"
+	"github.com/saltsim/saltsim/harness/internal/host/agent"
+	"github.com/saltsim/saltsim/harness/internal/host/confine"
+	"github.com/saltsim/saltsim/harness/internal/host/keeper"
 	"github.com/saltsim/saltsim/harness/internal/site"
-	"github.com/saltsim/saltsim/harness/internal/target"
+	"github.com/saltsim/saltsim/harness/internal/site/target"
 	"github.com/saltsim/saltsim/implementation/x/defects"
 	"github.com/saltsim/saltsim/implementation/x/saltgo"
 	"github.com/saltsim/saltsim/reports/x/result"

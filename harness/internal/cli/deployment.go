@@ -16,9 +16,9 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/saltsim/saltsim/harness/internal/caller"
-	"github.com/saltsim/saltsim/harness/internal/deployment"
-	"github.com/saltsim/saltsim/harness/internal/probe"
+	"github.com/saltsim/saltsim/harness/internal/host/probe"
+	"github.com/saltsim/saltsim/harness/internal/load/deployment"
+	"github.com/saltsim/saltsim/harness/internal/load/publisher"
 	"github.com/saltsim/saltsim/harness/internal/scenario"
 	"github.com/saltsim/saltsim/implementation/x/protocol"
 	"github.com/saltsim/saltsim/reports/x/result"
@@ -33,7 +33,7 @@ var validRunID = regexp.MustCompile(`^[A-Za-z0-9]{1,32}$`)
 // deploymentOptions are the flags for a master that saltsim did not start.
 type deploymentOptions struct {
 	master, configDir      string
-	api                    caller.API
+	api                    publisher.API
 	passwordFile, caFile   string
 	pid                    int
 	runID, keyFile         string
@@ -149,7 +149,7 @@ func (o *loadOptions) loadDeployment(ctx context.Context, t trial, plan *scenari
 		return err
 	}
 	d := &deployment.Deployment{
-		Address: o.master, Transport: t.transports[0], Filtering: o.filtering, Access: caller.Access{API: o.api}, PID: o.pid,
+		Address: o.master, Transport: t.transports[0], Filtering: o.filtering, Access: publisher.Access{API: o.api}, PID: o.pid,
 		Prefix: deployment.Prefix(o.runID), Minions: plan.VirtualMinions(), AnswerAll: o.answerAll, WriteMine: o.writeMine,
 	}
 	if o.configDir != "" {

@@ -11,11 +11,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/saltsim/saltsim/harness/internal/check"
-	"github.com/saltsim/saltsim/harness/internal/confine"
 	"github.com/saltsim/saltsim/harness/internal/engine"
-	"github.com/saltsim/saltsim/harness/internal/runtime"
+	"github.com/saltsim/saltsim/harness/internal/host/confine"
+	"github.com/saltsim/saltsim/harness/internal/host/runtime"
 	"github.com/saltsim/saltsim/harness/internal/scenario"
-	"github.com/saltsim/saltsim/harness/internal/stage"
+	"github.com/saltsim/saltsim/harness/internal/site/placement"
 	"github.com/saltsim/saltsim/reports/x/result"
 )
 
@@ -46,7 +46,7 @@ func unsound(found any, remedy string) finding {
 }
 
 type doctor struct {
-	stage.Request
+	placement.Request
 	minions int
 }
 
@@ -66,12 +66,12 @@ func doctorCommand() *cobra.Command {
 	flags.StringVar(&d.MinionTarget, "minion-target", "", "the Salt of the real minions, `go|DIR|image:REF`, if not that of --target")
 	flags.StringVar(&d.Runtime, "runtime", "auto", "where to try it: `auto|process|docker`")
 	flags.IntVar(&d.minions, "minions", doctorMinions, "check the limits for a fleet of `N`")
-	completeFlag(cmd, "runtime", stage.Runtimes...)
+	completeFlag(cmd, "runtime", placement.Runtimes...)
 	return cmd
 }
 
 func (d doctor) examine(ctx context.Context) (err error) {
-	if err := errors.Join(oneOf("runtime", d.Runtime, stage.Runtimes), between("minions", d.minions, scenario.MaxMinions)); err != nil {
+	if err := errors.Join(oneOf("runtime", d.Runtime, placement.Runtimes), between("minions", d.minions, scenario.MaxMinions)); err != nil {
 		return err
 	} else if d.Saltsim, err = os.Executable(); err != nil {
 		return broke(err)
@@ -143,8 +143,8 @@ func (d doctor) python(ctx context.Context) finding {
 
 // target brings a site up, since nothing less shows that a Salt has all that it imports.
 func (d doctor) target(ctx context.Context) finding {
-	s, err := stage.Prepare(ctx, d.Request)
-	if errors.As(err, new(stage.TargetError)) {
+	s, err := placement.Prepare(ctx, d.Request)
+	if errors.As(err, new(placement.TargetError)) {
 		return unsound(err, "name the folder that holds salt-master, such as /opt/saltstack/salt or a virtual environment's bin, "+
 			"or a local image with Salt's tools on its PATH")
 	} else if err != nil {

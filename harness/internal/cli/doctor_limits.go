@@ -7,7 +7,7 @@ import (
 
 	"github.com/shirou/gopsutil/v3/mem"
 
-	"github.com/saltsim/saltsim/harness/internal/agent"
+	"github.com/saltsim/saltsim/harness/internal/host/agent"
 	"github.com/saltsim/saltsim/reports/x/result"
 )
 

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/saltsim/saltsim/harness/internal/engine"
-	"github.com/saltsim/saltsim/harness/internal/publish"
+	"github.com/saltsim/saltsim/harness/internal/run/publish"
 	"github.com/saltsim/saltsim/harness/internal/scenario"
 	"github.com/saltsim/saltsim/reports/x/record"
 	"github.com/saltsim/saltsim/reports/x/redact"

@@ -12,9 +12,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/saltsim/saltsim/harness/internal/scenario"
-	"github.com/saltsim/saltsim/harness/internal/stage"
-	"github.com/saltsim/saltsim/harness/internal/suggest"
+	"github.com/saltsim/saltsim/harness/internal/site/placement"
 	"github.com/saltsim/saltsim/implementation/x/defects"
+	"github.com/saltsim/saltsim/sim/x/suggest"
 )
 
 // minionsParam is the parameter that --minions sets.
@@ -60,7 +60,7 @@ func (o *options) addFlags(cmd *cobra.Command, minions int) {
 	flags.StringVar(&o.out, "out", "saltsim-out", "`DIR` for the results, the report, the records and the logs")
 	flags.StringArrayVar(&o.states, "states", nil, "serve the state tree in `DIR`, below the scenario's own files; may be repeated")
 	flags.StringArrayVar(&o.pillar, "pillar", nil, "serve the pillar tree in `DIR`, below the scenario's own files; may be repeated")
-	completeFlag(cmd, "runtime", stage.Runtimes...)
+	completeFlag(cmd, "runtime", placement.Runtimes...)
 	completeFlag(cmd, "transport", scenario.Transports...)
 	if cmd.ValidArgsFunction == nil {
 		cmd.ValidArgsFunction = completeScenarios
@@ -114,7 +114,7 @@ func (o *options) onlyGo() bool {
 
 func (o *options) validate() error {
 	problems := []error{
-		oneOf("runtime", o.runtime, stage.Runtimes),
+		oneOf("runtime", o.runtime, placement.Runtimes),
 		oneOf("transport", o.transport, scenario.Transports),
 		oneOf("defect", o.defect, defectNames()),
 		oneOf("--bisect value", o.bisect, []string{bisectRegression, bisectFix}),

@@ -13,7 +13,7 @@ import (
 	"github.com/saltsim/saltsim/harness/internal/engine"
 	"github.com/saltsim/saltsim/harness/internal/scenario"
 	"github.com/saltsim/saltsim/harness/internal/site"
-	"github.com/saltsim/saltsim/harness/internal/stage"
+	"github.com/saltsim/saltsim/harness/internal/site/placement"
 	"github.com/saltsim/saltsim/reports/x/result"
 	"github.com/saltsim/saltsim/sim/x/fleet"
 )
@@ -22,7 +22,7 @@ import (
 type runner struct {
 	*options
 	// stages has one element for each --target.
-	stages   []stage.Stage
+	stages   []placement.Stage
 	trees    map[string]scenario.File
 	terminal result.Terminal
 	progress *progress
@@ -51,7 +51,7 @@ func (o *options) newRunner(ctx context.Context, trials []trial) (*runner, error
 		}
 	}
 	var treesErr error
-	r.trees, treesErr = stage.ReadTrees(o.states, o.pillar)
+	r.trees, treesErr = placement.ReadTrees(o.states, o.pillar)
 	if err := errors.Join(append(problems, o.checkSettings(entries), treesErr)...); err != nil {
 		return nil, err
 	}
@@ -89,11 +89,11 @@ func (r *runner) addStage(ctx context.Context, target string, minions int) error
 	if err != nil {
 		return broke(err)
 	}
-	s, err := stage.Prepare(ctx, stage.Request{
+	s, err := placement.Prepare(ctx, placement.Request{
 		Saltsim: saltsim, Target: target, MinionTarget: r.minionTarget, Runtime: r.runtime,
 		Unconfined: r.unconfined, Attached: r.attached,
 	})
-	if errors.Is(err, stage.ErrNoEngine) {
+	if errors.Is(err, placement.ErrNoEngine) {
 		return broke(err)
 	} else if err != nil {
 		return err

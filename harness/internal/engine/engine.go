@@ -10,11 +10,11 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/saltsim/saltsim/harness/internal/journal"
-	"github.com/saltsim/saltsim/harness/internal/runtime"
+	"github.com/saltsim/saltsim/harness/internal/host/runtime"
 	"github.com/saltsim/saltsim/harness/internal/scenario"
 	"github.com/saltsim/saltsim/harness/internal/site"
-	"github.com/saltsim/saltsim/harness/internal/target"
+	"github.com/saltsim/saltsim/harness/internal/site/journal"
+	"github.com/saltsim/saltsim/harness/internal/site/target"
 	"github.com/saltsim/saltsim/reports/x/record"
 )
 

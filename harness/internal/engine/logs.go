@@ -3,7 +3,7 @@ package engine
 import (
 	"context"
 
-	"github.com/saltsim/saltsim/harness/internal/agent"
+	"github.com/saltsim/saltsim/harness/internal/host/agent"
 	"github.com/saltsim/saltsim/harness/internal/site"
 	"github.com/saltsim/saltsim/reports/x/record"
 )

@@ -8,11 +8,11 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/saltsim/saltsim/harness/internal/journal"
-	"github.com/saltsim/saltsim/harness/internal/pillar"
-	"github.com/saltsim/saltsim/harness/internal/publish"
+	"github.com/saltsim/saltsim/harness/internal/host/pillar"
+	"github.com/saltsim/saltsim/harness/internal/run/publish"
 	"github.com/saltsim/saltsim/harness/internal/scenario"
 	"github.com/saltsim/saltsim/harness/internal/site"
+	"github.com/saltsim/saltsim/harness/internal/site/journal"
 	"github.com/saltsim/saltsim/reports/x/record"
 )
 

@@ -5,9 +5,9 @@ import (
 	"encoding/json"
 	"time"
 
-	"github.com/saltsim/saltsim/harness/internal/answer"
-	"github.com/saltsim/saltsim/harness/internal/journal"
 	"github.com/saltsim/saltsim/harness/internal/scenario"
+	"github.com/saltsim/saltsim/harness/internal/scenario/answer"
+	"github.com/saltsim/saltsim/harness/internal/site/journal"
 	"github.com/saltsim/saltsim/reports/x/record"
 )
 

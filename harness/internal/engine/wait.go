@@ -6,11 +6,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/saltsim/saltsim/harness/internal/answer"
-	"github.com/saltsim/saltsim/harness/internal/journal"
-	"github.com/saltsim/saltsim/harness/internal/pattern"
 	"github.com/saltsim/saltsim/harness/internal/scenario"
+	"github.com/saltsim/saltsim/harness/internal/scenario/answer"
+	"github.com/saltsim/saltsim/harness/internal/scenario/pattern"
 	"github.com/saltsim/saltsim/harness/internal/site"
+	"github.com/saltsim/saltsim/harness/internal/site/journal"
 	"github.com/saltsim/saltsim/reports/x/record"
 )
 

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/saltsim/saltsim/harness/internal/agent"
-	"github.com/saltsim/saltsim/harness/internal/caller"
+	"github.com/saltsim/saltsim/harness/internal/host/agent"
+	"github.com/saltsim/saltsim/harness/internal/load/publisher"
 	"github.com/saltsim/saltsim/harness/internal/scenario"
 	"github.com/saltsim/saltsim/reports/x/record"
 	"github.com/saltsim/saltsim/reports/x/result"
@@ -22,7 +22,7 @@ const doubleGrace = 500 * time.Millisecond
 
 // call publishes a job, times its returns and accounts for each of them.
 func (s *stage) call(ctx context.Context, op scenario.Operation, minions []int, due time.Time) {
-	job := caller.Job{Function: op.Job.Function, Minions: minions, Everyone: op.Job.Minions == 0, Client: op.Job.Client, Timeout: op.Timeout}
+	job := publisher.Job{Function: op.Job.Function, Minions: minions, Everyone: op.Job.Minions == 0, Client: op.Job.Client, Timeout: op.Timeout}
 	for _, arg := range op.Job.Args {
 		job.Args = append(job.Args, arg.JSON())
 	}
@@ -52,7 +52,7 @@ func (s *stage) call(ctx context.Context, op scenario.Operation, minions []int, 
 }
 
 // time counts a job's latencies, and returns the minions whose answer did not come.
-func (s *stage) time(op scenario.Operation, minions []int, answers caller.Answers, took time.Duration) (missing map[int]bool) {
+func (s *stage) time(op scenario.Operation, minions []int, answers publisher.Answers, took time.Duration) (missing map[int]bool) {
 	if answers.Published && answers.JID == "" {
 		s.meter.fail(scenario.PublishOperation, 1, op.Timeout, answers.Failure)
 	} else if answers.Published {

@@ -9,7 +9,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/saltsim/saltsim/implementation/x/protocol"
+	"github.com/saltsim/saltsim/implementation/x/saltyaml"
 )
 
 // Argument is a value for a function. Salt's tools read each word of a command line as YAML once more, so text that
@@ -38,7 +38,7 @@ func readsAsItself(text string) bool {
 		return false
 	}
 	// Salt leaves alone what is not YAML.
-	again, err := protocol.LoadYAML([]byte(text), "argument")
+	again, err := saltyaml.Load([]byte(text), "argument")
 	return err != nil || again == text
 }
 

@@ -10,8 +10,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/saltsim/saltsim/harness/internal/suggest"
 	"github.com/saltsim/saltsim/scenarios"
+	"github.com/saltsim/saltsim/sim/x/suggest"
 )
 
 // Entry is a selected scenario, loaded with its default parameters.

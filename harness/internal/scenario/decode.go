@@ -10,9 +10,9 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/saltsim/saltsim/harness/internal/suggest"
 	"github.com/saltsim/saltsim/implementation/value"
-	"github.com/saltsim/saltsim/implementation/x/protocol"
+	"github.com/saltsim/saltsim/implementation/x/saltyaml"
+	"github.com/saltsim/saltsim/sim/x/suggest"
 )
 
 // Data is free-form data for Salt, read by the rules of Salt's YAML.
@@ -179,7 +179,7 @@ func (d decoder) data(node *yaml.Node) Data {
 	text, err := yaml.Marshal(node)
 	var v any
 	if err == nil {
-		v, err = protocol.LoadYAML(text, "value")
+		v, err = saltyaml.Load(text, "value")
 	}
 	if err != nil && !containsReported(node) {
 		d.problems.add(node.Line, "%v", err)

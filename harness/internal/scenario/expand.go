@@ -8,7 +8,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/saltsim/saltsim/harness/internal/suggest"
+	"github.com/saltsim/saltsim/sim/x/suggest"
 )
 
 // Anchors can describe far more than a file holds, and can refer to themselves.

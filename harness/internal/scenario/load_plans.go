@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/saltsim/saltsim/harness/internal/suggest"
 	"github.com/saltsim/saltsim/scenarios/plans"
+	"github.com/saltsim/saltsim/sim/x/suggest"
 )
 
 // SelectPlan resolves the name of a preset, or a file.

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/saltsim/saltsim/implementation/value"
-	"github.com/saltsim/saltsim/implementation/x/protocol"
+	"github.com/saltsim/saltsim/implementation/x/saltyaml"
 )
 
 // ReservedOptions are set by the harness, which keeps every site to itself with them.
@@ -22,7 +22,7 @@ func includedOptions(name string, file File) *value.Map {
 		return nil
 	}
 	// A file that is not YAML is the daemon's to complain of.
-	loaded, _ := protocol.LoadYAML([]byte(*file.Text), name)
+	loaded, _ := saltyaml.Load([]byte(*file.Text), name)
 	options, _ := loaded.(*value.Map)
 	return options
 }

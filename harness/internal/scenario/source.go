@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 
 	"github.com/saltsim/saltsim/fixtures"
-	"github.com/saltsim/saltsim/implementation/x/protocol"
+	"github.com/saltsim/saltsim/implementation/x/saltyaml"
 	"github.com/saltsim/saltsim/sim/x/profile"
 )
 
@@ -68,7 +68,7 @@ func (src Source) fill(files map[string]File, problems *Problems) {
 		case file.Fixture != nil:
 			text, err = src.fixture(*file.Fixture)
 		case file.YAML != nil:
-			text = protocol.DumpYAML(file.YAML.Value)
+			text = saltyaml.Dump(file.YAML.Value)
 		default:
 			continue
 		}

@@ -11,7 +11,7 @@ import (
 
 	"github.com/docker/go-units"
 
-	"github.com/saltsim/saltsim/harness/internal/suggest"
+	"github.com/saltsim/saltsim/sim/x/suggest"
 )
 
 // The subjects of a threshold that are neither an operation nor a daemon.

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/saltsim/saltsim/harness/internal/suggest"
 	"github.com/saltsim/saltsim/implementation/x/defects"
+	"github.com/saltsim/saltsim/sim/x/suggest"
 )
 
 // Names become folders, container labels and minion ids.

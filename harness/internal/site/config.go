@@ -10,11 +10,11 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/saltsim/saltsim/harness/internal/agent"
+	"github.com/saltsim/saltsim/harness/internal/host/agent"
 	"github.com/saltsim/saltsim/harness/internal/scenario"
-	"github.com/saltsim/saltsim/harness/internal/target"
+	"github.com/saltsim/saltsim/harness/internal/site/target"
 	"github.com/saltsim/saltsim/implementation/value"
-	"github.com/saltsim/saltsim/implementation/x/protocol"
+	"github.com/saltsim/saltsim/implementation/x/saltyaml"
 )
 
 // Below a host's root.
@@ -254,7 +254,7 @@ func (d *Daemon) writeConfig(ctx context.Context, layers ...any) error {
 	for _, layer := range layers {
 		overlay(config, value.From(layer).(*value.Map))
 	}
-	return d.Host.Write(ctx, agent.File{Path: filepath.Join(configFolder, string(name)), Text: d.Expand(protocol.DumpYAML(config))})
+	return d.Host.Write(ctx, agent.File{Path: filepath.Join(configFolder, string(name)), Text: d.Expand(saltyaml.Dump(config))})
 }
 
 // overlay merges mappings, so that a scenario can add to rest_cherrypy or file_roots without losing the site's part.

@@ -3,8 +3,8 @@ package site
 import (
 	"context"
 
-	"github.com/saltsim/saltsim/harness/internal/agent"
-	"github.com/saltsim/saltsim/harness/internal/deployment"
+	"github.com/saltsim/saltsim/harness/internal/host/agent"
+	"github.com/saltsim/saltsim/harness/internal/load/deployment"
 )
 
 // Deployment is a master that someone else runs. The site then has no daemons: only its shards, and a first host

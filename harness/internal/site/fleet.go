@@ -4,7 +4,7 @@ import (
 	"context"
 	"sync"
 
-	"github.com/saltsim/saltsim/harness/internal/agent"
+	"github.com/saltsim/saltsim/harness/internal/host/agent"
 	"github.com/saltsim/saltsim/sim/x/fleet"
 )
 

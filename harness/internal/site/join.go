@@ -8,8 +8,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/saltsim/saltsim/harness/internal/journal"
 	"github.com/saltsim/saltsim/harness/internal/scenario"
+	"github.com/saltsim/saltsim/harness/internal/site/journal"
 	"github.com/saltsim/saltsim/reports/x/record"
 	"github.com/saltsim/saltsim/reports/x/result"
 )

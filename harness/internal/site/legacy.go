@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/saltsim/saltsim/harness/internal/agent"
+	"github.com/saltsim/saltsim/harness/internal/host/agent"
 	"github.com/saltsim/saltsim/harness/internal/scenario"
-	"github.com/saltsim/saltsim/harness/internal/target/legacy"
+	"github.com/saltsim/saltsim/harness/internal/site/release"
 	"github.com/saltsim/saltsim/implementation/value"
 	"github.com/saltsim/saltsim/sim/x/fleet"
 )
@@ -16,7 +16,7 @@ import (
 // learnRelease finds out how old a daemon's Salt is, and asks each Salt only once. The master has been asked already.
 func (s *Site) learnRelease(ctx context.Context, d *Daemon) error {
 	if d == s.Master() {
-		d.Release = legacy.Parse(d.version)
+		d.Release = release.Parse(d.version)
 		return d.Release.CheckTransport(s.plan.Transport)
 	}
 	for _, known := range s.Daemons {
@@ -29,7 +29,7 @@ func (s *Site) learnRelease(ctx context.Context, d *Daemon) error {
 	if err != nil {
 		return err
 	}
-	d.Release = legacy.Parse(version)
+	d.Release = release.Parse(version)
 	return d.Release.CheckTransport(s.plan.Transport)
 }
 
@@ -71,7 +71,7 @@ func (s *Site) standIn(ctx context.Context) error {
 	}
 	s.Shards = nil
 	for _, node := range s.plan.Scenario.NodesWith(scenario.Fleet) {
-		for i := range min(*node.Virtual, legacy.MaxStandIns) {
+		for i := range min(*node.Virtual, release.MaxStandIns) {
 			d := s.addDaemon(scenario.Node{Name: fleet.ID(node.Prefix, i+1), Role: scenario.Minion, Masters: node.Masters})
 			d.target, d.standsInFor = master.target, node.Name
 			d.Host.spec.Folders, d.Host.spec.Image = d.target.Folders(), d.target.Image

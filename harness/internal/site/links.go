@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/saltsim/saltsim/harness/internal/agent"
+	"github.com/saltsim/saltsim/harness/internal/host/agent"
 	"github.com/saltsim/saltsim/harness/internal/scenario"
 )
 

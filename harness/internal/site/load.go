@@ -10,10 +10,10 @@ import (
 	"time"
 
 	"github.com/saltsim/saltsim/fixtures"
-	"github.com/saltsim/saltsim/harness/internal/agent"
-	"github.com/saltsim/saltsim/harness/internal/caller"
+	"github.com/saltsim/saltsim/harness/internal/host/agent"
+	"github.com/saltsim/saltsim/harness/internal/host/probe"
 	"github.com/saltsim/saltsim/harness/internal/load"
-	"github.com/saltsim/saltsim/harness/internal/probe"
+	"github.com/saltsim/saltsim/harness/internal/load/publisher"
 	"github.com/saltsim/saltsim/harness/internal/scenario"
 )
 
@@ -70,7 +70,7 @@ func (s *Site) Rig(ctx context.Context) (load.Rig, error) {
 	for _, host := range s.hosts {
 		rig.Hosts = append(rig.Hosts, host.Client)
 	}
-	var access caller.Access
+	var access publisher.Access
 	mine := true
 	if d := s.plan.Deployment; d != nil {
 		access, mine, rig.OpenFiles = d.Access, d.WriteMine, probe.OpenFileLimit(d.PID)
@@ -79,19 +79,19 @@ func (s *Site) Rig(ctx context.Context) (load.Rig, error) {
 		access.ConfigDir, rig.Caller, rig.OpenFiles = master.ConfigDir(), master.Host.Client, master.Host.Info.OpenFiles
 		rig.OpenFiles = cmp.Or(uint64(master.Limits.OpenFiles), rig.OpenFiles)
 		if api := s.DaemonsWith(scenario.API); len(api) > 0 && api[0].Host == master.Host && s.Running(api[0]) {
-			access.API = caller.API{URL: "http://" + s.apiAddress(), User: apiUser, Password: s.secret, Backend: apiBackend}
+			access.API = publisher.API{URL: "http://" + s.apiAddress(), User: apiUser, Password: s.secret, Backend: apiBackend}
 		}
 	}
 	rig.Lacks = func(op scenario.Operation) string { return lacks(op, access, mine) }
 	if !access.CanPublish() {
 		return rig, nil
 	}
-	return rig, rig.Caller.OpenCaller(ctx, caller.Config{
+	return rig, rig.Caller.OpenCaller(ctx, publisher.Config{
 		Access: access, Prefix: rig.Prefix, Clients: s.plan.Scenario.JobClients(), LongestTimeout: s.longestTimeout(),
 	})
 }
 
-func lacks(op scenario.Operation, access caller.Access, mine bool) string {
+func lacks(op scenario.Operation, access publisher.Access, mine bool) string {
 	switch {
 	case op.NeedsAPI() && access.API.URL == "":
 		return "it goes through salt-api, which takes --api"

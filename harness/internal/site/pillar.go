@@ -3,7 +3,7 @@ package site
 import (
 	"context"
 
-	"github.com/saltsim/saltsim/harness/internal/pillar"
+	"github.com/saltsim/saltsim/harness/internal/host/pillar"
 	"github.com/saltsim/saltsim/harness/internal/scenario"
 )
 

@@ -14,12 +14,12 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/saltsim/saltsim/harness/internal/agent"
-	"github.com/saltsim/saltsim/harness/internal/journal"
-	"github.com/saltsim/saltsim/harness/internal/runtime"
+	"github.com/saltsim/saltsim/harness/internal/host/agent"
+	"github.com/saltsim/saltsim/harness/internal/host/runtime"
 	"github.com/saltsim/saltsim/harness/internal/scenario"
-	"github.com/saltsim/saltsim/harness/internal/target"
-	"github.com/saltsim/saltsim/harness/internal/target/legacy"
+	"github.com/saltsim/saltsim/harness/internal/site/journal"
+	"github.com/saltsim/saltsim/harness/internal/site/release"
+	"github.com/saltsim/saltsim/harness/internal/site/target"
 	"github.com/saltsim/saltsim/reports/x/record"
 	"github.com/saltsim/saltsim/sim/x/fleet"
 	"github.com/saltsim/saltsim/sim/x/netfault"
@@ -72,7 +72,7 @@ type Daemon struct {
 	version             string
 	configured, running bool
 	// Release adapts an old Salt. It is known once the daemon has started.
-	Release legacy.Release
+	Release release.Release
 	// standsInFor names the fleet whose place a real minion takes.
 	standsInFor string
 }

@@ -9,7 +9,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/saltsim/saltsim/harness/internal/agent"
+	"github.com/saltsim/saltsim/harness/internal/host/agent"
 	"github.com/saltsim/saltsim/reports/x/record"
 )
 

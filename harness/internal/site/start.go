@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/saltsim/saltsim/harness/internal/agent"
-	"github.com/saltsim/saltsim/harness/internal/keeper"
+	"github.com/saltsim/saltsim/harness/internal/host/agent"
+	"github.com/saltsim/saltsim/harness/internal/host/keeper"
 	"github.com/saltsim/saltsim/harness/internal/scenario"
 	"github.com/saltsim/saltsim/reports/x/record"
 )

@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/saltsim/saltsim/harness/internal/agent"
-	"github.com/saltsim/saltsim/harness/internal/journal"
+	"github.com/saltsim/saltsim/harness/internal/host/agent"
+	"github.com/saltsim/saltsim/harness/internal/site/journal"
 	"github.com/saltsim/saltsim/reports/x/record"
 )
 

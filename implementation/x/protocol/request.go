@@ -8,6 +8,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/saltsim/saltsim/implementation/internal/proto/eventbus"
 	"github.com/saltsim/saltsim/implementation/internal/proto/transport"
 	"github.com/saltsim/saltsim/implementation/internal/proto/wire"
 	"github.com/saltsim/saltsim/implementation/value"
@@ -211,7 +212,7 @@ func (c *Client) FireEvent(ctx context.Context, tag string, data any) error {
 }
 
 // FireEvents fires several events, each with its data as it is, and again under pretag/ if that is set.
-func (c *Client) FireEvents(ctx context.Context, pretag string, events ...Event) error {
+func (c *Client) FireEvents(ctx context.Context, pretag string, events ...eventbus.Event) error {
 	list := make([]any, len(events))
 	for i, event := range events {
 		list[i] = value.NewMap("tag", event.Tag, "data", event.Data)

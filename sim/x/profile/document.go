@@ -13,7 +13,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/saltsim/saltsim/implementation/value"
-	"github.com/saltsim/saltsim/implementation/x/protocol"
+	"github.com/saltsim/saltsim/implementation/x/saltyaml"
 )
 
 var markdownFence = regexp.MustCompile("(?m)^```")
@@ -52,7 +52,7 @@ func (d *document) load(text []byte) (entry, error) {
 	if len(text) > MaxFileSize {
 		return entry{}, fmt.Errorf("%s:1: the file is larger than %d bytes", d.name, MaxFileSize)
 	}
-	data, err := protocol.LoadYAML(text, d.name)
+	data, err := saltyaml.Load(text, d.name)
 	if fence := markdownFence.FindIndex(text); err != nil && fence != nil {
 		err = fmt.Errorf("%w (line %d is a Markdown fence)", err, 1+bytes.Count(text[:fence[0]], []byte("\n")))
 	}

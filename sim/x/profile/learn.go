@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/saltsim/saltsim/implementation/value"
-	"github.com/saltsim/saltsim/implementation/x/protocol"
+	"github.com/saltsim/saltsim/implementation/x/jobcache"
 )
 
 // Bounds on what is held in memory, however large the cache.
@@ -65,7 +65,7 @@ func (s *sample) spread() Spread {
 func Learn(ctx context.Context, jobsDir, ignoredPrefix string) (lesson *Lesson, err error) {
 	lesson = &Lesson{functions: map[string]*tally{}}
 	random := rand.New(rand.NewPCG(1, 1))
-	lesson.Unreadable, err = protocol.SurveyJobCache(jobsDir, func(r protocol.CachedReturn) error {
+	lesson.Unreadable, err = jobcache.Survey(jobsDir, func(r jobcache.Return) error {
 		if teaches(r) && (ignoredPrefix == "" || !strings.HasPrefix(r.Minion, ignoredPrefix)) {
 			lesson.add(r, random)
 		}
@@ -76,14 +76,14 @@ func Learn(ctx context.Context, jobsDir, ignoredPrefix string) (lesson *Lesson, 
 
 // teaches leaves out what no minion ran, what virtual minions must answer for themselves, and any name that the
 // minion did not know, which may be anything that somebody typed.
-func teaches(r protocol.CachedReturn) bool {
+func teaches(r jobcache.Return) bool {
 	module, _, _ := strings.Cut(r.Function, ".")
 	text, _ := r.Value.(string)
 	return functionName.MatchString(r.Function) && module != "runner" && module != "wheel" &&
 		r.Function != "saltutil.find_job" && r.Function != "test.sleep" && !strings.Contains(text, "'"+r.Function+"' is not available")
 }
 
-func (l *Lesson) add(r protocol.CachedReturn, random *rand.Rand) {
+func (l *Lesson) add(r jobcache.Return, random *rand.Rand) {
 	t := l.functions[r.Function]
 	if t == nil {
 		if len(l.functions) == maxFunctions {
@@ -107,7 +107,7 @@ func (l *Lesson) add(r protocol.CachedReturn, random *rand.Rand) {
 
 // durationOf is the time from the job's id to the return's file. Where either is lacking, a state run still has its
 // states' own durations.
-func durationOf(r protocol.CachedReturn) (took time.Duration, known bool) {
+func durationOf(r jobcache.Return) (took time.Duration, known bool) {
 	if whole := r.Stored.Sub(r.Published); !r.Published.IsZero() && !r.Stored.IsZero() && whole >= 0 && whole <= maxDuration {
 		return whole, true
 	} else if !IsStateRun(r.Function) {

@@ -14,15 +14,16 @@ import (
 	"github.com/saltsim/saltsim/implementation/internal/proto/wire"
 	"github.com/saltsim/saltsim/implementation/internal/spec/salttest"
 	"github.com/saltsim/saltsim/implementation/value"
+	"github.com/saltsim/saltsim/implementation/x/events"
 	"github.com/saltsim/saltsim/implementation/x/protocol"
 )
 
-func awaitEvent(ctx context.Context, events *protocol.EventListener, tag string) *value.Map {
+func awaitEvent(ctx context.Context, bus *events.Listener, tag string) *value.Map {
 	GinkgoHelper()
 	ctx, cancel := context.WithTimeout(ctx, salttest.Patience)
 	defer cancel()
 	for {
-		if event := must(events.Next(ctx)); event.Tag == tag {
+		if event := must(bus.Next(ctx)); event.Tag == tag {
 			return event.Data
 		}
 	}
@@ -66,8 +67,8 @@ var _ = DescribeTableSubtree("The protocol client", func(master install, transpo
 		})
 
 		DescribeTable("fetches pillar and files, fires events and returns", func(ctx SpecContext, id string, adjust func(*protocol.Config)) {
-			events := must(protocol.DialEvents(ctx, site.Config.SockDir))
-			defer events.Close()
+			bus := must(events.Dial(ctx, site.Config.SockDir))
+			defer bus.Close()
 			one := startFleet(site, id, 1, func(c *protocol.Config) {
 				c.Filtering = true
 				adjust(c)
@@ -77,7 +78,7 @@ var _ = DescribeTableSubtree("The protocol client", func(master install, transpo
 			chunk := must(client.Request(ctx, "_serve_file", value.NewMap("path", "binary", "saltenv", "base", "loc", 0)))
 			Expect(wire.Bytes(chunk.(*value.Map).At("data"))).To(Equal([]byte{0xff, 0, 0xfe}))
 			Expect(client.Announce(ctx)).To(Succeed())
-			Expect(awaitEvent(ctx, events, "salt/minion/"+client.ID()+"/start").At("data")).To(ContainSubstring("started at"))
+			Expect(awaitEvent(ctx, bus, "salt/minion/"+client.ID()+"/start").At("data")).To(ContainSubstring("started at"))
 		},
 			Entry("with SHA-224", "sha", func(c *protocol.Config) {
 				c.EncryptionAlgorithm, c.SigningAlgorithm = wire.OAEPSHA224, wire.PKCS1v15SHA224
@@ -88,14 +89,14 @@ var _ = DescribeTableSubtree("The protocol client", func(master install, transpo
 		)
 
 		It("fires on the master's own bus, whichever framing that takes", func(ctx SpecContext) {
-			events := must(protocol.DialEvents(ctx, site.Config.SockDir))
-			defer events.Close()
+			bus := must(events.Dial(ctx, site.Config.SockDir))
+			defer bus.Close()
 			for _, tag := range []string{"local/first", "local/second"} {
-				Expect(protocol.FireLocalEvent(ctx, site.Config.SockDir, protocol.Event{Tag: tag, Data: value.NewMap("n", 1)})).To(Succeed())
+				Expect(events.Fire(ctx, site.Config.SockDir, events.Event{Tag: tag, Data: value.NewMap("n", 1)})).To(Succeed())
 			}
 			var tags []string
 			for len(tags) < 2 {
-				if event := must(events.Next(ctx)); strings.HasPrefix(event.Tag, "local/") {
+				if event := must(bus.Next(ctx)); strings.HasPrefix(event.Tag, "local/") {
 					tags = append(tags, event.Tag)
 				}
 			}
@@ -106,11 +107,11 @@ var _ = DescribeTableSubtree("The protocol client", func(master install, transpo
 			accept(site, "doomed")
 			doomed := newClient(clientConfig(site, "doomed"))
 			Expect(doomed.SignIn(ctx)).To(Succeed())
-			events := must(protocol.DialEvents(ctx, site.Config.SockDir))
-			defer events.Close()
+			bus := must(events.Dial(ctx, site.Config.SockDir))
+			defer bus.Close()
 			before := minions.signIns.Load()
 			printed(site.Run("salt-key", "-y", "-d", "doomed"))
-			awaitEvent(ctx, events, "key")
+			awaitEvent(ctx, bus, "key")
 			Expect(minions.answering("sim*", salttest.Patience)).To(Equal(size))
 			Expect(minions.signIns.Load()).To(BeEquivalentTo(before + size))
 			Expect(doomed.Request(ctx, "_file_envs", nil)).Error().To(MatchError(protocol.ErrPending))

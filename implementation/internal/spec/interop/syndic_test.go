@@ -14,7 +14,7 @@ import (
 	"github.com/saltsim/saltsim/implementation/internal/localclient"
 	"github.com/saltsim/saltsim/implementation/internal/spec/salttest"
 	"github.com/saltsim/saltsim/implementation/value"
-	"github.com/saltsim/saltsim/implementation/x/protocol"
+	"github.com/saltsim/saltsim/implementation/x/events"
 )
 
 const masterOfMasters = "order_masters: true\nsyndic_wait: 1\ntrusted_syndics: ['*syndic']\n"
@@ -58,12 +58,12 @@ var _ = Describe("Syndics three levels deep", Ordered, ContinueOnFailure, func()
 	})
 
 	It("forward events, and the returns of jobs that began below", func(ctx SpecContext) {
-		events := must(protocol.DialEvents(ctx, top.Config.SockDir))
-		defer events.Close()
+		bus := must(events.Dial(ctx, top.Config.SockDir))
+		defer bus.Close()
 		Expect(lowest.clients[0].FireEvent(ctx, "deep/news", value.NewMap("n", 1))).To(Succeed())
-		Expect(awaitEvent(ctx, events, "syndic/middle-syndic/syndic/low-syndic/deep/news").At("id")).To(Equal("low0"))
+		Expect(awaitEvent(ctx, bus, "syndic/middle-syndic/syndic/low-syndic/deep/news").At("id")).To(Equal("low0"))
 		jid := strings.TrimPrefix(printed(low.Run("salt", "--async", "low0", "test.ping")), "Executed command with job ID: ")
-		Expect(awaitEvent(ctx, events, "salt/job/"+strings.TrimSpace(jid)+"/ret/low0").At("return")).To(Equal("low0"))
+		Expect(awaitEvent(ctx, bus, "salt/job/"+strings.TrimSpace(jid)+"/ret/low0").At("return")).To(Equal("low0"))
 	})
 
 	It("pass down the limits of whoever published", func(ctx SpecContext) {
@@ -125,11 +125,11 @@ var _ = It("A syndic in cluster mode says which minions a job expects, and keeps
 	low.StartSyndic(salttest.Go(), "syndic", top)
 	startFleet(low, "low", 1, nil)
 	Eventually(reachedFrom).WithArguments(ctx, top, pingAll).Should(ConsistOf("low0"), low.Log)
-	events := must(protocol.DialEvents(ctx, top.Config.SockDir))
-	defer events.Close()
+	bus := must(events.Dial(ctx, top.Config.SockDir))
+	defer bus.Close()
 	jid := strings.TrimSpace(strings.TrimPrefix(printed(top.Run("salt", "--async", "low0", "test.ping")), "Executed command with job ID: "))
 	var forwarded []string
-	for event := must(events.Next(ctx)); event.Tag != "salt/job/"+jid+"/ret/low0"; event = must(events.Next(ctx)) {
+	for event := must(bus.Next(ctx)); event.Tag != "salt/job/"+jid+"/ret/low0"; event = must(bus.Next(ctx)) {
 		if strings.HasPrefix(event.Tag, "syndic/") && strings.Contains(event.Tag, jid) {
 			forwarded = append(forwarded, event.Tag)
 			Expect(event.Data.At("minions")).To(ConsistOf("low0"))

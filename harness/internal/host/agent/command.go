@@ -1,0 +1,96 @@
+package agent
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"time"
+
+	"github.com/saltsim/saltsim/harness/internal/host/keeper"
+	"github.com/saltsim/saltsim/harness/internal/host/probe"
+)
+
+// maxOutputBytes bounds what is kept of each stream of a command, or of an HTTP response.
+const maxOutputBytes = 256 << 20
+
+// Command is a tool to run to its end.
+type Command struct {
+	Argv, Env []string
+	Deadline  time.Duration
+}
+
+// Output is what a command or an HTTP request gave.
+type Output struct {
+	// Status is the exit code, or the HTTP status.
+	Status         int
+	Stdout, Stderr []byte
+	TimedOut       bool
+}
+
+// Run runs a tool. Nothing that the tool starts outlives it.
+func (a *Agent) Run(command Command, output *Output) error {
+	a.work.Add(1)
+	defer a.work.Done()
+	var stdout, stderr boundedBuffer
+	tree, err := keeper.Start(a.saltsim, keeper.Command{
+		Argv: command.Argv, Env: a.environment(command.Env), Dir: a.root, Stdout: &stdout, Stderr: &stderr,
+		Confinement: a.confine(keeper.Confinement{}),
+	})
+	if err != nil {
+		return err
+	}
+	var waits string
+	select {
+	case <-tree.Exited:
+	case <-a.ctx.Done():
+	case <-time.After(command.Deadline):
+		output.TimedOut, waits = true, "\n"+probe.Waits(tree.Root)
+	}
+	tree.Kill()
+	output.Status, output.Stdout, output.Stderr = tree.Exit.Code, stdout.data, append(stderr.data, waits...)
+	a.checkSpace(output.Stdout, output.Stderr)
+	return nil
+}
+
+type boundedBuffer struct{ data []byte }
+
+func (b *boundedBuffer) Write(p []byte) (int, error) {
+	b.data = append(b.data, p[:min(len(p), maxOutputBytes-len(b.data))]...)
+	return len(p), nil
+}
+
+// Request is a request to salt-api, by default a POST.
+type Request struct {
+	Method, URL, Token string
+	Body               []byte
+	Deadline           time.Duration
+}
+
+// Post makes a request on a connection of its own, so that none stays open in the server.
+// A request that fails gives status 0 and its reason in Stderr.
+func (a *Agent) Post(request Request, output *Output) error {
+	ctx, cancel := context.WithTimeout(a.ctx, request.Deadline)
+	defer cancel()
+	post, err := http.NewRequestWithContext(ctx, cmp.Or(request.Method, http.MethodPost), request.URL, bytes.NewReader(request.Body))
+	if err != nil {
+		return err
+	}
+	post.Header.Set("Content-Type", "application/json")
+	post.Header.Set("Accept", "application/json")
+	if request.Token != "" {
+		post.Header.Set("X-Auth-Token", request.Token)
+	}
+	response, err := (&http.Transport{DisableKeepAlives: true}).RoundTrip(post)
+	if err == nil {
+		defer response.Body.Close()
+		output.Status = response.StatusCode
+		output.Stdout, err = io.ReadAll(io.LimitReader(response.Body, maxOutputBytes))
+	}
+	if err != nil {
+		output.Stderr, output.TimedOut = []byte(err.Error()), errors.Is(ctx.Err(), context.DeadlineExceeded)
+	}
+	return nil
+}

@@ -1,0 +1,59 @@
+package publisher
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/saltsim/saltsim/sim/x/fleet"
+)
+
+// Keys lists minion ids by the state of their keys, under the names of Salt's key folders.
+type Keys map[string][]string
+
+// Pending is the state of a key that waits to be accepted.
+const Pending = "minions_pre"
+
+// Count is the number of keys.
+func (k Keys) Count() int {
+	total := 0
+	for _, ids := range k {
+		total += len(ids)
+	}
+	return total
+}
+
+// OurKeys lists the keys of a fleet of that size. Another id that merely starts with its prefix is not among them.
+func (c *Caller) OurKeys(ctx context.Context, minions int) (Keys, error) {
+	keys, err := c.keyFunction(ctx, "key.name_match", c.prefix+"*")
+	ours := map[string]bool{}
+	for number := 1; number <= minions; number++ {
+		ours[fleet.ID(c.prefix, number)] = true
+	}
+	for state, ids := range keys {
+		keys[state] = slices.DeleteFunc(ids, func(id string) bool { return !ours[id] })
+	}
+	maps.DeleteFunc(keys, func(_ string, ids []string) bool { return len(ids) == 0 })
+	return keys, err
+}
+
+// Accept accepts the pending ones among the keys.
+func (c *Caller) Accept(ctx context.Context, keys Keys) error {
+	_, err := c.keyFunction(ctx, "key.accept_dict", Keys{Pending: keys[Pending]})
+	return err
+}
+
+// Delete deletes the keys.
+func (c *Caller) Delete(ctx context.Context, keys Keys) error {
+	_, err := c.keyFunction(ctx, "key.delete_dict", keys)
+	return err
+}
+
+func (c *Caller) keyFunction(ctx context.Context, function string, match any) (Keys, error) {
+	keys, err := c.route(c.client("")).wheel(ctx, function, match)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", function, err)
+	}
+	return keys, nil
+}

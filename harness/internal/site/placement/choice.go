@@ -1,0 +1,77 @@
+package placement
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/saltsim/saltsim/harness/internal/host/confine"
+	"github.com/saltsim/saltsim/harness/internal/host/runtime"
+)
+
+// chooseRuntime takes one that confines, if the request leaves a choice and there is one.
+func (s *Stage) chooseRuntime(ctx context.Context, request Request) error {
+	image, folder := s.Master.Image != "" || s.Minions.Image != "", s.Master.Dir != "" || s.Minions.Dir != ""
+	switch {
+	case request.Unconfined && (image || request.Runtime == "docker"):
+		return errors.New("only the process runtime can be unconfined, and it takes no image target")
+	case request.Runtime == "process" && image:
+		return errors.New("an image target needs the docker runtime")
+	case request.Attached:
+		s.Runtime, s.Why = runtime.Process{Saltsim: request.Saltsim, Reach: runtime.Attached}, "since the master is running already"
+	case request.Unconfined:
+		s.Runtime, s.Why = processes(ctx, request, runtime.Unconfined), "unconfined as asked"
+	case request.Runtime == "process":
+		s.takeProcesses(ctx, request, "as asked")
+	case request.Runtime == "docker":
+		return s.takeDocker(ctx, request, "as asked")
+	case image:
+		return s.takeDocker(ctx, request, "since the target is an image")
+	case folder || request.Runtime == "":
+		s.takeProcesses(ctx, request, "since a folder of executables needs this machine's interpreter and libraries")
+		if s.Exposed != nil {
+			_ = s.takeDocker(ctx, request, "since processes cannot be confined here") // Without an engine they stay.
+		}
+	default:
+		if err := s.takeDocker(ctx, request, "since an engine answers"); err != nil {
+			s.takeProcesses(ctx, request, "since "+firstLine(err))
+		}
+	}
+	return nil
+}
+
+func (s *Stage) takeProcesses(ctx context.Context, request Request, why string) {
+	tried := make(chan error)
+	go func() { tried <- runtime.CanConfine(request.Saltsim) }()
+	chosen := processes(ctx, request, runtime.Confined)
+	err := <-tried
+	// If it is the temporary folder's fault, each site will say so.
+	if err != nil && !confine.IsFolderProblem(err) {
+		chosen.Reach, s.Exposed = runtime.Unconfined, err
+		why += "; unconfined, so only for scenarios that bring no code of yours"
+	}
+	s.Runtime, s.Why = chosen, why
+}
+
+func processes(ctx context.Context, request Request, reach runtime.Reach) runtime.Process {
+	python, _ := runtime.FindPython(ctx) // Lacks says so to a scenario that needs one.
+	return runtime.Process{Saltsim: request.Saltsim, Reach: reach, Python: python.Executable}
+}
+
+func (s *Stage) takeDocker(ctx context.Context, request Request, why string) error {
+	docker, err := runtime.ConnectDocker(ctx, request.Saltsim)
+	if err != nil {
+		return fmt.Errorf("%w: %w", ErrNoEngine, err)
+	}
+	s.Runtime, s.Why, s.Exposed = docker, why, nil
+	if _, err := docker.Sweep(ctx); err != nil {
+		s.Why += fmt.Sprintf("; cannot remove what earlier runs left: %v", err)
+	}
+	return nil
+}
+
+func firstLine(err error) string {
+	line, _, _ := strings.Cut(err.Error(), "\n")
+	return line
+}

@@ -1,0 +1,112 @@
+// Package target says what runs in a site: saltgo, a folder of Salt's executables, or an image.
+// All that differs between targets and versions lives here, so that no scenario or check has to know.
+package target
+
+import (
+	"errors"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/saltsim/saltsim/harness/internal/host/agent"
+	"github.com/saltsim/saltsim/implementation/value"
+	"github.com/saltsim/saltsim/implementation/x/saltgo"
+)
+
+// DefectVariable tells saltsim, running as a daemon or a tool, which defect to carry.
+const DefectVariable = "SALTSIM_DEFECT"
+
+// linkFolder holds, below a host's root, the names under which saltsim runs as saltgo.
+const linkFolder = "bin"
+
+const imagePrefix = "image:"
+
+// Target is a Salt. The zero Target is saltgo.
+type Target struct {
+	// Dir holds a Salt's executables.
+	Dir string
+	// Image names a local Docker image that has a Salt's executables on its PATH.
+	Image string
+	// Defect is seeded into saltgo.
+	Defect string
+}
+
+// Parse reads the value of --target. A folder must hold the given tools.
+func Parse(text string, tools ...string) (Target, error) {
+	if text == "go" {
+		return Target{}, nil
+	}
+	if image, ok := strings.CutPrefix(text, imagePrefix); ok && image != "" {
+		return Target{Image: image}, nil
+	} else if ok || text == "" {
+		return Target{}, errors.New("a target is go, a folder of Salt's executables, or image:REF")
+	}
+	dir, err := filepath.Abs(text)
+	if err != nil {
+		return Target{}, err
+	}
+	for _, tool := range tools {
+		if _, err := exec.LookPath(filepath.Join(dir, tool)); err != nil {
+			return Target{}, fmt.Errorf("target %s is neither go nor a folder with an executable %s", text, tool)
+		}
+	}
+	return Target{Dir: dir}, nil
+}
+
+// IsGo reports whether the target is the saltgo inside saltsim.
+func (t Target) IsGo() bool { return t.Dir == "" && t.Image == "" }
+
+func (t Target) String() string {
+	if t.IsGo() {
+		return "go"
+	} else if t.Image != "" {
+		return imagePrefix + t.Image
+	}
+	return t.Dir
+}
+
+// Folders hold the executables of this machine that a container must be able to run.
+func (t Target) Folders() []string {
+	if t.Dir == "" {
+		return nil
+	}
+	return []string{t.Dir}
+}
+
+// GoLinks are the files that make saltgo's tools available on a host.
+func GoLinks(host agent.Host) []agent.File {
+	var links []agent.File
+	for _, tool := range saltgo.Tools {
+		links = append(links, agent.File{Path: filepath.Join(linkFolder, tool), Link: host.Saltsim})
+	}
+	return links
+}
+
+// Command is the command line and the environment that run a tool, such as salt-call, on a host.
+func (t Target) Command(host agent.Host, tool string, args ...string) (argv, env []string) {
+	dir := t.Dir // For an image it is empty, which leaves the tool to be found on PATH.
+	if t.IsGo() {
+		dir = filepath.Join(host.Root, linkFolder)
+	}
+	if t.Defect != "" {
+		env = []string{DefectVariable + "=" + t.Defect}
+	}
+	return append([]string{filepath.Join(dir, tool)}, args...), env
+}
+
+var majorVersion = regexp.MustCompile(`\b(\d+)\.\d+`)
+
+// MasterOptions are the settings without which a master, given what its --version prints, cannot run a site.
+func MasterOptions(version, transport string) *value.Map {
+	options := value.NewMap()
+	if match := majorVersion.FindStringSubmatch(version); match != nil {
+		// Over TCP, the worker pools of 3008 fail on every sign-in.
+		if major, _ := strconv.Atoi(match[1]); major >= 3008 && transport == "tcp" {
+			options.Set("worker_pools_enabled", false)
+		}
+	}
+	return options
+}

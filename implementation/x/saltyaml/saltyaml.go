@@ -1,0 +1,12 @@
+// Package saltyaml reads and writes YAML as Salt does.
+//
+// Like everything under x, it may change in any release.
+package saltyaml
+
+import "github.com/saltsim/saltsim/implementation/internal/base/yamldoc"
+
+// Load reads a document. filename is for error messages.
+func Load(data []byte, filename string) (any, error) { return yamldoc.Load(data, filename) }
+
+// Dump writes a value.
+func Dump(v any) string { return yamldoc.Dump(v, yamldoc.DumpOptions{}) }
