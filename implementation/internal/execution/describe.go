@@ -28,3 +28,8 @@ func Plain[A, R any](name, doc string, fn func(A) (R, error)) *Func {
 func Getter[R any](name, doc string, get func(*Env) R) *Func {
 	return function.New(name, doc, func(_ context.Context, env *Env, _ function.NoArgs) (R, error) { return get(env), nil })
 }
+
+// Fact describes a function that has no parameters and needs no environment.
+func Fact[R any](name, doc string, get func() (R, error)) *Func {
+	return Plain(name, doc, func(function.NoArgs) (R, error) { return get() })
+}

@@ -1,6 +1,6 @@
 // Package execution defines the environment that an execution function runs in.
 //
-// A module is a package under internal/modules with a func Functions() []*execution.Func,
+// A module is a package under internal/modules, named as in Salt, with a func Functions() []*execution.Func
 // and one line in the list of internal/modules:
 //
 //	func Functions() []*execution.Func {

@@ -81,3 +81,14 @@ var _ = Describe("A minion's options", func() {
 		Entry(nil, "returners", "returner_dirs"), Entry(nil, "beacons", "beacons_dirs"), Entry(nil, "engines", "engines_dirs"),
 	)
 })
+
+var _ = DescribeTable("The minion's configuration refuses", func(options, want string) {
+	_, err := config.NewMinion(yamlMap("id: a\n" + options))
+	Expect(err).To(MatchError(ContainSubstring(want)))
+},
+	Entry("a port that is no number", "master: 'host:x'", "neither a host nor host:port"),
+	Entry("no master", "master: []", "option master is empty"),
+	Entry("an unknown master_type", "master_type: func", `"func" is not available`),
+	Entry("a protection that it lacks", "sudo_user: ann", "sudo_user is not available"),
+	Entry("a wrong type", "process_count_max: many", "process_count_max must be a number"),
+)

@@ -1,50 +1,115 @@
-// Package modules lists the built-in execution functions.
+// Package modules lists Salt's built-in modules. Each is a folder below this one, named as in Salt, that holds
+// its execution functions, its states and, in testdata, its cases. What several of them share is under internal.
 package modules
 
 import (
-	"github.com/saltsim/saltsim/implementation/internal/base/function"
 	"github.com/saltsim/saltsim/implementation/internal/execution"
 	"github.com/saltsim/saltsim/implementation/internal/modules/archive"
+	"github.com/saltsim/saltsim/implementation/internal/modules/beacon"
+	"github.com/saltsim/saltsim/implementation/internal/modules/beacons"
 	"github.com/saltsim/saltsim/implementation/internal/modules/cmd"
+	"github.com/saltsim/saltsim/implementation/internal/modules/config"
 	"github.com/saltsim/saltsim/implementation/internal/modules/cp"
+	"github.com/saltsim/saltsim/implementation/internal/modules/defaults"
 	"github.com/saltsim/saltsim/implementation/internal/modules/dig"
+	"github.com/saltsim/saltsim/implementation/internal/modules/disk"
+	"github.com/saltsim/saltsim/implementation/internal/modules/environ"
+	"github.com/saltsim/saltsim/implementation/internal/modules/event"
 	"github.com/saltsim/saltsim/implementation/internal/modules/file"
-	"github.com/saltsim/saltsim/implementation/internal/modules/host"
-	"github.com/saltsim/saltsim/implementation/internal/modules/lookup"
-	"github.com/saltsim/saltsim/implementation/internal/modules/periodic"
+	"github.com/saltsim/saltsim/implementation/internal/modules/git"
+	"github.com/saltsim/saltsim/implementation/internal/modules/grains"
+	"github.com/saltsim/saltsim/implementation/internal/modules/group"
+	"github.com/saltsim/saltsim/implementation/internal/modules/key"
+	"github.com/saltsim/saltsim/implementation/internal/modules/log"
+	"github.com/saltsim/saltsim/implementation/internal/modules/match"
+	"github.com/saltsim/saltsim/implementation/internal/modules/mine"
+	"github.com/saltsim/saltsim/implementation/internal/modules/module"
+	"github.com/saltsim/saltsim/implementation/internal/modules/network"
+	"github.com/saltsim/saltsim/implementation/internal/modules/pillar"
 	"github.com/saltsim/saltsim/implementation/internal/modules/pkg"
-	"github.com/saltsim/saltsim/implementation/internal/modules/remote"
+	"github.com/saltsim/saltsim/implementation/internal/modules/ps"
+	"github.com/saltsim/saltsim/implementation/internal/modules/publish"
 	"github.com/saltsim/saltsim/implementation/internal/modules/saltutil"
+	"github.com/saltsim/saltsim/implementation/internal/modules/schedule"
 	"github.com/saltsim/saltsim/implementation/internal/modules/service"
+	"github.com/saltsim/saltsim/implementation/internal/modules/shadow"
 	"github.com/saltsim/saltsim/implementation/internal/modules/slsutil"
 	"github.com/saltsim/saltsim/implementation/internal/modules/ssh"
+	"github.com/saltsim/saltsim/implementation/internal/modules/ssh_auth"
 	"github.com/saltsim/saltsim/implementation/internal/modules/state"
+	"github.com/saltsim/saltsim/implementation/internal/modules/status"
 	"github.com/saltsim/saltsim/implementation/internal/modules/sys"
 	"github.com/saltsim/saltsim/implementation/internal/modules/test"
 	"github.com/saltsim/saltsim/implementation/internal/modules/user"
-	"github.com/saltsim/saltsim/implementation/internal/states"
+	engine "github.com/saltsim/saltsim/implementation/internal/sls/state"
 )
+
+// A builtin is one module, which has execution functions, states or both.
+type builtin struct {
+	functions func() []*execution.Func
+	states    func() []*engine.Func
+}
+
+func builtins() []builtin {
+	return []builtin{
+		{functions: archive.Functions, states: archive.States},
+		{states: beacon.States},
+		{functions: beacons.Functions},
+		{functions: cmd.Functions, states: cmd.States},
+		{functions: config.Functions},
+		{functions: cp.Functions},
+		{functions: defaults.Functions},
+		{functions: dig.Functions},
+		{functions: disk.Functions},
+		{functions: environ.Functions},
+		{functions: event.Functions, states: event.States},
+		{functions: file.Functions, states: file.States},
+		{states: git.States},
+		{functions: grains.Functions, states: grains.States},
+		{functions: group.Functions, states: group.States},
+		{functions: key.Functions},
+		{functions: log.Functions},
+		{functions: match.Functions},
+		{functions: mine.Functions},
+		{states: module.States},
+		{functions: network.Functions},
+		{functions: pillar.Functions},
+		{functions: pkg.Functions, states: pkg.States},
+		{functions: ps.Functions},
+		{functions: publish.Functions},
+		{functions: saltutil.Functions},
+		{functions: schedule.Functions, states: schedule.States},
+		{functions: service.Functions, states: service.States},
+		{functions: shadow.Functions},
+		{functions: slsutil.Functions},
+		{functions: ssh.Functions},
+		{states: sshauth.States},
+		{functions: func() []*execution.Func { return state.Functions(NewStates) }},
+		{functions: status.Functions},
+		{functions: func() []*execution.Func { return sys.Functions(NewStates) }},
+		{functions: test.Functions, states: test.States},
+		{functions: user.Functions, states: user.States},
+	}
+}
 
 // NewRegistry returns a registry of every built-in execution function.
 func NewRegistry() *execution.Registry {
-	return function.NewRegistry(
-		archive.Functions(),
-		cmd.Functions(),
-		cp.Functions(),
-		dig.Functions(),
-		file.Functions(),
-		host.Functions(),
-		lookup.Functions(),
-		periodic.Functions(),
-		pkg.Functions(),
-		remote.Functions(),
-		saltutil.Functions(),
-		service.Functions(),
-		slsutil.Functions(),
-		ssh.Functions(),
-		state.Functions(),
-		sys.Functions(func() []sys.Entry { return sys.Describe(states.NewRegistry()) }),
-		test.Functions(),
-		user.Functions(),
-	)
+	registry := &execution.Registry{}
+	for _, m := range builtins() {
+		if m.functions != nil {
+			registry.Add(m.functions()...)
+		}
+	}
+	return registry
+}
+
+// NewStates returns a registry of every built-in state function.
+func NewStates() *engine.Registry {
+	registry := &engine.Registry{}
+	for _, m := range builtins() {
+		if m.states != nil {
+			registry.Add(m.states()...)
+		}
+	}
+	return registry
 }

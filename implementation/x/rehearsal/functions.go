@@ -11,8 +11,7 @@ import (
 	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
 	"github.com/saltsim/saltsim/implementation/internal/execution"
 	"github.com/saltsim/saltsim/implementation/internal/files/fileclient"
-	"github.com/saltsim/saltsim/implementation/internal/modules/lookup"
-	"github.com/saltsim/saltsim/implementation/internal/modules/slsutil"
+	"github.com/saltsim/saltsim/implementation/internal/modules"
 	"github.com/saltsim/saltsim/implementation/internal/sls/render"
 	"github.com/saltsim/saltsim/implementation/value"
 )
@@ -28,7 +27,7 @@ var pure = strings.Fields(`
 	defaults.merge defaults.update defaults.deepcopy`)
 
 var lookups = sync.OnceValue(func() *execution.Registry {
-	return function.NewRegistry(slices.DeleteFunc(slices.Concat(lookup.Functions(), slsutil.Functions()),
+	return function.NewRegistry(slices.DeleteFunc(modules.NewRegistry().All(),
 		func(f *execution.Func) bool { return !slices.Contains(pure, f.Name) }))
 })
 

@@ -8,9 +8,9 @@ import (
 	"github.com/saltsim/saltsim/implementation/internal/execution"
 	"github.com/saltsim/saltsim/implementation/internal/master/runners/orchestrate"
 	"github.com/saltsim/saltsim/implementation/internal/master/wheel"
+	"github.com/saltsim/saltsim/implementation/internal/modules"
 	statemodule "github.com/saltsim/saltsim/implementation/internal/modules/state"
 	"github.com/saltsim/saltsim/implementation/internal/sls/state"
-	"github.com/saltsim/saltsim/implementation/internal/states"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 
@@ -72,7 +72,7 @@ func (e *env) orchestrate(ctx context.Context, name string, args function.Args) 
 	master := orchestrate.Master{Client: e.client, Runner: e.Run, Wheel: wheel.New(e.config, e.options.Fire).Run, User: e.user}
 	engine := statemodule.Runner{
 		States: sync.OnceValue(func() *state.Registry {
-			registry := states.NewRegistry()
+			registry := modules.NewStates()
 			registry.Add(master.States()...)
 			return registry
 		}),

@@ -1,4 +1,4 @@
-// Package file holds the execution functions that inspect and change files.
+// Package file inspects and changes files, directories and links.
 package file
 
 import (

@@ -1,8 +1,7 @@
-// Package saltutil is Salt's saltutil and key modules: managing the minion's jobs, extensions, caches and keys.
+// Package saltutil manages the minion's jobs, extensions and caches.
 package saltutil
 
 import (
-	"cmp"
 	"context"
 	"os"
 	"path/filepath"
@@ -12,8 +11,6 @@ import (
 	"github.com/saltsim/saltsim/implementation/internal/base/function"
 	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
 	"github.com/saltsim/saltsim/implementation/internal/execution"
-	"github.com/saltsim/saltsim/implementation/internal/host/hostinfo"
-	"github.com/saltsim/saltsim/implementation/internal/proto/wire"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 
@@ -25,8 +22,6 @@ func Functions() []*execution.Func {
 		function.New("saltutil.refresh_modules", "Reload the Python extensions.", refresher(execution.RefreshModules)),
 		function.New("saltutil.refresh_beacons", "Start the beacons that could not be started before.", refresher(execution.RefreshBeacons)),
 		function.New("saltutil.clear_cache", "Delete the minion's cached files.", clearCache),
-		function.New("key.finger", "Return the fingerprint of the minion's key.", fingerprint("minion.pub")),
-		function.New("key.finger_master", "Return the fingerprint of the master's key, as the minion has stored it.", fingerprint("minion_master.pub")),
 		function.New("saltutil.revoke_auth", "Ask the master to delete this minion's key.", revokeAuth),
 	})
 }
@@ -80,19 +75,4 @@ func revokeAuth(ctx context.Context, env *execution.Env, a struct {
 }) (bool, error) {
 	revoked, err := env.Request(ctx, "revoke_auth", value.NewMap("preserve_minion_cache", a.PreserveCache))
 	return pyval.Truthy(revoked), err
-}
-
-type hashArg struct {
-	HashType string `arg:"hash_type"`
-}
-
-// fingerprint answers a key that does not exist yet with an empty string, as Salt does.
-func fingerprint(file string) func(context.Context, *execution.Env, hashArg) (string, error) {
-	return func(_ context.Context, env *execution.Env, a hashArg) (string, error) {
-		key := hostinfo.Text(filepath.Join(env.Config().PKIDir, file))
-		if key == "" {
-			return "", nil
-		}
-		return wire.Fingerprint(key, cmp.Or(a.HashType, env.Config().HashType))
-	}
 }

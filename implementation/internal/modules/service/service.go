@@ -1,4 +1,4 @@
-// Package service holds the execution functions that control systemd's units.
+// Package service controls systemd's units.
 package service
 
 import (

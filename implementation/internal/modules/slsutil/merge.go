@@ -6,15 +6,9 @@ import (
 	"github.com/saltsim/saltsim/implementation/internal/base/function"
 	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
 	"github.com/saltsim/saltsim/implementation/internal/execution"
+	"github.com/saltsim/saltsim/implementation/internal/modules/internal/lookup"
 	"github.com/saltsim/saltsim/implementation/value"
 )
-
-func bothMappings(a, b *value.Map) error {
-	if a == nil || b == nil {
-		return function.BadArguments("Cannot update using non-dict types: one side is None")
-	}
-	return nil
-}
 
 type updateArgs struct {
 	Dest       *value.Map `arg:"dest,required"`
@@ -24,7 +18,7 @@ type updateArgs struct {
 }
 
 func update(_ context.Context, _ *execution.Env, a updateArgs) (*value.Map, error) {
-	if err := bothMappings(a.Dest, a.Update); err != nil {
+	if err := lookup.BothMappings(a.Dest, a.Update); err != nil {
 		return nil, err
 	}
 	if a.Recursive {
@@ -48,7 +42,7 @@ type mergeArgs struct {
 }
 
 func merge(_ context.Context, _ *execution.Env, a mergeArgs) (*value.Map, error) {
-	return pyval.Merge(a.A, a.B, a.Strategy, a.MergeLists), bothMappings(a.A, a.B)
+	return pyval.Merge(a.A, a.B, a.Strategy, a.MergeLists), lookup.BothMappings(a.A, a.B)
 }
 
 type mergeAllArgs struct {

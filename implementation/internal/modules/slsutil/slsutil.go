@@ -1,4 +1,4 @@
-// Package slsutil holds the execution modules that exist for templates: slsutil, defaults and log.
+// Package slsutil holds functions for templates.
 //
 // Functions that merge in place change the map that they are given; the template then sees the change.
 package slsutil
@@ -21,9 +21,9 @@ import (
 	"github.com/saltsim/saltsim/implementation/value"
 )
 
-// Functions returns the functions of the three modules.
+// Functions returns the slsutil.* functions.
 func Functions() []*execution.Func {
-	return slices.Concat([]*execution.Func{
+	return []*execution.Func{
 		function.New("slsutil.update", "Merge upd into dest recursively, in place, and return dest.", update),
 		function.New("slsutil.merge", "Return two mappings merged by a strategy: recurse, overwrite, list or aggregate.", merge),
 		function.New("slsutil.merge_all", "Return a list of mappings merged in order.", mergeAll),
@@ -36,7 +36,7 @@ func Functions() []*execution.Func {
 		function.New("slsutil.dir_exists", "Tell whether the state tree has a folder.", exists(false, true)),
 		function.New("slsutil.path_exists", "Tell whether the state tree has a file or folder.", exists(true, true)),
 		function.New("slsutil.findup", "Find the nearest of some files in a folder of the state tree or above it.", findUp),
-	}, defaultsFunctions(), logFunctions())
+	}
 }
 
 type rendererArgs struct {

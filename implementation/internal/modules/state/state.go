@@ -11,7 +11,6 @@ import (
 	"github.com/saltsim/saltsim/implementation/internal/base/function"
 	"github.com/saltsim/saltsim/implementation/internal/execution"
 	"github.com/saltsim/saltsim/implementation/internal/sls/state"
-	"github.com/saltsim/saltsim/implementation/internal/states"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 
@@ -30,9 +29,9 @@ type Runner struct {
 	Fire func(ctx context.Context, env *execution.Env, tag string, data *value.Map) error
 }
 
-// Functions returns a minion's state.* functions.
-func Functions() []*execution.Func {
-	return Runner{States: sync.OnceValue(states.NewRegistry), Fire: fireMaster}.Functions()
+// Functions returns a minion's state.* functions, which apply the given states.
+func Functions(states func() *state.Registry) []*execution.Func {
+	return Runner{States: sync.OnceValue(states), Fire: fireMaster}.Functions()
 }
 
 func fireMaster(ctx context.Context, env *execution.Env, tag string, data *value.Map) error {

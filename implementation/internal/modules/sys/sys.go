@@ -10,6 +10,7 @@ import (
 	"github.com/saltsim/saltsim/implementation/internal/base/function"
 	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
 	"github.com/saltsim/saltsim/implementation/internal/execution"
+	"github.com/saltsim/saltsim/implementation/internal/sls/state"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 
@@ -32,12 +33,12 @@ func Describe[E any](registry *function.Registry[E]) []Entry {
 type catalog func(*execution.Env) []Entry
 
 // Functions returns the module's functions. states lists the built-in state functions.
-func Functions(states func() []Entry) []*execution.Func {
+func Functions(states func() *state.Registry) []*execution.Func {
 	var (
 		modules   catalog = func(env *execution.Env) []Entry { return Describe(env.Functions()) }
 		returners catalog = func(env *execution.Env) []Entry { return Describe(env.Extensions("returners")) }
 		allStates catalog = func(env *execution.Env) []Entry {
-			all := append(states(), Describe(env.Extensions("states"))...)
+			all := append(Describe(states()), Describe(env.Extensions("states"))...)
 			return slices.DeleteFunc(all, func(entry Entry) bool { return env.Config().ForbidsState(entry.Name) })
 		}
 	)

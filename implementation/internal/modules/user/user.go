@@ -1,4 +1,4 @@
-// Package user holds the user.*, group.* and shadow.* functions, which change accounts with the shadow tools.
+// Package user manages the machine's users with the shadow tools.
 package user
 
 import (
@@ -12,68 +12,32 @@ import (
 	"github.com/saltsim/saltsim/implementation/internal/execution"
 	"github.com/saltsim/saltsim/implementation/internal/host/accounts"
 	"github.com/saltsim/saltsim/implementation/internal/host/systool"
-	"github.com/saltsim/saltsim/implementation/value"
+	"github.com/saltsim/saltsim/implementation/internal/modules/internal/account"
 )
 
-// Functions returns the user.*, group.* and shadow.* functions.
+// Functions returns the user.* functions.
 func Functions() []*execution.Func {
-	return slices.Concat(groupFunctions(), shadowFunctions(), []*execution.Func{
-		describe("user.info", "Describe a user, or return {} if there is none.", func(name string) any { return orEmpty(Info(name)) }),
-		describe("user.list_groups", "List a user's groups.", func(name string) any {
+	return []*execution.Func{
+		account.Describe("user.info", "Describe a user, or return {} if there is none.", func(name string) any { return account.OrEmpty(Info(name)) }),
+		account.Describe("user.list_groups", "List a user's groups.", func(name string) any {
 			info, _ := Info(name)
 			return append([]string{}, info.Groups...)
 		}),
-		describe("user.primary_group", "Return the name of a user's primary group.", primaryGroup),
-		listAll("user.getent", "Describe the local users.", func() any { return mapAll(accounts.Users(), infoOf) }),
-		listAll("user.list_users", "List the local users.", func() any {
-			return slices.Sorted(slices.Values(mapAll(accounts.Users(), func(u accounts.User) string { return u.Name })))
+		account.Describe("user.primary_group", "Return the name of a user's primary group.", primaryGroup),
+		account.ListAll("user.getent", "Describe the local users.", func() any { return account.MapAll(accounts.Users(), infoOf) }),
+		account.ListAll("user.list_users", "List the local users.", func() any {
+			return slices.Sorted(slices.Values(account.MapAll(accounts.Users(), func(u accounts.User) string { return u.Name })))
 		}),
-		change("user.add", "Create a user.", Add),
-		change("user.delete", "Delete a user.", Delete),
-		change("user.chuid", "Change a user's number.", modifier("--uid")),
-		change("user.chgid", "Change a user's primary group.", modifier("--gid")),
-		change("user.chshell", "Change a user's shell.", modifier("--shell")),
-		change("user.rename", "Change a user's name.", modifier("--login")),
-		change("user.chhome", "Change a user's home, with persist moving its contents.", changeHome),
-		change("user.chgroups", "Set a user's other groups, or with append add to them.", changeGroups),
-		change("user.chfullname", "Change a user's full name.", changeFullName),
-	})
-}
-
-type nameArgs struct {
-	Name string `arg:"name,required"`
-}
-
-func describe(name, doc string, fn func(name string) any) *execution.Func {
-	return function.New(name, doc, func(_ context.Context, _ *execution.Env, a nameArgs) (any, error) { return fn(a.Name), nil })
-}
-
-func listAll(name, doc string, fn func() any) *execution.Func {
-	return function.New(name, doc, func(context.Context, *execution.Env, struct {
-		Refresh bool `arg:"refresh"` // nothing is cached
-	}) (any, error) {
-		return fn(), nil
-	})
-}
-
-// change describes a function that answers True, or fails with what the tool said.
-func change[A any](name, doc string, fn func(context.Context, A) error) *execution.Func {
-	return function.New(name, doc, func(ctx context.Context, _ *execution.Env, a A) (bool, error) { return true, fn(ctx, a) })
-}
-
-func orEmpty[T any](entry T, found bool) any {
-	if !found {
-		return value.NewMap()
+		account.Change("user.add", "Create a user.", Add),
+		account.Change("user.delete", "Delete a user.", Delete),
+		account.Change("user.chuid", "Change a user's number.", modifier("--uid")),
+		account.Change("user.chgid", "Change a user's primary group.", modifier("--gid")),
+		account.Change("user.chshell", "Change a user's shell.", modifier("--shell")),
+		account.Change("user.rename", "Change a user's name.", modifier("--login")),
+		account.Change("user.chhome", "Change a user's home, with persist moving its contents.", changeHome),
+		account.Change("user.chgroups", "Set a user's other groups, or with append add to them.", changeGroups),
+		account.Change("user.chfullname", "Change a user's full name.", changeFullName),
 	}
-	return entry
-}
-
-func mapAll[T, R any](entries []T, convert func(T) R) []R {
-	converted := make([]R, len(entries))
-	for i, entry := range entries {
-		converted[i] = convert(entry)
-	}
-	return converted
 }
 
 // Details is a user's entry, as user.info shows it.
@@ -200,71 +164,42 @@ func Delete(ctx context.Context, a Deletion) error {
 	return err
 }
 
-// Modify runs usermod on a user.
-func Modify(ctx context.Context, name string, options ...string) error {
-	_, err := systool.Run(ctx, slices.Concat([]string{"usermod"}, options, []string{"--", name})...)
-	return err
-}
-
-// settingArgs takes a user and one setting, by position or under any keyword, since each function names it differently.
-type settingArgs struct {
-	nameArgs
-	Positional []string   `arg:"*value"`
-	Keywords   *value.Map `arg:"**kwargs"`
-}
-
-func (a settingArgs) setting() (text string, err error) {
-	values := value.From(a.Positional).([]any)
-	for key, v := range a.Keywords.All() {
-		if name, _ := key.(string); name == "root" {
-			return "", function.ArgumentNotAvailable(name)
-		} else if !strings.HasPrefix(name, "__") {
-			values = append(values, v)
-		}
-	}
-	if len(values) != 1 {
-		return "", function.BadArguments("expected a name and one value, got %d values", len(values))
-	}
-	err = function.Convert(values[0], &text)
-	return text, err
-}
-
-func modifier(option string) func(context.Context, settingArgs) error {
-	return func(ctx context.Context, a settingArgs) error {
-		setting, err := a.setting()
+func modifier(option string) func(context.Context, account.SettingArgs) error {
+	return func(ctx context.Context, a account.SettingArgs) error {
+		setting, err := a.Setting()
 		if err != nil {
 			return err
 		}
-		return Modify(ctx, a.Name, option, setting)
+		return account.Modify(ctx, a.Name, option, setting)
 	}
 }
 
 func changeHome(ctx context.Context, a struct {
-	nameArgs
+	account.NameArgs
 	Home    string `arg:"home,required"`
 	Persist bool   `arg:"persist"`
 }) error {
 	if a.Persist {
-		return Modify(ctx, a.Name, "--home", a.Home, "--move-home")
+		return account.Modify(ctx, a.Name, "--home", a.Home, "--move-home")
 	}
-	return Modify(ctx, a.Name, "--home", a.Home)
+	return account.Modify(ctx, a.Name, "--home", a.Home)
 }
 
 func changeGroups(ctx context.Context, a struct {
-	nameArgs
+	account.NameArgs
 	Groups function.CommaList `arg:"groups,required"`
 	Append bool               `arg:"append"`
 }) error {
 	if a.Append {
-		return Modify(ctx, a.Name, "--append", "--groups", strings.Join(a.Groups, ","))
+		return account.Modify(ctx, a.Name, "--append", "--groups", strings.Join(a.Groups, ","))
 	}
-	return Modify(ctx, a.Name, "--groups", strings.Join(a.Groups, ","))
+	return account.Modify(ctx, a.Name, "--groups", strings.Join(a.Groups, ","))
 }
 
 func changeFullName(ctx context.Context, a struct {
-	nameArgs
+	account.NameArgs
 	FullName string `arg:"fullname,required"`
 }) error {
 	current, _ := Info(a.Name) // usermod reports a missing user
-	return Modify(ctx, a.Name, "--comment", Gecos{FullName: &a.FullName}.Over(current))
+	return account.Modify(ctx, a.Name, "--comment", Gecos{FullName: &a.FullName}.Over(current))
 }

@@ -1,0 +1,159 @@
+package file
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
+	"github.com/saltsim/saltsim/implementation/internal/host/fsops"
+	"github.com/saltsim/saltsim/implementation/internal/host/textedit"
+	"github.com/saltsim/saltsim/implementation/internal/sls/state"
+	"github.com/saltsim/saltsim/implementation/value"
+)
+
+const nothingToEdit = "No changes needed to be made"
+
+type editStateArgs struct {
+	Backup      fsops.BackupSuffix `arg:"backup" default:".bak"`
+	ShowChanges bool               `arg:"show_changes" default:"true"`
+}
+
+// apply edits a file and words the result. forecast is the comment of a test run.
+func (a editStateArgs) apply(call *state.Call, path, forecast string, change func(string) (string, error)) (state.Result, error) {
+	diff, err := fsops.Edit{Path: path, Backup: a.Backup, DryRun: call.Test}.Apply(change)
+	if diff == "" {
+		return state.Done(nothingToEdit), err
+	}
+	result := state.Done("Changes were made")
+	if call.Test {
+		result = state.Pending("%s", forecast)
+	}
+	if !a.ShowChanges {
+		return result.With("diff", true), nil
+	}
+	return result.With("diff", diff), nil
+}
+
+type replaceArgs struct {
+	target
+	textedit.Replacement
+	editStateArgs
+	IgnoreIfMissing bool `arg:"ignore_if_missing"`
+}
+
+func replaceState(_ context.Context, call *state.Call, a replaceArgs) (state.Result, error) {
+	path, err := a.existing()
+	if err != nil && path != "" && a.IgnoreIfMissing {
+		return state.Done(nothingToEdit), nil
+	} else if err != nil {
+		return state.Result{}, err
+	}
+	return a.apply(call, path, "Changes would have been made", a.Apply)
+}
+
+type blockArgs struct {
+	target
+	textedit.Block
+	textSources
+	editStateArgs
+	AppendNewline *bool `arg:"append_newline"`
+}
+
+func blockReplaceState(ctx context.Context, call *state.Call, a blockArgs) (state.Result, error) {
+	path, err := a.existing()
+	if err != nil {
+		return state.Result{}, err
+	}
+	if collected := accumulatorsOf(call).block(path, call.Chunk.ID); collected != "" && a.Content != "" {
+		a.Content += "\n" + collected
+	} else {
+		a.Content += collected
+	}
+	texts, err := a.read(ctx, call)
+	if err != nil {
+		return state.Result{}, err
+	}
+	a.Content += strings.Join(texts, "")
+	result, err := a.apply(call, path, "Changes would be made", func(text string) (string, error) {
+		return a.Apply(text, a.AppendNewline)
+	})
+	if err != nil {
+		return state.Failed("Encountered error managing block: %v. See the log for details.", err), nil
+	}
+	return result, nil
+}
+
+type lineArgs struct {
+	target
+	textedit.Line
+	fsops.Owner
+	FileMode    fsops.Mode `arg:"file_mode"`
+	Create      bool       `arg:"create"`
+	Backup      bool       `arg:"backup"`
+	ShowChanges bool       `arg:"show_changes" default:"true"`
+	Quiet       bool       `arg:"quiet"`
+}
+
+func lineState(ctx context.Context, call *state.Call, a lineArgs) (state.Result, error) {
+	file := managedArgs{target: a.target, writeArgs: writeArgs{Owner: a.Owner, Mode: a.FileMode, Create: a.Create, FollowLinks: true}}
+	file.Keywords = value.NewMap()
+	if result, err := file.manage(ctx, call); err != nil || result.Outcome == state.Failure {
+		return result, err
+	}
+	path, err := a.existing()
+	if err != nil {
+		return state.Result{}, err
+	}
+	edit := editStateArgs{ShowChanges: a.ShowChanges}
+	if a.Backup {
+		edit.Backup = fsops.DatedSuffix(time.Now())
+	}
+	return edit.apply(call, path, "Changes would be made", a.Apply)
+}
+
+type commentStateArgs struct {
+	target
+	textedit.Commenting
+	Backup        fsops.BackupSuffix `arg:"backup" default:".bak"`
+	IgnoreMissing bool               `arg:"ignore_missing"`
+}
+
+func comment(_ context.Context, call *state.Call, a commentStateArgs) (state.Result, error) {
+	bare, mark := strings.TrimSuffix(strings.TrimPrefix(a.Regex, "^"), "$"), pyval.EscapeRegexp(a.Char)
+	// Indented lines count, and lines that are comments already do not.
+	active := textedit.Commenting{Char: a.Char, Regex: `(?!\s*` + mark + `)\s*(?:` + strings.TrimPrefix(a.Regex, "^") + ")"}
+	return a.toggle(call, "Commented", active.Comment, mark+`[ \t]*(?:`+bare+")", bare)
+}
+
+func uncomment(_ context.Context, call *state.Call, a commentStateArgs) (state.Result, error) {
+	return a.toggle(call, "Uncommented", a.Uncomment, `^[ \t]*(?:`+strings.TrimLeft(a.Regex, "^")+")", a.Regex)
+}
+
+// toggle applies change. If that does nothing, the file must match settled, or else shown is reported missing.
+func (a commentStateArgs) toggle(call *state.Call, verb string, change func(string) (string, error), settled, shown string) (state.Result, error) {
+	path, err := a.existing()
+	if err != nil {
+		return state.Result{}, err
+	}
+	var already bool
+	diff, err := fsops.Edit{Path: path, Backup: a.Backup, DryRun: call.Test}.Apply(func(text string) (_ string, err error) {
+		if already, err = textedit.Search(text, settled, pyval.Multiline); err != nil {
+			return "", err
+		}
+		return change(text)
+	})
+	switch {
+	case err != nil:
+		return state.Result{}, err
+	case diff != "" && call.Test:
+		return state.Pending("File %s is set to be updated", path).With(path, "updated"), nil
+	case diff != "":
+		return state.Done("%s lines successfully", verb).With("diff", diff), nil
+	case already:
+		return state.Done("Pattern already %s", strings.ToLower(verb)), nil
+	case a.IgnoreMissing:
+		return state.Done("Pattern not found and ignore_missing set to True"), nil
+	}
+	return state.Failed("%s: Pattern not found", shown), nil
+}

@@ -1,0 +1,58 @@
+package modules_test
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"strings"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/saltsim/saltsim/implementation/internal/modules"
+	"github.com/saltsim/saltsim/implementation/internal/modules/sys"
+)
+
+const referencePath = "../../../docs/functions.md"
+
+var updateReference = flag.Bool("update", false, "rewrite docs/functions.md")
+
+const referenceHead = `# Functions
+
+Every execution and state function that saltgo has. Any other name is answered with "is not available", unless a
+Python extension provides it. ` + "`salt-call sys.doc NAME`" + ` and ` + "`sys.state_doc NAME`" + ` show a function's parameters.
+
+Generated from the registries by ` + "`go test ./implementation/internal/modules -ginkgo.focus functions.md -update`" + `.
+`
+
+func referenceSection(title string, entries []sys.Entry) string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "\n## %s (%d)\n\n| Function | What it does |\n|---|---|\n", title, len(entries))
+	for _, entry := range entries {
+		summary, _, _ := strings.Cut(entry.Doc, "\n")
+		fmt.Fprintf(&text, "| `%s` | %s |\n", entry.Name, strings.ReplaceAll(summary, "|", `\|`))
+	}
+	return text.String()
+}
+
+var _ = Describe("The registries", func() {
+	It("are what docs/functions.md lists", func() {
+		page := referenceHead + referenceSection("Execution functions", sys.Describe(modules.NewRegistry())) +
+			referenceSection("State functions", sys.Describe(modules.NewStates()))
+		if *updateReference {
+			Expect(os.WriteFile(referencePath, []byte(page), 0o644)).To(Succeed())
+		}
+		Expect(os.ReadFile(referencePath)).To(BeEquivalentTo(page), "the page says how to generate it again")
+	})
+
+	It("hold only functions with a doc line and well-formed parameters", func() {
+		for _, entry := range append(sys.Describe(modules.NewRegistry()), sys.Describe(modules.NewStates())...) {
+			Expect(entry.Doc).To(HaveSuffix("."), entry.Name)
+			seen := map[string]bool{}
+			for _, param := range entry.Signature().Params {
+				Expect(seen).NotTo(HaveKey(param.Name), entry.Name)
+				seen[param.Name] = true
+			}
+		}
+	})
+})

@@ -1,0 +1,60 @@
+package salttest
+
+import (
+	"bufio"
+	"bytes"
+	"fmt"
+	"os"
+	"os/exec"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+)
+
+// sandboxScript covers the system's directories with overlays kept in memory, makes all else
+// but the temporary directory $1 read-only, and then waits.
+const sandboxScript = `
+mount -t tmpfs tmpfs /run
+for dir in etc usr var home; do
+	mkdir -p /run/layers/$dir/upper /run/layers/$dir/work
+	mount -t overlay overlay -o lowerdir=/$dir,upperdir=/run/layers/$dir/upper,workdir=/run/layers/$dir/work /$dir
+done
+mount --bind "$1" "$1"
+mount -o remount,bind,ro /
+echo ready
+read -r _
+`
+
+// NewSandbox returns a machine with its own mounts and no network. What is done to its accounts,
+// packages and units goes with the spec, and it cannot reach the host's systemd.
+func NewSandbox(install Install, programs ...string) *Machine {
+	GinkgoHelper()
+	if os.Geteuid() != 0 {
+		Skip("only root can make the private mounts that keep this spec off the host")
+	}
+	for _, program := range append(programs, "unshare", "nsenter") {
+		if _, err := exec.LookPath(program); err != nil {
+			Skip(program + " is not installed")
+		}
+	}
+	m := NewMachine(install, "")
+	var complaints bytes.Buffer
+	holder := exec.Command("unshare", "--mount", "--net", "--propagation", "private", "sh", "-ec", sandboxScript, "sh", os.TempDir())
+	holder.Stderr = &complaints
+	lifeline, err := holder.StdinPipe()
+	Expect(err).NotTo(HaveOccurred())
+	output, err := holder.StdoutPipe()
+	Expect(err).NotTo(HaveOccurred())
+	Expect(holder.Start()).To(Succeed())
+	release := func() {
+		lifeline.Close()
+		_ = holder.Wait() // it fails as its input ends
+	}
+	if line, _ := bufio.NewReader(output).ReadString('\n'); line != "ready\n" {
+		release()
+		Skip("this machine does not allow overlays in a private namespace: " + complaints.String())
+	}
+	DeferCleanup(release)
+	m.enter = []string{"nsenter", "--target", fmt.Sprint(holder.Process.Pid), "--mount", "--net"}
+	return m
+}
