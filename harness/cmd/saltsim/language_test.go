@@ -27,7 +27,7 @@ var _ = Describe("the scenario language", func() {
 			check("events:orphan", result.Fail, `^master had 1 event .* should have had at most 0`),
 			check("returns:unheard", result.Fail, `^1 of 1 returns never reached the event bus`),
 			check("log-lacks:master", result.Fail, `logged "out of cheese" on 1 line`),
-			check("returns-complete", result.Pass, `^1 return came`),
+			check("returns-complete", result.Pass, `^2 returns came, each exactly once; \d+ missing with an excuse`),
 		))))
 		Expect(w.processes()).To(BeEmpty())
 	})
