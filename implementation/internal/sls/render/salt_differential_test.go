@@ -148,7 +148,7 @@ var _ = Describe("Rendering, beside Salt", func() {
 	Context("running", Label("real-salt"), func() {
 		It("has recorded Salt's answers for templates", func() {
 			if !strings.Contains(salttest.Real().Run("", "salt-call", "--version").Stdout, " 3006.") {
-				Skip("the answers are those of Salt 3006; docs/rendering.md lists what later releases changed")
+				Skip("the answers are those of Salt 3006; docs/saltgo/rendering.md lists what later releases changed")
 			}
 			cases := table("salt.txt")
 			expectRecorded("salt.json", cases, newMasterless().askSalt("templates", cases))

@@ -1,4 +1,4 @@
-"""The part of Salt's Python interface that saltgo gives to extensions. See docs/python-extensions.md."""
+"""The part of Salt's Python interface that saltgo gives to extensions. See docs/saltgo/python-extensions.md."""
 
 import importlib
 from types import ModuleType
