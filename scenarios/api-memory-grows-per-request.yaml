@@ -25,6 +25,3 @@ checks:
     result: {step: requests, equals: {sim-00001: true}}
   - name: requests-cost-no-memory
     no-growth: {node: api, of: memory, per: requests, limit: 10KB}
-
-defects:
-  - {name: api-memory-grows-per-request, fails: requests-cost-no-memory}

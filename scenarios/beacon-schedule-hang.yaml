@@ -61,5 +61,3 @@ defects:
         set: {beacon_fetches: ''}
       - name: the job is test.ping
         set: {job: test.ping, job_args: []}
-      - name: tcp transport
-        transport: tcp

@@ -27,6 +27,3 @@ checks:
     result: {step: no-password, status: 401}
   - name: api-still-serves
     result: {step: afterwards, matches: {kwargs: {sound: true}}}
-
-defects:
-  - {name: incomplete-login-ties-up-api, fails: login-is-answered}

@@ -18,6 +18,16 @@ import (
 	"github.com/saltsim/saltsim/implementation/x/protocol"
 )
 
+const callingRunner = `
+import salt.client
+
+def caller(path):
+    return salt.client.Caller(path).cmd("test.ping")
+
+def plain(path):
+    return True
+`
+
 // The scenarios judge these from outside. Here each load meets the sound master and the defect side by side.
 var _ = Describe("The seams", func() {
 	const reacting = "worker_threads: 3\nreactor: ['salt/job/*/sub/*/error/*': [salt://react.sls]]"
@@ -45,18 +55,32 @@ var _ = Describe("The seams", func() {
 		return count
 	}
 
-	DescribeTable("a peer gets this many of six returns", func(name, comparison string, want int) {
+	DescribeTable("a peer gets this many of six returns", func(name string, want int) {
 		r := startWith(name, "worker_threads: 3\npeer: {.*: [.*]}")
 		for i := range 6 {
 			r.listen(r.minion(fmt.Sprint("m", i)))
 		}
 		peer := r.minion("peer")
-		jid := at(peer.ask("minion_pub", "{tgt: 'm*', fun: test.ping, tmo: 1}"), "jid").(string)
+		jid := at(peer.ask("minion_pub", "{tgt: 'm*', fun: test.ping, tmo: 2}"), "jid").(string)
 		Eventually(r.answered(jid)).Should(HaveLen(6))
-		Expect(peer.ask("pub_ret", "jid: '"+jid+"'").(*value.Map).Len()).To(BeNumerically(comparison, want))
+		Expect(peer.ask("pub_ret", "jid: '"+jid+"'").(*value.Map).Len()).To(Equal(want))
 	},
-		EntryDescription("%s: %s %d"),
-		Entry(nil, "sound", "==", 6), Entry(nil, "peer-publish", "<=", 4), Entry(nil, "peer-publish-cache-recheck", "<=", 4),
+		EntryDescription("%s: %d"),
+		// Every third return is dealt to the worker that is waiting for it.
+		Entry(nil, "sound", 6), Entry(nil, "peer-publish", 4), Entry(nil, "peer-publish-cache-recheck", 4),
+	)
+
+	DescribeTable("a Python runner gives this", func(name, runner string, want OmegaMatcher) {
+		r := startWith(name, "runner_dirs: [$dir/runners]")
+		tree(r.dir, "runners/probe.py", callingRunner, "minion", "{id: m, master: 127.0.0.1, file_client: local, root_dir: "+r.dir+"}")
+		r.events = must(eventbus.Dial(r.ctx, eventbus.MasterAddress(r.cfg.SockDir), ""))
+		DeferCleanup(r.events.Close)
+		jid := at(r.clear("{cmd: runner, key: $key, fun: "+runner+", kwarg: {path: "+r.dir+"/minion}}"), "jid").(string)
+		Expect(r.event(jid + "/ret").At("return")).To(want)
+	},
+		Entry("with a Caller", "sound", "probe.caller", BeTrue()),
+		Entry("with a Caller and the defect", "runner-calls-client", "probe.caller", ContainSubstring("IOLoop is already running")),
+		Entry("with the defect alone", "runner-calls-client", "probe.plain", BeTrue()),
 	)
 
 	It("reactions that publish wedge only the defect, and only with a reactor", func() {

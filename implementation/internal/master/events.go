@@ -12,17 +12,17 @@ import (
 
 // takeEvents fires a minion's events: one, which goes on the bus with its whole
 // load, or a batch from beacons or a syndic, whose data goes on alone.
-func (m *Master) takeEvents(ctx context.Context, r *request) (any, error) {
+func (m *Master) takeEvents(ctx context.Context, r *Request) (any, error) {
 	sender := r.minion.id
-	if !r.load.Has("events") {
-		if tag := text(r.load, "tag"); tag == "_salt_error" {
-			slog.Error("A minion reports an error", "minion", sender, "message", text(mapping(r.load, "data"), "message"))
+	if !r.Load.Has("events") {
+		if tag := text(r.Load, "tag"); tag == "_salt_error" {
+			slog.Error("A minion reports an error", "minion", sender, "message", text(mapping(r.Load, "data"), "message"))
 		}
-		m.fireFor(ctx, sender, text(r.load, "tag"), r.load)
+		m.fireFor(ctx, sender, text(r.Load, "tag"), r.Load)
 		return nil, nil
 	}
-	pretag := strings.Trim(text(r.load, "pretag"), "/")
-	for _, entry := range list(r.load, "events") {
+	pretag := strings.Trim(text(r.Load, "pretag"), "/")
+	for _, entry := range list(r.Load, "events") {
 		event, _ := entry.(*value.Map)
 		tag, data := text(event, "tag"), event
 		if event.Has("data") {

@@ -57,9 +57,8 @@ type Master struct {
 
 	dispatcher Dispatcher
 	events     EventSink
-	peers      PeerCollector
 
-	commands   map[string]command
+	handlers   map[string]Handler
 	signIns    *gate
 	pillarGate *gate
 	seats      *seats
@@ -170,7 +169,7 @@ func (m *Master) openContent(ctx context.Context) (err error) {
 	fire := func(ctx context.Context, tag string, data *value.Map) error { return m.events.Fire(ctx, tag, data) }
 	m.wheel = wheel.New(m.cfg, fire)
 	m.runners = runners.New(m.cfg, runners.Options{
-		Fire: fire, Hold: m.holdReturn, Site: m.site, Minion: m.parts.Minion, Pyhost: m.parts.Pyhost,
+		Fire: fire, Hold: m.holdReturn, Site: m.site, NewCaller: m.parts.NewCaller,
 	})
 	m.onClose(m.runners.Close)
 	m.site.OfferRunners(ownRunners{m}.Call)
@@ -228,9 +227,8 @@ func keepAlive(cfg *config.Master) *net.KeepAliveConfig {
 
 func (m *Master) serve(context.Context) error {
 	m.channel = newChannel(m.cfg, m.identity.key, m.publisher)
-	m.commands = m.minionCommands()
-	m.metrics = newMetrics(m.commands)
 	m.assembleParts()
+	m.metrics = newMetrics(m.handlers)
 	if err := errors.Join(m.startReactor(), m.startMetrics()); err != nil {
 		return err
 	}

@@ -43,7 +43,7 @@ type histogram struct {
 	total   atomic.Int64 // nanoseconds
 }
 
-func newMetrics(commands map[string]command) *metrics {
+func newMetrics(commands map[string]Handler) *metrics {
 	counts := &metrics{latencies: map[string]*histogram{}, signIns: map[verdict]*atomic.Int64{}}
 	for _, name := range slices.AppendSeq(append(clearCommands(), refusedRequest, unknownCommand), maps.Keys(commands)) {
 		counts.latencies[name] = &histogram{}

@@ -15,7 +15,7 @@ import (
 	"github.com/saltsim/saltsim/implementation/value"
 )
 
-func (m *Master) changeMine(r *request, change func(mine *value.Map)) (any, error) {
+func (m *Master) changeMine(r *Request, change func(mine *value.Map)) (any, error) {
 	if !m.cfg.MinionDataCache && !m.cfg.EnforceMineCache {
 		return true, nil
 	}
@@ -43,28 +43,28 @@ func replaceMine(mine, with *value.Map) {
 	pyval.MergeInto(mine, with, "overwrite", false)
 }
 
-func (m *Master) updateMine(_ context.Context, r *request) (any, error) {
+func (m *Master) updateMine(_ context.Context, r *Request) (any, error) {
 	return m.changeMine(r, func(mine *value.Map) {
-		if pyval.Truthy(r.load.At("clear")) {
+		if pyval.Truthy(r.Load.At("clear")) {
 			minioncache.Empty(mine)
 		}
-		for function, result := range mapping(r.load, "data").All() {
+		for function, result := range mapping(r.Load, "data").All() {
 			mine.Set(function, result)
 		}
 	})
 }
 
-func (m *Master) deleteFromMine(_ context.Context, r *request) (any, error) {
-	return m.changeMine(r, func(mine *value.Map) { mine.Delete(text(r.load, "fun")) })
+func (m *Master) deleteFromMine(_ context.Context, r *Request) (any, error) {
+	return m.changeMine(r, func(mine *value.Map) { mine.Delete(text(r.Load, "fun")) })
 }
 
-func (m *Master) flushMine(_ context.Context, r *request) (any, error) {
+func (m *Master) flushMine(_ context.Context, r *Request) (any, error) {
 	return m.changeMine(r, minioncache.Empty)
 }
 
-func (m *Master) readMine(_ context.Context, r *request) (any, error) {
-	functions, byFunction := texts(r.load, "fun"), true
-	if names, isText := r.load.At("fun").(string); isText {
+func (m *Master) readMine(_ context.Context, r *Request) (any, error) {
+	functions, byFunction := texts(r.Load, "fun"), true
+	if names, isText := r.Load.At("fun").(string); isText {
 		functions = slices.Compact(strings.Split(names, ","))
 		byFunction = len(functions) > 1
 	}
@@ -74,7 +74,7 @@ func (m *Master) readMine(_ context.Context, r *request) (any, error) {
 			return !grants.AllowsCall(eauth.Call{Function: name}, func(string) bool { return false })
 		})
 	}
-	query := minioncache.Query{Target: r.load.At("tgt"), Type: cmp.Or(text(r.load, "tgt_type"), text(r.load, "expr_form"))}
+	query := minioncache.Query{Target: r.Load.At("tgt"), Type: cmp.Or(text(r.Load, "tgt_type"), text(r.Load, "expr_form"))}
 	found, err := m.fleet.ReadMine(query, functions, r.minion.id)
 	if errors.Is(err, target.ErrTooCostly) || errors.Is(err, minioncache.ErrTooManyFunctions) {
 		return nil, err // an empty answer would pass for the truth

@@ -2,11 +2,9 @@ package master
 
 import (
 	"context"
-	"time"
 
 	"github.com/saltsim/saltsim/implementation/internal/config"
 	"github.com/saltsim/saltsim/implementation/internal/master/reactor"
-	"github.com/saltsim/saltsim/implementation/internal/minion"
 	"github.com/saltsim/saltsim/implementation/internal/proto/eventbus"
 	"github.com/saltsim/saltsim/implementation/internal/pyhost"
 	"github.com/saltsim/saltsim/implementation/internal/store/jobcache"
@@ -22,14 +20,12 @@ type Parts struct {
 	Events func(context.Context, Services) EventSink
 	// FanOut copies events from the bus to the listeners on its socket.
 	FanOut func(context.Context) eventbus.FanOut
-	// Peers gathers the returns of jobs that minions publish.
-	Peers func(context.Context, Services) PeerCollector
+	// Commands may replace the handlers of minions' requests, which it is given by name.
+	Commands func(Services, map[string]Handler)
 	// Reactions sets a configured reactor to work, and returns at once.
 	Reactions func(context.Context, *reactor.Reactor, reactor.Actions)
-
-	// Minion and Pyhost are for the runners that run within the master.
-	Minion minion.Parts
-	Pyhost pyhost.Parts
+	// NewCaller provides salt.client.Caller to Python runners.
+	NewCaller pyhost.NewCaller
 }
 
 // Services is what a part may build on.
@@ -51,33 +47,19 @@ type EventSink interface {
 	Fire(ctx context.Context, tag string, data *value.Map) error
 }
 
-// Publication is a published job and who is expected to answer.
-type Publication struct {
-	JID     string
-	Minions []string
-}
-
-// PeerCollector stands between a minion that publishes and the job's returns.
-type PeerCollector interface {
-	// Publish starts a job with publish, for a minion that will wait up to timeout.
-	Publish(ctx context.Context, timeout time.Duration, publish func() (Publication, error)) (Publication, error)
-	// Returns gives the answers so far.
-	Returns(jid string) ([]jobcache.Return, error)
-}
-
 func (m *Master) assembleParts() {
 	services := Services{Config: m.cfg, Bus: m.bus, Jobs: m.jobs}
 	m.dispatcher = &elasticPool{tasks: &m.tasks}
 	m.events = busSink{m.bus}
-	m.peers = cacheCollector{m.jobs}
 	if build := m.parts.Dispatcher; build != nil {
 		m.dispatcher = build(m.life, services)
 	}
 	if build := m.parts.Events; build != nil {
 		m.events = build(m.life, services)
 	}
-	if build := m.parts.Peers; build != nil {
-		m.peers = build(m.life, services)
+	m.handlers = m.minionHandlers()
+	if replace := m.parts.Commands; replace != nil {
+		replace(services, m.handlers)
 	}
 }
 
@@ -86,11 +68,4 @@ type busSink struct{ bus *eventbus.Bus }
 
 func (s busSink) Fire(_ context.Context, tag string, data *value.Map) error {
 	return s.bus.Fire(tag, data)
-}
-
-// cacheCollector answers the publishing minion at once and lets it poll the job cache.
-type cacheCollector struct{ *jobcache.Cache }
-
-func (cacheCollector) Publish(_ context.Context, _ time.Duration, publish func() (Publication, error)) (Publication, error) {
-	return publish()
 }

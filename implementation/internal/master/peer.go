@@ -30,15 +30,15 @@ func (m *Master) peerTimeout(load *value.Map) time.Duration {
 
 // publishForPeer publishes a minion's job. The job id is empty if the peer
 // option forbids the job or it names nobody.
-func (m *Master) publishForPeer(ctx context.Context, r *request) (Publication, error) {
-	names := strings.Split(text(r.load, "fun"), ",")
+func (m *Master) publishForPeer(ctx context.Context, r *Request) (publication, error) {
+	names := strings.Split(text(r.Load, "fun"), ",")
 	if slices.ContainsFunc(names, func(name string) bool { return name == "" || strings.HasPrefix(name, "publish.") }) {
-		return Publication{}, nil
+		return publication{}, nil
 	}
-	noParse, given := texts(r.load, "no_parse"), list(r.load, "arg")
+	noParse, given := texts(r.Load, "no_parse"), list(r.Load, "arg")
 	load := value.NewMap("cmd", "publish", "fun", names[0], "arg", function.ParseInput(given, noParse...).Wire(),
-		"ret", text(r.load, "ret"), "kwargs", value.NewMap("id", r.minion.id))
-	copyFields(load, r.load, "tgt", "tgt_type")
+		"ret", text(r.Load, "ret"), "kwargs", value.NewMap("id", r.minion.id))
+	copyFields(load, r.Load, "tgt", "tgt_type")
 	if len(names) > 1 { // each function's arguments come as one text
 		args := make([]any, len(names))
 		for i := range names {
@@ -52,15 +52,15 @@ func (m *Master) publishForPeer(ctx context.Context, r *request) (Publication, e
 		load.Set("arg", args)
 	}
 	o := &order{load: load, by: client{name: m.cfg.User, acl: peerGrants(m.cfg.Peer, r.minion.id)}, byMinion: true}
-	published, err := m.peers.Publish(ctx, m.peerTimeout(r.load), func() (Publication, error) { return m.publish(ctx, o) })
+	published, err := m.publish(ctx, o)
 	if errors.Is(err, errNotAuthorized) || errors.Is(err, errNoMinions) {
 		slog.Info("A peer's job was not published", "minion", r.minion.id, "error", err)
-		return Publication{}, nil
+		return publication{}, nil
 	}
 	return published, err
 }
 
-func (m *Master) peerPublish(ctx context.Context, r *request) (any, error) {
+func (m *Master) peerPublish(ctx context.Context, r *Request) (any, error) {
 	published, err := m.publishForPeer(ctx, r)
 	if published.JID == "" {
 		return value.NewMap(), err
@@ -69,13 +69,13 @@ func (m *Master) peerPublish(ctx context.Context, r *request) (any, error) {
 }
 
 // peerReturns gives the returns so far, to the minion that published the job only.
-func (m *Master) peerReturns(_ context.Context, r *request) (any, error) {
-	jid, reply := text(r.load, "jid"), value.NewMap()
+func (m *Master) peerReturns(_ context.Context, r *Request) (any, error) {
+	jid, reply := text(r.Load, "jid"), value.NewMap()
 	job, _ := m.jobs.Load(jid)
 	if text(job, "cmd") != "publish" || text(mapping(job, "kwargs"), "id") != r.minion.id {
 		return reply, nil
 	}
-	answers, err := m.peers.Returns(jid)
+	answers, err := m.jobs.Returns(jid)
 	for _, answer := range answers {
 		entry := value.NewMap()
 		entry.Set("ret", answer.Value)
@@ -88,7 +88,7 @@ func (m *Master) peerReturns(_ context.Context, r *request) (any, error) {
 }
 
 // peerPublishAndWait is the older form, in which the master does the waiting.
-func (m *Master) peerPublishAndWait(ctx context.Context, r *request) (any, error) {
+func (m *Master) peerPublishAndWait(ctx context.Context, r *Request) (any, error) {
 	events := m.bus.Subscribe("salt/job/")
 	defer events.Close()
 	published, err := m.publishForPeer(ctx, r)
@@ -96,7 +96,7 @@ func (m *Master) peerPublishAndWait(ctx context.Context, r *request) (any, error
 	if published.JID == "" || err != nil {
 		return reply, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, m.peerTimeout(r.load))
+	ctx, cancel := context.WithTimeout(ctx, m.peerTimeout(r.Load))
 	defer cancel()
 	for reply.Len() < len(published.Minions) || m.cfg.OrderMasters {
 		packed, err := events.NextPacked(ctx)
@@ -107,7 +107,7 @@ func (m *Master) peerPublishAndWait(ctx context.Context, r *request) (any, error
 		if !mine {
 			continue
 		}
-		if event, err := packed.Unpack(); err == nil && text(r.load, "form") == "full" {
+		if event, err := packed.Unpack(); err == nil && text(r.Load, "form") == "full" {
 			event.Data.Set("ret", event.Data.At("return"))
 			event.Data.Delete("return")
 			reply.Set(id, event.Data)
@@ -118,10 +118,10 @@ func (m *Master) peerPublishAndWait(ctx context.Context, r *request) (any, error
 	return reply, nil
 }
 
-func (m *Master) peerRunner(ctx context.Context, r *request) (any, error) {
+func (m *Master) peerRunner(ctx context.Context, r *Request) (any, error) {
 	call := masterjob.Call{
-		Function: text(r.load, "fun"), User: m.cfg.User,
-		Args: function.ParseInput(list(r.load, "arg"), texts(r.load, "no_parse")...),
+		Function: text(r.Load, "fun"), User: m.cfg.User,
+		Args: function.ParseInput(list(r.Load, "arg"), texts(r.Load, "no_parse")...),
 	}
 	noTarget := func(string) bool { return false }
 	if !peerGrants(m.cfg.PeerRun, r.minion.id).AllowsCall(eauth.Call{Function: call.Function}, noTarget) {

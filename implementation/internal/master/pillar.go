@@ -18,8 +18,8 @@ import (
 const pillarTimeout = 3 * time.Minute
 
 // servePillar compiles the sender's pillar, and learns its grains on the way.
-func (m *Master) servePillar(ctx context.Context, r *request) (any, error) {
-	id, grains := r.minion.id, mapping(r.load, "grains")
+func (m *Master) servePillar(ctx context.Context, r *Request) (any, error) {
+	id, grains := r.minion.id, mapping(r.Load, "grains")
 	if grains == nil {
 		return nil, errors.New("a pillar request has no grains")
 	}
@@ -27,9 +27,9 @@ func (m *Master) servePillar(ctx context.Context, r *request) (any, error) {
 	grains.Set("id", id)
 	wanted := pillar.Request{
 		MinionID: id, Grains: grains,
-		Saltenv: cmp.Or(text(r.load, "saltenv"), text(r.load, "env")), Pillarenv: text(r.load, "pillarenv"),
-		Override: mapping(r.load, "pillar_override"), OnDemand: mapping(r.load, "ext"),
-		ExtraMinionData: mapping(r.load, "extra_minion_data"),
+		Saltenv: cmp.Or(text(r.Load, "saltenv"), text(r.Load, "env")), Pillarenv: text(r.Load, "pillarenv"),
+		Override: mapping(r.Load, "pillar_override"), OnDemand: mapping(r.Load, "ext"),
+		ExtraMinionData: mapping(r.Load, "extra_minion_data"),
 	}
 	if !m.pillarGate.enter(m.life.Done()) {
 		return nil, errors.New("too many minions are waiting for pillar")
@@ -37,7 +37,7 @@ func (m *Master) servePillar(ctx context.Context, r *request) (any, error) {
 	defer m.pillarGate.leave()
 	limited, cancel := context.WithTimeout(ctx, pillarTimeout)
 	defer cancel()
-	compiled := m.site.Pillar(limited, wanted, pyval.Truthy(r.load.At("clean_cache")))
+	compiled := m.site.Pillar(limited, wanted, pyval.Truthy(r.Load.At("clean_cache")))
 	if m.cfg.MinionDataCache {
 		m.rememberData(ctx, wanted, compiled)
 	}

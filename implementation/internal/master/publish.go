@@ -34,6 +34,12 @@ type order struct {
 	minioncache.Selection
 }
 
+// publication is a published job and who is expected to answer.
+type publication struct {
+	JID     string
+	Minions []string
+}
+
 // clientPublish answers the clear command publish.
 func (m *Master) clientPublish(ctx context.Context, load *value.Map) any {
 	options := mapping(load, "kwargs")
@@ -87,20 +93,20 @@ func (m *Master) refusePublish(ctx context.Context, load *value.Map, name string
 }
 
 // publish is the one way by which jobs leave the master, whoever asks.
-func (m *Master) publish(ctx context.Context, o *order) (Publication, error) {
+func (m *Master) publish(ctx context.Context, o *order) (publication, error) {
 	if !o.by.unlimited {
 		if err := readAsMinions(o.load); err != nil {
-			return Publication{}, err
+			return publication{}, err
 		}
 	}
 	calls, err := callsIn(o.load)
 	if err != nil {
-		return Publication{}, err
+		return publication{}, err
 	}
 	targetErr := m.resolve(o)
 	if m.blacklisted(o.by.name, calls) || !m.authorize(o, calls) {
 		slog.Warn("Refused a job that the ACLs do not allow", "user", o.by.name, "function", clip(pyval.Str(o.load.At("fun"))))
-		return Publication{}, errNotAuthorized
+		return publication{}, errNotAuthorized
 	}
 	if targetErr != nil || len(o.Minions) == 0 && !m.cfg.OrderMasters {
 		noMinions := fmt.Errorf("%w %s", errNoMinions, pyval.Str(o.load.At("tgt")))
@@ -108,11 +114,11 @@ func (m *Master) publish(ctx context.Context, o *order) (Publication, error) {
 			slog.Warn("Cannot resolve a target", "error", targetErr)
 			noMinions = fmt.Errorf("%w: %w", noMinions, targetErr)
 		}
-		return Publication{}, noMinions
+		return publication{}, noMinions
 	}
 	jid, err := m.record(o)
 	if err != nil {
-		return Publication{}, fmt.Errorf("cannot store the job: %w", err)
+		return publication{}, fmt.Errorf("cannot store the job: %w", err)
 	}
 	// A minion whose key was just deleted must not be able to read this job.
 	m.rotateIfAsked(ctx)
@@ -120,7 +126,7 @@ func (m *Master) publish(ctx context.Context, o *order) (Publication, error) {
 	m.announce(ctx, jid, o, job)
 	slog.Info("Published a job", "user", o.by.name, "function", o.load.At("fun"), "jid", jid)
 	m.metrics.published.Add(1)
-	return Publication{JID: jid, Minions: o.Minions}, m.channel.send(job, o.addressees())
+	return publication{JID: jid, Minions: o.Minions}, m.channel.send(job, o.addressees())
 }
 
 // resolve finds the job's minions and rewrites its target as they will understand it.

@@ -11,16 +11,16 @@ import (
 )
 
 // receiveFile takes one chunk of cp.push into the sender's own folder.
-func (m *Master) receiveFile(_ context.Context, r *request) (any, error) {
-	path, data := filepath.Join(texts(r.load, "path")...), wire.Bytes(r.load.At("data"))
-	offset, limit := number(r.load, "loc"), float64(m.cfg.FileRecvMaxMiB<<20)
+func (m *Master) receiveFile(_ context.Context, r *Request) (any, error) {
+	path, data := filepath.Join(texts(r.Load, "path")...), wire.Bytes(r.Load.At("data"))
+	offset, limit := number(r.Load, "loc"), float64(m.cfg.FileRecvMaxMiB<<20)
 	var problem error
 	switch {
 	case !m.cfg.FileRecv:
 		problem = errors.New("file_recv is off")
 	case !filepath.IsLocal(path):
 		problem = errors.New("the path leaves the minion's folder")
-	case !(offset >= 0 && max(offset+float64(len(data)), number(r.load, "size")) <= limit):
+	case !(offset >= 0 && max(offset+float64(len(data)), number(r.Load, "size")) <= limit):
 		problem = errors.New("it passes file_recv_max_size")
 	default:
 		problem = writeChunk(filepath.Join(m.cfg.CacheDir, "minions", r.minion.id, "files"), path, data, int64(offset))

@@ -15,58 +15,60 @@ import (
 	"github.com/saltsim/saltsim/implementation/value"
 )
 
-// request is an encrypted request that has passed every check.
-type request struct {
+// Request is an encrypted request that has passed every check.
+type Request struct {
+	// Load is what the minion sent, without its credentials.
+	Load *value.Map
+
 	envelope wire.Envelope
-	load     *value.Map
 	nonce    string
 	key      *wire.Crypticle
 	// minion is nil only for a file request below version 3, which carries no id.
 	minion *member
 }
 
-// command is one thing that a minion may ask for.
-type command struct {
-	run func(context.Context, *request) (any, error)
+// Handler answers one of the commands that a minion may send.
+type Handler struct {
+	Run func(context.Context, *Request) (any, error)
 	// anonymous commands need no id.
 	anonymous bool
-	// ownReply commands are answered as run says, with no seal around it.
+	// ownReply commands are answered as Run says, with no seal around it.
 	ownReply bool
 	// acknowledges is set where any sealed reply tells the minion that its data is safe.
 	acknowledges bool
 }
 
-// minionCommands is the allow-list of encrypted commands.
-func (m *Master) minionCommands() map[string]command {
-	commands := map[string]command{
-		"_return":             {run: m.takeReturn, acknowledges: true},
-		"_syndic_return":      {run: m.takeSyndicReturns, acknowledges: true},
-		"_minion_event":       {run: m.takeEvents},
-		"_pillar":             {run: m.servePillar, ownReply: true},
-		"_master_opts":        {run: m.stateOptions, anonymous: true},
-		"_file_recv":          {run: m.receiveFile},
-		"_mine":               {run: m.updateMine},
-		"_mine_get":           {run: m.readMine},
-		"_mine_delete":        {run: m.deleteFromMine},
-		"_mine_flush":         {run: m.flushMine},
-		"minion_pub":          {run: m.peerPublish},
-		"pub_ret":             {run: m.peerReturns},
-		"minion_publish":      {run: m.peerPublishAndWait},
-		"minion_runner":       {run: m.peerRunner},
-		"revoke_auth":         {run: m.revokeAuth},
-		"_master_tops":        {run: answer(value.NewMap())}, // master_tops stops the start, so there are none
-		"_register_resources": {run: answer(nil)},
+// minionHandlers is the allow-list of encrypted commands.
+func (m *Master) minionHandlers() map[string]Handler {
+	commands := map[string]Handler{
+		"_return":             {Run: m.takeReturn, acknowledges: true},
+		"_syndic_return":      {Run: m.takeSyndicReturns, acknowledges: true},
+		"_minion_event":       {Run: m.takeEvents},
+		"_pillar":             {Run: m.servePillar, ownReply: true},
+		"_master_opts":        {Run: m.stateOptions, anonymous: true},
+		"_file_recv":          {Run: m.receiveFile},
+		"_mine":               {Run: m.updateMine},
+		"_mine_get":           {Run: m.readMine},
+		"_mine_delete":        {Run: m.deleteFromMine},
+		"_mine_flush":         {Run: m.flushMine},
+		"minion_pub":          {Run: m.peerPublish},
+		"pub_ret":             {Run: m.peerReturns},
+		"minion_publish":      {Run: m.peerPublishAndWait},
+		"minion_runner":       {Run: m.peerRunner},
+		"revoke_auth":         {Run: m.revokeAuth},
+		"_master_tops":        {Run: answer(value.NewMap())}, // master_tops stops the start, so there are none
+		"_register_resources": {Run: answer(nil)},
 	}
 	for _, name := range fileserver.Commands() {
-		commands[name] = command{anonymous: true, run: func(ctx context.Context, r *request) (any, error) {
-			return m.site.Files.Request(ctx, name, r.load)
+		commands[name] = Handler{anonymous: true, Run: func(ctx context.Context, r *Request) (any, error) {
+			return m.site.Files.Request(ctx, name, r.Load)
 		}}
 	}
 	return commands
 }
 
-func answer(reply any) func(context.Context, *request) (any, error) {
-	return func(context.Context, *request) (any, error) { return reply, nil }
+func answer(reply any) func(context.Context, *Request) (any, error) {
+	return func(context.Context, *Request) (any, error) { return reply, nil }
 }
 
 // accept takes a request from the transport. Every request gets a reply, or its
@@ -96,7 +98,7 @@ func (m *Master) handle(ctx context.Context, message *transport.Request) (name s
 	if err == nil && envelope.Version < m.cfg.MinimumAuthVersion {
 		err = fmt.Errorf("protocol version %d is below minimum_auth_version %d", envelope.Version, m.cfg.MinimumAuthVersion)
 	}
-	var r *request
+	var r *Request
 	if err == nil && envelope.Clear == nil {
 		if r, err = m.authenticate(envelope); err == nil {
 			message.Trust()
@@ -119,7 +121,7 @@ func (m *Master) handle(ctx context.Context, message *transport.Request) (name s
 		name = text(envelope.Clear, "cmd")
 		reply, err = m.runClear(ctx, name, envelope)
 	} else {
-		name = text(r.load, "cmd")
+		name = text(r.Load, "cmd")
 		reply, err = m.runSealed(ctx, name, r)
 	}
 	if err != nil {
@@ -135,8 +137,8 @@ func (m *Master) handle(ctx context.Context, message *transport.Request) (name s
 var errStaleKey = errors.New("it is not sealed with the current key")
 
 // authenticate opens an encrypted request and proves who sent it.
-func (m *Master) authenticate(envelope wire.Envelope) (*request, error) {
-	r := &request{envelope: envelope, key: m.channel.key()}
+func (m *Master) authenticate(envelope wire.Envelope) (*Request, error) {
+	r := &Request{envelope: envelope, key: m.channel.key()}
 	current := envelope.Version >= wire.Version3
 	var err error
 	if current {
@@ -147,30 +149,30 @@ func (m *Master) authenticate(envelope wire.Envelope) (*request, error) {
 			return nil, errStaleKey
 		}
 	}
-	if r.load, err = r.key.OpenLoad(envelope.Sealed); errors.Is(err, wire.ErrAuthentication) {
+	if r.Load, err = r.key.OpenLoad(envelope.Sealed); errors.Is(err, wire.ErrAuthentication) {
 		return nil, fmt.Errorf("%w: %w", errStaleKey, err)
 	} else if err != nil {
 		return nil, err
 	}
 	var token []byte
-	r.nonce, token = wire.TakeCredentials(r.load)
+	r.nonce, token = wire.TakeCredentials(r.Load)
 	switch {
-	case current && r.load.At("id") != envelope.ID:
+	case current && r.Load.At("id") != envelope.ID:
 		return nil, errors.New("the id inside differs from the id outside")
-	case current && m.cfg.RequestServerTTL > 0 && time.Since(time.Unix(int64(number(r.load, "ts")), 0)) > m.cfg.RequestServerTTL:
+	case current && m.cfg.RequestServerTTL > 0 && time.Since(time.Unix(int64(number(r.Load, "ts")), 0)) > m.cfg.RequestServerTTL:
 		return nil, errors.New("it is older than request_server_ttl")
-	case !current && !r.load.Has("id"):
+	case !current && !r.Load.Has("id"):
 		return r, nil
 	case !current:
-		if r.minion, err = m.roster.find(text(r.load, "id")); err != nil || token == nil {
+		if r.minion, err = m.roster.find(text(r.Load, "id")); err != nil || token == nil {
 			return r, err
 		}
 	}
 	return r, r.minion.key.VerifyToken(token)
 }
 
-func (m *Master) runSealed(ctx context.Context, name string, r *request) (any, error) {
-	command, known := m.commands[name]
+func (m *Master) runSealed(ctx context.Context, name string, r *Request) (any, error) {
+	command, known := m.handlers[name]
 	if !known {
 		slog.Debug("A minion sent an unknown command", "command", clip(name))
 		return r.key.Seal(value.NewMap(), r.nonce)
@@ -178,25 +180,25 @@ func (m *Master) runSealed(ctx context.Context, name string, r *request) (any, e
 	if r.minion == nil && !command.anonymous {
 		return wire.BadLoad, nil
 	}
-	reply, err := command.run(ctx, r)
+	reply, err := command.Run(ctx, r)
 	if command.ownReply || err != nil && command.acknowledges {
 		return reply, err
 	}
 	if err != nil {
-		slog.Error("A command failed", "command", name, "minion", text(r.load, "id"), "error", err)
+		slog.Error("A command failed", "command", name, "minion", text(r.Load, "id"), "error", err)
 		reply = ""
 	}
 	return r.key.Seal(reply, r.nonce)
 }
 
 // stateOptions gives the settings that the master imposes on state runs.
-func (m *Master) stateOptions(_ context.Context, r *request) (any, error) {
+func (m *Master) stateOptions(_ context.Context, r *Request) (any, error) {
 	roots := value.NewMap()
 	for _, env := range m.site.Files.Envs() {
 		roots.Set(env, []any{})
 	}
 	names := []string{"top_file_merging_strategy", "env_order", "default_top"}
-	if !pyval.Truthy(r.load.At("env_only")) {
+	if !pyval.Truthy(r.Load.At("env_only")) {
 		names = append(names, "renderer", "failhard", "state_top", "state_top_saltenv", "nodegroups", "state_auto_order",
 			"state_events", "state_aggregate", "jinja_env", "jinja_sls_env", "jinja_lstrip_blocks", "jinja_trim_blocks")
 	}

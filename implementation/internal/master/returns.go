@@ -19,16 +19,16 @@ const (
 	jidNoCache = "nocache"
 )
 
-func (m *Master) takeReturn(ctx context.Context, r *request) (any, error) {
+func (m *Master) takeReturn(ctx context.Context, r *Request) (any, error) {
 	if !m.acceptsSignature(r) {
 		return false, nil
 	}
-	return nil, m.finishJob(ctx, r.minion.id, r.load)
+	return nil, m.finishJob(ctx, r.minion.id, r.Load)
 }
 
 // acceptsSignature applies the options about minion_sign_messages.
-func (m *Master) acceptsSignature(r *request) bool {
-	signed := r.load.Has("sig")
+func (m *Master) acceptsSignature(r *Request) bool {
+	signed := r.Load.Has("sig")
 	switch {
 	case !signed && m.cfg.RequireMinionSignMessages:
 		slog.Error("Dropped a return without the signature that require_minion_sign_messages demands", "minion", r.minion.id)
@@ -41,13 +41,13 @@ func (m *Master) acceptsSignature(r *request) bool {
 }
 
 // hasValidSignature allows for releases that sign before adding ts, and always with SHA-1.
-func hasValidSignature(r *request) bool {
-	early := r.load.Clone()
+func hasValidSignature(r *Request) bool {
+	early := r.Load.Clone()
 	early.Delete("ts")
-	return slices.ContainsFunc([]*value.Map{r.load, early}, func(load *value.Map) bool {
+	return slices.ContainsFunc([]*value.Map{r.Load, early}, func(load *value.Map) bool {
 		covered, err := wire.SignedBytes(load)
 		return err == nil && slices.ContainsFunc([]string{r.envelope.SigAlgo, wire.PKCS1v15SHA1}, func(algorithm string) bool {
-			return r.minion.key.Verify(algorithm, covered, wire.Bytes(r.load.At("sig"))) == nil
+			return r.minion.key.Verify(algorithm, covered, wire.Bytes(r.Load.At("sig"))) == nil
 		})
 	})
 }

@@ -183,7 +183,7 @@ func (m *Master) identifySubscriber(hello []byte) (string, error) {
 }
 
 // revokeAuth lets a minion delete its own key.
-func (m *Master) revokeAuth(ctx context.Context, r *request) (any, error) {
+func (m *Master) revokeAuth(ctx context.Context, r *Request) (any, error) {
 	if !m.cfg.AllowMinionKeyRevoke {
 		slog.Warn("A minion asked to revoke its key, but allow_minion_key_revoke is off", "minion", r.minion.id)
 		return false, nil
@@ -195,7 +195,7 @@ func (m *Master) revokeAuth(ctx context.Context, r *request) (any, error) {
 	if m.cfg.RotateAESKey {
 		m.rotate(ctx)
 	}
-	if m.cfg.PreserveMinionCache || r.load.At("preserve_minion_cache") == true {
+	if m.cfg.PreserveMinionCache || r.Load.At("preserve_minion_cache") == true {
 		return true, nil
 	}
 	return true, m.fleet.Cache.Forget(r.minion.id)

@@ -51,7 +51,7 @@ func (m *Master) speaksFor(sender, id string) bool {
 	return sender == id || m.isSyndic(sender) && keystore.ValidID(id) && (len(m.cfg.TrustedSyndics) > 0 || !m.roster.has(id))
 }
 
-func (m *Master) takeSyndicReturns(ctx context.Context, r *request) (any, error) {
+func (m *Master) takeSyndicReturns(ctx context.Context, r *Request) (any, error) {
 	syndic := r.minion.id
 	if !m.isSyndic(syndic) {
 		setting := trustSetting(slices.Concat(m.cfg.TrustedSyndics, m.formerSyndics, []string{syndic}))
@@ -62,9 +62,9 @@ func (m *Master) takeSyndicReturns(ctx context.Context, r *request) (any, error)
 	if !m.acceptsSignature(r) {
 		return false, nil
 	}
-	batches, several := r.load.At("load").([]any)
+	batches, several := r.Load.At("load").([]any)
 	if !several {
-		batches = []any{r.load}
+		batches = []any{r.Load}
 	}
 	problems := []error{m.rememberSyndic(syndic)}
 	for _, batch := range batches {

@@ -9,6 +9,7 @@ import (
 	"github.com/saltsim/saltsim/implementation/internal/base/function"
 	"github.com/saltsim/saltsim/implementation/internal/config"
 	"github.com/saltsim/saltsim/implementation/internal/execution"
+	"github.com/saltsim/saltsim/implementation/internal/pyhost"
 	"github.com/saltsim/saltsim/implementation/internal/store/jobcache"
 	"github.com/saltsim/saltsim/implementation/value"
 	"github.com/saltsim/saltsim/implementation/x/protocol"
@@ -37,6 +38,15 @@ func NewCaller(ctx context.Context, cfg *config.Minion, parts Parts) (*Caller, e
 	return &Caller{core: c}, nil
 }
 
+// NewPythonCaller is NewCaller for Python's salt.client.Caller.
+func NewPythonCaller(ctx context.Context, cfg *config.Minion) (pyhost.Caller, error) {
+	caller, err := NewCaller(ctx, cfg, Parts{})
+	if err != nil {
+		return nil, err
+	}
+	return caller, nil
+}
+
 func (c *core) startCaller(ctx context.Context) error {
 	c.loadGrains(ctx)
 	if err := c.masters.prepare(c.cfg, c.Grains()); err != nil {
@@ -63,11 +73,7 @@ func (c *core) startCaller(ctx context.Context) error {
 func (c *Caller) Close() { c.core.close() }
 
 // Env returns the environment of a new job, for code that calls functions itself.
-func (c *Caller) Env() *execution.Env { return c.env(c.newJob(""), function.Args{}) }
-
-func (c *Caller) env(job *execution.Job, args function.Args) *execution.Env {
-	return c.core.newEnv(nil, FromCaller, job, args)
-}
+func (c *Caller) Env() *execution.Env { return c.core.newEnv(nil, c.newJob("")) }
 
 func (c *Caller) newJob(name string) *execution.Job {
 	jid := jobcache.NewJID()
@@ -82,7 +88,7 @@ func (c *Caller) Call(ctx context.Context, name string, args function.Args) (any
 
 // Run is Call with the retcode and outputter as well.
 func (c *Caller) Run(ctx context.Context, name string, args function.Args) Result {
-	return c.core.execute(ctx, c.env(c.newJob(name), args), name, args, nil)
+	return c.core.execute(ctx, c.core.newEnv(nil, c.newJob(name)), name, args, nil)
 }
 
 // Command is what a salt-call command line asks for.
@@ -103,7 +109,7 @@ func (c *Caller) Execute(ctx context.Context, command Command) (result Result, l
 	if command.Metadata != nil {
 		job.Data.Set("metadata", command.Metadata)
 	}
-	env := c.env(job, args)
+	env := c.core.newEnv(nil, job)
 	jobCtx, remove := c.core.jobs.add(ctx, job)
 	defer remove()
 	c.core.jobs.run(job, func() { result = c.core.execute(jobCtx, env, command.Function, args, job.Data) })

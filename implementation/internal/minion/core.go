@@ -12,7 +12,6 @@ import (
 	"sync/atomic"
 	"syscall"
 
-	"github.com/saltsim/saltsim/implementation/internal/base/function"
 	"github.com/saltsim/saltsim/implementation/internal/config"
 	"github.com/saltsim/saltsim/implementation/internal/execution"
 	"github.com/saltsim/saltsim/implementation/internal/execution/schedule"
@@ -26,32 +25,12 @@ import (
 	"github.com/saltsim/saltsim/implementation/value"
 )
 
-// Origin says what started a piece of work.
-type Origin string
-
-// The origins of a minion's work.
-const (
-	FromMaster   Origin = "master"
-	FromCaller   Origin = "caller"
-	FromSchedule Origin = "schedule"
-	FromBeacon   Origin = "beacon"
-	FromMinion   Origin = "minion" // loading extensions, engines, startup states
-)
-
-// Work is one job, scheduled run or poll of a beacon.
-type Work struct {
-	Config   *config.Minion
-	Origin   Origin
-	Function string
-	Args     function.Args
-}
-
-// Parts are the minion's replaceable parts. The zero value is the sound product.
+// Parts are the minion's replaceable parts. A nil field means the usual one.
 type Parts struct {
-	// FileChannel gives a piece of work its way to the file server. By default all work uses server directly.
-	FileChannel func(work Work, server fileclient.Server) fileclient.Server
-	// Python is for the host of the minion's Python extensions.
-	Python pyhost.Parts
+	// Files gives a job its file server in place of the usual one. Work that is not a job, such as a beacon, has no JID.
+	Files func(job *execution.Job, usual fileclient.Server) fileclient.Server
+	// RunScheduled runs the function of a scheduled job.
+	RunScheduled func(context.Context, *config.Minion, schedule.Job) Result
 }
 
 // core is the state that the daemon and a Caller have in common.
@@ -109,19 +88,18 @@ func (c *core) isDisabled(name string) bool {
 }
 
 // newEnv returns the environment for a piece of work. from is the master that asked for it, if one did.
-func (c *core) newEnv(from *link, origin Origin, job *execution.Job, args function.Args) *execution.Env {
+func (c *core) newEnv(from *link, job *execution.Job) *execution.Env {
 	minion := c.via(from)
 	env := execution.NewEnv(minion, job)
-	if c.parts.FileChannel == nil {
+	if c.parts.Files == nil {
 		return env
 	}
-	work := Work{Config: c.cfg, Origin: origin, Function: job.Function, Args: args}
-	return env.WithFiles(fileclient.New(c.parts.FileChannel(work, minion.fileServer()), c.cfg.CacheDir))
+	return env.WithFiles(fileclient.New(c.parts.Files(job, minion.fileServer()), c.cfg.CacheDir))
 }
 
 // backgroundEnv is the environment of work that is not a job, and so has no job id.
-func (c *core) backgroundEnv(origin Origin) *execution.Env {
-	return c.newEnv(nil, origin, &execution.Job{PID: os.Getpid(), Data: value.NewMap()}, function.Args{})
+func (c *core) backgroundEnv() *execution.Env {
+	return c.newEnv(nil, &execution.Job{PID: os.Getpid(), Data: value.NewMap()})
 }
 
 func (c *core) via(master *link) view { return view{core: c, master: master} }

@@ -212,5 +212,5 @@ func (d *daemon) runStartupStates() {
 		slog.Error("The startup states cannot run", "error", err)
 		return
 	}
-	d.dispatch(published{Job: job, origin: FromMinion})
+	d.dispatch(published{Job: job, atStartup: true})
 }

@@ -10,7 +10,6 @@ import (
 	"sync"
 
 	"github.com/saltsim/saltsim/implementation/internal/base/function"
-	"github.com/saltsim/saltsim/implementation/internal/config"
 	"github.com/saltsim/saltsim/implementation/internal/execution"
 	"github.com/saltsim/saltsim/implementation/internal/pyhost"
 	"github.com/saltsim/saltsim/implementation/value"
@@ -26,12 +25,9 @@ type extensions struct {
 }
 
 func newExtensions(c *core) *extensions {
-	newCaller := func(ctx context.Context, cfg *config.Minion) (pyhost.Caller, error) {
-		return NewCaller(ctx, cfg, c.parts)
-	}
 	return &extensions{
 		core:   c,
-		host:   pyhost.New(pyhost.Config{NewCaller: newCaller, Parts: c.parts.Python}),
+		host:   pyhost.New(pyhost.Config{NewCaller: NewPythonCaller}),
 		loaded: map[pyhost.Kind]*execution.Registry{},
 	}
 }
@@ -43,7 +39,7 @@ func (e *extensions) reload(ctx context.Context) {
 	e.mu.Lock()
 	e.loaded = map[pyhost.Kind]*execution.Registry{}
 	e.mu.Unlock()
-	e.core.functions.SetExtensions(e.load(ctx, pyhost.Modules, e.core.backgroundEnv(FromMinion)))
+	e.core.functions.SetExtensions(e.load(ctx, pyhost.Modules, e.core.backgroundEnv()))
 }
 
 func (e *extensions) of(kind pyhost.Kind) *execution.Registry {
@@ -56,7 +52,7 @@ func (e *extensions) of(kind pyhost.Kind) *execution.Registry {
 	}
 	// No lock is held here, because an extension may call back while it loads. Closing the host ends the wait.
 	registry = &execution.Registry{}
-	registry.SetExtensions(e.load(context.Background(), kind, e.core.backgroundEnv(FromMinion)))
+	registry.SetExtensions(e.load(context.Background(), kind, e.core.backgroundEnv()))
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	generation[kind] = registry
@@ -99,7 +95,7 @@ func scopeOf(env *execution.Env) pyhost.Scope {
 
 // grains runs every function of the _grains modules. One that has a parameter named grains gets the core ones.
 func (e *extensions) grains(ctx context.Context, core *value.Map) (layers []*value.Map) {
-	env := e.core.backgroundEnv(FromMinion)
+	env := e.core.backgroundEnv()
 	env.SetGrains(core)
 	funcs, _ := e.load(ctx, pyhost.Grains, env)
 	for _, f := range funcs {

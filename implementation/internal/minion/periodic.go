@@ -48,7 +48,7 @@ func (d *daemon) runScheduled(ctx context.Context, entry schedule.Job) {
 		load.Set("metadata", entry.Metadata)
 	}
 	job := newJob(jid, load.Clone(), true)
-	env := d.newEnv(nil, FromSchedule, job, entry.Args)
+	env := d.newEnv(nil, job)
 	ctx, remove := d.jobs.add(ctx, job)
 	defer remove()
 	var result Result
@@ -68,6 +68,9 @@ func (d *daemon) runScheduled(ctx context.Context, entry schedule.Job) {
 
 // executeScheduled repeats an update of the mine that the master could not store, since the next may be an hour away.
 func (d *daemon) executeScheduled(ctx context.Context, env *execution.Env, entry schedule.Job) Result {
+	if run := d.parts.RunScheduled; run != nil {
+		return run(ctx, d.cfg, entry)
+	}
 	for deadline := time.Now().Add(daemonPatience); ; {
 		result := d.execute(ctx, env, entry.Function, entry.Args, env.Job.Data)
 		if entry.Name != mineEntry || !errors.Is(result.Err, protocol.ErrFailed) || time.Now().After(deadline) {
@@ -111,7 +114,7 @@ type beaconHost struct{ core *core }
 func (h beaconHost) ID() string { return h.core.cfg.ID }
 
 func (h beaconHost) Call(ctx context.Context, name string, args function.Args) (any, error) {
-	return h.core.backgroundEnv(FromBeacon).Call(ctx, name, args)
+	return h.core.backgroundEnv().Call(ctx, name, args)
 }
 
 func (h beaconHost) Extensions() []string {
@@ -119,7 +122,7 @@ func (h beaconHost) Extensions() []string {
 }
 
 func (h beaconHost) CallExtension(ctx context.Context, name string, args function.Args) (any, error) {
-	return h.core.extensions.of(pyhost.Beacons).Call(ctx, h.core.backgroundEnv(FromBeacon), name, args)
+	return h.core.extensions.of(pyhost.Beacons).Call(ctx, h.core.backgroundEnv(), name, args)
 }
 
 func (h beaconHost) Disabled() []string { return h.core.cfg.DisableBeacons }
@@ -171,7 +174,7 @@ func (d *daemon) runEngine(name string, keywords *value.Map) {
 		return
 	}
 	for pause := time.Second; ; pause = min(2*pause, time.Minute) {
-		_, err := d.extensions.of(pyhost.Engines).Call(d.ctx, d.backgroundEnv(FromMinion), name+".start", function.Args{Keywords: keywords})
+		_, err := d.extensions.of(pyhost.Engines).Call(d.ctx, d.backgroundEnv(), name+".start", function.Args{Keywords: keywords})
 		if err == nil || d.ctx.Err() != nil {
 			return
 		}

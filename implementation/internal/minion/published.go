@@ -19,7 +19,8 @@ import (
 type published struct {
 	*protocol.Job
 	master *link
-	origin Origin
+	// atStartup marks the job of startup_states, to which the master has yet to give an id.
+	atStartup bool
 }
 
 // receive runs on the subscription's goroutine, so it only starts work.
@@ -29,7 +30,7 @@ func (d *daemon) receive(master *link, job *protocol.Job) {
 	}
 	consider := func() {
 		if job.Matches(d.cfg.ID, d.Grains(), d.Pillar()) && d.isNew(job.JID) {
-			d.dispatch(published{Job: job, master: master, origin: FromMaster})
+			d.dispatch(published{Job: job, master: master})
 		}
 	}
 	d.mu.Lock()
@@ -90,7 +91,7 @@ func (d *daemon) dispatch(p published) {
 	d.goroutines.Go(func() {
 		defer remove()
 		defer d.trim.Reset(quietPeriod)
-		env := d.newEnv(p.master, p.origin, job, function.FromJob(p.Arg))
+		env := d.newEnv(p.master, job)
 		result := p.Result(fmt.Sprintf("ERROR: the job was not run: %d jobs are already waiting (process_queue_max)", d.cfg.ProcessQueueMax), 1)
 		if admitted {
 			select {
@@ -163,7 +164,7 @@ func (d *daemon) report(env *execution.Env, p published, result protocol.Return)
 	load := value.From(result).(*value.Map)
 	load.Set("id", d.cfg.ID)
 	d.cacheResult(p.JID, load)
-	if p.origin == FromMinion {
+	if p.atStartup {
 		d.deliver(nil, withField(load, "jid", "req"))
 	} else {
 		d.deliver(p.master, load)

@@ -75,7 +75,7 @@ var _ = Describe("A Python beacon and a scheduled job that both fetch a file", f
 		Expect(isAlive(python[0])).To(BeFalse())
 	},
 		Entry("in saltgo", "zeromq", "", true),
-		Entry("with the defect, over TCP", "tcp", "beacon-schedule-hang", true),
+		Entry("in saltgo, over TCP", "tcp", "", true),
 		Entry("with the defect, if the beacon fetches nothing", "zeromq", "beacon-schedule-hang", false),
 	)
 

@@ -135,7 +135,7 @@ func (d *daemon) answerControl(ctx context.Context, conn *net.UnixConn) (any, er
 	}
 	args := function.FromWire(request.Args)
 	job := newJob(request.JID, value.NewMap("fun", request.Function, "jid", request.JID), true)
-	return d.newEnv(nil, FromCaller, job, args).Call(ctx, request.Function, args)
+	return d.newEnv(nil, job).Call(ctx, request.Function, args)
 }
 
 func isOwnUser(conn *net.UnixConn) (own bool) {

@@ -112,11 +112,7 @@ func openCaller(ctx context.Context, r *request, a configArgs) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	var caller Caller
-	err = host.Parts.Scheduler.RunSignIn(ctx, func(ctx context.Context) (err error) {
-		caller, err = host.NewCaller(ctx, cfg)
-		return err
-	})
+	caller, err := host.NewCaller(ctx, cfg)
 	if err != nil {
 		return 0, err
 	}

@@ -32,12 +32,11 @@ type Config struct {
 	// Python is the interpreter; the default is python3 on PATH.
 	Python string
 	// NewCaller provides salt.client.Caller.
-	NewCaller func(context.Context, *config.Minion) (Caller, error)
+	NewCaller NewCaller
 	// Stdout receives what extensions print; the default is this process's standard output.
 	Stdout io.Writer
 	// Logger receives the extensions' logging and standard error; the default is slog's.
 	Logger *slog.Logger
-	Parts  Parts
 }
 
 // Caller runs execution functions as salt-call does.
@@ -46,28 +45,8 @@ type Caller interface {
 	Close()
 }
 
-// Task is work that a Scheduler runs.
-type Task func(context.Context) error
-
-// Scheduler decides where the host's work runs. The context given to a call's
-// task is inherited by everything that Python asks of Go during that call.
-type Scheduler interface {
-	// RunCall runs one call of an extension function.
-	RunCall(ctx context.Context, kind Kind, call Task) error
-	// RunSignIn runs the constructor of a salt.client.Caller.
-	RunSignIn(ctx context.Context, signIn Task) error
-}
-
-// Parts are the host's replaceable parts. The zero value is the sound product.
-type Parts struct {
-	// Scheduler defaults to running each task on the goroutine that needs it.
-	Scheduler Scheduler
-}
-
-type inline struct{}
-
-func (inline) RunCall(ctx context.Context, _ Kind, call Task) error { return call(ctx) }
-func (inline) RunSignIn(ctx context.Context, signIn Task) error     { return signIn(ctx) }
+// NewCaller builds a Caller and signs it in.
+type NewCaller func(context.Context, *config.Minion) (Caller, error)
 
 // Host owns the Python child. It is safe for concurrent and nested use.
 type Host struct {
@@ -87,9 +66,6 @@ func New(config Config) *Host {
 	}
 	if config.Logger == nil {
 		config.Logger = slog.Default()
-	}
-	if config.Parts.Scheduler == nil {
-		config.Parts.Scheduler = inline{}
 	}
 	return &Host{config: config, scopes: map[Kind]Scope{}}
 }

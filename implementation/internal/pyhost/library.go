@@ -171,18 +171,14 @@ func (l *Library) Has(name string) bool { return l.find(name) != nil }
 
 // Call runs a function. When ctx ends, Call returns at once and the function is
 // interrupted at its next Python instruction. Errors are those of package function.
-func (l *Library) Call(ctx context.Context, name string, args function.Args, scope Scope) (result any, err error) {
+func (l *Library) Call(ctx context.Context, name string, args function.Args, scope Scope) (any, error) {
 	f := l.find(name)
 	if f == nil {
 		module, _, _ := strings.Cut(name, ".")
 		return nil, &function.NotAvailableError{Name: name, Reason: l.Failures[module]}
 	}
 	call := message{Type: "call", Module: f.module, Name: name, Args: args.Positional, Keywords: args.Keywords}
-	err = l.host.config.Parts.Scheduler.RunCall(ctx, l.source.Kind, func(ctx context.Context) (err error) {
-		result, err = l.ask(ctx, call, scope)
-		return err
-	})
-	return result, err
+	return l.ask(ctx, call, scope)
 }
 
 // ask sends a load or a call. Each names its source, so a restarted child can import what it lacks.

@@ -3,15 +3,17 @@ package defects
 import (
 	"context"
 	"encoding/binary"
-	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
-	"sync"
-	"syscall"
+	"sync/atomic"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
+	"github.com/saltsim/saltsim/implementation/internal/config"
+	"github.com/saltsim/saltsim/implementation/internal/execution"
+	"github.com/saltsim/saltsim/implementation/internal/execution/schedule"
 	"github.com/saltsim/saltsim/implementation/internal/files/fileclient"
 	"github.com/saltsim/saltsim/implementation/internal/minion"
 	"github.com/saltsim/saltsim/implementation/value"
@@ -24,7 +26,8 @@ func beaconScheduleHang() Defect {
 		Summary:  "a scheduled job inherits a beacon's file channel without the thread that serves it, and spins",
 		Analogue: true,
 		Parts: func() saltgo.Parts {
-			return saltgo.Parts{Minion: minion.Parts{FileChannel: newChannelCache().channelFor}}
+			cache := newChannelCache()
+			return saltgo.Parts{Minion: minion.Parts{Files: cache.channelFor, RunScheduled: cache.forkJob}}
 		},
 	}
 }
@@ -39,16 +42,14 @@ const (
 // ZeroMQ file channel in a cache; a scheduled job is forked later and finds the channel there. Go
 // cannot fork, so the job's process is started afresh with what a fork would have kept, the
 // descriptor, and without what it would have lost, the goroutine.
-type channelCache struct {
-	mu     sync.Mutex
-	cached *mailbox
-}
+type channelCache struct{ cached atomic.Pointer[mailbox] }
 
 func newChannelCache() *channelCache {
-	if os.Getenv(inheritedMailbox) == "" {
-		return &channelCache{}
+	cache := &channelCache{}
+	if os.Getenv(inheritedMailbox) != "" {
+		cache.cached.Store(newMailbox(inheritedMailboxFD))
 	}
-	return &channelCache{cached: newMailbox(inheritedMailboxFD)}
+	return cache
 }
 
 type serverFunc func(ctx context.Context, cmd string, load *value.Map) (any, error)
@@ -57,84 +58,83 @@ func (f serverFunc) Request(ctx context.Context, cmd string, load *value.Map) (a
 	return f(ctx, cmd, load)
 }
 
-func (c *channelCache) channelFor(work minion.Work, server fileclient.Server) fileclient.Server {
-	if work.Config.Transport != "zeromq" {
-		return server // a TCP channel has no thread behind it to lose
-	}
+// channelFor uses the cached channel if there is one. A job that finds none opens its own, which ends with the job.
+// Only the main process, whose work has no job id, leaves one behind.
+func (c *channelCache) channelFor(job *execution.Job, server fileclient.Server) fileclient.Server {
 	return serverFunc(func(ctx context.Context, cmd string, load *value.Map) (any, error) {
-		box, err := c.lookUp(work.Origin == minion.FromBeacon)
-		switch {
-		case err != nil:
-			return nil, err
-		case box == nil || work.Origin == minion.FromMaster || work.Origin == minion.FromMinion:
-			// As in Salt, these build their modules anew, and so a channel of their own.
-			return server.Request(ctx, cmd, load)
-		case work.Origin == minion.FromSchedule:
-			if err := forkJob(ctx, work, box); err != nil {
+		request := func() (any, error) { return server.Request(ctx, cmd, load) }
+		if job.JID == "" {
+			if err := c.fill(); err != nil {
 				return nil, err
 			}
-			return server.Request(ctx, cmd, load)
 		}
-		return box.ask(ctx, func() (any, error) { return server.Request(ctx, cmd, load) })
+		if box := c.cached.Load(); box != nil {
+			return box.ask(ctx, request)
+		}
+		return request()
 	})
 }
 
-func (c *channelCache) lookUp(fill bool) (*mailbox, error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.cached == nil && fill {
-		wake, err := unix.Eventfd(0, unix.EFD_CLOEXEC|unix.EFD_NONBLOCK|unix.EFD_SEMAPHORE)
-		if err != nil {
-			return nil, err
-		}
-		c.cached = newMailbox(wake)
-		go c.cached.serve()
-	}
-	return c.cached, nil
-}
-
-// forkJob runs a job in a child process. Like Salt's minion, it does not end the child when it stops.
-func forkJob(ctx context.Context, work minion.Work, box *mailbox) error {
-	self, err := os.Executable()
-	if err != nil {
-		return err
-	}
-	argv := []string{"salt-call", "-c", filepath.Dir(work.Config.ConfFile), "--local", work.Function}
-	for _, arg := range work.Args.Wire() {
-		word, err := pyval.JSON(arg, pyval.JSONOptions{})
-		if err != nil {
-			return err
-		}
-		argv = append(argv, word)
-	}
-	pid, err := syscall.ForkExec(self, argv, &syscall.ProcAttr{
-		Env:   append(os.Environ(), inheritedMailbox+"=1"),
-		Files: []uintptr{0, 2, 2, inheritedMailboxFD: uintptr(box.wake)},
-	})
-	if err != nil {
-		return err
-	}
-	exited := make(chan syscall.WaitStatus, 1)
-	go func() {
-		var status syscall.WaitStatus
-		_, _ = syscall.Wait4(pid, &status, 0, nil)
-		exited <- status
-	}()
-	select {
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	case status := <-exited:
-		if status != 0 {
-			return fmt.Errorf("the job's process ended with wait status %d", status)
-		}
+func (c *channelCache) fill() error {
+	if c.cached.Load() != nil {
 		return nil
 	}
+	wake, err := unix.Eventfd(0, unix.EFD_CLOEXEC|unix.EFD_NONBLOCK|unix.EFD_SEMAPHORE)
+	if err != nil {
+		return err
+	}
+	box := newMailbox(wake)
+	if !c.cached.CompareAndSwap(nil, box) {
+		return box.file.Close()
+	}
+	go box.serve()
+	return nil
+}
+
+// forkJob runs a scheduled job in a child process. Like Salt's minion, it does not end the child when it stops.
+func (c *channelCache) forkJob(ctx context.Context, cfg *config.Minion, job schedule.Job) minion.Result {
+	self, err := os.Executable()
+	if err != nil {
+		return minion.Result{Err: err}
+	}
+	child := &exec.Cmd{Path: self, Stderr: os.Stderr, Args: []string{
+		"salt-call", "-c", filepath.Dir(cfg.ConfFile), "--no-return-event", "--out=json", job.Function,
+	}}
+	for _, arg := range job.Args.Wire() {
+		word, err := pyval.JSON(arg, pyval.JSONOptions{})
+		if err != nil {
+			return minion.Result{Err: err}
+		}
+		child.Args = append(child.Args, word)
+	}
+	if box := c.cached.Load(); box != nil {
+		child.Env, child.ExtraFiles = append(os.Environ(), inheritedMailbox+"=1"), []*os.File{box.file}
+	}
+	exited := make(chan minion.Result, 1)
+	go func() { exited <- resultOf(child) }()
+	select {
+	case result := <-exited:
+		return result
+	case <-ctx.Done():
+		return minion.Result{Err: context.Cause(ctx)}
+	}
+}
+
+func resultOf(saltCall *exec.Cmd) minion.Result {
+	printed, err := saltCall.Output()
+	if err != nil {
+		return minion.Result{Err: err}
+	}
+	document, err := value.ParseJSON(printed)
+	answer, _ := document.(*value.Map)
+	return minion.Result{Value: answer.At("local"), Err: err}
 }
 
 // A mailbox joins a channel's users to its I/O goroutine, as libzmq's does: letters pass through
 // memory, and a wake-up descriptor counts those that have not been taken out yet.
 type mailbox struct {
 	wake     int
+	file     *os.File // owns wake
 	requests chan letter
 }
 
@@ -148,7 +148,9 @@ type answer struct {
 	err   error
 }
 
-func newMailbox(wake int) *mailbox { return &mailbox{wake: wake, requests: make(chan letter, 64)} }
+func newMailbox(wake int) *mailbox {
+	return &mailbox{wake: wake, file: os.NewFile(uintptr(wake), "mailbox"), requests: make(chan letter, 64)}
+}
 
 func (m *mailbox) signal() { _, _ = unix.Write(m.wake, binary.NativeEndian.AppendUint64(nil, 1)) }
 func (m *mailbox) drain()  { _, _ = unix.Read(m.wake, make([]byte, 8)) }

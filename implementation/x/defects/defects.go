@@ -30,8 +30,6 @@ func All() []Defect {
 		nestedPublishConnectStorm(),
 		apiFDLeak(),
 		beaconScheduleHang(),
-		apiMemoryGrowsPerRequest(),
-		incompleteLoginTiesUpAPI(),
 		stalledEventListener(),
 	}
 }

@@ -5,6 +5,9 @@ import (
 	"errors"
 	"sync/atomic"
 
+	"github.com/saltsim/saltsim/implementation/internal/config"
+	"github.com/saltsim/saltsim/implementation/internal/master"
+	"github.com/saltsim/saltsim/implementation/internal/minion"
 	"github.com/saltsim/saltsim/implementation/internal/pyhost"
 	"github.com/saltsim/saltsim/implementation/x/saltgo"
 )
@@ -12,56 +15,53 @@ import (
 func runnerCallsClient() Defect {
 	return Defect{
 		Name:     "runner-calls-client",
-		Summary:  "Caller signs in by running the current event loop, which inside a runner is running already",
+		Summary:  "a Caller signs in by running its process's event loop, which in the master is running already",
 		Analogue: true,
-		Parts:    func() saltgo.Parts { return saltgo.Parts{Pyhost: pyhost.Parts{Scheduler: loopScheduler{}}} },
+		Parts: func() saltgo.Parts {
+			loop := &eventLoop{callbacks: make(chan func(), workerQueue)}
+			return saltgo.Parts{Master: master.Parts{Dispatcher: loop.serveRequests, NewCaller: loop.newCaller}}
+		},
 	}
 }
 
-// loopScheduler imitates Salt PR 34456. Goroutines have no event loop to
-// re-enter, so this gives runners one, as Tornado does, and has Caller's
-// constructor borrow the current loop where it needs one of its own.
-type loopScheduler struct{}
-
-func (loopScheduler) RunCall(ctx context.Context, kind pyhost.Kind, call pyhost.Task) error {
-	if kind != pyhost.Runners {
-		return call(ctx)
-	}
-	return newEventLoop().runUntilDone(ctx, call)
-}
-
-func (loopScheduler) RunSignIn(ctx context.Context, signIn pyhost.Task) error {
-	return currentEventLoop(ctx).runUntilDone(ctx, signIn)
-}
-
-// eventLoop runs callbacks one at a time on the goroutine that drives it.
+// eventLoop imitates Salt PR 34456. Goroutines have no event loop to re-enter, so this gives the master one, as
+// Tornado gives each of Salt's workers. A Caller borrows that loop where it needs one of its own.
 type eventLoop struct {
 	callbacks chan func()
 	running   atomic.Bool
 }
 
-type currentLoopKey struct{}
+func (l *eventLoop) Dispatch(callback func()) { l.callbacks <- callback }
 
-func newEventLoop() *eventLoop { return &eventLoop{callbacks: make(chan func(), 1)} }
-
-func currentEventLoop(ctx context.Context) *eventLoop {
-	if loop, ok := ctx.Value(currentLoopKey{}).(*eventLoop); ok {
-		return loop
-	}
-	return newEventLoop()
-}
-
-// runUntilDone drives the loop until task has finished. It refuses re-entry: the
-// one thread is inside a callback, so nothing would ever run the new one.
-func (l *eventLoop) runUntilDone(ctx context.Context, task pyhost.Task) (err error) {
+// start claims the loop for one goroutine. It refuses re-entry, as Tornado's loop does.
+func (l *eventLoop) start() error {
 	if l.running.Swap(true) {
 		return errors.New("IOLoop is already running")
 	}
-	defer l.running.Store(false)
-	done := false
-	l.callbacks <- func() { err, done = task(context.WithValue(ctx, currentLoopKey{}, l)), true }
-	for !done {
-		(<-l.callbacks)()
+	return nil
+}
+
+// serveRequests runs the loop for as long as the master serves, with each request as a callback.
+func (l *eventLoop) serveRequests(ctx context.Context, _ master.Services) master.Dispatcher {
+	_ = l.start() // nothing has run yet
+	go func() {
+		for {
+			select {
+			case callback := <-l.callbacks:
+				callback()
+			case <-ctx.Done():
+				return
+			}
+		}
+	}()
+	return l
+}
+
+// newCaller runs the loop until the sign-in is done.
+func (l *eventLoop) newCaller(ctx context.Context, cfg *config.Minion) (pyhost.Caller, error) {
+	if err := l.start(); err != nil {
+		return nil, err
 	}
-	return err
+	defer l.running.Store(false)
+	return minion.NewPythonCaller(ctx, cfg)
 }

@@ -5,7 +5,6 @@ import (
 	"sync"
 
 	"github.com/saltsim/saltsim/implementation/internal/base/function"
-	"github.com/saltsim/saltsim/implementation/internal/config"
 	"github.com/saltsim/saltsim/implementation/internal/execution"
 	"github.com/saltsim/saltsim/implementation/internal/files/fileclient"
 	"github.com/saltsim/saltsim/implementation/internal/minion"
@@ -25,14 +24,6 @@ type Functions struct {
 	caller *minion.Caller
 }
 
-func newCaller(ctx context.Context, cfg *config.Minion) (pyhost.Caller, error) {
-	caller, err := minion.NewCaller(ctx, cfg, minion.Parts{})
-	if err != nil {
-		return nil, err
-	}
-	return caller, nil
-}
-
 func (f *Functions) start() (*minion.Caller, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -42,7 +33,7 @@ func (f *Functions) start() (*minion.Caller, error) {
 	cfg, err := f.site.cfg.AsMinion()
 	if err == nil {
 		f.caller, err = minion.NewCaller(f.site.life, cfg, minion.Parts{
-			FileChannel: func(minion.Work, fileclient.Server) fileclient.Server { return f.site.Files },
+			Files: func(*execution.Job, fileclient.Server) fileclient.Server { return f.site.Files },
 		})
 	}
 	if err == nil {

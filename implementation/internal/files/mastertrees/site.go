@@ -11,6 +11,7 @@ import (
 	"github.com/saltsim/saltsim/implementation/internal/config"
 	"github.com/saltsim/saltsim/implementation/internal/files/fileserver"
 	"github.com/saltsim/saltsim/implementation/internal/files/gitsource"
+	"github.com/saltsim/saltsim/implementation/internal/minion"
 	"github.com/saltsim/saltsim/implementation/internal/pyhost"
 	"github.com/saltsim/saltsim/implementation/internal/sls/pillar"
 	"github.com/saltsim/saltsim/implementation/internal/sls/render"
@@ -40,7 +41,7 @@ func Open(cfg *config.Master) (*Site, error) {
 	s := &Site{cfg: cfg}
 	s.life, s.stop = context.WithCancel(context.Background())
 	s.functions = &Functions{site: s}
-	s.python = pyhost.New(pyhost.Config{NewCaller: newCaller})
+	s.python = pyhost.New(pyhost.Config{NewCaller: minion.NewPythonCaller})
 	s.Compiler = pillar.New(pillar.Settings{Opts: cfg.Opts, Host: s.functions.minion, Source: s.pillarSource})
 	if err := errors.Join(s.openFiles(), s.openGitPillars()); err != nil {
 		s.Close()

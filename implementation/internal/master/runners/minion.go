@@ -7,14 +7,12 @@ import (
 
 	"github.com/saltsim/saltsim/implementation/internal/base/function"
 	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
-	"github.com/saltsim/saltsim/implementation/internal/config"
 	"github.com/saltsim/saltsim/implementation/internal/execution"
 	"github.com/saltsim/saltsim/implementation/internal/files/fileclient"
 	"github.com/saltsim/saltsim/implementation/internal/localclient"
 	"github.com/saltsim/saltsim/implementation/internal/master/masterjob"
 	"github.com/saltsim/saltsim/implementation/internal/master/wheel"
 	"github.com/saltsim/saltsim/implementation/internal/minion"
-	"github.com/saltsim/saltsim/implementation/internal/pyhost"
 	"github.com/saltsim/saltsim/implementation/internal/sls/pillar"
 	"github.com/saltsim/saltsim/implementation/value"
 )
@@ -24,15 +22,6 @@ func minionRunners() []*runner {
 		function.New("salt.cmd", "Run an execution function on the master's host; with_pillar=True gives it the master's pillar.", runHere),
 		function.New("salt.execute", "Run an execution function on minions, and return their answers.", runOnMinions),
 	}
-}
-
-// newCaller is salt.client.Caller for Python runners.
-func (s *Set) newCaller(ctx context.Context, cfg *config.Minion) (pyhost.Caller, error) {
-	caller, err := minion.NewCaller(ctx, cfg, s.options.Minion)
-	if err != nil {
-		return nil, err
-	}
-	return caller, nil
 }
 
 // masterMinion is the master in the part of a minion, whose files and pillar are the master's own.
@@ -63,7 +52,7 @@ func asMinion[R any](ctx context.Context, e *env, withPillar bool, work func(*ex
 	if err != nil {
 		return none, err
 	}
-	caller, err := minion.NewCaller(ctx, cfg, e.options.Minion)
+	caller, err := minion.NewCaller(ctx, cfg, minion.Parts{})
 	if err != nil {
 		return none, err
 	}

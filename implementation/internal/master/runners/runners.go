@@ -33,9 +33,8 @@ type Options struct {
 	Stdout io.Writer
 	// Progress, if set, also hears of a runner's progress events.
 	Progress func(data *value.Map)
-	// Minion and Pyhost replace parts of the Callers and the Python host that runners use.
-	Minion minion.Parts
-	Pyhost pyhost.Parts
+	// NewCaller provides salt.client.Caller to Python runners; the default builds a minion in this process.
+	NewCaller pyhost.NewCaller
 }
 
 // A Set runs the runners of one master. It is safe for concurrent and nested use.
@@ -61,6 +60,9 @@ func New(cfg *config.Master, options Options) *Set {
 	if s.options.Stdout == nil {
 		s.options.Stdout = io.Discard
 	}
+	if s.options.NewCaller == nil {
+		s.options.NewCaller = minion.NewPythonCaller
+	}
 	s.site = sync.OnceValues(s.openSite)
 	s.functions = function.NewRegistry(
 		bankRunners(), cacheRunners(), eventRunners(), fileserverRunners(), gitRunners(), jobsRunners(), manageRunners(),
@@ -70,7 +72,7 @@ func New(cfg *config.Master, options Options) *Set {
 	for _, f := range s.functions.All() {
 		s.builtin[f.Name] = true
 	}
-	s.python.host = pyhost.New(pyhost.Config{NewCaller: s.newCaller, Stdout: s.options.Stdout, Parts: options.Pyhost})
+	s.python.host = pyhost.New(pyhost.Config{NewCaller: s.options.NewCaller, Stdout: s.options.Stdout})
 	return s
 }
 

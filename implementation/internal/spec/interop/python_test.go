@@ -6,13 +6,11 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	"github.com/onsi/gomega/gbytes"
 
 	"github.com/saltsim/saltsim/implementation/internal/config"
 	"github.com/saltsim/saltsim/implementation/internal/localclient"
 	"github.com/saltsim/saltsim/implementation/internal/spec/salttest"
 	"github.com/saltsim/saltsim/implementation/internal/tools/cli"
-	"github.com/saltsim/saltsim/implementation/internal/tools/cli/command"
 	"github.com/saltsim/saltsim/implementation/x/defects"
 )
 
@@ -61,18 +59,6 @@ var _ = Describe("Clients within a site", Ordered, ContinueOnFailure, func() {
 		reply := (&apiClient{base: "http://" + address}).send("POST /run",
 			fmt.Sprintf(`{"client": "runner", "fun": "probe.caller", "path": %q, %s}`, minion.ConfigFile, asAdmin))
 		Expect(reply.Body).To(MatchJSON(`{"return": [true]}`))
-	})
-
-	It("the defect runner-calls-client breaks that Caller and nothing else", func(ctx SpecContext) {
-		run := func(args ...string) string {
-			output := gbytes.NewBuffer()
-			cli.Run(ctx, append([]string{args[0], "--out=txt", "-c"}, args[1:]...),
-				command.Streams{Stdout: output, Stderr: GinkgoWriter}, partsOf("runner-calls-client"))
-			return string(output.Contents())
-		}
-		Expect(run("salt-run", site.Dir, "probe.caller", minion.ConfigFile)).To(ContainSubstring("IOLoop is already running"))
-		Expect(run("salt-run", site.Dir, "probe.clients")).To(ContainSubstring("'sim0': 'sim0'"))
-		Expect(run("salt-call", minion.Dir, "test.ping")).To(Equal("local: True\n"))
 	})
 
 	DescribeTable("the defect api-fd-leak", func(ctx SpecContext, orderMasters bool, leaked OmegaMatcher) {

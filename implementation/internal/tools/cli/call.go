@@ -115,7 +115,7 @@ func runCall(ctx context.Context, inv *command.Invocation, parts Parts) error {
 		return err
 	}
 
-	caller, err := minion.NewCaller(ctx, cfg, parts.forMinion())
+	caller, err := minion.NewCaller(ctx, cfg, parts.Minion)
 	if errors.Is(err, protocol.ErrPending) {
 		return command.Failf(statusKeyNotAccepted, "Minion failed to authenticate with the master, has the minion key been accepted?")
 	} else if err != nil {

@@ -22,6 +22,5 @@ func runMaster(ctx context.Context, inv *command.Invocation, parts Parts) error 
 	if err := cfg.Unsafe(); err != nil {
 		return err
 	}
-	parts.Master.Minion, parts.Master.Pyhost = parts.Minion, parts.Pyhost
 	return inv.RunDaemon(ctx, cfg.Opts, func(ctx context.Context) error { return master.Run(ctx, cfg, parts.Master) })
 }

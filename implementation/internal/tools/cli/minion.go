@@ -21,10 +21,5 @@ func runMinion(ctx context.Context, inv *command.Invocation, parts Parts) error 
 	if err != nil {
 		return err
 	}
-	return inv.RunDaemon(ctx, cfg.Opts, func(ctx context.Context) error { return minion.Run(ctx, cfg, parts.forMinion()) })
-}
-
-func (p Parts) forMinion() minion.Parts {
-	p.Minion.Python = p.Pyhost
-	return p.Minion
+	return inv.RunDaemon(ctx, cfg.Opts, func(ctx context.Context) error { return minion.Run(ctx, cfg, parts.Minion) })
 }

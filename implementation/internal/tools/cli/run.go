@@ -55,7 +55,7 @@ func (r *saltRun) parse(ctx context.Context) error {
 	return err
 }
 
-func runRunner(ctx context.Context, inv *command.Invocation, parts Parts) error {
+func runRunner(ctx context.Context, inv *command.Invocation) error {
 	r := &saltRun{inv: inv}
 	if err := r.parse(ctx); err != nil {
 		return err
@@ -74,7 +74,7 @@ func runRunner(ctx context.Context, inv *command.Invocation, parts Parts) error 
 	r.showJID = r.showJID || cfg.Opts.At("show_jid") == true
 	r.printer, r.client = printer, localclient.New(cfg)
 	defer r.client.Close()
-	set := runners.New(cfg, runners.Options{Stdout: inv.Stdout, Progress: r.showProgress, Minion: parts.Minion, Pyhost: parts.Pyhost})
+	set := runners.New(cfg, runners.Options{Stdout: inv.Stdout, Progress: r.showProgress})
 	defer set.Close()
 
 	call := masterjob.Call{User: r.client.User(), JID: cmp.Or(r.jid, jobcache.NewJID())}

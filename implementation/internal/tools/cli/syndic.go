@@ -7,7 +7,7 @@ import (
 	"github.com/saltsim/saltsim/implementation/internal/tools/syndic"
 )
 
-func runSyndic(ctx context.Context, inv *command.Invocation, _ Parts) error {
+func runSyndic(ctx context.Context, inv *command.Invocation) error {
 	inv.Describe("[options]", "Pass jobs from syndic_master down to this machine's master, and their results up.")
 	inv.AddDaemonFlags()
 	if err := inv.Parse(); err != nil {

@@ -5,7 +5,6 @@ import (
 
 	"github.com/saltsim/saltsim/implementation/internal/master"
 	"github.com/saltsim/saltsim/implementation/internal/minion"
-	"github.com/saltsim/saltsim/implementation/internal/pyhost"
 	"github.com/saltsim/saltsim/implementation/internal/tools/api"
 	"github.com/saltsim/saltsim/implementation/internal/tools/cli/command"
 	"github.com/saltsim/saltsim/implementation/internal/tools/cli/saltcmd"
@@ -15,7 +14,6 @@ import (
 // Parts gathers the seams at which a part of a daemon or tool can be replaced. The zero value is the sound product.
 type Parts struct {
 	API    api.Parts
-	Pyhost pyhost.Parts
 	Master master.Parts
 	Minion minion.Parts
 }
@@ -36,8 +34,8 @@ var tools = []tool{
 	{name: "salt-key", subcommand: "key", summary: "list, accept, reject and delete minions' keys", run: withoutParts(saltkey.Run)},
 	{name: "salt-master", subcommand: "master", summary: "run the master", run: runMaster},
 	{name: "salt-minion", subcommand: "minion", summary: "run the minion", run: runMinion},
-	{name: "salt-run", subcommand: "run", summary: "run a runner on the master", run: runRunner},
-	{name: "salt-syndic", subcommand: "syndic", summary: "relay between this master and the one above it", run: runSyndic},
+	{name: "salt-run", subcommand: "run", summary: "run a runner on the master", run: withoutParts(runRunner)},
+	{name: "salt-syndic", subcommand: "syndic", summary: "relay between this master and the one above it", run: withoutParts(runSyndic)},
 }
 
 // withoutParts adapts a tool that has no seams.
