@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"text/template"
+
+	"github.com/saltsim/saltsim/implementation/x/utf8text"
 )
 
 // The variables from which a shard learns its place.
@@ -88,9 +90,13 @@ func (p Plan) Write(out io.Writer, orchestrator string) error {
 
 // quoted writes text as a JSON string, which YAML reads as the same text.
 func quoted(text string) (string, error) {
+	text, err := utf8text.Decode([]byte(text))
+	if err != nil {
+		return "", err
+	}
 	var out bytes.Buffer
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(strings.TrimPrefix(text, "\ufeff"))
+	err = encoder.Encode(text)
 	return strings.TrimSpace(out.String()), err
 }

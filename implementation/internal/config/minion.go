@@ -131,7 +131,9 @@ func NewMinion(given *value.Map) (*Minion, error) {
 		return nil, err
 	}
 	minion := &Minion{Opts: options, Given: given}
-	minion.idCache = settleID(options)
+	if minion.idCache, err = settleID(options); err != nil {
+		return nil, err
+	}
 	deriveMinionOptions(options)
 	if err := Decode(options, minion); err != nil {
 		return nil, err

@@ -1,18 +1,20 @@
 package config
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
+	"github.com/saltsim/saltsim/implementation/internal/base/utf8text"
 	"github.com/saltsim/saltsim/implementation/internal/host/atomicfile"
 	"github.com/saltsim/saltsim/implementation/internal/host/hostinfo"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 
 // settleID sets the id option. If the id had to be guessed, it returns the file that should remember it.
-func settleID(options *value.Map) (cache string) {
+func settleID(options *value.Map) (cache string, err error) {
 	id := ""
 	if given := options.At("id"); given != nil {
 		id = pyval.Str(given)
@@ -20,7 +22,11 @@ func settleID(options *value.Map) (cache string) {
 	if id == "" && pyval.Truthy(options.At("minion_id_caching")) {
 		cache = filepath.Join(pyval.Str(options.At("root_dir")), "etc/salt/minion_id")
 		saved, _ := os.ReadFile(cache)
-		line, _, _ := strings.Cut(strings.TrimPrefix(string(saved), "\ufeff"), "\n")
+		text, err := utf8text.Decode(saved)
+		if err != nil {
+			return "", fmt.Errorf("%s: %w", cache, err)
+		}
+		line, _, _ := strings.Cut(text, "\n")
 		if line = strings.TrimSpace(line); line != "" && line != "localhost" {
 			id, cache = line, ""
 		}
@@ -33,7 +39,7 @@ func settleID(options *value.Map) (cache string) {
 		id += "." + domain
 	}
 	options.Set("id", id)
-	return cache
+	return cache, nil
 }
 
 func guessID(options *value.Map) string {

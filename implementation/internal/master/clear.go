@@ -73,12 +73,3 @@ func (m *Master) identify(ctx context.Context, load, holder *value.Map) (client,
 func refusal(name, message string) *value.Map {
 	return value.NewMap("error", value.NewMap("name", name, "message", message))
 }
-
-// dropSecrets removes what must reach no event, cache or log.
-func dropSecrets(load *value.Map) {
-	for _, name := range []string{"key", "token", "password"} {
-		if load.Has(name) {
-			load.Delete(name)
-		}
-	}
-}

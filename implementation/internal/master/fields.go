@@ -7,8 +7,8 @@ import (
 	"github.com/saltsim/saltsim/implementation/value"
 )
 
-// Loads come from many Salt releases and clients, and go on to events and the
-// job cache whole, so they stay maps. These read one field leniently: a missing
+// Returns and minions' other loads come from many Salt releases, and go on to events
+// and the job cache whole, so they stay maps. These read one field leniently: a missing
 // field, or one of another type, gives the zero value.
 
 func text(load *value.Map, name string) string {

@@ -26,6 +26,29 @@ var _ = Describe("Jobs", func() {
 		Expect(r.answered(jid)()).To(ConsistOf("web1"))
 	})
 
+	It("keep the fields that the master does not know, in order, and no secret", func() {
+		r := start("")
+		jobs := r.listen(r.minion("web"))
+		jid := r.publish("own: 1, tgt: web, fun: f, to: 7, jid: 12, kwargs: {password: p, metadata: null, mine: 2, delimiter: '|'}")
+		Expect(r.jobs.Load(jid)).To(is("{cmd: publish, own: 1, tgt: web, fun: f, to: 7, jid: '12', " +
+			"kwargs: {metadata: null, mine: 2, delimiter: '|'}, arg: [], tgt_type: glob, user: " + r.cfg.User + "}"))
+		Expect((<-jobs).Load).To(is("{ret: '', fun: f, arg: [], tgt: web, tgt_type: glob, jid: '12', user: " + r.cfg.User +
+			", to: 7, metadata: null, delimiter: '|', serial: 1}"))
+	})
+
+	DescribeTable("are refused for a field of the wrong type", func(fields, message string) {
+		r := start("order_masters: True")
+		Expect(at(r.clear("{cmd: publish, key: $key, tgt: web, "+fields+"}"), "error", "message")).To(ContainSubstring(message))
+		Expect(r.jobs.List()).To(BeEmpty())
+	},
+		EntryDescription("%s"),
+		Entry(nil, "fun: 1", "fun: expected text"), Entry(nil, "fun: [f, 1]", "fun: item 2"), Entry(nil, "fun: []", "must name a function"),
+		Entry(nil, "fun: f, arg: x", "arg: expected a list"), Entry(nil, "fun: f, tgt_type: [grain]", "tgt_type: expected text"),
+		Entry(nil, "fun: f, ret: [mysql]", "ret: expected text"), Entry(nil, "fun: f, jid: {}", "jid: expected text"),
+		Entry(nil, "fun: f, kwargs: x", "kwargs: expected a mapping"),
+		Entry(nil, "fun: f, kwargs: {auth_list: test.ping}", "auth_list: expected a list"),
+	)
+
 	It("go nowhere when nobody matches, unless there may be syndics", func() {
 		Expect(at(start("").clear("{cmd: publish, key: $key, tgt: x, fun: f}"), "load")).
 			To(is("{jid: null, minions: [], error: Master could not resolve minions for target x}"))

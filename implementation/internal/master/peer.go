@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"slices"
 	"strings"
@@ -28,28 +29,47 @@ func (m *Master) peerTimeout(load *value.Map) time.Duration {
 	return time.Duration(seconds * float64(time.Second))
 }
 
+// peerJob is what a minion sends to have a job published.
+type peerJob struct {
+	// Fun separates the functions of a compound command with commas.
+	Fun     string   `salt:"fun"`
+	Arg     []any    `salt:"arg"`
+	Ret     string   `salt:"ret"`
+	NoParse []string `salt:"no_parse"`
+}
+
+// parse returns the job's function or functions, and their arguments as they travel.
+func (j peerJob) parse() (fun any, arg []any) {
+	names := strings.Split(j.Fun, ",")
+	if len(names) == 1 {
+		return j.Fun, function.ParseInput(j.Arg, j.NoParse...).Wire()
+	}
+	for i := range names { // each function's arguments come as one text
+		var words []string
+		if i < len(j.Arg) {
+			words = strings.Fields(pyval.Str(j.Arg[i]))
+		}
+		arg = append(arg, function.ParseCommandLine(words, j.NoParse...).Wire())
+	}
+	return names, arg
+}
+
 // publishForPeer publishes a minion's job. The job id is empty if the peer
 // option forbids the job or it names nobody.
 func (m *Master) publishForPeer(ctx context.Context, r *Request) (publication, error) {
-	names := strings.Split(text(r.Load, "fun"), ",")
-	if slices.ContainsFunc(names, func(name string) bool { return name == "" || strings.HasPrefix(name, "publish.") }) {
+	var job peerJob
+	if err := value.Decode(r.Load, &job); err != nil {
+		return publication{}, fmt.Errorf("a job's %w", err)
+	}
+	if slices.ContainsFunc(strings.Split(job.Fun, ","), func(name string) bool { return name == "" || strings.HasPrefix(name, "publish.") }) {
 		return publication{}, nil
 	}
-	noParse, given := texts(r.Load, "no_parse"), list(r.Load, "arg")
-	load := value.NewMap("cmd", "publish", "fun", names[0], "arg", function.ParseInput(given, noParse...).Wire(),
-		"ret", text(r.Load, "ret"), "kwargs", value.NewMap("id", r.minion.id))
-	copyFields(load, r.Load, "tgt", "tgt_type")
-	if len(names) > 1 { // each function's arguments come as one text
-		args := make([]any, len(names))
-		for i := range names {
-			var words []string
-			if i < len(given) {
-				words = strings.Fields(pyval.Str(given[i]))
-			}
-			args[i] = function.ParseCommandLine(words, noParse...).Wire()
-		}
-		load.Set("fun", value.From(names))
-		load.Set("arg", args)
+	fun, arg := job.parse()
+	request := value.NewMap("cmd", "publish", "fun", fun, "arg", arg, "ret", job.Ret, "kwargs", value.NewMap("id", r.minion.id))
+	copyFields(request, r.Load, "tgt", "tgt_type")
+	load, err := parsePublishLoad(request)
+	if err != nil {
+		return publication{}, err
 	}
 	o := &order{load: load, by: client{name: m.cfg.User, acl: peerGrants(m.cfg.Peer, r.minion.id)}, byMinion: true}
 	published, err := m.publish(ctx, o)

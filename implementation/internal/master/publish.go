@@ -1,7 +1,6 @@
 package master
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,8 +23,7 @@ var (
 
 // order is a job on its way to being published.
 type order struct {
-	// load is a publish request without secrets: fun, arg, tgt, tgt_type, ret, jid, kwargs.
-	load *value.Map
+	load *publishLoad
 	by   client
 	// byMinion marks a peer's job, which may not search pillar by pattern.
 	byMinion bool
@@ -41,26 +39,27 @@ type publication struct {
 }
 
 // clientPublish answers the clear command publish.
-func (m *Master) clientPublish(ctx context.Context, load *value.Map) any {
-	options := mapping(load, "kwargs")
-	user, known := m.identify(ctx, load, options)
-	dropSecrets(load)
-	dropSecrets(options)
+func (m *Master) clientPublish(ctx context.Context, request *value.Map) any {
+	user, known := m.identify(ctx, request, mapping(request, "kwargs"))
 	if !known {
-		return m.refusePublish(ctx, outline(load), "AuthenticationError", eauth.ErrRefused)
+		return m.refusePublish(ctx, outline(request), "AuthenticationError", eauth.ErrRefused)
 	}
-	// A syndic passes on the limits of whoever published further up.
-	if inherited := list(options, "auth_list"); user.unlimited && len(inherited) > 0 {
-		user.acl, user.unlimited = inherited, false
-	} else if !user.unlimited && m.jobs.Has(text(load, "jid")) {
-		return m.refusePublish(ctx, load, "AuthorizationError", errNotAuthorized)
+	load, err := parsePublishLoad(request)
+	if err != nil {
+		slog.Warn("Refused a malformed job", "user", user.name, "error", clip(err.Error()))
+		return refusal("PublishError", err.Error())
+	}
+	if user.unlimited && len(load.Options.AuthList) > 0 {
+		user.acl, user.unlimited = load.Options.AuthList, false
+	} else if !user.unlimited && m.jobs.Has(string(load.JID)) {
+		return m.refusePublish(ctx, load.received, "AuthorizationError", errNotAuthorized)
 	}
 	o := &order{load: load, by: user}
 	published, err := m.publish(ctx, o)
 	reply := value.NewMap("jid", published.JID, "minions", published.Minions, "missing", o.Missing)
 	switch {
 	case errors.Is(err, errNotAuthorized):
-		return m.refusePublish(ctx, load, "AuthorizationError", err)
+		return m.refusePublish(ctx, load.asMap(), "AuthorizationError", err)
 	case errors.Is(err, errNoMinions):
 		reply = value.NewMap("jid", nil, "minions", []any{}, "error", err.Error())
 	case err != nil:
@@ -70,7 +69,7 @@ func (m *Master) clientPublish(ctx context.Context, load *value.Map) any {
 	return value.NewMap("enc", "clear", "load", reply)
 }
 
-// outline is as much of a stranger's request as listeners on the bus must bear.
+// outline shortens a request that has no valid credentials, so that its refusal cannot flood the bus.
 func outline(load *value.Map) *value.Map {
 	short := value.NewMap()
 	for _, name := range []string{"cmd", "fun", "tgt", "tgt_type", "jid", "user"} {
@@ -92,24 +91,30 @@ func (m *Master) refusePublish(ctx context.Context, load *value.Map, name string
 	return reply
 }
 
+// publishOwn publishes a job with the master's own authority.
+func (m *Master) publishOwn(ctx context.Context, request *value.Map) error {
+	load, err := parsePublishLoad(request)
+	if err == nil {
+		_, err = m.publish(ctx, &order{load: load, by: client{name: m.cfg.User, unlimited: true}})
+	}
+	return err
+}
+
 // publish is the one way by which jobs leave the master, whoever asks.
 func (m *Master) publish(ctx context.Context, o *order) (publication, error) {
 	if !o.by.unlimited {
-		if err := readAsMinions(o.load); err != nil {
+		if err := o.load.readAsMinions(); err != nil {
 			return publication{}, err
 		}
 	}
-	calls, err := callsIn(o.load)
-	if err != nil {
-		return publication{}, err
-	}
+	calls := o.load.calls()
 	targetErr := m.resolve(o)
 	if m.blacklisted(o.by.name, calls) || !m.authorize(o, calls) {
-		slog.Warn("Refused a job that the ACLs do not allow", "user", o.by.name, "function", clip(pyval.Str(o.load.At("fun"))))
+		slog.Warn("Refused a job that the ACLs do not allow", "user", o.by.name, "function", clip(pyval.Str(o.load.Fun.wire())))
 		return publication{}, errNotAuthorized
 	}
 	if targetErr != nil || len(o.Minions) == 0 && !m.cfg.OrderMasters {
-		noMinions := fmt.Errorf("%w %s", errNoMinions, pyval.Str(o.load.At("tgt")))
+		noMinions := fmt.Errorf("%w %s", errNoMinions, pyval.Str(o.load.Tgt))
 		if targetErr != nil {
 			slog.Warn("Cannot resolve a target", "error", targetErr)
 			noMinions = fmt.Errorf("%w: %w", noMinions, targetErr)
@@ -122,26 +127,25 @@ func (m *Master) publish(ctx context.Context, o *order) (publication, error) {
 	}
 	// A minion whose key was just deleted must not be able to read this job.
 	m.rotateIfAsked(ctx)
-	job := m.jobFor(o)
+	job := m.jobFor(o, jid)
 	m.announce(ctx, jid, o, job)
-	slog.Info("Published a job", "user", o.by.name, "function", o.load.At("fun"), "jid", jid)
+	slog.Info("Published a job", "user", o.by.name, "function", o.load.Fun.wire(), "jid", jid)
 	m.metrics.published.Add(1)
 	return publication{JID: jid, Minions: o.Minions}, m.channel.send(job, o.addressees())
 }
 
 // resolve finds the job's minions and rewrites its target as they will understand it.
 func (m *Master) resolve(o *order) error {
-	tgt, tgtType, err := target.Expand(o.load.At("tgt"), cmp.Or(text(o.load, "tgt_type"), "glob"), m.cfg.Nodegroups)
+	tgt, tgtType, err := target.Expand(o.load.Tgt, o.load.TgtType, m.cfg.Nodegroups)
 	if err != nil {
 		return err
 	}
-	o.load.Set("tgt", tgt)
-	o.load.Set("tgt_type", tgtType)
+	o.load.Tgt, o.load.TgtType = tgt, tgtType
 	if o.matcher, err = target.Compile(tgt, tgtType, target.Options{}); err != nil {
 		return err
 	}
 	o.Selection, err = m.fleet.Select(minioncache.Query{
-		Target: tgt, Type: tgtType, Delimiter: text(mapping(o.load, "kwargs"), "delimiter"),
+		Target: tgt, Type: tgtType, Delimiter: o.load.Options.Delimiter,
 		ExactPillar: o.byMinion, KnownOnly: o.byMinion && o.matcher.NeedsPillar(),
 	})
 	if o.byMinion && o.matcher.NeedsPillar() {
@@ -152,27 +156,30 @@ func (m *Master) resolve(o *order) error {
 
 // record stores the job before anyone hears of it, since Salt's CLI reads it from the cache.
 func (m *Master) record(o *order) (string, error) {
-	jid := text(o.load, "jid")
+	jid := string(o.load.JID)
 	if jid == "" {
-		if jid = jobcache.NewJID(); m.cfg.UniqueJID {
+		jid = jobcache.NewJID()
+		if m.cfg.UniqueJID {
 			jid += "_" + strconv.Itoa(os.Getpid())
 		}
 	}
-	o.load.Set("jid", jid)
-	o.load.Set("user", o.by.name)
-	if pyval.Truthy(mapping(o.load, "kwargs").At("nocache")) {
+	if o.load.Options.NoCache {
 		if err := m.jobs.DiscardReturns(jid); err != nil {
 			return "", err
 		}
 	}
-	return jid, m.jobs.SaveJob(jid, o.load, o.Minions)
+	stored := o.load.asMap()
+	stored.Set("jid", jid)
+	stored.Set("user", o.by.name)
+	return jid, m.jobs.SaveJob(jid, stored, o.Minions)
 }
 
 // jobFor builds what the minions receive.
-func (m *Master) jobFor(o *order) *value.Map {
-	options := mapping(o.load, "kwargs")
-	job := value.NewMap("ret", text(o.load, "ret"))
-	copyFields(job, o.load, "fun", "arg", "tgt", "tgt_type", "jid", "user", "to")
+func (m *Master) jobFor(o *order, jid string) *value.Map {
+	load, options := o.load, o.load.Options.Others
+	job := value.NewMap("ret", load.Ret, "fun", load.Fun.wire(), "arg", load.Arg,
+		"tgt", load.Tgt, "tgt_type", load.TgtType, "jid", jid, "user", o.by.name)
+	copyFields(job, load.received, "to")
 	if m.cfg.MasterID != "" {
 		job.Set("master_id", m.cfg.MasterID)
 	}
@@ -181,7 +188,7 @@ func (m *Master) jobFor(o *order) *value.Map {
 	if o.by.unlimited {
 		copyFields(job, options, "module_executors", "executor_opts")
 	}
-	if delimiter := text(options, "delimiter"); delimiter != "" && delimiter != ":" {
+	if delimiter := load.Options.Delimiter; delimiter != "" && delimiter != ":" {
 		job.Set("delimiter", delimiter)
 	}
 	if m.cfg.OrderMasters {
@@ -203,7 +210,7 @@ func (m *Master) announce(ctx context.Context, jid string, o *order, job *value.
 
 // addressees returns the minions of a target that ids alone decide.
 func (o *order) addressees() []string {
-	switch text(o.load, "tgt_type") {
+	switch o.load.TgtType {
 	case "glob", "pcre", "list":
 		return o.Minions
 	}

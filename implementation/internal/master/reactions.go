@@ -46,8 +46,7 @@ func (m *Master) startReactor() error {
 type reactions struct{ *Master }
 
 func (r reactions) Publish(ctx context.Context, job *value.Map) error {
-	_, err := r.publish(ctx, &order{load: job, by: client{name: r.cfg.User, unlimited: true}})
-	return err
+	return r.publishOwn(ctx, job)
 }
 
 func (r reactions) Call(ctx context.Context, kind, name string, args function.Args) error {

@@ -30,8 +30,7 @@ func (m *Master) announceRotation(ctx context.Context) {
 	}
 	m.fire(ctx, "key", value.NewMap("rotate_aes_key", true))
 	if m.cfg.PingOnRotate {
-		ping := &order{load: value.NewMap("fun", "test.ping", "tgt", "*"), by: client{name: m.cfg.User, unlimited: true}}
-		if _, err := m.publish(ctx, ping); err != nil {
+		if err := m.publishOwn(ctx, value.NewMap("fun", "test.ping", "tgt", "*")); err != nil {
 			slog.Warn("Cannot ping after the rotation", "error", err)
 		}
 	}

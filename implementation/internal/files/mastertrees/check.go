@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/saltsim/saltsim/implementation/internal/base/utf8text"
 	"github.com/saltsim/saltsim/implementation/internal/sls/pillar"
 	"github.com/saltsim/saltsim/implementation/value"
 )
@@ -71,6 +72,7 @@ func needsGPG(path string) bool {
 	}
 	defer file.Close()
 	first, _ := bufio.NewReaderSize(file, 256).ReadSlice('\n')
-	stages, isPipeline := strings.CutPrefix(strings.TrimPrefix(string(first), "\ufeff"), "#!")
+	line, _ := utf8text.Decode(first) // the renderer refuses a file in another encoding
+	stages, isPipeline := strings.CutPrefix(line, "#!")
 	return isPipeline && slices.Contains(strings.Fields(strings.ReplaceAll(stages, "|", " ")), "gpg")
 }

@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/pmezard/go-difflib/difflib"
+	"golang.org/x/text/encoding/charmap"
 )
 
 const contextLines = 3
@@ -76,16 +77,13 @@ func span(start, stop int) string {
 	return fmt.Sprintf("%d,%d", start+1, stop-start)
 }
 
-// asUnicode reads a line that is not UTF-8 as Latin-1.
+// asUnicode reads a line that is not UTF-8 as Latin-1, as Salt's diffs do.
 func asUnicode(line string) string {
 	if utf8.ValidString(line) {
 		return line
 	}
-	runes := make([]rune, len(line))
-	for i := range len(line) {
-		runes[i] = rune(line[i])
-	}
-	return string(runes)
+	text, _ := charmap.ISO8859_1.NewDecoder().String(line) // every byte is a character
+	return text
 }
 
 // IsText guesses from its first bytes, as Salt does, whether data is text.

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/crypto/bcrypt"
 
 	"github.com/saltsim/saltsim/implementation/internal/base/digest"
+	"github.com/saltsim/saltsim/implementation/internal/base/utf8text"
 	"github.com/saltsim/saltsim/implementation/internal/config"
 	"github.com/saltsim/saltsim/implementation/value"
 )
@@ -38,11 +39,15 @@ func checkPasswordFile(settings *value.Map, user, password string) (bool, error)
 	if file.Type == "htdigest" {
 		file.PasswordField = 3
 	}
-	text, err := os.ReadFile(file.Path)
+	data, err := os.ReadFile(file.Path)
 	if err != nil {
 		return false, err
 	}
-	for line := range strings.Lines(strings.TrimPrefix(string(text), "\ufeff")) {
+	text, err := utf8text.Decode(data)
+	if err != nil {
+		return false, fmt.Errorf("%s: %w", file.Path, err)
+	}
+	for line := range strings.Lines(text) {
 		fields := strings.Split(strings.TrimSpace(line), file.Separator)
 		if len(fields) < max(file.UsernameField, file.PasswordField) || fields[file.UsernameField-1] != user {
 			continue

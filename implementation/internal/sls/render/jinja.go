@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
+	"github.com/saltsim/saltsim/implementation/internal/base/utf8text"
 	"github.com/saltsim/saltsim/implementation/internal/sls/jinja"
 	"github.com/saltsim/saltsim/implementation/internal/sls/jinja/filters"
 	"github.com/saltsim/saltsim/implementation/internal/sls/jinja/object"
@@ -143,7 +144,11 @@ func (s *session) load(name string, from *jinja.Template) (*jinja.Template, *obj
 			shown, folder = file, path.Dir(file)
 			s.latestDir = folder
 		}
-		template, err := compile(file, decode(content), s.syntax)
+		text, err := utf8text.Decode(content)
+		if err != nil {
+			return nil, nil, fmt.Errorf("%s: %w", file, err)
+		}
+		template, err := compile(file, text, s.syntax)
 		return template, object.NewDict("tplfile", shown, "tpldir", folder, "tpldot", joined(folder, ".")), err
 	}
 	return nil, nil, fs.ErrNotExist

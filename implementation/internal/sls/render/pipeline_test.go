@@ -46,7 +46,6 @@ var _ = Describe("A pipeline", func() {
 		Entry("nothing as an empty map", "{# note #}\n", "", "{}"),
 		Entry("a byte order mark and CRLF", "\ufeff#!jinja|yaml\r\na: |\r\n  x\r\n{% include './part.sls' %}\r\n", "", `{'a': 'x\n', 'é': 1}`),
 		Entry("old Mac line ends", "#!jinja|yaml\ra: 1\rb: {{ 2 }}\r", "", "{'a': 1, 'b': 2}"),
-		Entry("UTF-16, as PowerShell writes it", "\xff\xfe\xe9\x00:\x00 \x00{\x00{\x001\x00}\x00}\x00", "", "{'é': 1}"),
 		Entry("a relative name after another folder's", "{% import 'lib/m.jinja' as m %}{% include './part.sls' %}", "", "{'é': 1}"),
 		Entry("with jinja_sls_env", "a: 1\n  {% if true %}\nb: 2\n  {% endif %}\n", "jinja_sls_env: {trim_blocks: true, lstrip_blocks: true}", "{'a': 1, 'b': 2}"),
 		Entry("with ifelse", "a: {{ ifelse('db*', 1, false, 2, 'web*', 3, 4) }}{{ ifelse('db*', 1, 2) }}", "id: web1", "{'a': 32}"),
@@ -55,7 +54,7 @@ var _ = Describe("A pipeline", func() {
 
 	DescribeTable("says what is wrong, and where", func(ctx context.Context, text, message string) {
 		tree := files{
-			"app/init.sls": text, "m.jinja": "\n{% macro m() %}\n{{ 1 / 0 }}{% endmacro %}", "bad.yaml": "a: 1\na: 2",
+			"app/init.sls": text, "m.jinja": "\n{% macro m() %}\n{{ 1 / 0 }}{% endmacro %}", "bad.yaml": "a: 1\na: 2", "latin.jinja": "caf\xe9",
 			"a.jinja": "{% include 'b.jinja' %}", "b.jinja": "{% import 'a.jinja' as a %}", "self.jinja": "{% extends 'self.jinja' %}",
 		}
 		_, err := renderSLS(ctx, render.Renderer{}, tree)
@@ -63,6 +62,8 @@ var _ = Describe("A pipeline", func() {
 	},
 		Entry("an undefined variable", "a: 1\nb: {{ nope }}\n",
 			"Jinja variable 'nope' is undefined; line 2 of app/init.sls\n\n---\na: 1\nb: {{ nope }}    <======================\n---"),
+		Entry("UTF-16, which Salt does not read either", "\xff\xfea\x00:\x00", "app/init.sls: the text is not UTF-8"),
+		Entry("an included file in Latin-1", "{% include 'latin.jinja' %}", "latin.jinja: the text is not UTF-8"),
 		Entry("a missing key", "{{ grains.os }}", "Jinja variable 'dict object' has no attribute 'os'; line 1"),
 		Entry("an open block", "{% for x in [] %}\n", "Jinja syntax error: Unexpected end of template. Jinja was looking for the following tags: 'endfor' or 'else'"),
 		Entry("an unknown filter", "\n{{ 1 | json_query('a') }}", "Jinja syntax error: No filter named 'json_query'.; line 2"),

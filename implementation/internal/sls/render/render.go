@@ -12,11 +12,9 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/saltsim/saltsim/implementation/internal/base/function"
 	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
+	"github.com/saltsim/saltsim/implementation/internal/base/utf8text"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 
@@ -76,7 +74,10 @@ type Source struct {
 // Data renders a file through its pipeline. An empty file gives an empty map, and a pipeline that ends in jinja
 // gives a string. The caller owns the result. Errors name the file and the line.
 func (r *Renderer) Data(ctx context.Context, src Source) (any, error) {
-	text := decode(src.Content)
+	text, err := utf8text.Decode(src.Content)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", src.name(), err)
+	}
 	if strings.TrimSpace(text) == "" {
 		return value.NewMap(), nil
 	}
@@ -89,7 +90,6 @@ func (r *Renderer) Data(ctx context.Context, src Source) (any, error) {
 		if !ok {
 			return nil, fmt.Errorf("%s: the renderer '%s' needs text, but follows one that gives data", src.name(), stage)
 		}
-		var err error
 		if result, err = r.runStage(ctx, stage, input, src); err != nil {
 			return nil, err
 		}
@@ -107,12 +107,6 @@ func (r *Renderer) Text(ctx context.Context, engine string, src Source) (string,
 		return string(src.Content), nil
 	}
 	return r.jinja(ctx, string(src.Content), src, false)
-}
-
-// decode reads a file as UTF-8, or as its byte order mark says, and drops the mark.
-func decode(content []byte) string {
-	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), content) // Bad UTF-16 is replaced, not refused.
-	return string(text)
 }
 
 func (r *Renderer) runStage(ctx context.Context, stage, input string, src Source) (any, error) {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
+	"github.com/saltsim/saltsim/implementation/internal/base/utf8text"
 )
 
 // Source is a file server, as far as a state tree needs one.
@@ -30,7 +31,8 @@ type File struct {
 // where formats the position of a mapping key for the end of an error message.
 func (f File) where(key string) string {
 	number, nested := 0, 0
-	for line := range strings.Lines(strings.TrimPrefix(string(f.Text), "\ufeff")) {
+	text, _ := utf8text.Decode(f.Text) // the renderer has decoded it already
+	for line := range strings.Lines(text) {
 		number++
 		rest, found := strings.CutPrefix(strings.TrimLeft(line, ` "'`), key)
 		if !found || !strings.HasPrefix(strings.TrimLeft(rest, ` "'`), ":") {

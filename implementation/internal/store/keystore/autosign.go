@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
+	"github.com/saltsim/saltsim/implementation/internal/base/utf8text"
 	"github.com/saltsim/saltsim/implementation/internal/config"
 	"github.com/saltsim/saltsim/implementation/internal/proto/target"
 	"github.com/saltsim/saltsim/implementation/value"
@@ -72,13 +73,18 @@ func (p Policy) entries(path string) []string {
 		slog.Warn("Ignoring a key policy file that others can write to", "file", path)
 		return nil
 	}
-	text, err := os.ReadFile(path)
+	data, err := os.ReadFile(path)
 	if err != nil {
 		slog.Warn("Cannot read a key policy file", "error", err)
 		return nil
 	}
+	// One bad line must not cancel the others, which may be rejections.
+	text, err := utf8text.Decode(data)
+	if err != nil {
+		slog.Warn("Some lines of a key policy file cannot be read", "file", path, "error", err)
+	}
 	var entries []string
-	for line := range strings.Lines(strings.TrimPrefix(string(text), "\ufeff")) {
+	for line := range strings.Lines(text) {
 		if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
 			entries = append(entries, line)
 		}

@@ -1,7 +1,6 @@
 package api
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/saltsim/saltsim/implementation/internal/base/function"
 	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
+	"github.com/saltsim/saltsim/implementation/internal/base/utf8text"
 	"github.com/saltsim/saltsim/implementation/internal/base/yamldoc"
 	"github.com/saltsim/saltsim/implementation/internal/localclient"
 	"github.com/saltsim/saltsim/implementation/value"
@@ -135,7 +135,10 @@ func parseBody(kind string, data []byte) (document any, err error) {
 	format := "JSON"
 	switch kind {
 	case jsonType:
-		document, err = value.ParseJSON(bytes.TrimPrefix(data, []byte("\ufeff")))
+		var text string
+		if text, err = utf8text.Decode(data); err == nil {
+			document, err = value.ParseJSON([]byte(text))
+		}
 	case yamlType, "application/yaml", "text/yaml":
 		format = "YAML"
 		document, err = yamldoc.LoadInProportion(data, "body")
