@@ -17,6 +17,18 @@ import (
 
 // Daemon holds the options that the master and the minion have in common.
 type Daemon struct {
+	Logging
+	Output
+	Files
+	Pillar
+	Restrictions
+	JobOptions
+
+	// Opts holds every option, implemented or not, over the defaults. It is for templates and extensions.
+	Opts *value.Map
+	// Given holds only the options that the files and the command line set.
+	Given *value.Map
+
 	ID               string `salt:"id"`
 	ConfFile         string `salt:"conf_file"`
 	RootDir          string `salt:"root_dir"`
@@ -24,19 +36,34 @@ type Daemon struct {
 	CacheDir         string `salt:"cachedir"`
 	SockDir          string `salt:"sock_dir"`
 	ExtensionModules string `salt:"extension_modules"`
-	PIDFile          string `salt:"pidfile"`
+	PIDFile          string `salt:"pidfile,orFalse"`
 	User             string `salt:"user"`
+	// Detach runs a daemon in the background, as -d does.
+	Detach bool `salt:"daemon"`
+	// Include and DefaultInclude are patterns of further configuration files.
+	Include        []string `salt:"include"`
+	DefaultInclude []string `salt:"default_include"`
 
-	LogFile         string `salt:"log_file"`
-	LogLevel        string `salt:"log_level"`
-	LogLevelLogfile string `salt:"log_level_logfile"`
+	ModuleDirs         []string   `salt:"module_dirs"`
+	StatesDirs         []string   `salt:"states_dirs"`
+	EnginesDirs        []string   `salt:"engines_dirs"`
+	UtilsDirs          []string   `salt:"utils_dirs"`
+	ExtensionWhitelist *value.Map `salt:"extmod_whitelist"`
+	ExtensionBlacklist *value.Map `salt:"extmod_blacklist"`
+	Engines            Engines    `salt:"engines"`
+
+	Grains            *value.Map `salt:"grains"`
+	EnableFQDNsGrains bool       `salt:"enable_fqdns_grains"`
 
 	Transport    string `salt:"transport"`
 	PublishPort  int    `salt:"publish_port"`
 	ZMQFiltering bool   `salt:"zmq_filtering"`
 	IPv6         bool   `salt:"ipv6"`
-	KeySize      int    `salt:"keysize"`
-	HashType     string `salt:"hash_type"`
+	// SSL is False or a mapping, which package transport reads.
+	SSL      any    `salt:"ssl"`
+	OpenMode bool   `salt:"open_mode"`
+	KeySize  int    `salt:"keysize"`
+	HashType string `salt:"hash_type"`
 	// IPCWriteBuffer is the bytes that may wait for one listener to the event bus, or 0 for the bus's own limit.
 	IPCWriteBuffer int `salt:"ipc_write_buffer"`
 }

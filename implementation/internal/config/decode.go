@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -17,32 +18,86 @@ import (
 type Root struct {
 	Env  string
 	Dirs []string
+	// Patterns are the folders as written. Dirs holds what they matched when the configuration was read.
+	Patterns []string
 }
 
 // Roots lists environments in the order in which they were written.
 type Roots []Root
 
+// DefaultOn is an option that is on unless it is turned off, so that its zero value is its default.
+type DefaultOn struct{ Off bool }
+
 // Decode fills the fields of the struct that target points to from the options
 // that their `salt` tags name, and reports every option of the wrong type.
 // A time.Duration is read as seconds, a []string also from a single text, a
 // number also from its digits, and a *value.Map also from a list of maps; it is
-// never left nil.
+// never left nil. Text that is tagged orFalse is empty when set to False.
 func Decode(options *value.Map, target any) error {
-	var problems []error
-	fields := reflect.ValueOf(target).Elem()
-	for i := range fields.NumField() {
-		field := fields.Type().Field(i)
-		name, _, _ := strings.Cut(field.Tag.Get("salt"), ",")
+	return decodeEach(target, func(o option, field reflect.Value) error { return o.decode(options.At(o.name), field) })
+}
+
+// Override is Decode for only those options that are present. One that is null gets its zero value.
+func Override(options *value.Map, target any) error {
+	return decodeEach(target, func(o option, field reflect.Value) error {
+		setting, present := options.Get(o.name)
+		if !present {
+			return nil
+		}
+		field.SetZero()
+		return o.decode(setting, field)
+	})
+}
+
+// Names lists the options that the fields of T name.
+func Names[T any]() (names []string) {
+	for _, o := range optionsOf(reflect.TypeFor[T]()) {
+		names = append(names, o.name)
+	}
+	return names
+}
+
+// option is a field with a `salt` tag.
+type option struct {
+	name    string
+	index   []int
+	orFalse bool
+}
+
+// optionsOf includes the options of embedded structs.
+func optionsOf(structure reflect.Type) (options []option) {
+	for i := range structure.NumField() {
+		field := structure.Field(i)
+		name, flag, _ := strings.Cut(field.Tag.Get("salt"), ",")
 		switch {
 		case field.Anonymous:
-			problems = append(problems, Decode(options, fields.Field(i).Addr().Interface()))
-		case name != "" && name != "-":
-			if err := decodeOption(options.At(name), fields.Field(i).Addr().Interface()); err != nil {
-				problems = append(problems, fmt.Errorf("option %s %w", name, err))
+			for _, inner := range optionsOf(field.Type) {
+				inner.index = slices.Insert(inner.index, 0, i)
+				options = append(options, inner)
 			}
+		case name != "" && name != "-":
+			options = append(options, option{name, []int{i}, flag == "orFalse"})
+		}
+	}
+	return options
+}
+
+func decodeEach(target any, decode func(option, reflect.Value) error) error {
+	var problems []error
+	fields := reflect.ValueOf(target).Elem()
+	for _, o := range optionsOf(fields.Type()) {
+		if err := decode(o, fields.FieldByIndex(o.index)); err != nil {
+			problems = append(problems, fmt.Errorf("option %s %w", o.name, err))
 		}
 	}
 	return errors.Join(problems...)
+}
+
+func (o option) decode(setting any, field reflect.Value) error {
+	if o.orFalse && setting == false {
+		setting = nil
+	}
+	return decodeOption(setting, field.Addr().Interface())
 }
 
 func decodeOption(setting, target any) (err error) {
@@ -66,6 +121,10 @@ func decodeOption(setting, target any) (err error) {
 		default:
 			return fmt.Errorf("must be True or False, not %s", pyval.Repr(setting))
 		}
+	case *DefaultOn:
+		on := true
+		err = decodeOption(setting, &on)
+		field.Off = !on
 	case *int:
 		n, err := number(setting)
 		*field = int(n)
@@ -159,8 +218,8 @@ func roots(setting any) (Roots, error) {
 	}
 	var all Roots
 	for env, dirs := range envs.All() {
-		root := Root{Env: pyval.Str(env)}
-		for _, dir := range textList(dirs) {
+		root := Root{Env: pyval.Str(env), Patterns: textList(dirs)}
+		for _, dir := range root.Patterns {
 			if !strings.ContainsAny(dir, "*?[") {
 				root.Dirs = append(root.Dirs, dir)
 				continue

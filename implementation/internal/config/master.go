@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	_ "embed" // the defaults
 	"errors"
 	"fmt"
@@ -20,20 +21,13 @@ var masterDefaults []byte
 // Master is the configuration of a master and of the tools that run beside it.
 type Master struct {
 	Daemon
-	Files
-	Restrictions
-
-	// Opts holds every option, implemented or not, over the defaults.
-	Opts *value.Map
-	// Given holds only the options that the files set.
-	Given *value.Map
 
 	Interface     string        `salt:"interface"`
 	RetPort       int           `salt:"ret_port"`
 	MaxOpenFiles  int           `salt:"max_open_files"`
 	WorkerThreads int           `salt:"worker_threads"`
 	LoopInterval  time.Duration `salt:"loop_interval"`
-	KeyLogFile    string        `salt:"key_logfile"`
+	KeyLogFile    string        `salt:"key_logfile,orFalse"`
 
 	IPCMode                string        `salt:"ipc_mode"`
 	EventPubPort           int           `salt:"tcp_master_pub_port"`
@@ -47,7 +41,6 @@ type Master struct {
 
 	KeyPass                   string        `salt:"key_pass"`
 	SigningKeyPass            string        `salt:"signing_key_pass"`
-	OpenMode                  bool          `salt:"open_mode"`
 	AutoAccept                bool          `salt:"auto_accept"`
 	AutosignFile              string        `salt:"autosign_file"`
 	AutorejectFile            string        `salt:"autoreject_file"`
@@ -81,22 +74,26 @@ type Master struct {
 	PermissiveACL         bool          `salt:"permissive_acl"`
 	TokenDir              string        `salt:"token_dir"`
 	TokenExpire           time.Duration `salt:"token_expire"`
-	NetAPIEnableClients   []string      `salt:"netapi_enable_clients"`
-	Peer                  *value.Map    `salt:"peer"`
-	PeerRun               *value.Map    `salt:"peer_run"`
-	MineGet               *value.Map    `salt:"mine_get"`
-	Nodegroups            *value.Map    `salt:"nodegroups"`
+	// TokenExpireUserOverride is True, False, or maps each back end to the users who may choose a lifetime.
+	TokenExpireUserOverride any        `salt:"token_expire_user_override"`
+	NetAPIEnableClients     []string   `salt:"netapi_enable_clients"`
+	Peer                    *value.Map `salt:"peer"`
+	PeerRun                 *value.Map `salt:"peer_run"`
+	MineGet                 *value.Map `salt:"mine_get"`
 
-	Timeout               time.Duration `salt:"timeout"`
-	GatherJobTimeout      time.Duration `salt:"gather_job_timeout"`
-	UniqueJID             bool          `salt:"unique_jid"`
-	JobCache              bool          `salt:"job_cache"`
-	JobCacheStoreEndtime  bool          `salt:"job_cache_store_endtime"`
-	KeepJobs              time.Duration `salt:"keep_jobs_seconds"`
-	RunnerReturns         bool          `salt:"runner_returns"`
-	MinionDataCache       bool          `salt:"minion_data_cache"`
-	MinionDataCacheEvents bool          `salt:"minion_data_cache_events"`
-	EnforceMineCache      bool          `salt:"enforce_mine_cache"`
+	Timeout              time.Duration `salt:"timeout"`
+	GatherJobTimeout     time.Duration `salt:"gather_job_timeout"`
+	UniqueJID            bool          `salt:"unique_jid"`
+	JobCache             bool          `salt:"job_cache"`
+	JobCacheStoreEndtime bool          `salt:"job_cache_store_endtime"`
+	KeepJobs             time.Duration `salt:"keep_jobs_seconds"`
+	// KeepJobsHours is the older option. KeepJobs has taken it into account.
+	KeepJobsHours         float64 `salt:"keep_jobs"`
+	ExtJobCache           string  `salt:"ext_job_cache,orFalse"`
+	RunnerReturns         bool    `salt:"runner_returns"`
+	MinionDataCache       bool    `salt:"minion_data_cache"`
+	MinionDataCacheEvents bool    `salt:"minion_data_cache_events"`
+	EnforceMineCache      bool    `salt:"enforce_mine_cache"`
 
 	FileserverBackend       []string      `salt:"fileserver_backend"`
 	FileBufferSize          int           `salt:"file_buffer_size"`
@@ -106,15 +103,16 @@ type Master struct {
 	GitFSUpdateInterval     time.Duration `salt:"gitfs_update_interval"`
 	GitPillarUpdateInterval time.Duration `salt:"git_pillar_update_interval"`
 
-	PillarRoots    Roots         `salt:"pillar_roots"`
-	ExtPillar      []any         `salt:"ext_pillar"`
 	PillarCache    bool          `salt:"pillar_cache"`
 	PillarCacheTTL time.Duration `salt:"pillar_cache_ttl"`
 
+	// Reactor is a list of rules or the name of a file of them, which package reactor reads.
+	Reactor              any        `salt:"reactor"`
 	ReactorWorkerThreads int        `salt:"reactor_worker_threads"`
 	ReactorWorkerHWM     int        `salt:"reactor_worker_hwm"`
 	PresenceEvents       bool       `salt:"presence_events"`
 	Schedule             *value.Map `salt:"schedule"`
+	Whens                *value.Map `salt:"whens"`
 	RunnerDirs           []string   `salt:"runner_dirs"`
 
 	OrderMasters   bool          `salt:"order_masters"`
@@ -122,6 +120,22 @@ type Master struct {
 	SyndicWait     time.Duration `salt:"syndic_wait"`
 	SyndicDir      string        `salt:"syndic_dir"`
 	TrustedSyndics []string      `salt:"trusted_syndics"`
+
+	SyndicLogFile string `salt:"syndic_log_file,orFalse"`
+	SyndicPIDFile string `salt:"syndic_pidfile,orFalse"`
+
+	ShowTimeout   DefaultOn `salt:"show_timeout"`
+	ShowJID       bool      `salt:"show_jid"`
+	CLISummary    bool      `salt:"cli_summary"`
+	CopyChunkSize int       `salt:"salt_cp_chunk_size"`
+	TokenFile     string    `salt:"token_file"`
+
+	// RestCherryPy and RestTornado are mappings, which package api reads.
+	RestCherryPy any           `salt:"rest_cherrypy"`
+	RestTornado  any           `salt:"rest_tornado"`
+	RestTimeout  time.Duration `salt:"rest_timeout"`
+	APILogFile   string        `salt:"api_logfile,orFalse"`
+	APIPIDFile   string        `salt:"api_pidfile,orFalse"`
 
 	Metrics *value.Map `salt:"metrics"`
 }
@@ -146,7 +160,7 @@ func NewMaster(given *value.Map) (*Master, error) {
 		return nil, err
 	}
 	deriveMasterOptions(options, given)
-	master := &Master{Opts: options, Given: given}
+	master := &Master{Daemon: Daemon{Opts: options, Given: given}}
 	if err := Decode(options, master); err != nil {
 		return nil, err
 	}
@@ -182,11 +196,31 @@ func deriveMasterOptions(options, given *value.Map) {
 	if hours, err := number(given.At("keep_jobs")); err == nil && options.At("keep_jobs_seconds") == int64(86400) {
 		options.Set("keep_jobs_seconds", int64(hours*3600))
 	}
+	// Without files of its own the API would contend for the master's.
+	for _, own := range [][2]string{{"api_logfile", "/var/log/salt/api"}, {"api_pidfile", "/var/run/salt-api.pid"}} {
+		if options.At(own[0]) == nil {
+			options.Set(own[0], own[1])
+		}
+	}
 	settleWriteBuffer(options)
 	options.Set("__role", "master")
 	Reroot(options, "pki_dir", "cachedir", "pidfile", "sock_dir", "extension_modules", "autosign_file",
 		"autoreject_file", "autosign_grains_dir", "token_dir", "syndic_dir", "log_file", "key_logfile",
-		"syndic_log_file", "syndic_pidfile")
+		"syndic_log_file", "syndic_pidfile", "api_logfile", "api_pidfile")
+}
+
+// ForTool returns the options of a tool that has its own log file or pidfile in the master's configuration.
+func (m *Master) ForTool(name string) *Daemon {
+	own := m.Daemon
+	switch name {
+	case "salt-key":
+		own.LogFile = cmp.Or(m.KeyLogFile, m.LogFile)
+	case "salt-api":
+		own.LogFile, own.PIDFile = cmp.Or(m.APILogFile, m.LogFile), m.APIPIDFile
+	case "salt-syndic":
+		own.LogFile, own.PIDFile = cmp.Or(m.SyndicLogFile, m.LogFile), m.SyndicPIDFile
+	}
+	return &own
 }
 
 // RequestAddress is where a tool on the master's host reaches the request port.

@@ -57,7 +57,7 @@ func (m *Master) Unsafe() error {
 			refuse("fileserver_backend", "the back end "+backend)
 		}
 	}
-	for stage := range strings.SplitSeq(pyval.Str(m.Opts.At("renderer")), "|") {
+	for stage := range strings.SplitSeq(m.Renderer, "|") {
 		if stage = strings.TrimSpace(stage); !slices.Contains([]string{"jinja", "yaml", "json", "yaml_jinja", "json_jinja"}, stage) {
 			refuse("renderer", "the renderer "+stage)
 		}

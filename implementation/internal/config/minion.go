@@ -24,13 +24,8 @@ var minionDefaults []byte
 // Minion is the configuration of salt-minion and salt-call.
 type Minion struct {
 	Daemon
-	Files
-	Restrictions
-
-	// Opts holds every option, implemented or not, over the defaults.
-	Opts *value.Map
-	// Given holds only the options that the files and the command line set.
-	Given *value.Map
+	Naming
+	ReturnTiming
 
 	Masters                []string      `salt:"master"`
 	MasterType             string        `salt:"master_type"`
@@ -56,11 +51,7 @@ type Minion struct {
 	RejectedRetry         bool          `salt:"rejected_retry"`
 	AuthTimeout           time.Duration `salt:"auth_timeout"`
 	AuthTries             int           `salt:"auth_tries"`
-	RequestTimeout        time.Duration `salt:"request_channel_timeout"`
 	RequestTries          int           `salt:"request_channel_tries"`
-	ReturnTimer           time.Duration `salt:"return_retry_timer"`
-	ReturnTimerMax        time.Duration `salt:"return_retry_timer_max"`
-	ReturnTries           int           `salt:"return_retry_tries"`
 	ReauthDelay           time.Duration `salt:"random_reauth_delay"`
 	ReconDefaultMillis    int           `salt:"recon_default"`
 	ReconMaxMillis        int           `salt:"recon_max"`
@@ -78,30 +69,31 @@ type Minion struct {
 	Returners        []string      `salt:"return"`
 	LoopInterval     time.Duration `salt:"loop_interval"`
 	StartupStates    string        `salt:"startup_states"`
-	Schedule         *value.Map    `salt:"schedule"`
-	Beacons          *value.Map    `salt:"beacons"`
+	// SLSList and TopFile are what startup_states: sls and top apply.
+	SLSList           []string   `salt:"sls_list"`
+	TopFile           string     `salt:"top_file,orFalse"`
+	ScheduleReturners []string   `salt:"schedule_returner"`
+	Schedule          *value.Map `salt:"schedule"`
+	Beacons           *value.Map `salt:"beacons"`
 
 	MineEnabled         bool    `salt:"mine_enabled"`
 	MineReturnJob       bool    `salt:"mine_return_job"`
 	MineIntervalMinutes float64 `salt:"mine_interval"`
 
-	Grains               *value.Map `salt:"grains"`
-	GrainsBlacklist      []string   `salt:"grains_blacklist"`
-	GrainsDeepMerge      bool       `salt:"grains_deep_merge"`
-	GrainsRefreshMinutes float64    `salt:"grains_refresh_every"`
-	EnableFQDNsGrains    bool       `salt:"enable_fqdns_grains"`
+	GrainsBlacklist      []string `salt:"grains_blacklist"`
+	GrainsDeepMerge      bool     `salt:"grains_deep_merge"`
+	GrainsRefreshMinutes float64  `salt:"grains_refresh_every"`
 
-	FileClient           string     `salt:"file_client"`
-	UseMasterWhenLocal   bool       `salt:"use_master_when_local"`
-	FileBufferSize       int        `salt:"file_buffer_size"`
-	CleanDynamicModules  bool       `salt:"clean_dynamic_modules"`
-	ExtensionWhitelist   *value.Map `salt:"extmod_whitelist"`
-	ExtensionBlacklist   *value.Map `salt:"extmod_blacklist"`
-	Saltenv              string     `salt:"saltenv"`
-	Pillarenv            string     `salt:"pillarenv"`
-	PillarenvFromSaltenv bool       `salt:"pillarenv_from_saltenv"`
-	PillarRoots          Roots      `salt:"pillar_roots"`
-	Nodegroups           *value.Map `salt:"nodegroups"`
+	UseMasterWhenLocal bool     `salt:"use_master_when_local"`
+	FileBufferSize     int      `salt:"file_buffer_size"`
+	PassToExtPillars   []string `salt:"pass_to_ext_pillars"`
+	// Environment is the older name of saltenv. Saltenv has taken it into account.
+	Environment string `salt:"environment,orFalse"`
+
+	ReturnerDirs        []string `salt:"returner_dirs"`
+	GrainsDirs          []string `salt:"grains_dirs"`
+	BeaconsDirs         []string `salt:"beacons_dirs"`
+	CleanDynamicModules bool     `salt:"clean_dynamic_modules"`
 
 	// idCache is where a guessed id belongs; empty when the id was not guessed.
 	idCache string
@@ -130,11 +122,11 @@ func NewMinion(given *value.Map) (*Minion, error) {
 	if err != nil {
 		return nil, err
 	}
-	minion := &Minion{Opts: options, Given: given}
-	if minion.idCache, err = settleID(options); err != nil {
+	minion := &Minion{Daemon: Daemon{Opts: options, Given: given}}
+	if err := minion.settleID(); err != nil {
 		return nil, err
 	}
-	deriveMinionOptions(options)
+	deriveMinionOptions(options, minion.AppendIDToDirs)
 	if err := Decode(options, minion); err != nil {
 		return nil, err
 	}
@@ -154,7 +146,7 @@ func NewMinion(given *value.Map) (*Minion, error) {
 	)
 }
 
-func deriveMinionOptions(options *value.Map) {
+func deriveMinionOptions(options *value.Map, appendIDTo []string) {
 	text := func(name string) string {
 		setting, _ := options.At(name).(string)
 		return setting
@@ -172,7 +164,7 @@ func deriveMinionOptions(options *value.Map) {
 	if text("user") == "" {
 		options.Set("user", CurrentUser())
 	}
-	for _, name := range textList(options.At("append_minionid_config_dirs")) {
+	for _, name := range appendIDTo {
 		if name == "pki_dir" || name == "cachedir" || name == "extension_modules" {
 			options.Set(name, filepath.Join(text(name), text("id")))
 		}
@@ -197,6 +189,14 @@ func (m *Minion) Masterless() bool {
 	return m.MasterType == "disable" || m.FileClient == "local" && !m.UseMasterWhenLocal
 }
 
+// ExtensionDirs lists the configured folders of a kind of extension, such as "states".
+func (m *Minion) ExtensionDirs(kind string) []string {
+	return map[string][]string{
+		"modules": m.ModuleDirs, "states": m.StatesDirs, "returners": m.ReturnerDirs, "grains": m.GrainsDirs,
+		"beacons": m.BeaconsDirs, "engines": m.EnginesDirs, "utils": m.UtilsDirs,
+	}[kind]
+}
+
 // ReturnWait draws how long to wait for the master to acknowledge a return.
 func (m *Minion) ReturnWait() time.Duration {
 	least := max(m.ReturnTimer, time.Second)
@@ -206,8 +206,8 @@ func (m *Minion) ReturnWait() time.Duration {
 // DropInPath returns the path of a file in the folder of default_include.
 func (m *Minion) DropInPath(name string) string {
 	folder := "minion.d"
-	if pattern, ok := m.Opts.At("default_include").(string); ok && pattern != "" {
-		folder = filepath.Dir(pattern)
+	if len(m.DefaultInclude) == 1 {
+		folder = filepath.Dir(m.DefaultInclude[0])
 	}
 	return includePath(filepath.Join(folder, name), m.ConfFile)
 }

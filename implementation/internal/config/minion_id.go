@@ -1,53 +1,76 @@
 package config
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 
-	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
 	"github.com/saltsim/saltsim/implementation/internal/base/utf8text"
 	"github.com/saltsim/saltsim/implementation/internal/host/atomicfile"
 	"github.com/saltsim/saltsim/implementation/internal/host/hostinfo"
-	"github.com/saltsim/saltsim/implementation/value"
 )
 
-// settleID sets the id option. If the id had to be guessed, it returns the file that should remember it.
-func settleID(options *value.Map) (cache string, err error) {
-	id := ""
-	if given := options.At("id"); given != nil {
-		id = pyval.Str(given)
+// Naming holds the options by which a minion finds and uses its id.
+type Naming struct {
+	IDCaching   bool `salt:"minion_id_caching"`
+	IDLowercase bool `salt:"minion_id_lowercase"`
+	// IDRemoveDomain is True for any domain, or names one.
+	IDRemoveDomain any      `salt:"minion_id_remove_domain"`
+	AppendDomain   string   `salt:"append_domain,orFalse"`
+	AppendIDToDirs []string `salt:"append_minionid_config_dirs"`
+}
+
+// settleID sets the id option, before the others are decoded, since some paths contain it.
+func (m *Minion) settleID() error {
+	var given struct {
+		ID      string `salt:"id"`
+		RootDir string `salt:"root_dir"`
 	}
-	if id == "" && pyval.Truthy(options.At("minion_id_caching")) {
-		cache = filepath.Join(pyval.Str(options.At("root_dir")), "etc/salt/minion_id")
-		saved, _ := os.ReadFile(cache)
-		text, err := utf8text.Decode(saved)
-		if err != nil {
-			return "", fmt.Errorf("%s: %w", cache, err)
+	if err := errors.Join(Decode(m.Opts, &given), Decode(m.Opts, &m.Naming)); err != nil {
+		return err
+	}
+	id := given.ID
+	if id == "" && m.IDCaching {
+		cache := filepath.Join(given.RootDir, "etc/salt/minion_id")
+		var err error
+		if id, err = cachedID(cache); err != nil {
+			return err
 		}
-		line, _, _ := strings.Cut(text, "\n")
-		if line = strings.TrimSpace(line); line != "" && line != "localhost" {
-			id, cache = line, ""
+		if id == "" {
+			m.idCache = cache
 		}
 	}
 	if id == "" {
-		id = guessID(options)
+		id = m.guessID()
 	}
-	if domain, _ := options.At("append_domain").(string); domain != "" &&
-		!strings.HasSuffix(id, domain) && !strings.HasSuffix(id, ".") {
-		id += "." + domain
+	if !strings.HasSuffix(id, m.AppendDomain) && !strings.HasSuffix(id, ".") {
+		id += "." + m.AppendDomain
 	}
-	options.Set("id", id)
-	return cache, nil
+	m.Opts.Set("id", id)
+	return nil
 }
 
-func guessID(options *value.Map) string {
+func cachedID(path string) (string, error) {
+	saved, _ := os.ReadFile(path) // without the file the id is guessed
+	text, err := utf8text.Decode(saved)
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", path, err)
+	}
+	line, _, _ := strings.Cut(text, "\n")
+	if id := strings.TrimSpace(line); id != "localhost" {
+		return id, nil
+	}
+	return "", nil
+}
+
+func (n Naming) guessID() string {
 	id := hostinfo.Identify().FQDN
-	if pyval.Truthy(options.At("minion_id_lowercase")) {
+	if n.IDLowercase {
 		id = strings.ToLower(id)
 	}
-	switch domain := options.At("minion_id_remove_domain").(type) {
+	switch domain := n.IDRemoveDomain.(type) {
 	case bool:
 		if domain {
 			id, _, _ = strings.Cut(id, ".")

@@ -1,6 +1,6 @@
-// Package config loads Salt's configuration files. Each daemon has a typed view
-// of the options it implements and the whole merged map, which templates and
-// extensions see as __opts__.
+// Package config loads Salt's configuration files. Each daemon has a field for every
+// option that it acts on, and the whole merged map, which templates and extensions
+// see as __opts__. To implement an option, add its field.
 package config
 
 import (

@@ -17,6 +17,7 @@ import (
 	"sync/atomic"
 
 	"github.com/saltsim/saltsim/implementation/internal/base/function"
+	"github.com/saltsim/saltsim/implementation/internal/config"
 	"github.com/saltsim/saltsim/implementation/internal/files/fileclient"
 	"github.com/saltsim/saltsim/implementation/value"
 )
@@ -36,13 +37,15 @@ type Env struct {
 	Minion
 	Job *Job
 
-	files   *fileclient.Client
-	pillar  *value.Map
-	options *value.Map
-	states  FunctionTable
-	grains  *atomic.Pointer[value.Map]
-	retcode *atomic.Int64
-	scratch *sync.Map
+	files  *fileclient.Client
+	pillar *value.Map
+	// options replace the minion's in __opts__, and settings is the typed result. Both are nil if nothing is replaced.
+	options  *value.Map
+	settings *config.JobOptions
+	states   FunctionTable
+	grains   *atomic.Pointer[value.Map]
+	retcode  *atomic.Int64
+	scratch  *sync.Map
 }
 
 // NewEnv returns the environment of a job on a minion.
@@ -91,7 +94,15 @@ func (e *Env) Pillar() *value.Map {
 	return e.Minion.Pillar()
 }
 
-// Option returns one configuration option, or nil.
+// Settings returns the options that the job acts on. They are shared: do not change them.
+func (e *Env) Settings() *config.JobOptions {
+	if e.settings != nil {
+		return e.settings
+	}
+	return &e.Config().JobOptions
+}
+
+// Option returns an option that a user names, as to config.get, or nil.
 func (e *Env) Option(name string) any {
 	if e.options != nil {
 		if v, ok := e.options.Get(name); ok {
@@ -112,7 +123,7 @@ func (e *Env) Opts() *value.Map {
 // Saltenv returns name, or when that is empty the job's environment, which defaults to base.
 func (e *Env) Saltenv(name string) string {
 	if name == "" {
-		name, _ = e.Option("saltenv").(string)
+		name = e.Settings().Saltenv
 	}
 	if name == "" {
 		return "base"
@@ -128,9 +139,21 @@ func (e *Env) WithPillar(pillar *value.Map) *Env {
 }
 
 // WithOptions returns the same job's environment with some options replaced, such as test or saltenv.
-func (e *Env) WithOptions(options *value.Map) *Env {
+func (e *Env) WithOptions(options *value.Map) (*Env, error) {
+	derived := e.withOptions(options)
+	return derived, config.Override(options, derived.settings)
+}
+
+// WithTest returns the same job's environment with the option test replaced.
+func (e *Env) WithTest(test bool) *Env {
+	derived := e.withOptions(value.NewMap("test", test))
+	derived.settings.Test = test
+	return derived
+}
+
+func (e *Env) withOptions(options *value.Map) *Env {
 	derived := *e
-	derived.options = overlay(e.options, options)
+	derived.options, derived.settings = overlay(e.options, options), new(*e.Settings())
 	return &derived
 }
 

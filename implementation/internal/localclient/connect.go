@@ -37,7 +37,7 @@ func exchange(ctx context.Context, cfg *config.Master, load *value.Map) (any, er
 // masterTLS trusts the very certificate that the master's configuration names, which seldom lists the local
 // address that tools dial. Any other, such as the one that a renewal has replaced on disk, is verified as usual.
 func masterTLS(cfg *config.Master) (*tls.Config, error) {
-	secure, err := transport.ClientTLS(cfg.Opts.At("ssl"))
+	secure, err := transport.ClientTLS(cfg.SSL)
 	if secure == nil || secure.InsecureSkipVerify || len(secure.Certificates) == 0 {
 		return secure, err
 	}

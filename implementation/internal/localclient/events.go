@@ -15,16 +15,10 @@ import (
 
 // BusAddress returns where a master's event bus is.
 func BusAddress(cfg *config.Master) eventbus.Address {
-	if cfg.Opts.At("ipc_mode") != "tcp" {
+	if cfg.IPCMode != "tcp" {
 		return eventbus.MasterAddress(cfg.SockDir)
 	}
-	port := func(option string, standard int) int {
-		if number, set := cfg.Opts.At(option).(int64); set {
-			return int(number)
-		}
-		return standard
-	}
-	return eventbus.TCPAddress(port("tcp_master_pub_port", 4512), port("tcp_master_pull_port", 4513))
+	return eventbus.TCPAddress(cfg.EventPubPort, cfg.EventPullPort)
 }
 
 func dialEvents(ctx context.Context, cfg *config.Master, prefix string) (*eventbus.Listener, error) {

@@ -100,7 +100,7 @@ func (c *Client) publishRequest(job Job) (*value.Map, error) {
 		return nil, err
 	}
 	returner := job.Returner
-	if external := textAt(c.config.Opts, "ext_job_cache"); external != "" {
+	if external := c.config.ExtJobCache; external != "" {
 		returner = strings.TrimPrefix(returner+","+external, ",")
 	}
 	load := value.NewMap("cmd", "publish", "tgt", tgt, "tgt_type", tgtType,

@@ -1,6 +1,7 @@
 package localclient
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -62,10 +63,7 @@ func (c *Client) StartRunner(ctx context.Context, name string, args function.Arg
 func (c *Client) Runner(ctx context.Context, name string, args function.Args, credentials Credentials) (Outcome, error) {
 	deadline, bounded := ctx.Deadline()
 	if !bounded {
-		deadline = time.Now().Add(defaultRunnerTimeout)
-		if seconds, set := c.config.Opts.At("rest_timeout").(int64); set {
-			deadline = time.Now().Add(time.Duration(seconds) * time.Second)
-		}
+		deadline = time.Now().Add(cmp.Or(c.config.RestTimeout, defaultRunnerTimeout))
 	}
 	events, err := c.bus.subscribe(ctx)
 	if err != nil {

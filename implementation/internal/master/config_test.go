@@ -32,7 +32,7 @@ var _ = Describe("Configuration", func() {
 		Expect(cfg.Timeout).To(Equal(2500 * time.Millisecond))
 		Expect(cfg.RetPort).To(Equal(9))
 		Expect(cfg.Nodegroups.Keys()).To(HaveExactElements("one", "two"))
-		Expect(cfg.Opts.At("reactor")).To(HaveLen(2))
+		Expect(cfg.Reactor).To(HaveLen(2))
 	})
 
 	It("moves paths under root_dir once, and shortens sock_dir as Salt does", func() {

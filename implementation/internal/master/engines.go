@@ -1,16 +1,13 @@
 package master
 
 import (
-	"cmp"
 	"errors"
 	"log/slog"
 	"slices"
 	"time"
 
 	"github.com/saltsim/saltsim/implementation/internal/base/function"
-	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
 	"github.com/saltsim/saltsim/implementation/internal/pyhost"
-	"github.com/saltsim/saltsim/implementation/value"
 )
 
 // engineRestartPause separates the runs of an engine that keeps ending.
@@ -18,11 +15,7 @@ const engineRestartPause = 10 * time.Second
 
 // startEngines keeps each Python engine of the engines option running.
 func (m *Master) startEngines() {
-	entries := list(m.cfg.Opts, "engines")
-	if all := mapping(m.cfg.Opts, "engines"); all != nil {
-		entries = []any{all}
-	}
-	if len(entries) == 0 {
+	if len(m.cfg.Engines) == 0 {
 		return
 	}
 	scope := m.site.Scope()
@@ -31,21 +24,11 @@ func (m *Master) startEngines() {
 	if err != nil {
 		slog.Error("Cannot load the engines", "error", err)
 	}
-	for _, entry := range entries {
-		engines, configured := entry.(*value.Map)
-		if !configured {
-			engines = value.NewMap(pyval.Str(entry), nil)
-		}
-		for key := range engines.All() {
-			name := pyval.Str(key)
-			settings := mapping(engines, name).Clone()
-			module := cmp.Or(text(settings, "engine_module"), name)
-			settings.Delete("engine_module")
-			if slices.Contains(m.cfg.DisableEngines, module) {
-				slog.Warn("Not starting an engine that disable_engines names", "engine", module)
-			} else if module != "reactor" { // built in, and started by its own option
-				m.tasks.Go(func() { m.runEngine(library, module, function.Args{Keywords: settings}, scope) })
-			}
+	for _, engine := range m.cfg.Engines {
+		if slices.Contains(m.cfg.DisableEngines, engine.Module) {
+			slog.Warn("Not starting an engine that disable_engines names", "engine", engine.Module)
+		} else if engine.Module != "reactor" { // built in, and started by its own option
+			m.tasks.Go(func() { m.runEngine(library, engine.Module, function.Args{Keywords: engine.Keywords}, scope) })
 		}
 	}
 }

@@ -94,7 +94,7 @@ func (m *Master) startSchedule() {
 			slog.Error("A scheduled runner failed", "name", job.Name, "error", result.Err)
 		}
 	})
-	if err := scheduler.Set(m.cfg.Schedule, mapping(m.cfg.Opts, "whens")); err != nil {
+	if err := scheduler.Set(m.cfg.Schedule, m.cfg.Whens); err != nil {
 		slog.Error(err.Error())
 	}
 	m.tasks.Go(func() { scheduler.Serve(m.life) })

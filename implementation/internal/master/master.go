@@ -178,7 +178,7 @@ func (m *Master) openContent(ctx context.Context) (err error) {
 
 // listen binds the ports before the bus, so that a second master fails before it touches the first one's sockets.
 func (m *Master) listen(context.Context) error {
-	certificates, err := transport.ServerTLS(m.cfg.Opts.At("ssl"))
+	certificates, err := transport.ServerTLS(m.cfg.SSL)
 	if err != nil {
 		return err
 	}

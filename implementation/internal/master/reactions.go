@@ -16,15 +16,14 @@ import (
 const reactorBacklogBytes = 256 << 20
 
 func (m *Master) startReactor() error {
-	option := m.cfg.Opts.At("reactor")
-	if !pyval.Truthy(option) {
+	if !pyval.Truthy(m.cfg.Reactor) {
 		return nil
 	}
 	if slices.Contains(m.cfg.DisableEngines, "reactor") {
 		slog.Warn("Not starting an engine that disable_engines names", "engine", "reactor")
 		return nil
 	}
-	rules, err := reactor.New(option, m.site.Renderer())
+	rules, err := reactor.New(m.cfg.Reactor, m.site.Renderer())
 	if err != nil {
 		return err
 	}

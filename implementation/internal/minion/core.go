@@ -71,7 +71,7 @@ func newCore(cfg *config.Minion, parts Parts, runScheduled func(context.Context,
 	if !cfg.LocalFiles() {
 		return c, nil
 	}
-	c.compiler = pillar.New(pillar.Settings{Opts: cfg.Opts, Host: func() (execution.Minion, error) { return c.via(nil), nil }})
+	c.compiler = pillar.New(pillar.Settings{Config: &cfg.Daemon, Host: func() (execution.Minion, error) { return c.via(nil), nil }})
 	var err error
 	c.localFiles, err = fileserver.New(fileserver.Options{Files: cfg.Files, HashType: cfg.HashType})
 	return c, err

@@ -203,9 +203,9 @@ func (d *daemon) runStartupStates() {
 	case "":
 		return
 	case "sls":
-		name, args = "state.sls", []any{d.cfg.Opts.At("sls_list")}
+		name, args = "state.sls", []any{value.From(d.cfg.SLSList)}
 	case "top":
-		name, args = "state.top", []any{d.cfg.Opts.At("top_file")}
+		name, args = "state.top", []any{d.cfg.TopFile}
 	}
 	job, err := protocol.ParseJob(value.NewMap("fun", name, "arg", args, "jid", jobcache.NewJID(), "tgt", d.cfg.ID, "ret", ""))
 	if err != nil {

@@ -69,17 +69,10 @@ func (e *extensions) load(ctx context.Context, kind pyhost.Kind, env *execution.
 
 func (e *extensions) source(kind pyhost.Kind) pyhost.Source {
 	cfg := e.core.cfg
-	folders := func(option, synced string) (dirs []string) {
-		_ = function.Convert(cfg.Opts.At(option), &dirs)
-		return append(dirs, filepath.Join(cfg.ExtensionModules, synced))
+	folders := func(kind string) []string {
+		return append(slices.Clip(cfg.ExtensionDirs(kind)), filepath.Join(cfg.ExtensionModules, kind))
 	}
-	option := string(kind) + "_dirs"
-	if kind == pyhost.Modules || kind == pyhost.Returners {
-		option = strings.TrimSuffix(string(kind), "s") + "_dirs"
-	}
-	return pyhost.Source{
-		Kind: kind, Dirs: folders(option, string(kind)), UtilsDirs: folders("utils_dirs", "utils"), Disabled: cfg.Disabled(string(kind)),
-	}
+	return pyhost.Source{Kind: kind, Dirs: folders(string(kind)), UtilsDirs: folders("utils"), Disabled: cfg.Disabled(string(kind))}
 }
 
 func scopeOf(env *execution.Env) pyhost.Scope {

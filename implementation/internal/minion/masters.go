@@ -72,7 +72,7 @@ func clientConfig(cfg *config.Minion, grains *value.Map) (client protocol.Config
 		MinimumVersion: cfg.MinimumAuthVersion,
 		Trust: protocol.Trust{
 			KeyFile: filepath.Join(cfg.PKIDir, "minion_master.pub"), Fingerprint: cfg.MasterFinger,
-			HashType: cfg.HashType, SignedJobs: cfg.SignPubMessages, Anyone: cfg.Opts.At("open_mode") == true,
+			HashType: cfg.HashType, SignedJobs: cfg.SignPubMessages, Anyone: cfg.OpenMode,
 		},
 		Timing: protocol.Timing{
 			// Salt spends this long in short tries, each of which a busy master must work through.
@@ -91,7 +91,7 @@ func clientConfig(cfg *config.Minion, grains *value.Map) (client protocol.Config
 	if len(cfg.AutosignGrains) > 0 {
 		client.AutosignGrains = subset(grains, cfg.AutosignGrains)
 	}
-	if client.TLS, err = transport.ClientTLS(cfg.Opts.At("ssl")); err != nil {
+	if client.TLS, err = transport.ClientTLS(cfg.SSL); err != nil {
 		return client, err
 	}
 	if cfg.VerifyMasterPubkeySign {

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/saltsim/saltsim/implementation/internal/base/function"
-	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
 	"github.com/saltsim/saltsim/implementation/internal/execution"
 	"github.com/saltsim/saltsim/implementation/internal/execution/schedule"
 	"github.com/saltsim/saltsim/implementation/internal/minion/beacons"
@@ -84,9 +83,7 @@ func (d *daemon) executeScheduled(ctx context.Context, env *execution.Env, entry
 }
 
 func (d *daemon) reportScheduled(env *execution.Env, entry schedule.Job, load *value.Map) {
-	var returners []string
-	_ = function.Convert(d.cfg.Opts.At("schedule_returner"), &returners)
-	returners = append(returners, entry.Returners...)
+	returners := slices.Concat(d.cfg.ScheduleReturners, entry.Returners)
 	for name, setting := range map[string]any{"ret_config": entry.ReturnConfig, "ret_kwargs": entry.ReturnKwargs} {
 		if setting != nil {
 			load.Set(name, setting)
@@ -150,25 +147,12 @@ func (h beaconHost) Emit(ctx context.Context, events []beacons.Event) {
 
 // startEngines runs the start function of each configured engine, and again whenever it fails.
 func (d *daemon) startEngines() {
-	var entries []any
-	_ = function.Convert(d.cfg.Opts.At("engines"), &entries) // any value converts to a list
-	for _, entry := range entries {
-		byName, ok := entry.(*value.Map)
-		if !ok {
-			byName = value.NewMap(pyval.Str(entry), nil)
-		}
-		for name, options := range byName.All() {
-			keywords, _ := options.(*value.Map)
-			d.goroutines.Go(func() { d.runEngine(pyval.Str(name), keywords.Clone()) })
-		}
+	for _, engine := range d.cfg.Engines {
+		d.goroutines.Go(func() { d.runEngine(engine.Module, engine.Keywords) })
 	}
 }
 
 func (d *daemon) runEngine(name string, keywords *value.Map) {
-	if module, ok := keywords.At("engine_module").(string); ok {
-		name = module
-		keywords.Delete("engine_module")
-	}
 	if slices.Contains(d.cfg.DisableEngines, name) {
 		slog.Warn("Not starting an engine that disable_engines names", "engine", name)
 		return

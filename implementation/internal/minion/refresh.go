@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 
-	"github.com/saltsim/saltsim/implementation/internal/base/function"
+	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
 	"github.com/saltsim/saltsim/implementation/internal/execution"
 	"github.com/saltsim/saltsim/implementation/internal/minion/grains"
 	"github.com/saltsim/saltsim/implementation/internal/sls/pillar"
@@ -102,19 +102,10 @@ func (v view) CompilePillar(ctx context.Context, request execution.PillarRequest
 	if err != nil {
 		return nil, err
 	}
-	var passed []string
-	_ = function.Convert(v.cfg.Opts.At("pass_to_ext_pillars"), &passed)
 	return master.Pillar(ctx, protocol.PillarRequest{
-		Grains: v.Grains(), SaltEnv: textOrNone(saltenv), PillarEnv: textOrNone(pillarenv),
-		Override: request.Override, ExtraMinionData: subset(v.cfg.Opts, passed),
+		Grains: v.Grains(), SaltEnv: pyval.TextOrNone(saltenv), PillarEnv: pyval.TextOrNone(pillarenv),
+		Override: request.Override, ExtraMinionData: subset(v.cfg.Opts, v.cfg.PassToExtPillars),
 	})
-}
-
-func textOrNone(text string) any {
-	if text == "" {
-		return nil
-	}
-	return text
 }
 
 func subset(all *value.Map, names []string) *value.Map {

@@ -7,11 +7,9 @@ package rehearsal
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"strings"
 
-	"github.com/saltsim/saltsim/implementation/internal/base/function"
 	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
 	"github.com/saltsim/saltsim/implementation/internal/execution"
 	"github.com/saltsim/saltsim/implementation/internal/proto/target"
@@ -51,6 +49,8 @@ type Run struct {
 	tree   *state.Tree
 	// guesses counts the calls that got a stand-in result.
 	guesses int
+	// badOptions fails the run, as it would a real minion's.
+	badOptions error
 }
 
 var documents render.DocumentCache
@@ -58,8 +58,8 @@ var documents render.DocumentCache
 // New prepares a run.
 func New(minion Minion, master Master) *Run {
 	r := &Run{master: master}
-	r.env = execution.NewEnv(newHost(minion), &execution.Job{}).WithOptions(minion.Options)
-	r.tree = &state.Tree{Source: master, Render: r.render, ManualOrder: r.env.Option("state_auto_order") == false}
+	r.env, r.badOptions = execution.NewEnv(newHost(minion), &execution.Job{}).WithOptions(minion.Options)
+	r.tree = &state.Tree{Source: master, Render: r.render, ManualOrder: r.env.Settings().StateAutoOrder.Off}
 	return r
 }
 
@@ -68,21 +68,14 @@ func (r *Run) Opts() *value.Map { return r.env.Opts() }
 
 // Top returns what the top files assign to the minion.
 func (r *Run) Top(ctx context.Context) ([]Selection, error) {
-	option := func(name string) string {
-		text, _ := r.env.Option(name).(string)
-		return text
-	}
-	nodegroups, _ := r.env.Option("nodegroups").(*value.Map)
+	settings := r.env.Settings()
 	opts := state.TopOptions{
-		Path: option("state_top"), Env: option("saltenv"), PathEnv: option("state_top_saltenv"),
-		Strategy: option("top_file_merging_strategy"), DefaultEnv: option("default_top"),
+		Path: settings.StateTop, Env: settings.Saltenv, PathEnv: settings.StateTopSaltenv,
+		Strategy: settings.TopFileMergingStrategy, DefaultEnv: settings.DefaultTop, EnvOrder: settings.EnvOrder,
 		Match: func(expression, kind string) (bool, error) {
-			matcher, err := target.Compile(expression, kind, target.Options{Nodegroups: nodegroups})
+			matcher, err := target.Compile(expression, kind, target.Options{Nodegroups: settings.Nodegroups})
 			return err == nil && matcher.Match(r.env.ID(), r.env.Grains(), r.env.Pillar()), nil
 		},
-	}
-	if err := function.Convert(r.env.Option("env_order"), &opts.EnvOrder); err != nil {
-		return nil, fmt.Errorf("env_order: %w", err)
 	}
 	return r.tree.Top(ctx, opts)
 }
@@ -94,6 +87,9 @@ func Select(selected []Selection, env string, names ...string) []Selection {
 
 // Compile renders the selected files and what they include, and returns their states in order.
 func (r *Run) Compile(ctx context.Context, selected []Selection) ([]*State, error) {
+	if r.badOptions != nil {
+		return nil, r.badOptions
+	}
 	high, err := r.tree.Load(ctx, selected...)
 	if err != nil {
 		return nil, err

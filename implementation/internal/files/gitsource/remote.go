@@ -25,38 +25,17 @@ import (
 type Remote struct {
 	// URL is the entry as written; for git pillar it may start with a branch.
 	URL string
-
-	Name        string     `salt:"name"`
-	Root        string     `salt:"root"`
-	Mountpoint  string     `salt:"mountpoint"`
-	Base        string     `salt:"base"`
-	Branch      string     `salt:"branch"`
-	Env         string     `salt:"env"`
-	Fallback    string     `salt:"fallback"`
-	AllSaltenvs string     `salt:"all_saltenvs"`
-	Saltenv     *value.Map `salt:"saltenv"`
-	Whitelist   []string   `salt:"saltenv_whitelist"`
-	Blacklist   []string   `salt:"saltenv_blacklist"`
-	RefTypes    []string   `salt:"ref_types"`
-	NoMapping   bool       `salt:"disable_saltenv_mapping"`
-
-	User         string `salt:"user"`
-	Password     string `salt:"password"`
-	InsecureAuth bool   `salt:"insecure_auth"`
-	PrivateKey   string `salt:"privkey"`
-	Passphrase   string `salt:"passphrase"`
-	VerifyTLS    bool   `salt:"ssl_verify"`
+	config.GitRemote
 }
-
-const remoteSettings = `root mountpoint base branch env fallback all_saltenvs saltenv saltenv_whitelist saltenv_blacklist
-	ref_types disable_saltenv_mapping user password insecure_auth privkey passphrase ssl_verify name pubkey update_interval`
 
 // parseRemotes reads a list of remotes. prefix starts the names of their global options.
 func parseRemotes(entries []any, options *value.Map, prefix string) ([]Remote, error) {
-	known := strings.Fields(remoteSettings)
+	known := config.Names[config.GitRemote]()
 	var remotes []Remote
 	for _, entry := range entries {
-		remote := Remote{URL: pyval.Str(entry), Base: "master", Branch: "master", VerifyTLS: true, RefTypes: []string{"branch", "tag"}}
+		remote := Remote{URL: pyval.Str(entry), GitRemote: config.GitRemote{
+			Base: "master", Branch: "master", VerifyTLS: true, RefTypes: []string{"branch", "tag"},
+		}}
 		var own struct {
 			Settings *value.Map `salt:"settings"`
 		}

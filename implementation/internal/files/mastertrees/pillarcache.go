@@ -68,8 +68,7 @@ func (s *Site) merge(compiled, override *value.Map) *value.Map {
 	if override.Len() == 0 {
 		return compiled
 	}
-	return pyval.Merge(compiled, override,
-		pyval.Str(s.cfg.Opts.At("pillar_source_merging_strategy")), pyval.Truthy(s.cfg.Opts.At("pillar_merge_lists")))
+	return pyval.Merge(compiled, override, s.cfg.PillarMergingStrategy, s.cfg.PillarMergeLists)
 }
 
 // ForgetPillar drops a minion's entries from pillar_cache.

@@ -11,7 +11,6 @@ import (
 
 	"github.com/saltsim/saltsim/implementation/internal/base/function"
 	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
-	"github.com/saltsim/saltsim/implementation/internal/config"
 	"github.com/saltsim/saltsim/implementation/internal/host/filestamp"
 	"github.com/saltsim/saltsim/implementation/internal/pyhost"
 	"github.com/saltsim/saltsim/implementation/internal/sls/pillar"
@@ -26,17 +25,11 @@ type pythonPillars struct {
 }
 
 func (s *Site) pythonSource(kind pyhost.Kind) pyhost.Source {
-	var folders struct {
-		Modules []string `salt:"module_dirs"`
-		Engines []string `salt:"engines_dirs"`
-		Utils   []string `salt:"utils_dirs"`
-	}
-	_ = config.Decode(s.cfg.Opts, &folders) // an option of another type names no folder
-	source := pyhost.Source{Kind: kind, UtilsDirs: append(folders.Utils, filepath.Join(s.cfg.ExtensionModules, "utils"))}
+	source := pyhost.Source{Kind: kind, UtilsDirs: append(slices.Clip(s.cfg.UtilsDirs), filepath.Join(s.cfg.ExtensionModules, "utils"))}
 	if kind == pyhost.Engines {
-		source.Dirs, source.Disabled = folders.Engines, s.cfg.DisableEngines
+		source.Dirs, source.Disabled = slices.Clip(s.cfg.EnginesDirs), s.cfg.DisableEngines
 	}
-	for _, dir := range folders.Modules {
+	for _, dir := range s.cfg.ModuleDirs {
 		source.Dirs = append(source.Dirs, filepath.Join(dir, string(kind)), filepath.Join(dir, "_"+string(kind)))
 	}
 	source.Dirs = append(source.Dirs, filepath.Join(s.cfg.ExtensionModules, string(kind)))

@@ -42,7 +42,7 @@ func Open(cfg *config.Master) (*Site, error) {
 	s.life, s.stop = context.WithCancel(context.Background())
 	s.functions = &Functions{site: s}
 	s.python = pyhost.New(pyhost.Config{NewCaller: minion.NewPythonCaller})
-	s.Compiler = pillar.New(pillar.Settings{Opts: cfg.Opts, Host: s.functions.minion, Source: s.pillarSource})
+	s.Compiler = pillar.New(pillar.Settings{Config: &cfg.Daemon, Host: s.functions.minion, Source: s.pillarSource})
 	if err := errors.Join(s.openFiles(), s.openGitPillars()); err != nil {
 		s.Close()
 		return nil, err
@@ -118,6 +118,6 @@ func (t fileTree) Load(_ context.Context, path, env string) ([]byte, error) {
 
 type options struct{ cfg *config.Master }
 
-func (o options) Option(name string) any { return o.cfg.Opts.At(name) }
+func (o options) Settings() *config.JobOptions { return &o.cfg.JobOptions }
 
 func (o options) Opts() *value.Map { return o.cfg.Opts }

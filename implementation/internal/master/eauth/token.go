@@ -69,7 +69,7 @@ func withoutPath(err error) error {
 }
 
 func (s *Service) mayChooseLifetime(identity Identity) bool {
-	override := s.cfg.Opts.At("token_expire_user_override")
+	override := s.cfg.TokenExpireUserOverride
 	if backends, ok := override.(*value.Map); ok {
 		return slices.Contains(pyval.AsList(backends.At(identity.Eauth)), any(identity.Name))
 	}

@@ -34,9 +34,7 @@ type duringLoad struct{}
 func (s *Set) pythonSource() pyhost.Source {
 	cfg := s.config
 	dirs := slices.Clone(cfg.RunnerDirs)
-	var moduleDirs []string
-	_ = value.Decode(cfg.Opts.At("module_dirs"), &moduleDirs) // anything but a list names no directory
-	for _, dir := range moduleDirs {
+	for _, dir := range cfg.ModuleDirs {
 		dirs = append(dirs, filepath.Join(dir, "runners"), filepath.Join(dir, "_runners"))
 	}
 	return pyhost.Source{

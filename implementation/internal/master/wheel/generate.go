@@ -113,8 +113,7 @@ func signMasterKey(_ context.Context, k *keys, a signatureArgs) (bool, error) {
 }
 
 func (k *keys) signingKey(a signatureArgs) (*wire.PrivateKey, error) {
-	cfg := k.config
-	passphrase, _ := cfg.Opts.At("signing_key_pass").(string)
+	cfg, passphrase := k.config, k.config.SigningKeyPass
 	text, err := os.ReadFile(cmp.Or(a.Private, filepath.Join(cfg.PKIDir, cfg.MasterSignKeyName+".pem")))
 	if errors.Is(err, fs.ErrNotExist) && a.Private == "" && a.AutoCreate {
 		return wire.LoadOrCreateKey(cfg.PKIDir, cfg.MasterSignKeyName, cmp.Or(a.KeySize, cfg.KeySize), passphrase)

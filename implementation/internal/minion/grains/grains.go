@@ -115,7 +115,7 @@ func (c collection) addMinion(cfg *config.Minion) {
 	digest := sha256.Sum256([]byte(cfg.ID))
 	c.set("id", cfg.ID)
 	c.set("server_id", int64(binary.BigEndian.Uint32(digest[len(digest)-4:])&(1<<31-1)))
-	c.set("master", cfg.Opts.At("master"))
+	c.set("master", cfg.Opts.At("master")) // as written: text or a list
 	c.set("saltversion", release.SaltVersion)
 	c.set("saltversioninfo", versionParts(release.SaltVersion))
 	c.set("saltgoversion", release.Saltgo())

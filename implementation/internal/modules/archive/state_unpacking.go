@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
 	"github.com/saltsim/saltsim/implementation/internal/files/filesource"
 	"github.com/saltsim/saltsim/implementation/internal/host/fsops"
 	"github.com/saltsim/saltsim/implementation/internal/sls/state"
@@ -213,7 +212,7 @@ func (u *unpacking) enforceOwner(root string) (changed bool, err error) {
 // notePath is where the digest of the archive that was last unpacked here is kept. v1 is the format: the digest alone.
 func (u *unpacking) notePath() string {
 	key := sha256.Sum256([]byte(u.source.URL + "\x00" + u.destination))
-	return filepath.Join(pyval.Str(u.call.Option("cachedir")), "archive_hash", "v1", fmt.Sprintf("%x", key))
+	return filepath.Join(u.call.Config().CacheDir, "archive_hash", "v1", fmt.Sprintf("%x", key))
 }
 
 func (u *unpacking) lastExtracted() string {

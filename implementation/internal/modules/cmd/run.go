@@ -72,7 +72,7 @@ func (o options) usesShell(env *execution.Env) bool {
 	if o.PythonShell != nil {
 		return *o.PythonShell
 	}
-	return o.Shell != "" || o.published() || env.Option("cmd_safe") == false
+	return o.Shell != "" || o.published() || env.Settings().CmdSafe.Off
 }
 
 // run runs a command given as one line or as a list of words.
@@ -113,17 +113,16 @@ func (o options) run(ctx context.Context, env *execution.Env, given any) (Result
 }
 
 func permitted(ctx context.Context, env *execution.Env, line string) bool {
-	matches := func(option string) (matched, configured bool) {
-		var patterns []string
-		setting, err := env.Call(ctx, "config.get", function.Positional(option, nil))
-		if err != nil {
-			setting = env.Option(option) // the config module may be disabled
+	matches := func(option string, patterns []string) (matched, configured bool) {
+		// Grains and pillar may set these too, unless the config module is disabled.
+		if setting, err := env.Call(ctx, "config.get", function.Positional(option, nil)); err == nil {
+			patterns = nil
+			_ = function.Convert(setting, &patterns)
 		}
-		_ = function.Convert(setting, &patterns)
 		return slices.ContainsFunc(patterns, func(p string) bool { return pyval.Fnmatch(line, p) }), len(patterns) > 0
 	}
-	denied, _ := matches("cmd_blacklist_glob")
-	allowed, restricted := matches("cmd_whitelist_glob")
+	denied, _ := matches("cmd_blacklist_glob", env.Settings().CmdBlacklist)
+	allowed, restricted := matches("cmd_whitelist_glob", env.Settings().CmdWhitelist)
 	return !denied && (allowed || !restricted)
 }
 

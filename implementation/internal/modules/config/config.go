@@ -72,7 +72,7 @@ func configGet(_ context.Context, env *execution.Env, a struct {
 		}
 		merged := value.NewMap()
 		for _, source := range slices.Backward(sources) {
-			merged = pyval.MergeInto(merged, source.Clone(), a.Merge, pyval.Truthy(env.Option("pillar_merge_lists")))
+			merged = pyval.MergeInto(merged, source.Clone(), a.Merge, env.Settings().PillarMergeLists)
 		}
 		sources = []*value.Map{merged}
 	}

@@ -85,8 +85,8 @@ func send(ctx context.Context, env *execution.Env, a struct {
 	attach("grains", a.WithGrains, env.Grains())
 	attach("pillar", a.WithPillar, env.Pillar())
 	if a.WithEnvOpts {
-		data.Set("saltenv", env.Option("saltenv"))
-		data.Set("pillarenv", env.Option("pillarenv"))
+		data.Set("saltenv", pyval.TextOrNone(env.Settings().Saltenv))
+		data.Set("pillarenv", pyval.TextOrNone(env.Settings().Pillarenv))
 	}
 	given, _ := a.Data.(*value.Map)
 	data = pyval.Merge(pyval.Merge(data, a.Extra, "overwrite", false), given, "overwrite", false)

@@ -138,7 +138,7 @@ func line(_ context.Context, env *execution.Env, a struct {
 	} else if !fsops.IsFile(a.path()) {
 		return nil, fmt.Errorf(`File "%s" does not exists or is not a file.`, a.Path)
 	}
-	edit := editArgs{ShowChanges: a.ShowChanges, DryRun: pyval.Truthy(env.Option("test"))}
+	edit := editArgs{ShowChanges: a.ShowChanges, DryRun: env.Settings().Test}
 	if a.Backup {
 		edit.Backup = fsops.DatedSuffix(time.Now())
 	}

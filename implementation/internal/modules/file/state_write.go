@@ -131,7 +131,7 @@ func (w wanted) diff(call *state.Call, place string, current fsops.Meta) (string
 	if same, err := fsops.Holds(place, w.content); same || err != nil {
 		return "", err
 	}
-	if pyval.Truthy(call.Option("obfuscate_templates")) {
+	if call.Settings().ObfuscateTemplates {
 		return "<Obfuscated Template>", nil
 	}
 	if !w.ShowChanges {
@@ -164,10 +164,10 @@ func readHead(content fsops.Content) (string, error) {
 func (w wanted) replace(call *state.Call, place string) error {
 	backup := w.Backup
 	if backup == "" {
-		backup, _ = call.Option("backup_mode").(string)
+		backup = call.Settings().BackupMode
 	}
 	if (backup == "minion" || backup == "both") && fsops.IsFile(place) {
-		if err := fsops.Backup(place, pyval.Str(call.Option("cachedir"))); err != nil {
+		if err := fsops.Backup(place, call.Config().CacheDir); err != nil {
 			return err
 		}
 	}

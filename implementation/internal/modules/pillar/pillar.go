@@ -67,14 +67,14 @@ func pillarGet(ctx context.Context, env *execution.Env, a struct {
 		return value.Clone(a.Default.Value), nil
 	case !exists && a.Default.Given:
 		return a.Default.Value, nil
-	case !exists && pyval.Truthy(env.Option("pillar_raise_on_missing")):
+	case !exists && env.Settings().PillarRaiseOnMissing:
 		return nil, missingPillarKey(a.Key)
 	case !exists:
 		return "", nil
 	case !a.Merge:
 		return value.Clone(found), nil
 	}
-	mergeLists := cmp.Or(a.MergeLists, new(pyval.Truthy(env.Option("pillar_merge_lists"))))
+	mergeLists := cmp.Or(a.MergeLists, new(env.Settings().PillarMergeLists))
 	return mergeWithDefault(value.Clone(a.Default.Value), value.Clone(found), *mergeLists), nil
 }
 

@@ -261,7 +261,7 @@ func (m *Manager) Hold(ctx context.Context, name string, held bool) (HoldReport,
 		switch {
 		case inventory.Held[name] == held:
 			return nil
-		case pyval.Truthy(m.env.Option("test")):
+		case m.env.Settings().Test:
 			phrase, report.Result = would, nil
 			return nil
 		}

@@ -232,7 +232,7 @@ func schedulePurge(_ context.Context, env *execution.Env, a persistArgs) (sectio
 func switchJob(enabled bool) func(context.Context, *execution.Env, jobArgs) (section.Outcome, error) {
 	capital, lower := section.Verb(enabled)
 	return func(_ context.Context, env *execution.Env, a jobArgs) (section.Outcome, error) {
-		if a.Test || pyval.Truthy(env.Option("test")) {
+		if a.Test || env.Settings().Test {
 			return section.Succeeded("Job: %s would be %s in schedule.", a.Name, lower), nil
 		}
 		job, refusal := a.current(env)

@@ -43,7 +43,7 @@ func (s *session) apply(ctx context.Context, a applyArgs) (any, error) {
 }
 
 func (s *session) test(ctx context.Context, a applyArgs) (any, error) {
-	s.Env = s.Env.WithOptions(value.NewMap("test", true))
+	s.Env = s.Env.WithTest(true)
 	return s.apply(ctx, a)
 }
 
@@ -97,7 +97,7 @@ func (s *session) top(ctx context.Context, a topArgs) (any, error) {
 			return len(a.Whitelist) > 0 && !slices.Contains(a.Whitelist, name)
 		})
 	}
-	if s.Env.Option("autoload_dynamic_modules") != false {
+	if !s.Env.Settings().AutoloadDynamicModules.Off {
 		if err := s.sync(ctx, "all", envs); err != nil {
 			return nil, err
 		}
@@ -138,7 +138,7 @@ func (s *session) conclude(chunks []*state.Chunk, results *value.Map) *value.Map
 	if s.job.SetRetcode(0); !state.Succeeded(chunks, results) {
 		s.job.SetRetcode(retcodeStateFailure)
 	}
-	if pyval.Truthy(s.Terse) || s.Env.Option("state_data") == "terse" {
+	if pyval.Truthy(s.Terse) || s.Env.Settings().StateData == "terse" {
 		for _, tag := range results.Keys() {
 			if result := results.At(tag).(*value.Map); result.At("result") == true && !pyval.Truthy(result.At("changes")) {
 				results.Delete(tag)

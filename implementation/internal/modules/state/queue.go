@@ -19,7 +19,7 @@ const queuePoll = 200 * time.Millisecond
 func awaitTurn(ctx context.Context, env *execution.Env, o options) error {
 	queue := o.Queue
 	if queue == nil {
-		queue = env.Option("state_queue")
+		queue = env.Settings().StateQueue
 	}
 	earlier := otherRuns(env, true)
 	if limit, ok := queue.(int64); queue == true || ok && int64(len(earlier)) < limit {

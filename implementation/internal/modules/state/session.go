@@ -58,7 +58,7 @@ func (r Runner) open(ctx context.Context, env *execution.Env, o options) (*sessi
 	if o.Pillar != nil && !isMap {
 		return nil, function.BadArguments("Pillar data must be formatted as a dictionary, unless pillar_enc is specified.")
 	}
-	if o.Saltenv != "" && pyval.Truthy(env.Option("lock_saltenv")) && o.Saltenv != env.Option("saltenv") {
+	if o.Saltenv != "" && env.Settings().LockSaltenv && o.Saltenv != env.Settings().Saltenv {
 		return nil, errors.New("lock_saltenv is enabled, saltenv cannot be changed")
 	}
 	if err := awaitTurn(ctx, env, o); err != nil {
@@ -68,19 +68,24 @@ func (r Runner) open(ctx context.Context, env *execution.Env, o options) (*sessi
 	if err != nil {
 		return nil, err
 	}
+	run, err := env.WithOwnRetcode().WithFiles(env.Files().Snapshot()).WithOptions(settings)
+	if err != nil {
+		return nil, fmt.Errorf("the master's state options: %w", err)
+	}
+	pillarenv, _ := settings.At("pillarenv").(string) // only if the call chose one
 	s := &session{options: o, job: env}
 	s.Engine = state.Engine{
-		Env: env.WithOwnRetcode().WithOptions(settings).WithFiles(env.Files().Snapshot()), Functions: r.States(), Mock: o.Mock,
-		Pillar: execution.PillarRequest{Saltenv: o.Saltenv, Pillarenv: textOption(settings.At("pillarenv")), Override: override},
+		Env: run, Functions: r.States(), Mock: o.Mock,
+		Pillar: execution.PillarRequest{Saltenv: o.Saltenv, Pillarenv: pillarenv, Override: override},
 		Fire: func(ctx context.Context, tag string, data *value.Map) {
 			if err := r.Fire(ctx, env, tag, data); err != nil {
 				slog.Warn("A state's event was not delivered", "tag", tag, "error", err)
 			}
 		},
 	}
-	s.tree = &state.Tree{Source: fileSource{s.Env.Files()}, Render: s.render, ManualOrder: s.Env.Option("state_auto_order") == false}
+	s.tree = &state.Tree{Source: fileSource{s.Env.Files()}, Render: s.render, ManualOrder: s.Env.Settings().StateAutoOrder.Off}
 	// salt-call compiled its pillar a moment ago.
-	if env.Option("__cli") != "salt-call" || override != nil || s.Engine.Pillar.Pillarenv != "" {
+	if env.Settings().Tool != "salt-call" || override != nil || s.Engine.Pillar.Pillarenv != "" {
 		err = s.compilePillar(ctx)
 	}
 	if problems, _ := s.Env.Pillar().At("_errors").([]any); err == nil && len(problems) > 0 && !o.Force {
@@ -101,7 +106,7 @@ func (s *session) compilePillar(ctx context.Context) error {
 // settingsOf returns the options that the master and the call lay over the minion's own.
 func settingsOf(ctx context.Context, env *execution.Env, o options) (*value.Map, error) {
 	settings := value.NewMap()
-	if usesMaster(env) && env.Option("local_state") != true {
+	if usesMaster(env) && !env.Settings().LocalState {
 		reply, err := env.Request(ctx, "_master_opts", value.NewMap())
 		if err != nil {
 			return nil, fmt.Errorf("asking the master for its state options: %w", err)
@@ -115,10 +120,10 @@ func settingsOf(ctx context.Context, env *execution.Env, o options) (*value.Map,
 					settings.Set(key, setting)
 				}
 			}
-			settings.Set("state_events", pyval.Truthy(fromMaster.At("state_events")) || pyval.Truthy(env.Option("state_events")))
+			settings.Set("state_events", pyval.Truthy(fromMaster.At("state_events")) || env.Settings().StateEvents)
 		}
 	}
-	test := pyval.Truthy(env.Option("test")) || env.Grains().At("test") == true || env.Pillar().At("test") == true ||
+	test := env.Settings().Test || env.Grains().At("test") == true || env.Pillar().At("test") == true ||
 		pyval.Truthy(o.Extra.At("Test")) || pyval.Truthy(o.Extra.At("TEST"))
 	settings.Set("test", *cmp.Or(o.Test, &test))
 	if o.StateEvents != nil {
@@ -127,21 +132,14 @@ func settingsOf(ctx context.Context, env *execution.Env, o options) (*value.Map,
 	if o.Saltenv != "" {
 		settings.Set("saltenv", o.Saltenv)
 	}
-	if o.Pillarenv != "" || o.Saltenv != "" && pyval.Truthy(env.Option("pillarenv_from_saltenv")) {
+	if o.Pillarenv != "" || o.Saltenv != "" && env.Settings().PillarenvFromSaltenv {
 		settings.Set("pillarenv", cmp.Or(o.Pillarenv, o.Saltenv))
 	}
 	return settings, nil
 }
 
 func usesMaster(env *execution.Env) bool {
-	return !env.Masterless() && env.Option("file_client") != "local"
-}
-
-func textOption(option any) string {
-	if !pyval.Truthy(option) {
-		return ""
-	}
-	return pyval.Str(option)
+	return !env.Masterless() && env.Settings().FileClient != "local"
 }
 
 func (s *session) render(ctx context.Context, file state.File) (any, error) {

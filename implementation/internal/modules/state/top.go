@@ -16,18 +16,14 @@ import (
 
 // assigned returns what the top file, the configured one if path is empty, and the master's tops assign.
 func (s *session) assigned(ctx context.Context, path string) ([]state.Selection, error) {
-	option := func(name string) string { return textOption(s.Env.Option(name)) }
-	nodegroups, _ := s.Env.Option("nodegroups").(*value.Map)
+	settings := s.Env.Settings()
 	opts := state.TopOptions{
-		Path: cmp.Or(path, option("state_top")), Env: option("saltenv"), PathEnv: option("state_top_saltenv"),
-		Strategy: option("top_file_merging_strategy"), DefaultEnv: option("default_top"),
+		Path: cmp.Or(path, settings.StateTop), Env: settings.Saltenv, PathEnv: settings.StateTopSaltenv,
+		Strategy: settings.TopFileMergingStrategy, DefaultEnv: settings.DefaultTop, EnvOrder: settings.EnvOrder,
 		Match: func(expression, kind string) (bool, error) {
-			matcher, err := target.Compile(expression, kind, target.Options{Nodegroups: nodegroups})
+			matcher, err := target.Compile(expression, kind, target.Options{Nodegroups: settings.Nodegroups})
 			return err == nil && matcher.Match(s.Env.ID(), s.Env.Grains(), s.Env.Pillar()), err
 		},
-	}
-	if err := function.Convert(s.Env.Option("env_order"), &opts.EnvOrder); err != nil {
-		return nil, fmt.Errorf("env_order: %w", err)
 	}
 	selected, err := s.tree.Top(ctx, opts)
 	if err != nil || !usesMaster(s.Env) {
@@ -55,7 +51,7 @@ func (s *session) addMasterTops(ctx context.Context, selected []state.Selection)
 		}
 		external = state.Select(external, pyval.Str(env), names...)
 	}
-	if pyval.Truthy(s.Env.Option("master_tops_first")) {
+	if s.Env.Settings().MasterTopsFirst {
 		selected, external = external, selected
 	}
 	for _, selection := range external {

@@ -33,11 +33,7 @@ type SourceCall struct {
 
 // external runs the sources in ext_pillar, in order.
 func (j *job) external(ctx context.Context, pillar *value.Map) *value.Map {
-	option := j.settings.Opts.At("ext_pillar")
-	entries, ok := option.([]any)
-	if !ok && pyval.Truthy(option) {
-		j.failf(`The "ext_pillar" option is malformed`)
-	}
+	entries := j.cfg.ExtPillar
 	if j.onDemandAllowed() {
 		entries = append(slices.Clip(entries), j.OnDemand)
 	}
@@ -51,7 +47,7 @@ func (j *job) external(ctx context.Context, pillar *value.Map) *value.Map {
 			continue
 		}
 		for name, config := range sources.All() {
-			if pyval.Contains(pyval.AsList(j.settings.Opts.At("exclude_ext_pillar")), name) {
+			if slices.Contains(j.cfg.ExcludeExtPillar, pyval.Str(name)) {
 				continue
 			}
 			data, err := j.source(pyval.Str(name))(ctx, SourceCall{Request: j.Request, Config: config, Pillar: pillar})
@@ -71,7 +67,7 @@ func (j *job) onDemandAllowed() bool {
 		return false
 	}
 	for name := range j.OnDemand.All() {
-		if !pyval.Contains(pyval.AsList(j.settings.Opts.At("on_demand_ext_pillar")), name) {
+		if !slices.Contains(j.cfg.OnDemandExtPillar, pyval.Str(name)) {
 			j.failf("on_demand_ext_pillar does not allow the source %.100s", pyval.Str(name))
 			return false
 		}

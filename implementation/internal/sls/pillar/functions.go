@@ -1,9 +1,11 @@
 package pillar
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/saltsim/saltsim/implementation/internal/base/function"
+	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
 	"github.com/saltsim/saltsim/implementation/internal/config"
 	"github.com/saltsim/saltsim/implementation/internal/execution"
 	"github.com/saltsim/saltsim/implementation/internal/sls/render"
@@ -16,10 +18,10 @@ type minionView struct {
 	functions render.Functions
 }
 
-func (v *minionView) Option(name string) any { return v.job.settings.Opts.At(name) }
+func (v *minionView) Settings() *config.JobOptions { return &v.job.cfg.JobOptions }
 
 func (v *minionView) Opts() *value.Map {
-	opts := v.job.withIdentity(v.job.settings.Opts)
+	opts := v.job.withIdentity(v.job.cfg.Opts)
 	opts.Set("grains", v.job.Grains)
 	opts.Set("pillar", v.job.Previous)
 	return opts
@@ -34,17 +36,10 @@ func (j *job) withIdentity(base *value.Map) *value.Map {
 	opts.Set("minion_id", j.MinionID)
 	for _, env := range [][2]string{{"saltenv", j.Saltenv}, {"pillarenv", j.Pillarenv}} {
 		if env[1] != "" || !opts.Has(env[0]) {
-			opts.Set(env[0], textOrNone(env[1]))
+			opts.Set(env[0], pyval.TextOrNone(env[1]))
 		}
 	}
 	return opts
-}
-
-func textOrNone(text string) any {
-	if text == "" {
-		return nil
-	}
-	return text
 }
 
 func (v *minionView) Has(name string) bool {
@@ -71,7 +66,9 @@ func (v *minionView) connect(name string) error {
 	}
 	settings := *host.Config()
 	settings.ID = v.job.MinionID
-	settings.Opts = v.job.withIdentity(v.job.settings.Opts)
+	settings.Opts = v.job.withIdentity(v.job.cfg.Opts)
+	settings.JobOptions = v.job.cfg.JobOptions
+	settings.Saltenv, settings.Pillarenv = cmp.Or(v.job.Saltenv, settings.Saltenv), v.job.Pillarenv
 	minion := &standIn{Minion: host, config: &settings, request: &v.job.Request}
 	v.functions = render.For(execution.NewEnv(minion, &execution.Job{Data: value.NewMap()})).Functions
 	return nil

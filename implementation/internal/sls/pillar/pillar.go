@@ -3,11 +3,13 @@
 package pillar
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
 
 	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
+	"github.com/saltsim/saltsim/implementation/internal/config"
 	"github.com/saltsim/saltsim/implementation/internal/execution"
 	"github.com/saltsim/saltsim/implementation/internal/sls/render"
 	"github.com/saltsim/saltsim/implementation/value"
@@ -18,8 +20,8 @@ const ErrorsKey = "_errors"
 
 // Settings are what a Compiler is made from.
 type Settings struct {
-	// Opts is the daemon's whole configuration: pillar_roots, ext_pillar, nodegroups, the merge options and so on.
-	Opts *value.Map
+	// Config is that of the master or of the masterless minion.
+	Config *config.Daemon
 	// Host returns the minion whose execution functions templates call as salt[...]. They run with the id and
 	// grains of the minion that the pillar is for. It is called on each use, and never if no template needs it,
 	// so a master can start one lazily. If nil, there are no functions.
@@ -46,38 +48,34 @@ type Request struct {
 
 // Compiler compiles pillars. It is safe for concurrent use, and sees changes to its files at once.
 type Compiler struct {
-	settings   Settings
-	strategy   string
-	mergeLists bool
-	documents  render.DocumentCache
+	settings  Settings
+	cfg       *config.Daemon
+	documents render.DocumentCache
 }
 
 // New returns a Compiler. It does no I/O.
 func New(settings Settings) *Compiler {
-	c := &Compiler{settings: settings}
-	c.strategy = c.text("pillar_source_merging_strategy", "smart")
-	c.mergeLists = c.flag("pillar_merge_lists", false)
-	return c
+	return &Compiler{settings: settings, cfg: settings.Config}
 }
 
 // Compile returns a minion's pillar, which the caller owns. Problems are logged, and listed under ErrorsKey.
 func (c *Compiler) Compile(ctx context.Context, req Request) *value.Map {
 	j := c.newJob(req)
-	j.tree = rootsFor(c.settings.Opts, j.Pillarenv, j.Saltenv)
+	j.tree = rootsFor(c.cfg, j.Pillarenv, j.Saltenv)
 	pillar := j.override()
-	if c.flag("ext_pillar_first", false) {
+	if c.cfg.ExtPillarFirst {
 		j.Previous = j.external(ctx, pillar)
 		pillar = c.merge(clone(j.Previous), j.files(ctx, j.override()))
 	} else {
 		pillar = j.external(ctx, j.files(ctx, pillar))
 	}
-	if c.flag("pillar_opts", false) {
-		opts := clone(c.settings.Opts)
+	if c.cfg.PillarOpts {
+		opts := clone(c.cfg.Opts)
 		opts.Set("id", j.MinionID)
 		pillar.Set("master", opts)
 	}
 	pillar = c.merge(pillar, j.override())
-	if c.flag("decrypt_pillar", false) {
+	if len(c.cfg.DecryptPillar) > 0 {
 		j.failf("The option decrypt_pillar is not available, so its keys are still encrypted")
 	}
 	if len(j.errors) > 0 {
@@ -115,11 +113,11 @@ func (c *Compiler) newJob(req Request) *job {
 	if req.Previous == nil {
 		req.Previous = value.NewMap()
 	}
-	if req.Pillarenv == "" && c.flag("pillarenv_from_saltenv", false) {
+	if req.Pillarenv == "" && c.cfg.PillarenvFromSaltenv {
 		req.Pillarenv = req.Saltenv
 	}
 	if req.Pillarenv == "" {
-		req.Pillarenv = c.text("pillarenv", "")
+		req.Pillarenv = c.cfg.Pillarenv
 	}
 	return &job{Compiler: c, Request: req, optional: map[slsID]bool{}, rendered: map[slsID]*value.Map{}}
 }
@@ -153,21 +151,7 @@ func (c *Compiler) merge(dst, src *value.Map) *value.Map {
 	if dst.Len() == 0 {
 		return src
 	}
-	return pyval.MergeInto(dst, src, c.strategy, c.mergeLists)
-}
-
-func (c *Compiler) text(option, fallback string) string {
-	if text, _ := c.settings.Opts.At(option).(string); text != "" {
-		return text
-	}
-	return fallback
-}
-
-func (c *Compiler) flag(option string, fallback bool) bool {
-	if v, ok := c.settings.Opts.Get(option); ok {
-		return pyval.Truthy(v)
-	}
-	return fallback
+	return pyval.MergeInto(dst, src, cmp.Or(c.cfg.PillarMergingStrategy, "smart"), c.cfg.PillarMergeLists)
 }
 
 func clone(m *value.Map) *value.Map {

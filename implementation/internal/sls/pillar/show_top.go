@@ -11,7 +11,7 @@ import (
 // It does not match the targets.
 func (c *Compiler) Top(ctx context.Context, req Request) (top *value.Map, problems []string) {
 	j := c.newJob(req)
-	j.tree = rootsFor(c.settings.Opts, j.Pillarenv, j.Saltenv)
+	j.tree = rootsFor(c.cfg, j.Pillarenv, j.Saltenv)
 	view := &minionView{job: j}
 	j.renderer = &render.Renderer{Loader: j.tree, Functions: view, Options: view, Grains: j.Grains, Pillar: j.Previous, Documents: &j.documents}
 	top = value.NewMap()

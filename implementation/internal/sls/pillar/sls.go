@@ -111,7 +111,7 @@ func (j *job) sls(ctx context.Context, id slsID, defaults *value.Map, depth int)
 		return nil
 	}
 	layers := j.included(ctx, src, includes, depth+1)
-	if j.flag("pillar_includes_override_sls", false) {
+	if j.cfg.PillarIncludesOverrideSLS {
 		layers = slices.Insert(layers, 0, data)
 	} else {
 		layers = append(layers, data)
@@ -181,7 +181,7 @@ func nestUnder(key string, data *value.Map) *value.Map {
 
 // failRendering keeps the details, which quote the file and so other minions' secrets, in the log.
 func (j *job) failRendering(summary string, err error) {
-	if !j.flag("pillar_safe_render_error", true) {
+	if j.cfg.PillarSafeRenderError.Off {
 		j.failf("%s, render error:\n%v", summary, err)
 		return
 	}

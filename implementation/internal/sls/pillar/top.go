@@ -26,9 +26,9 @@ type rule struct {
 // top merges the top files of all environments in play. A target that comes again replaces the earlier one.
 func (j *job) top(ctx context.Context) []*rule {
 	var top topFile
-	name := strings.TrimLeft(strings.TrimPrefix(j.text("state_top", "top.sls"), "salt://"), "/")
+	name := strings.TrimLeft(strings.TrimPrefix(cmp.Or(j.cfg.StateTop, "top.sls"), "salt://"), "/")
 	for _, env := range j.tree.Envs() {
-		if j.Pillarenv != "" && env != j.Pillarenv || j.Pillarenv == "" && j.strategy == "none" && env != cmp.Or(j.Saltenv, "base") {
+		if j.Pillarenv != "" && env != j.Pillarenv || j.Pillarenv == "" && j.cfg.PillarMergingStrategy == "none" && env != cmp.Or(j.Saltenv, "base") {
 			continue
 		}
 		content, err := j.tree.Load(ctx, name, env)
@@ -138,7 +138,7 @@ func (j *job) readRule(env, expression string, items []any) *rule {
 
 // assigned lists the files of the rules that match the minion, each once.
 func (j *job) assigned(rules []*rule) []slsID {
-	nodegroups, _ := j.settings.Opts.At("nodegroups").(*value.Map)
+	nodegroups := j.cfg.Nodegroups
 	var files []slsID
 	for _, r := range rules {
 		if j.Pillarenv != "" && r.env != j.Pillarenv {

@@ -13,9 +13,9 @@ import (
 	"syscall"
 
 	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
+	"github.com/saltsim/saltsim/implementation/internal/config"
 	"github.com/saltsim/saltsim/implementation/internal/files/fileserver"
 	"github.com/saltsim/saltsim/implementation/internal/sls/render"
-	"github.com/saltsim/saltsim/implementation/value"
 )
 
 // Tree holds top and SLS files by environment.
@@ -43,24 +43,21 @@ func Folders(env string, folders []string, linked ...string) Tree {
 	return &roots{envs: []string{env}, folders: map[string][]string{env: folders}, bounds: slices.Concat(folders, linked)}
 }
 
-func rootsFor(opts *value.Map, pillarenv, saltenv string) *roots {
-	r := &roots{folders: map[string][]string{}}
-	for _, folder := range pyval.AsList(opts.At("fileserver_symlink_roots")) {
-		r.bounds = append(r.bounds, pyval.Str(folder))
-	}
-	configured, _ := opts.At("pillar_roots").(*value.Map)
+func rootsFor(cfg *config.Daemon, pillarenv, saltenv string) *roots {
+	r := &roots{folders: map[string][]string{}, bounds: slices.Clone(cfg.SymlinkRoots)}
 	wanted := "base"
 	if pillarenv != "" {
 		wanted = pillarenv
 	} else if saltenv != "" {
 		wanted = saltenv
 	}
-	for key, listed := range configured.All() {
-		env := pyval.Str(key)
+	hasOwnRoots := slices.ContainsFunc(cfg.PillarRoots, func(root config.Root) bool { return root.Env == wanted })
+	for _, root := range cfg.PillarRoots {
+		env := root.Env
 		dynamic := env == anyEnv
 		if dynamic {
 			// The name comes from the minion, and becomes part of a path.
-			if configured.Has(wanted) || !filepath.IsLocal(wanted) || path.Clean(wanted) != wanted || wanted == "." {
+			if hasOwnRoots || !filepath.IsLocal(wanted) || path.Clean(wanted) != wanted || wanted == "." {
 				continue
 			}
 			env = wanted
@@ -70,8 +67,7 @@ func rootsFor(opts *value.Map, pillarenv, saltenv string) *roots {
 		} else {
 			r.envs = append(r.envs, env)
 		}
-		for _, item := range pyval.AsList(listed) {
-			folder := pyval.Str(item)
+		for _, folder := range root.Patterns {
 			folders := []string{folder}
 			if dynamic {
 				folders[0] = strings.ReplaceAll(folder, anyEnv, env)

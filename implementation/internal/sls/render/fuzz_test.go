@@ -13,6 +13,7 @@ import (
 
 	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
 	"github.com/saltsim/saltsim/implementation/internal/base/yamldoc"
+	"github.com/saltsim/saltsim/implementation/internal/config"
 	"github.com/saltsim/saltsim/implementation/internal/sls/jinja"
 	"github.com/saltsim/saltsim/implementation/internal/sls/jinja/filters"
 	"github.com/saltsim/saltsim/implementation/internal/sls/jinja/object"
@@ -92,7 +93,7 @@ func BenchmarkPillar(b *testing.B) {
 			b.Fatal(err)
 		}
 	}
-	compiler := pillar.New(pillar.Settings{Opts: value.NewMap("pillar_roots", value.NewMap("base", []any{root}))})
+	compiler := pillar.New(pillar.Settings{Config: &config.Daemon{Pillar: config.Pillar{PillarRoots: config.Roots{{Env: "base", Patterns: []string{root}}}}}})
 	b.ReportAllocs()
 	for i := int64(0); b.Loop(); i++ {
 		got := compiler.Compile(b.Context(), pillar.Request{MinionID: "web" + pyval.Str(i), Grains: value.NewMap("os", "Debian")})

@@ -8,13 +8,11 @@ import (
 	"path"
 	"strings"
 
-	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
 	"github.com/saltsim/saltsim/implementation/internal/base/utf8text"
 	"github.com/saltsim/saltsim/implementation/internal/sls/jinja"
 	"github.com/saltsim/saltsim/implementation/internal/sls/jinja/filters"
 	"github.com/saltsim/saltsim/implementation/internal/sls/jinja/object"
 	"github.com/saltsim/saltsim/implementation/internal/sls/jinja/syntax"
-	"github.com/saltsim/saltsim/implementation/value"
 )
 
 // MaxNestedRenders bounds templates that start other renders through functions such as slsutil.renderer.
@@ -70,7 +68,7 @@ func (r *Renderer) jinja(ctx context.Context, text string, src Source, inPipelin
 	if err == nil {
 		output, err = template.Render(ctx, jinja.Environment{
 			Filters: filters.Salt(), Tests: filters.SaltTests(), Vars: s.ownFile(), Global: s.global, Load: s.load,
-			AllowUndefined: pyval.Truthy(r.option("allow_undefined")),
+			AllowUndefined: r.settings().AllowUndefined,
 		})
 	}
 	if failure, ok := errors.AsType[*jinja.Error](err); ok {
@@ -100,23 +98,16 @@ func describe(failure *jinja.Error) *Error {
 }
 
 func (r *Renderer) syntaxOptions(forSLS bool) syntax.Options {
-	settings, _ := r.option("jinja_env").(*value.Map)
+	settings := r.settings()
+	env := settings.JinjaEnv
 	if forSLS {
-		settings, _ = r.option("jinja_sls_env").(*value.Map)
-	}
-	text := func(name string) string {
-		setting, _ := settings.At(name).(string)
-		return setting
+		env = settings.JinjaSLSEnv
 	}
 	return syntax.Options{
-		BlockStart: text("block_start_string"), BlockEnd: text("block_end_string"),
-		VariableStart: text("variable_start_string"), VariableEnd: text("variable_end_string"),
-		CommentStart: text("comment_start_string"), CommentEnd: text("comment_end_string"),
-		LineStatement: text("line_statement_prefix"), LineComment: text("line_comment_prefix"),
-		Newline:             text("newline_sequence"),
-		TrimBlocks:          pyval.Truthy(settings.At("trim_blocks")) || pyval.Truthy(r.option("jinja_trim_blocks")),
-		LstripBlocks:        pyval.Truthy(settings.At("lstrip_blocks")) || pyval.Truthy(r.option("jinja_lstrip_blocks")),
-		KeepTrailingNewline: pyval.Truthy(settings.At("keep_trailing_newline")),
+		BlockStart: env.BlockStart, BlockEnd: env.BlockEnd, VariableStart: env.VariableStart, VariableEnd: env.VariableEnd,
+		CommentStart: env.CommentStart, CommentEnd: env.CommentEnd, LineStatement: env.LineStatement, LineComment: env.LineComment,
+		Newline: env.Newline, KeepTrailingNewline: env.KeepTrailingNewline,
+		TrimBlocks: env.TrimBlocks || settings.JinjaTrimBlocks, LstripBlocks: env.LstripBlocks || settings.JinjaLstripBlocks,
 	}
 }
 

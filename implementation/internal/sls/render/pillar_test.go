@@ -22,7 +22,7 @@ func pillarSettings(root, more string) pillar.Settings {
 	if !strings.Contains(more, "pillar_roots") {
 		more += "\npillar_roots: {base: [ROOT/base]}"
 	}
-	return pillar.Settings{Opts: yamlMap(strings.ReplaceAll(more, "ROOT", root))}
+	return pillar.Settings{Config: daemonConfig(yamlMap(strings.ReplaceAll(more, "ROOT", root)))}
 }
 
 var _ = Describe("Pillar", func() {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/saltsim/saltsim/implementation/internal/base/function"
 	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
+	"github.com/saltsim/saltsim/implementation/internal/config"
 	"github.com/saltsim/saltsim/implementation/internal/sls/jinja"
 	"github.com/saltsim/saltsim/implementation/internal/sls/jinja/filters"
 	"github.com/saltsim/saltsim/implementation/internal/sls/jinja/syntax"
@@ -23,8 +24,8 @@ import (
 
 type options struct{ *value.Map }
 
-func (o options) Option(name string) any { return o.At(name) }
-func (o options) Opts() *value.Map       { return o.Map }
+func (o options) Settings() *config.JobOptions { return &daemonConfig(o.Map).JobOptions }
+func (o options) Opts() *value.Map             { return o.Map }
 
 // renderSLS renders app/init.sls of a tree, and gives the result as Python prints it.
 func renderSLS(ctx context.Context, r render.Renderer, tree files) (string, error) {
@@ -149,3 +150,10 @@ var _ = Describe("A pipeline", func() {
 		Entry("leaving a binary file alone", "\x00{{ port }}", "\x00{{ port }}"),
 	)
 })
+
+// daemonConfig has the given options, and no defaults.
+func daemonConfig(given *value.Map) *config.Daemon {
+	cfg := &config.Daemon{Opts: given}
+	Expect(config.Decode(given, cfg)).To(Succeed())
+	return cfg
+}

@@ -13,8 +13,8 @@ import (
 	"strings"
 
 	"github.com/saltsim/saltsim/implementation/internal/base/function"
-	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
 	"github.com/saltsim/saltsim/implementation/internal/base/utf8text"
+	"github.com/saltsim/saltsim/implementation/internal/config"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 
@@ -37,8 +37,8 @@ type Functions interface {
 
 // Options is the configuration of the daemon that renders.
 type Options interface {
-	// Option returns one option, or nil.
-	Option(name string) any
+	// Settings returns the options that the renderers act on.
+	Settings() *config.JobOptions
 	// Opts returns all of them. It is called only for a template that uses opts.
 	Opts() *value.Map
 }
@@ -120,11 +120,11 @@ func (r *Renderer) runStage(ctx context.Context, stage, input string, src Source
 }
 
 func (r *Renderer) pipeline(text, fallback string) []string {
-	spec := fallback
+	spec, settings := fallback, r.settings()
 	if strings.HasPrefix(text, "#!") && !strings.HasPrefix(text, "#!/") {
 		spec = text[2:strings.IndexAny(text+"\n", "\r\n")]
 	} else if spec == "" {
-		spec, _ = r.option("renderer").(string)
+		spec = settings.Renderer
 	}
 	switch spec = strings.TrimSpace(spec); spec {
 	case "", "yaml_jinja":
@@ -132,22 +132,21 @@ func (r *Renderer) pipeline(text, fallback string) []string {
 	case "json_jinja":
 		spec = "jinja|json"
 	}
-	allowed, _ := r.option("renderer_whitelist").([]any)
-	denied, _ := r.option("renderer_blacklist").([]any)
+	allowed, denied := settings.RendererWhitelist, settings.RendererBlacklist
 	stages := strings.Split(spec, "|")
 	for i := range stages {
 		stages[i] = strings.TrimSpace(stages[i])
 	}
 	return slices.DeleteFunc(stages, func(stage string) bool {
-		return pyval.Contains(denied, stage) || len(allowed) > 0 && !pyval.Contains(allowed, stage)
+		return slices.Contains(denied, stage) || len(allowed) > 0 && !slices.Contains(allowed, stage)
 	})
 }
 
-func (r *Renderer) option(name string) any {
+func (r *Renderer) settings() *config.JobOptions {
 	if r.Options == nil {
-		return nil
+		return &config.JobOptions{}
 	}
-	return r.Options.Option(name)
+	return r.Options.Settings()
 }
 
 func (s Source) name() string {

@@ -139,7 +139,7 @@ var _ = Describe("Rendering, beside Salt", func() {
 		names, options := pillarCases()
 		expectAgreement(names, recorded("pillar.json", names), func(i int) outcome {
 			override, _ := options[i].At("override").(*value.Map)
-			compiler := pillar.New(pillar.Settings{Opts: options[i], Host: func() (execution.Minion, error) { return host.Minion, nil }})
+			compiler := pillar.New(pillar.Settings{Config: daemonConfig(options[i]), Host: func() (execution.Minion, error) { return host.Minion, nil }})
 			compiled := compiler.Compile(ctx, pillar.Request{MinionID: host.ID(), Grains: host.Grains(), Override: override})
 			return outcomeOf(pyval.JSON(compiled, pyval.JSONOptions{}))
 		})

@@ -61,7 +61,7 @@ func (s *session) saltenv() string { return cmp.Or(s.src.Saltenv, "base") }
 
 // pillarKeepsOrder is true where Salt holds the pillar in OrderedDicts, which the yaml filter does not sort:
 // on a minion that compiled it itself.
-func (s *session) pillarKeepsOrder() bool { return s.option("file_client") == "local" }
+func (s *session) pillarKeepsOrder() bool { return s.settings().FileClient == "local" }
 
 func dictOf(m *value.Map, ordered bool) any {
 	if m == nil {
@@ -104,7 +104,7 @@ func (s *session) ifElse(c *object.Call) any {
 		object.Raise("The ifelse function must have an odd number of arguments!")
 	}
 	kind, id := c.TextOr("tgt_type", "compound"), c.TextOr("minion_id", object.Str(object.Item(c.Engine.Global("opts"), "id")))
-	nodegroups, _ := s.option("nodegroups").(*value.Map)
+	nodegroups := s.settings().Nodegroups
 	for ; len(choices) > 1; choices = choices[2:] {
 		matches, isFixed := choices[0].(bool)
 		if !isFixed {

@@ -74,19 +74,11 @@ func (e *Engine) RunID(ctx context.Context, chunks []*Chunk, id string) *value.M
 }
 
 // DisabledRequisites lists the kinds of requisite that the configuration turns off.
-func (e *Engine) DisabledRequisites() []string {
-	var kinds []string
-	if option := e.Env.Option("disabled_requisites"); option != nil {
-		for _, kind := range asList(option) {
-			kinds = append(kinds, pyval.Str(kind))
-		}
-	}
-	return kinds
-}
+func (e *Engine) DisabledRequisites() []string { return e.Env.Settings().DisabledRequisites }
 
 func (e *Engine) start(chunks []*Chunk) *run {
 	return &run{
-		Engine: e, env: e.Env, test: pyval.Truthy(e.Env.Option("test")), disabled: e.DisabledRequisites(),
+		Engine: e, env: e.Env, test: e.Env.Settings().Test, disabled: e.DisabledRequisites(),
 		index: newIndex(chunks), results: value.NewMap(),
 		forecasts: map[string]*value.Map{}, parallel: map[string]chan *value.Map{},
 	}
@@ -151,10 +143,10 @@ func (r *run) forecast(ctx context.Context, chunk *Chunk) *value.Map {
 func (r *run) newCall(chunk *Chunk, test bool, required []*Chunk) *Call {
 	env := r.env.WithOwnRetcode()
 	if test != r.test {
-		env = env.WithOptions(value.NewMap("test", test))
+		env = env.WithTest(test)
 	}
 	fileEnv := chunk.Env
-	if named := textAt(chunk.Low, "saltenv"); named != "" && !pyval.Truthy(env.Option("lock_saltenv")) {
+	if named := textAt(chunk.Low, "saltenv"); named != "" && !env.Settings().LockSaltenv {
 		fileEnv = named
 	}
 	return &Call{Env: env, Chunk: chunk, Test: test, FileEnv: env.Saltenv(fileEnv), Shared: &r.shared, Required: required}
@@ -188,7 +180,7 @@ func (r *run) await(ctx context.Context, chunk *Chunk) *value.Map {
 func (r *run) finish(ctx context.Context, chunk *Chunk, result *value.Map) {
 	failHard, own := chunk.Low.Get("failhard")
 	if !own {
-		failHard = r.env.Option("failhard")
+		failHard = r.env.Settings().FailHard
 	}
 	r.log(ctx, chunk, result)
 	r.reload(ctx, chunk, result)
@@ -221,7 +213,7 @@ func (r *run) reload(ctx context.Context, chunk *Chunk, result *value.Map) {
 
 func (r *run) announce(ctx context.Context, chunk *Chunk, result *value.Map) {
 	wanted := chunk.Low.At("fire_event")
-	if r.Fire == nil || !pyval.Truthy(wanted) && !pyval.Truthy(r.env.Option("state_events")) {
+	if r.Fire == nil || !pyval.Truthy(wanted) && !r.env.Settings().StateEvents {
 		return
 	}
 	data := value.NewMap("ret", result.Clone())

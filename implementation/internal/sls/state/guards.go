@@ -153,10 +153,7 @@ func runCheckCommands(ctx context.Context, call *Call) bool {
 }
 
 func meetsGlobalConditions(ctx context.Context, call *Call) (bool, error) {
-	conditions, ok := call.Option("global_state_conditions").(*value.Map)
-	if !ok {
-		return true, nil
-	}
+	conditions := call.Settings().GlobalStateConditions
 	met := true
 	for _, key := range []string{"*", call.Chunk.Module, call.Chunk.FullName()} {
 		if !conditions.Has(key) {

@@ -37,8 +37,11 @@ func (e *Engine) lookup(name string) (*Func, error) {
 	}
 	return function.Dynamic(name, extension.Doc, *extension.Signature(),
 		func(ctx context.Context, call *Call, args function.Args) (any, error) {
-			globals := value.NewMap("test", call.Test, keyEnv, call.FileEnv, "__low__", call.Chunk.Low)
-			return extension.Call(ctx, call.WithOptions(globals).WithStateFunctions(stateTable{e, call}), args)
+			env, err := call.WithOptions(value.NewMap("test", call.Test, keyEnv, call.FileEnv, "__low__", call.Chunk.Low))
+			if err != nil {
+				return nil, err
+			}
+			return extension.Call(ctx, env.WithStateFunctions(stateTable{e, call}), args)
 		}), nil
 }
 

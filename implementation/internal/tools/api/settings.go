@@ -49,11 +49,14 @@ type settings struct {
 }
 
 func readSettings(cfg *config.Master) (sections []settings, err error) {
-	for _, name := range []string{"rest_cherrypy", "rest_tornado"} {
-		if given := cfg.Opts.At(name); given != nil {
-			s, err := readSection(name, given)
+	for _, section := range []struct {
+		name  string
+		given any
+	}{{"rest_cherrypy", cfg.RestCherryPy}, {"rest_tornado", cfg.RestTornado}} {
+		if section.given != nil {
+			s, err := readSection(section.name, section.given)
 			if err != nil {
-				return nil, fmt.Errorf("%s: %w", name, err)
+				return nil, fmt.Errorf("%s: %w", section.name, err)
 			}
 			sections = append(sections, s)
 		}

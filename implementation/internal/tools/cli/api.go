@@ -21,12 +21,5 @@ func runAPI(ctx context.Context, inv *command.Invocation, parts Parts) error {
 	if err := config.RefuseDisabling(cfg.Given, "netapis"); err != nil {
 		return err
 	}
-	// Without files of its own the API would contend for the master's.
-	for option, path := range map[string]string{"api_logfile": "/var/log/salt/api", "api_pidfile": "/var/run/salt-api.pid"} {
-		if cfg.Opts.At(option) == nil {
-			cfg.Opts.Set(option, path)
-		}
-		config.Reroot(cfg.Opts, option)
-	}
-	return inv.RunDaemon(ctx, cfg.Opts, func(ctx context.Context) error { return api.Serve(ctx, cfg, parts.API) })
+	return inv.RunDaemon(ctx, cfg.ForTool(inv.Name), func(ctx context.Context) error { return api.Serve(ctx, cfg, parts.API) })
 }

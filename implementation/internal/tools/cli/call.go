@@ -106,11 +106,11 @@ func runCall(ctx context.Context, inv *command.Invocation, parts Parts) error {
 	if err != nil {
 		return err
 	}
-	if err := cmp.Or(command.BecomeUser(cfg.Opts), inv.StartLogging(cfg.Opts)); err != nil {
+	if err := cmp.Or(command.BecomeUser(cfg.User), inv.StartLogging(cfg.Logging)); err != nil {
 		return err
 	}
 	config.WarnOfUnimplemented(cfg.Unimplemented())
-	printer, err := inv.Printer(cfg.Opts)
+	printer, err := inv.Printer(cfg.Output)
 	if err != nil {
 		return err
 	}

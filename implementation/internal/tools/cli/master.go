@@ -22,5 +22,5 @@ func runMaster(ctx context.Context, inv *command.Invocation, parts Parts) error 
 	if err := cfg.Unsafe(); err != nil {
 		return err
 	}
-	return inv.RunDaemon(ctx, cfg.Opts, func(ctx context.Context) error { return master.Run(ctx, cfg, parts.Master) })
+	return inv.RunDaemon(ctx, &cfg.Daemon, func(ctx context.Context) error { return master.Run(ctx, cfg, parts.Master) })
 }

@@ -21,5 +21,5 @@ func runMinion(ctx context.Context, inv *command.Invocation, parts Parts) error 
 	if err != nil {
 		return err
 	}
-	return inv.RunDaemon(ctx, cfg.Opts, func(ctx context.Context) error { return minion.Run(ctx, cfg, parts.Minion) })
+	return inv.RunDaemon(ctx, &cfg.Daemon, func(ctx context.Context) error { return minion.Run(ctx, cfg, parts.Minion) })
 }

@@ -71,7 +71,7 @@ func runRunner(ctx context.Context, inv *command.Invocation) error {
 		cfg.Timeout = time.Duration(r.timeout * float64(time.Second))
 		cfg.Opts.Set("timeout", r.timeout)
 	}
-	r.showJID = r.showJID || cfg.Opts.At("show_jid") == true
+	r.showJID = r.showJID || cfg.ShowJID
 	r.printer, r.client = printer, localclient.New(cfg)
 	defer r.client.Close()
 	set := runners.New(cfg, runners.Options{Stdout: inv.Stdout, Progress: r.showProgress})
@@ -84,7 +84,7 @@ func runRunner(ctx context.Context, inv *command.Invocation) error {
 	if call.Function != "" && !r.doc && (r.async || inv.Given("auth")) {
 		return r.onMaster(ctx, call)
 	}
-	if err := command.BecomeUser(cfg.Opts); err != nil {
+	if err := command.BecomeUser(cfg.User); err != nil {
 		return err
 	}
 	if call.Function == "" || r.doc {

@@ -17,5 +17,5 @@ func runSyndic(ctx context.Context, inv *command.Invocation) error {
 	if err != nil {
 		return err
 	}
-	return inv.RunDaemon(ctx, cfg.Below.Opts, func(ctx context.Context) error { return syndic.Run(ctx, cfg) })
+	return inv.RunDaemon(ctx, cfg.Below.ForTool(inv.Name), func(ctx context.Context) error { return syndic.Run(ctx, cfg) })
 }

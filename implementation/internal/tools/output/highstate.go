@@ -66,9 +66,6 @@ func newRunReport(options Options) *runReport {
 
 func (r *runReport) add(color, text string) { r.lines = append(r.lines, color+text+r.colors.End) }
 
-// enabled reads an option that is on unless it is turned off.
-func (r *runReport) enabled(option string) bool { return r.options.setting(option) != false }
-
 // host lays out one minion's answer, and is false if that is not the answer of a state run.
 func (r *runReport) host(name string, answer any) (string, bool) {
 	switch answer := answer.(type) {
@@ -124,22 +121,22 @@ func (r *runReport) state(s stateResult) {
 	changes, changed := r.changes(s)
 	outcome := s.At("result")
 	color := r.count(s, changed)
-	if outcome == true && !changed && (!r.enabled("state_verbose") || pyval.Truthy(r.options.setting("state_output_diff"))) {
+	if outcome == true && !changed && (r.options.Config.StateVerbose.Off || r.options.Config.StateOutputDiff) {
 		return
 	}
-	mode, _ := r.options.setting("state_output").(string)
+	mode := r.options.Config.StateOutput
 	mode, byID := strings.CutSuffix(strings.ToLower(mode), "_id")
 	if byID {
 		s.name = s.id
 	}
-	filtered := func(option string) bool {
-		return mode == "filter" && strings.Contains(pyval.Str(cmp.Or[any](r.options.setting(option), "")), pyval.Str(outcome))
+	filtered := func(results any) bool {
+		return mode == "filter" && strings.Contains(pyval.Str(cmp.Or[any](results, "")), pyval.Str(outcome))
 	}
 	switch {
 	case mode == "terse", mode == "mixed" && outcome != false, mode == "changes" && outcome == true && !changed,
-		filtered("state_output_terse"):
+		filtered(r.options.Config.StateOutputTerse):
 		r.terse(s, color)
-	case !filtered("state_output_exclude"):
+	case !filtered(r.options.Config.StateOutputExclude):
 		r.full(s, color, changes)
 	}
 }
@@ -215,7 +212,7 @@ func (r *runReport) full(s stateResult, color, changes string) {
 	}
 	field("Result", s.At("result"))
 	field("Comment", indented(strings.TrimSpace(pyval.Str(s.At("comment"))))[1+detailIndent:])
-	if r.enabled("state_output_profile") && s.Has("start_time") {
+	if !r.options.Config.StateOutputProfile.Off && s.Has("start_time") {
 		field("Started", s.At("start_time"))
 		field("Duration", pyval.Str(s.At("duration"))+" ms")
 	}
@@ -264,9 +261,9 @@ func (r *runReport) terse(s stateResult, color string) {
 	if s.Has("warnings") {
 		lead = r.colors.LightRed + "Warnings:\n" + r.warnings(s) + r.colors.End
 	}
-	timed := r.enabled("state_output_profile") && s.Has("start_time")
+	timed := !r.options.Config.StateOutputProfile.Off && s.Has("start_time")
 	started, duration := pyval.Str(s.At("start_time")), pyval.Str(s.At("duration"))
-	if r.options.setting("state_tabular") != true {
+	if r.options.Config.StateTabular != true {
 		line := fmt.Sprintf(" Name: %s - Function: %s - Result: %s", s.name, s.function, verdict)
 		if timed {
 			line += fmt.Sprintf(" - Started: %s - Duration: %s ms", started, duration)

@@ -38,7 +38,7 @@ func (r *runReport) summary(host string) {
 		r.lines[len(r.lines)-1] += " (" + strings.Join(notes, ", ") + ")"
 	}
 	count(failColor, "Failed", r.failed)
-	if pyval.Truthy(r.options.setting("state_output_pct")) && total > 0 {
+	if r.options.Config.StateOutputPct && total > 0 {
 		percent := func(n int) float64 { return math.Round(float64(n)/float64(total)*10000) / 100 }
 		count(r.colors.Green, "Success %", percent(total-r.failed))
 		count(failColor, "Failure %", percent(r.failed))
@@ -47,7 +47,7 @@ func (r *runReport) summary(host string) {
 		count(r.colors.LightRed, "Warnings", r.warned)
 	}
 	r.add(r.colors.Cyan, fmt.Sprintf("%s\nTotal states run: %*d", rule, width-7, total))
-	if r.enabled("state_output_profile") {
+	if !r.options.Config.StateOutputProfile.Off {
 		elapsed, unit := r.serialTime+r.parallelTime, "ms"
 		if elapsed > 999 {
 			elapsed, unit = elapsed/1000, "s"

@@ -11,8 +11,8 @@ import (
 )
 
 func nested(data any, options Options) (string, error) {
-	indent, _ := options.setting("nested_indent").(int64)
-	return Nested(data, int(indent), options), nil
+	indent := options.Config.NestedIndent
+	return Nested(data, indent, options), nil
 }
 
 // Nested lays out data as Salt's default outputter does, starting at an indent. Every line ends with a newline.

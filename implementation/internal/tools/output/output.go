@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/saltsim/saltsim/implementation/value"
+	"github.com/saltsim/saltsim/implementation/internal/config"
 )
 
 // Options are the settings that outputters read.
@@ -18,8 +18,8 @@ type Options struct {
 	Indent *int
 	// Retcode, when not zero, marks the result as a failure.
 	Retcode int
-	// Config is the tool's configuration with its flags applied, for options such as state_output. It may be nil.
-	Config *value.Map
+	// Config is the tool's configuration with its flags applied, for options such as state_output.
+	Config config.Output
 }
 
 // An outputter returns ErrShape for data that it has no layout for.
@@ -76,18 +76,10 @@ func Format(name string, data any, options Options) (string, error) {
 	return strings.TrimRightFunc(text, unicode.IsSpace), err
 }
 
-// setting returns an option from the configuration, or nil.
-func (o Options) setting(name string) any {
-	if o.Config == nil {
-		return nil
-	}
-	return o.Config.At(name)
-}
-
 // Harmless replaces the escape characters in a minion's text, unless strip_colors is off,
 // so that a minion cannot drive the operator's terminal.
 func (o Options) Harmless(text string) string {
-	if o.setting("strip_colors") == false {
+	if o.Config.StripColors.Off {
 		return text
 	}
 	return strings.ReplaceAll(text, "\x1b", "?")

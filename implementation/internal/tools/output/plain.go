@@ -13,7 +13,7 @@ func jsonText(data any, options Options) (string, error) {
 	style := pyval.JSONOptions{Indent: 4, Lenient: true}
 	if options.Indent != nil {
 		style.Indent, style.Multiline = max(*options.Indent, 0), *options.Indent >= 0
-	} else if options.setting("output_indent") == "pretty" {
+	} else if options.Config.OutputIndent.Pretty {
 		style.SortKeys = true
 	}
 	return pyval.JSON(data, style)

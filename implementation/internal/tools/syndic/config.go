@@ -6,7 +6,6 @@ import (
 	"net"
 	"path/filepath"
 	"strconv"
-	"time"
 
 	"github.com/saltsim/saltsim/implementation/internal/config"
 	"github.com/saltsim/saltsim/implementation/internal/minion"
@@ -20,19 +19,7 @@ import (
 type Config struct {
 	Below    *config.Master
 	identity *config.Minion
-	options  options
-}
-
-type options struct {
-	Masters    []string `salt:"syndic_master"`
-	MasterPort int      `salt:"syndic_master_port"`
-	Finger     string   `salt:"syndic_finger"`
-	Failover   string   `salt:"syndic_failover"`
-	Retries    int      `salt:"syndic_retries"`
-	// ForwardInterval is how long returns and events gather before they are sent up together.
-	ForwardInterval time.Duration `salt:"syndic_event_forward_timeout"`
-	// Mode "cluster" forwards only returns, and who is expected to send them.
-	Mode string `salt:"syndic_mode"`
+	options  config.Syndic
 }
 
 // LoadConfig reads the configuration files of a master and of the minion beside it, which need not exist.
@@ -45,7 +32,7 @@ func LoadConfig(masterPath, minionPath string) (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Config{Below: below, options: options{Retries: 3}}
+	c := &Config{Below: below, options: config.Syndic{Retries: 3}}
 	if !below.Given.Has("syndic_master") && !given.Has("syndic_master") {
 		return nil, fmt.Errorf("%s: set syndic_master to the master above this one", masterPath)
 	}
@@ -58,10 +45,7 @@ func LoadConfig(masterPath, minionPath string) (*Config, error) {
 	if len(c.options.Masters) == 0 {
 		return nil, errors.New("syndic_master names no master")
 	}
-	for _, shared := range []string{
-		"root_dir", "transport", "ssl", "zmq_filtering",
-		"request_channel_timeout", "return_retry_timer", "return_retry_timer_max", "return_retry_tries",
-	} {
+	for _, shared := range append(config.Names[config.ReturnTiming](), "root_dir", "transport", "ssl", "zmq_filtering") {
 		if setting, ok := below.Given.Get(shared); ok && !given.Has(shared) {
 			given.Set(shared, setting)
 		}

@@ -53,7 +53,7 @@ func (m Master) dispatch(ctx context.Context, call *state.Call, a dispatchArgs, 
 	} else if err == nil {
 		var down []localclient.Return
 		answers, err = localclient.Gather(m.Client.Batch(ctx, job, localclient.Batch{
-			Size: a.Batch, FailHard: call.Chunk.Low.At("failhard") == true || call.Option("failhard") == true,
+			Size: a.Batch, FailHard: call.Chunk.Low.At("failhard") == true || call.Settings().FailHard,
 			Down: func(minion string) { down = append(down, localclient.Unanswered(minion, "")) },
 		}))
 		answers = append(answers, down...)

@@ -8,7 +8,7 @@ import (
 	"syscall"
 
 	"github.com/saltsim/saltsim/implementation/internal/base/logging"
-	"github.com/saltsim/saltsim/implementation/value"
+	"github.com/saltsim/saltsim/implementation/internal/config"
 )
 
 // An account is a user that the process has to switch to. The nil account is the current user.
@@ -53,12 +53,12 @@ func lookupAccount(name string) (*account, error) {
 }
 
 // prepare hands the account the files, and the daemon's directories that it could not create by itself.
-func (a *account) prepare(opts *value.Map, files ...string) error {
+func (a *account) prepare(cfg *config.Daemon, files ...string) error {
 	if a == nil {
 		return nil
 	}
-	for _, option := range []string{"pki_dir", "cachedir", "sock_dir"} {
-		if dir := text(opts, option); dir != "" {
+	for _, dir := range []string{cfg.PKIDir, cfg.CacheDir, cfg.SockDir} {
+		if dir != "" {
 			if err := os.MkdirAll(dir, 0o755); err != nil {
 				return err
 			}
@@ -101,11 +101,11 @@ func (a *account) become() error {
 
 // BecomeUser switches to the configured user, so that the files a tool writes stay readable by the daemon.
 // A user other than root stays as they are.
-func BecomeUser(opts *value.Map) error {
+func BecomeUser(name string) error {
 	if os.Geteuid() != 0 {
 		return nil
 	}
-	account, err := lookupAccount(text(opts, "user"))
+	account, err := lookupAccount(name)
 	if err != nil {
 		return err
 	}

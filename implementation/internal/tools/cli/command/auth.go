@@ -72,7 +72,7 @@ func (a *Auth) Credentials(ctx context.Context, client *localclient.Client) (loc
 }
 
 func tokenPath(client *localclient.Client) string {
-	path := cmp.Or(text(client.Config().Opts, "token_file"), "~/.salt_token")
+	path := cmp.Or(client.Config().TokenFile, "~/.salt_token")
 	if rest, inHome := strings.CutPrefix(path, "~/"); inHome {
 		return filepath.Join(os.Getenv("HOME"), rest)
 	}

@@ -17,7 +17,7 @@ import (
 
 	"github.com/saltsim/saltsim/implementation/internal/base/logging"
 	"github.com/saltsim/saltsim/implementation/internal/base/release"
-	"github.com/saltsim/saltsim/implementation/value"
+	"github.com/saltsim/saltsim/implementation/internal/config"
 )
 
 // detachedMarker tells the copy that -d started that it is the daemon, and that its parent waits on descriptor 3.
@@ -42,7 +42,7 @@ func (inv *Invocation) AddDaemonFlags() {
 
 // RunDaemon detaches if asked to, starts logging, claims the pidfile, becomes the configured user and calls serve.
 // serve returns once ctx ends, which SIGTERM and SIGINT cause; that is a clean stop.
-func (inv *Invocation) RunDaemon(ctx context.Context, opts *value.Map, serve func(context.Context) error) error {
+func (inv *Invocation) RunDaemon(ctx context.Context, cfg *config.Daemon, serve func(context.Context) error) error {
 	if len(inv.Args) > 0 {
 		return Usagef("unexpected argument %q", inv.Args[0])
 	}
@@ -52,10 +52,10 @@ func (inv *Invocation) RunDaemon(ctx context.Context, opts *value.Map, serve fun
 		syscall.CloseOnExec(3)
 		parent = os.NewFile(3, "parent")
 		defer parent.Close()
-	} else if inv.daemon.detach || opts.At("daemon") == true {
+	} else if inv.daemon.detach || cfg.Detach {
 		return inv.detach()
 	}
-	releasePidfile, err := inv.prepareDaemon(opts)
+	releasePidfile, err := inv.prepareDaemon(cfg)
 	if err != nil {
 		tell(parent, err)
 		return err
@@ -77,7 +77,7 @@ func (inv *Invocation) RunDaemon(ctx context.Context, opts *value.Map, serve fun
 		return err
 	}
 	slog.Log(ctx, logging.LevelCritical, inv.Name+" cannot run: "+err.Error())
-	if cmp.Or(inv.log.consoleLevel, text(opts, "log_level")) == "quiet" {
+	if cmp.Or(inv.log.consoleLevel, cfg.LogLevel) == "quiet" {
 		return err
 	}
 	return Exit(StatusFailed)
@@ -108,20 +108,19 @@ func tell(parent *os.File, failure error) {
 	}
 }
 
-func (inv *Invocation) prepareDaemon(opts *value.Map) (releasePidfile func(), err error) {
-	account, err := lookupAccount(cmp.Or(inv.daemon.user, text(opts, "user")))
+func (inv *Invocation) prepareDaemon(cfg *config.Daemon) (releasePidfile func(), err error) {
+	account, err := lookupAccount(cmp.Or(inv.daemon.user, cfg.User))
 	if err != nil {
 		return nil, err
 	}
-	if err := inv.StartLogging(opts); err != nil {
+	if err := inv.StartLogging(cfg.Logging); err != nil {
 		return nil, err
 	}
-	own := map[string]string{"salt-api": "api_pidfile", "salt-syndic": "syndic_pidfile"}
-	pidfile := cmp.Or(inv.daemon.pidfile, text(opts, cmp.Or(own[inv.Name], "pidfile")))
+	pidfile := cmp.Or(inv.daemon.pidfile, cfg.PIDFile)
 	if releasePidfile, err = claimPidfile(pidfile); err != nil {
 		return nil, err
 	}
-	err = account.prepare(opts, pidfile, inv.logPath(opts))
+	err = account.prepare(cfg, pidfile, inv.logPath(cfg.Logging))
 	if err = cmp.Or(err, account.become()); err != nil {
 		releasePidfile()
 		return nil, err

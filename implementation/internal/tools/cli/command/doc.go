@@ -10,7 +10,7 @@
 //	if err != nil {
 //		return err
 //	}
-//	return inv.RunDaemon(ctx, cfg.Opts, func(ctx context.Context) error { return serve(ctx, cfg) })
+//	return inv.RunDaemon(ctx, &cfg.Daemon, func(ctx context.Context) error { return serve(ctx, cfg) })
 //
 // A tool that is not a daemon calls AddOutputFlags before Parse, and StartLogging and Printer after it.
 // It ends with a chosen status by returning Exit, Failf or Usagef; any other error is printed and gives 1.

@@ -9,9 +9,9 @@ func (inv *Invocation) BesideMaster() (*config.Master, *Printer, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	if err := inv.StartLogging(cfg.Opts); err != nil {
+	if err := inv.StartLogging(cfg.ForTool(inv.Name).Logging); err != nil {
 		return nil, nil, err
 	}
-	printer, err := inv.Printer(cfg.Opts)
+	printer, err := inv.Printer(cfg.Output)
 	return cfg, printer, err
 }

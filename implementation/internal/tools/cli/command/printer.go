@@ -11,6 +11,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
+	"github.com/saltsim/saltsim/implementation/internal/config"
 	"github.com/saltsim/saltsim/implementation/internal/tools/output"
 	"github.com/saltsim/saltsim/implementation/value"
 )
@@ -54,12 +55,12 @@ type Printer struct {
 }
 
 // Printer checks the output flags, before any work is done, and returns the printer that they describe.
-func (inv *Invocation) Printer(opts *value.Map) (*Printer, error) {
+func (inv *Invocation) Printer(cfg config.Output) (*Printer, error) {
 	flags := inv.output
 	printer := &Printer{
-		Chosen: cmp.Or(flags.name, text(opts, "output")),
+		Chosen: cmp.Or(flags.name, cfg.Outputter),
 		stdout: inv.Stdout,
-		file:   cmp.Or(flags.file, text(opts, "output_file")),
+		file:   cmp.Or(flags.file, cfg.OutputFile),
 	}
 	if flags.name == "" && printer.Chosen == "nested" {
 		printer.Chosen = ""
@@ -67,30 +68,25 @@ func (inv *Invocation) Printer(opts *value.Map) (*Printer, error) {
 	if !output.Exists(printer.Chosen) {
 		return nil, Usagef("the outputter %q is not available", printer.Chosen)
 	}
-	settings := opts.Clone()
-	if flags.stateOutput != "" {
-		settings.Set("state_output", flags.stateOutput)
-	}
+	cfg.StateOutput = cmp.Or(flags.stateOutput, cfg.StateOutput)
 	if flags.stateVerbose != "" {
 		verbose, err := strconv.ParseBool(flags.stateVerbose)
 		if err != nil {
 			return nil, Usagef("--state-verbose takes True or False, not %q", flags.stateVerbose)
 		}
-		settings.Set("state_verbose", verbose)
+		cfg.StateVerbose.Off = !verbose
 	}
 	printer.Options = output.Options{
-		Config: settings,
-		Color: flags.forceColor || opts.At("force_color") == true ||
-			!flags.noColor && opts.At("color") != false && printer.file == "" && IsTerminal(inv.Stdout),
+		Config: cfg, Indent: cfg.OutputIndent.Spaces,
+		Color: flags.forceColor || cfg.ForceColor ||
+			!flags.noColor && !cfg.Color.Off && printer.file == "" && IsTerminal(inv.Stdout),
 	}
-	if configured, set := opts.At("output_indent").(int64); inv.Given("out-indent") {
+	if inv.Given("out-indent") {
 		printer.Options.Indent = &flags.indent
-	} else if set {
-		printer.Options.Indent = new(int(configured))
 	}
 	if printer.file != "" {
 		mode := os.O_TRUNC
-		if flags.appendToFile || opts.At("output_file_append") == true {
+		if flags.appendToFile || cfg.OutputFileAppend {
 			mode = os.O_APPEND
 		}
 		if err := writeFile(printer.file, mode, ""); err != nil {

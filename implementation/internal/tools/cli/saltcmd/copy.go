@@ -66,8 +66,8 @@ func Copy(ctx context.Context, inv *command.Invocation) error {
 	}
 	c := &copier{client: localclient.New(cfg), job: job, compress: !*plain, chunkSize: defaultChunkSize, results: value.NewMap()}
 	defer c.client.Close()
-	if size, _ := cfg.Opts.At("salt_cp_chunk_size").(int64); size > 0 {
-		c.chunkSize = size
+	if cfg.CopyChunkSize > 0 {
+		c.chunkSize = int64(cfg.CopyChunkSize)
 	}
 	if *chunked {
 		err = c.sendTrees(ctx, sources, destination)

@@ -51,11 +51,11 @@ func Salt(ctx context.Context, inv *command.Invocation) error {
 	}
 	r.printer, r.client = printer, localclient.New(cfg)
 	defer r.client.Close()
-	r.summary = r.summary || cfg.Opts.At("cli_summary") == true
-	r.showJID = r.showJID || cfg.Opts.At("show_jid") == true
-	r.hideTimeout = r.hideTimeout || cfg.Opts.At("show_timeout") == false
+	r.summary = r.summary || cfg.CLISummary
+	r.showJID = r.showJID || cfg.ShowJID
+	r.hideTimeout = r.hideTimeout || cfg.ShowTimeout.Off
 	if r.onlyChanges {
-		printer.Options.Config.Set("state_output_diff", true)
+		printer.Options.Config.StateOutputDiff = true
 	}
 	if r.preview {
 		minions, err := r.targeted()

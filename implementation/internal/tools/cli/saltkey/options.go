@@ -109,8 +109,5 @@ func (o *options) configure(cfg *config.Master) error {
 			return command.Usagef("expected True or False, not %q", override.given)
 		}
 	}
-	if o.user != "" {
-		cfg.Opts.Set("user", o.user)
-	}
 	return nil
 }

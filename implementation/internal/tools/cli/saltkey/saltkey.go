@@ -2,6 +2,7 @@
 package saltkey
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -55,7 +56,7 @@ func Run(ctx context.Context, inv *command.Invocation) error {
 	if inv.Given("auth") {
 		err = s.useMaster(ctx, client)
 	} else if verb != "gen-keys" {
-		err = command.BecomeUser(cfg.Opts)
+		err = command.BecomeUser(cmp.Or(s.user, cfg.User))
 	}
 	if err != nil {
 		return err
