@@ -29,8 +29,8 @@ func public(err error) error {
 	return err
 }
 
-// partway words the failure of a batch that some minions have run, so that it does not pass for safe to repeat.
-func partway(err error) error {
+// partlyRun says that some minions have run a failed batch, so that nobody takes it to be safe to repeat.
+func partlyRun(err error) error {
 	if errors.Is(err, ErrMasterDown) || errors.Is(err, ErrRefused) {
 		return fmt.Errorf("the batch stopped partway: %s", err.Error())
 	}

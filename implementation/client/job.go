@@ -98,8 +98,9 @@ func (c *Client) streamBatch(ctx context.Context, job Job, yield func(Return, er
 		Started: func(localclient.Publication) { started = true },
 	}
 	for answer, err := range c.local.Batch(ctx, c.localJob(job), batch) {
-		if err = public(err); started {
-			err = partway(err)
+		err = public(err)
+		if started {
+			err = partlyRun(err)
 		}
 		if !yield(returnOf(answer), err) || err != nil {
 			return

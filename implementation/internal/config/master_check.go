@@ -9,30 +9,30 @@ import (
 	"github.com/saltsim/saltsim/implementation/value"
 )
 
-// lack is a feature that saltgo does not have and cannot safely go on without, by the option that asks for it.
-type lack struct {
+// missingFeature is a feature that saltgo lacks. It is not safe to ignore the option that asks for it.
+type missingFeature struct {
 	option string
 	// off is the setting that asks for nothing more than saltgo does; nil means any that is empty or false.
 	off any
-	// danger names the feature.
-	danger string
+	// description names the feature.
+	description string
 }
 
-func lacks() []lack {
-	return []lack{
-		{option: "decrypt_pillar", danger: "decrypting pillar"},
-		{option: "gpg_keydir", danger: "the gpg renderer"},
-		{option: "master_tops", danger: "a source of top data"},
-		{option: "eauth_acl_module", danger: "an ACL module"},
-		{option: "auth.enable_expanded_auth_matching", danger: "expanded ACL matching"},
-		{option: "cluster_id", danger: "a master cluster"},
-		{option: "fips_mode", danger: "FIPS mode"},
-		{option: "keys.cache_driver", off: "localfs_key", danger: "another store of keys"},
-		{option: "git_pillar_includes", off: true, danger: "keeping git pillar remotes from including each other"},
+func missingFeatures() []missingFeature {
+	return []missingFeature{
+		{option: "decrypt_pillar", description: "decrypting pillar"},
+		{option: "gpg_keydir", description: "the gpg renderer"},
+		{option: "master_tops", description: "a source of top data"},
+		{option: "eauth_acl_module", description: "an ACL module"},
+		{option: "auth.enable_expanded_auth_matching", description: "expanded ACL matching"},
+		{option: "cluster_id", description: "a master cluster"},
+		{option: "fips_mode", description: "FIPS mode"},
+		{option: "keys.cache_driver", off: "localfs_key", description: "another store of keys"},
+		{option: "git_pillar_includes", off: true, description: "keeping git pillar remotes from including each other"},
 	}
 }
 
-func (l lack) askedFor(given *value.Map) bool {
+func (l missingFeature) askedFor(given *value.Map) bool {
 	setting, ok := given.Get(l.option)
 	return ok && !pyval.Equal(setting, l.off) && (l.off != nil || pyval.Truthy(setting))
 }
@@ -42,9 +42,9 @@ func (l lack) askedFor(given *value.Map) bool {
 func (m *Master) Unsafe() error {
 	problems := []error{RefuseRestrictions(m.Given)}
 	refuse := func(option, what string) { problems = append(problems, unsafeToIgnore(option, what)) }
-	for _, lacking := range lacks() {
-		if lacking.askedFor(m.Given) {
-			refuse(lacking.option, lacking.danger)
+	for _, feature := range missingFeatures() {
+		if feature.askedFor(m.Given) {
+			refuse(feature.option, feature.description)
 		}
 	}
 	for backend := range m.ExternalAuth.All() {
@@ -57,9 +57,9 @@ func (m *Master) Unsafe() error {
 			refuse("fileserver_backend", "the back end "+backend)
 		}
 	}
-	for stage := range strings.SplitSeq(m.Renderer, "|") {
-		if stage = strings.TrimSpace(stage); !slices.Contains([]string{"jinja", "yaml", "json", "yaml_jinja", "json_jinja"}, stage) {
-			refuse("renderer", "the renderer "+stage)
+	for renderer := range strings.SplitSeq(m.Renderer, "|") {
+		if renderer = strings.TrimSpace(renderer); !slices.Contains([]string{"jinja", "yaml", "json", "yaml_jinja", "json_jinja"}, renderer) {
+			refuse("renderer", "the renderer "+renderer)
 		}
 	}
 	for option, setting := range m.Given.All() {

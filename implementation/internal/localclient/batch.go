@@ -27,8 +27,8 @@ type Batch struct {
 	Started func(Publication)
 }
 
-// places returns how many of total minions may run at a time.
-func (b Batch) places(total int) (int, error) {
+// concurrency returns how many of total minions may run at a time.
+func (b Batch) concurrency(total int) (int, error) {
 	if strings.Contains(b.Size, "%") {
 		if percent, err := strconv.ParseFloat(strings.Trim(b.Size, "%"), 64); err == nil && percent > 0 {
 			return max(int(min(percent, 100)*float64(total)/100), 1), nil
@@ -43,7 +43,7 @@ func (b Batch) places(total int) (int, error) {
 // An error ends the sequence; minions that have started by then go on, and no others start.
 func (c *Client) Batch(ctx context.Context, job Job, batch Batch) iter.Seq2[Return, error] {
 	return func(yield func(Return, error) bool) {
-		if _, err := batch.places(1); err != nil {
+		if _, err := batch.concurrency(1); err != nil {
 			yield(Return{}, err)
 			return
 		}
@@ -51,7 +51,7 @@ func (c *Client) Batch(ctx context.Context, job Job, batch Batch) iter.Seq2[Retu
 		if err == nil {
 			job.JID = "" // each group is a job of its own
 			run := batchRun{client: c, job: job, batch: batch, waiting: up, results: make(chan Return, len(up))}
-			run.free, _ = batch.places(len(up))
+			run.free, _ = batch.concurrency(len(up))
 			err = run.drive(ctx, func(answer Return) bool { return yield(answer, nil) })
 		}
 		if err != nil {
@@ -79,7 +79,7 @@ type batchRun struct {
 	batch   Batch
 	waiting []string
 	free    int
-	// reopening holds, in order, the times at which the places of finished minions become free.
+	// reopening holds, in order, the times at which a finished minion makes room for the next.
 	reopening []time.Time
 	results   chan Return
 }

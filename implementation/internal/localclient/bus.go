@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/saltsim/saltsim/implementation/internal/base/delay"
 	"github.com/saltsim/saltsim/implementation/internal/config"
 	"github.com/saltsim/saltsim/implementation/internal/proto/eventbus"
 )
@@ -83,10 +84,8 @@ func (b *sharedBus) read(connected context.Context, reader *eventbus.Listener) {
 // redial returns nil only when ctx has ended.
 func redial(ctx context.Context, cfg *config.Master) *eventbus.Listener {
 	for {
-		select {
-		case <-ctx.Done():
+		if delay.Sleep(ctx, redialInterval) != nil {
 			return nil
-		case <-time.After(redialInterval):
 		}
 		if reader, err := dialEvents(ctx, cfg, ""); err == nil {
 			return reader

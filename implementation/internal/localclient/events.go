@@ -52,7 +52,8 @@ func (c *Client) Watch(ctx context.Context, wanted func(tag string) bool) iter.S
 		for listener != nil {
 			packed, err := listener.NextPacked(ctx)
 			if err != nil {
-				if listener.Close(); ctx.Err() == nil {
+				listener.Close()
+				if ctx.Err() == nil {
 					slog.Warn("Lost the master's event bus; events are missed until it is back", "error", err)
 				}
 				listener = redial(ctx, c.config)

@@ -35,7 +35,8 @@ func (r *rig) sealed(owner, envelopeID string, fields *value.Map) *value.Map {
 func stored(dir string) string {
 	var all strings.Builder
 	Expect(filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
-		if all.WriteString(path + "\n"); err == nil && entry.Type().IsRegular() {
+		all.WriteString(path + "\n")
+		if err == nil && entry.Type().IsRegular() {
 			all.Write(must(os.ReadFile(path)))
 		}
 		return err

@@ -21,12 +21,12 @@ func (m *Master) blacklisted(user string, calls []eauth.Call) bool {
 
 // narrow replaces the target with the list of minions that the master resolved,
 // so that no other minion can find that it matches.
-func (o *order) narrow() {
+func (o *outgoingJob) narrow() {
 	o.load.Tgt, o.load.TgtType = value.From(o.Minions), "list"
 }
 
 // authorize demands a grant for every function of the job.
-func (m *Master) authorize(o *order, calls []eauth.Call) bool {
+func (m *Master) authorize(o *outgoingJob, calls []eauth.Call) bool {
 	if o.by.unlimited {
 		return true
 	}

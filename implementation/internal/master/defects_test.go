@@ -48,7 +48,8 @@ var _ = Describe("The seams", func() {
 		for n := range count {
 			ctx, cancel := context.WithTimeout(m.ctx, patience)
 			err := m.Return(ctx, protocol.Return{JID: "job", Fun: "state.sls", Retcode: 2, Return: failure})
-			if cancel(); err != nil {
+			cancel()
+			if err != nil {
 				return n
 			}
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/saltsim/saltsim/implementation/internal/base/delay"
 	"github.com/saltsim/saltsim/implementation/internal/base/function"
 	"github.com/saltsim/saltsim/implementation/internal/pyhost"
 )
@@ -18,9 +19,9 @@ func (m *Master) startEngines() {
 	if len(m.cfg.Engines) == 0 {
 		return
 	}
-	scope := m.site.Scope()
+	scope := m.trees.Scope()
 	scope.Runners = ownRunners{m}
-	library, err := m.site.Engines(m.life, scope)
+	library, err := m.trees.Engines(m.life, scope)
 	if err != nil {
 		slog.Error("Cannot load the engines", "error", err)
 	}
@@ -48,9 +49,7 @@ func (m *Master) runEngine(library *pyhost.Library, name string, args function.A
 		} else {
 			slog.Warn("An engine has ended and will be started again", "engine", name, "after", engineRestartPause)
 		}
-		select {
-		case <-time.After(engineRestartPause):
-		case <-m.life.Done():
+		if delay.Sleep(m.life, engineRestartPause) != nil {
 			return
 		}
 	}

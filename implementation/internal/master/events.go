@@ -57,7 +57,7 @@ func (m *Master) fireFor(ctx context.Context, sender, tag string, data *value.Ma
 // by a tag that clients trust or by the id, which reactors take for the sender.
 func (m *Master) mayFire(sender, tag string, data *value.Map) bool {
 	claimed, named := data.At("id").(string)
-	truthful := !data.Has("id") || named && m.speaksFor(sender, claimed)
+	truthful := !data.Has("id") || named && m.mayReportFor(sender, claimed)
 	parts := append(strings.SplitN(tag, "/", 6), "", "", "", "", "")
 	_, isJID := jobcache.StartTime(tag[:min(len(tag), 20)])
 	switch {
@@ -74,10 +74,10 @@ func (m *Master) mayFire(sender, tag string, data *value.Map) bool {
 	}
 	switch parts[1] {
 	case "job": // salt/job/<jid>/<kind>/<id>; a reactor's * matches slashes, so no ret may follow
-		return m.speaksFor(sender, parts[4]) && !data.Has("minions") &&
+		return m.mayReportFor(sender, parts[4]) && !data.Has("minions") &&
 			slices.Contains([]string{"prog", "start", "sub"}, parts[3]) && !strings.Contains("/"+parts[5], "/ret/")
 	case "minion", "beacon":
-		return m.speaksFor(sender, parts[2]) || !m.roster.has(parts[2])
+		return m.mayReportFor(sender, parts[2]) || !m.roster.has(parts[2])
 	case "auth", "key", "run", "wheel", "presence", "reactors", "cluster", "cloud":
 		return false
 	}

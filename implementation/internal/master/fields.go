@@ -63,5 +63,5 @@ func copyFields(to, from *value.Map, names ...string) {
 	}
 }
 
-// clip bounds a stranger's text in the log.
+// clip bounds untrusted text before it is logged.
 func clip(s string) string { return s[:min(len(s), 300)] }

@@ -43,7 +43,7 @@ func (w *heldWrite) data() *value.Map {
 // heldWrites keeps what a cache could not take, as on a full disk, until it can.
 // The sender is told of the failure, but Salt's minion gives up on a return within seconds and never repeats a mine update.
 type heldWrites struct {
-	// count spares the usual request the lock.
+	// count lets the usual request see, without the lock, that nothing is held.
 	count atomic.Int64
 
 	mu     sync.Mutex

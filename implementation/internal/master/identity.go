@@ -10,11 +10,11 @@ import (
 	"github.com/saltsim/saltsim/implementation/internal/proto/wire"
 )
 
-// identity is the master's key pair and the signatures that vouch for it.
+// identity is the master's key pair and the signatures of its public key.
 type identity struct {
 	key *wire.PrivateKey
-	// vouchers holds pub_sig by signing algorithm, under master_sign_pubkey.
-	vouchers map[string]string
+	// signatures holds pub_sig by signing algorithm, under master_sign_pubkey.
+	signatures map[string]string
 }
 
 func loadIdentity(cfg *config.Master) (*identity, error) {
@@ -22,23 +22,23 @@ func loadIdentity(cfg *config.Master) (*identity, error) {
 	if err != nil {
 		return nil, err
 	}
-	id := &identity{key: key, vouchers: map[string]string{}}
+	id := &identity{key: key, signatures: map[string]string{}}
 	if !cfg.MasterSignPubkey {
 		return id, nil
 	}
-	vouch, err := loadVoucher(cfg, key.Public())
+	sign, err := loadSigner(cfg, key.Public())
 	if err != nil {
 		return nil, err
 	}
 	for _, algorithm := range []string{"", wire.PKCS1v15SHA1, wire.PKCS1v15SHA224} {
-		if id.vouchers[algorithm], err = vouch(algorithm); err != nil {
+		if id.signatures[algorithm], err = sign(algorithm); err != nil {
 			return nil, err
 		}
 	}
 	return id, nil
 }
 
-func loadVoucher(cfg *config.Master, key *wire.PublicKey) (func(algorithm string) (string, error), error) {
+func loadSigner(cfg *config.Master, key *wire.PublicKey) (func(algorithm string) (string, error), error) {
 	if cfg.MasterUsePubkeySignature {
 		signature, err := os.ReadFile(filepath.Join(cfg.PKIDir, cmp.Or(cfg.MasterPubkeySignature, "master_pubkey_signature")))
 		if err != nil {

@@ -27,8 +27,8 @@ func (m *Master) startMaintenance() {
 	m.tasks.Go(func() { m.expire(m.life) })
 	// A pass reads every job's folder, so a long retention makes passes rare.
 	m.every(max(m.cfg.LoopInterval, min(m.retention()/24, time.Hour)), m.expire)
-	m.keepFetching(m.cfg.GitFSUpdateInterval, m.site.UpdateFiles)
-	m.keepFetching(m.cfg.GitPillarUpdateInterval, m.site.UpdatePillar)
+	m.keepFetching(m.cfg.GitFSUpdateInterval, m.trees.UpdateFiles)
+	m.keepFetching(m.cfg.GitPillarUpdateInterval, m.trees.UpdatePillar)
 	if m.cfg.PresenceEvents {
 		m.every(m.cfg.LoopInterval, m.presenceReporter())
 	}

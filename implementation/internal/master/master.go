@@ -45,7 +45,7 @@ type Master struct {
 	eauth    *eauth.Service
 	fleet    *minioncache.Fleet
 	jobs     *jobcache.Cache
-	site     *mastertrees.Site
+	trees    *mastertrees.Trees
 	runners  *runners.Set
 	wheel    *wheel.Wheel
 	metrics  *metrics
@@ -58,12 +58,12 @@ type Master struct {
 	dispatcher Dispatcher
 	events     EventSink
 
-	handlers   map[string]Handler
-	signIns    *gate
-	pillarGate *gate
-	seats      *seats
-	applicants applicants
-	held       heldWrites
+	handlers        map[string]Handler
+	signIns         *gate
+	pillarGate      *gate
+	minionLimit     *minionLimit
+	pendingKeyLimit pendingKeyLimit
+	held            heldWrites
 
 	// formerSyndics stand in for trusted_syndics where that is not set.
 	formerSyndics []string
@@ -95,7 +95,7 @@ func Start(ctx context.Context, cfg *config.Master, parts Parts) (*Master, error
 	config.WarnOfUnimplemented(cfg.Unimplemented())
 	m := &Master{
 		cfg: cfg, parts: parts, eauth: eauth.New(cfg), fleet: minioncache.OpenFleet(cfg),
-		jobs: jobcache.Open(cfg.CacheDir, cfg.HashType), signIns: newGate(runtime.GOMAXPROCS(0)), seats: newSeats(),
+		jobs: jobcache.Open(cfg.CacheDir, cfg.HashType), signIns: newGate(runtime.GOMAXPROCS(0)), minionLimit: newMinionLimit(),
 		// Wider than the processor, since external sources mostly wait.
 		pillarGate: newGate(max(cfg.WorkerThreads, 4*runtime.GOMAXPROCS(0))),
 	}
@@ -155,25 +155,25 @@ func (m *Master) openStores(context.Context) (err error) {
 	m.roster = newRoster(m.cfg, m.fleet.Keys)
 	accepted, _ := m.roster.accepted()
 	setOpenFileLimit(m.cfg, len(accepted))
-	m.recallSyndics()
+	m.loadFormerSyndics()
 	m.onClose(m.held.close)
 	m.users, err = loadLocalUsers(m.cfg)
 	return err
 }
 
 func (m *Master) openContent(ctx context.Context) (err error) {
-	if m.site, err = mastertrees.Open(m.cfg); err != nil {
+	if m.trees, err = mastertrees.Open(m.cfg); err != nil {
 		return err
 	}
-	m.onClose(m.site.Close)
+	m.onClose(m.trees.Close)
 	fire := func(ctx context.Context, tag string, data *value.Map) error { return m.events.Fire(ctx, tag, data) }
 	m.wheel = wheel.New(m.cfg, fire)
 	m.runners = runners.New(m.cfg, runners.Options{
-		Fire: fire, Hold: m.holdReturn, Site: m.site, NewCaller: m.parts.NewCaller,
+		Fire: fire, Hold: m.holdReturn, Trees: m.trees, NewCaller: m.parts.NewCaller,
 	})
 	m.onClose(m.runners.Close)
-	m.site.OfferRunners(ownRunners{m}.Call)
-	return m.site.CheckPillar(ctx)
+	m.trees.OfferRunners(ownRunners{m}.Call)
+	return m.trees.CheckPillar(ctx)
 }
 
 // listen binds the ports before the bus, so that a second master fails before it touches the first one's sockets.
@@ -182,9 +182,9 @@ func (m *Master) listen(context.Context) error {
 	if err != nil {
 		return err
 	}
-	lobby := peer.NewLobby(1)
+	connections := peer.NewConnectionLimit(1)
 	port := func(number int) transport.ServerConfig {
-		return transport.ServerConfig{Lobby: lobby, Endpoint: transport.Endpoint{
+		return transport.ServerConfig{ConnectionLimit: connections, Endpoint: transport.Endpoint{
 			Kind: transport.Kind(m.cfg.Transport), TLS: certificates, KeepAlive: keepAlive(m.cfg),
 			Address: net.JoinHostPort(m.cfg.Interface, strconv.Itoa(number)),
 		}}

@@ -71,7 +71,7 @@ func (m *Master) publishForPeer(ctx context.Context, r *Request) (publication, e
 	if err != nil {
 		return publication{}, err
 	}
-	o := &order{load: load, by: client{name: m.cfg.User, acl: peerGrants(m.cfg.Peer, r.minion.id)}, byMinion: true}
+	o := &outgoingJob{load: load, by: client{name: m.cfg.User, acl: peerGrants(m.cfg.Peer, r.minion.id)}, byMinion: true}
 	published, err := m.publish(ctx, o)
 	if errors.Is(err, errNotAuthorized) || errors.Is(err, errNoMinions) {
 		slog.Info("A peer's job was not published", "minion", r.minion.id, "error", err)

@@ -37,7 +37,7 @@ func (m *Master) servePillar(ctx context.Context, r *Request) (any, error) {
 	defer m.pillarGate.leave()
 	limited, cancel := context.WithTimeout(ctx, pillarTimeout)
 	defer cancel()
-	compiled := m.site.Pillar(limited, wanted, pyval.Truthy(r.Load.At("clean_cache")))
+	compiled := m.trees.Pillar(limited, wanted, pyval.Truthy(r.Load.At("clean_cache")))
 	if m.cfg.MinionDataCache {
 		m.rememberData(ctx, wanted, compiled)
 	}

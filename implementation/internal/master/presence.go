@@ -25,7 +25,8 @@ func (m *Master) presenceReporter() func(context.Context) {
 	return func(ctx context.Context) {
 		now := m.connected()
 		arrived, lost := idsNotIn(now, before), idsNotIn(before, now)
-		if before = now; len(arrived)+len(lost) > 0 {
+		before = now
+		if len(arrived)+len(lost) > 0 {
 			m.fire(ctx, "salt/presence/change", value.NewMap("new", arrived, "lost", lost))
 		}
 		m.fire(ctx, "salt/presence/present", value.NewMap("present", idsNotIn(now, nil)))

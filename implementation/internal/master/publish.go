@@ -21,8 +21,8 @@ var (
 	errNoMinions     = errors.New("Master could not resolve minions for target")
 )
 
-// order is a job on its way to being published.
-type order struct {
+// outgoingJob is a job on its way to being published.
+type outgoingJob struct {
 	load *publishLoad
 	by   client
 	// byMinion marks a peer's job, which may not search pillar by pattern.
@@ -54,7 +54,7 @@ func (m *Master) clientPublish(ctx context.Context, request *value.Map) any {
 	} else if !user.unlimited && m.jobs.Has(string(load.JID)) {
 		return m.refusePublish(ctx, load.received, "AuthorizationError", errNotAuthorized)
 	}
-	o := &order{load: load, by: user}
+	o := &outgoingJob{load: load, by: user}
 	published, err := m.publish(ctx, o)
 	reply := value.NewMap("jid", published.JID, "minions", published.Minions, "missing", o.Missing)
 	switch {
@@ -83,7 +83,7 @@ func (m *Master) refusePublish(ctx context.Context, load *value.Map, name string
 	if jid := text(load, "jid"); jobcache.ValidJID(jid) {
 		tag = "salt/job/" + jid + "/error"
 	}
-	// Only these fields, so that a stranger cannot dress the event up as a return.
+	// Only these fields, so that an unauthenticated client cannot make the event look like a return.
 	event := value.NewMap()
 	copyFields(event, load, "cmd", "fun", "arg", "tgt", "tgt_type", "jid", "user")
 	copyFields(event, reply, "error")
@@ -95,13 +95,13 @@ func (m *Master) refusePublish(ctx context.Context, load *value.Map, name string
 func (m *Master) publishOwn(ctx context.Context, request *value.Map) error {
 	load, err := parsePublishLoad(request)
 	if err == nil {
-		_, err = m.publish(ctx, &order{load: load, by: client{name: m.cfg.User, unlimited: true}})
+		_, err = m.publish(ctx, &outgoingJob{load: load, by: client{name: m.cfg.User, unlimited: true}})
 	}
 	return err
 }
 
 // publish is the one way by which jobs leave the master, whoever asks.
-func (m *Master) publish(ctx context.Context, o *order) (publication, error) {
+func (m *Master) publish(ctx context.Context, o *outgoingJob) (publication, error) {
 	if !o.by.unlimited {
 		if err := o.load.readAsMinions(); err != nil {
 			return publication{}, err
@@ -135,7 +135,7 @@ func (m *Master) publish(ctx context.Context, o *order) (publication, error) {
 }
 
 // resolve finds the job's minions and rewrites its target as they will understand it.
-func (m *Master) resolve(o *order) error {
+func (m *Master) resolve(o *outgoingJob) error {
 	tgt, tgtType, err := target.Expand(o.load.Tgt, o.load.TgtType, m.cfg.Nodegroups)
 	if err != nil {
 		return err
@@ -155,7 +155,7 @@ func (m *Master) resolve(o *order) error {
 }
 
 // record stores the job before anyone hears of it, since Salt's CLI reads it from the cache.
-func (m *Master) record(o *order) (string, error) {
+func (m *Master) record(o *outgoingJob) (string, error) {
 	jid := string(o.load.JID)
 	if jid == "" {
 		jid = jobcache.NewJID()
@@ -175,7 +175,7 @@ func (m *Master) record(o *order) (string, error) {
 }
 
 // jobFor builds what the minions receive.
-func (m *Master) jobFor(o *order, jid string) *value.Map {
+func (m *Master) jobFor(o *outgoingJob, jid string) *value.Map {
 	load, options := o.load, o.load.Options.Others
 	job := value.NewMap("ret", load.Ret, "fun", load.Fun.wire(), "arg", load.Arg,
 		"tgt", load.Tgt, "tgt_type", load.TgtType, "jid", jid, "user", o.by.name)
@@ -197,7 +197,7 @@ func (m *Master) jobFor(o *order, jid string) *value.Map {
 	return job
 }
 
-func (m *Master) announce(ctx context.Context, jid string, o *order, job *value.Map) {
+func (m *Master) announce(ctx context.Context, jid string, o *outgoingJob, job *value.Map) {
 	// Through a syndic, this first event tells the master above whom to wait for.
 	if _, isTime := jobcache.StartTime(jid); isTime {
 		m.fire(ctx, jid, value.NewMap("minions", o.Minions))
@@ -209,7 +209,7 @@ func (m *Master) announce(ctx context.Context, jid string, o *order, job *value.
 }
 
 // addressees returns the minions of a target that ids alone decide.
-func (o *order) addressees() []string {
+func (o *outgoingJob) addressees() []string {
 	switch o.load.TgtType {
 	case "glob", "pcre", "list":
 		return o.Minions

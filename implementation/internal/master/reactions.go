@@ -23,7 +23,7 @@ func (m *Master) startReactor() error {
 		slog.Warn("Not starting an engine that disable_engines names", "engine", "reactor")
 		return nil
 	}
-	rules, err := reactor.New(m.cfg.Reactor, m.site.Renderer())
+	rules, err := reactor.New(m.cfg.Reactor, m.trees.Renderer())
 	if err != nil {
 		return err
 	}
@@ -56,6 +56,6 @@ func (r reactions) Call(ctx context.Context, kind, name string, args function.Ar
 	case "wheel":
 		return r.wheel.Run(ctx, call).Err
 	}
-	_, err := r.site.Functions().Call(ctx, name, args)
+	_, err := r.trees.Functions().Call(ctx, name, args)
 	return err
 }

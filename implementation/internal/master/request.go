@@ -61,7 +61,7 @@ func (m *Master) minionHandlers() map[string]Handler {
 	}
 	for _, name := range fileserver.Commands() {
 		commands[name] = Handler{anonymous: true, Run: func(ctx context.Context, r *Request) (any, error) {
-			return m.site.Files.Request(ctx, name, r.Load)
+			return m.trees.Files.Request(ctx, name, r.Load)
 		}}
 	}
 	return commands
@@ -194,7 +194,7 @@ func (m *Master) runSealed(ctx context.Context, name string, r *Request) (any, e
 // stateOptions gives the settings that the master imposes on state runs.
 func (m *Master) stateOptions(_ context.Context, r *Request) (any, error) {
 	roots := value.NewMap()
-	for _, env := range m.site.Files.Envs() {
+	for _, env := range m.trees.Files.Envs() {
 		roots.Set(env, []any{})
 	}
 	names := []string{"top_file_merging_strategy", "env_order", "default_top"}

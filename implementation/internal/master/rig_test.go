@@ -105,7 +105,8 @@ func (r *rig) eventsUntil(suffix string) (seen []eventbus.Event) {
 	GinkgoHelper()
 	for {
 		event := must(r.events.Next(r.ctx))
-		if seen = append(seen, event); strings.HasSuffix(event.Tag, suffix) {
+		seen = append(seen, event)
+		if strings.HasSuffix(event.Tag, suffix) {
 			return seen
 		}
 	}

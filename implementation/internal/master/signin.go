@@ -11,7 +11,7 @@ import (
 	"github.com/saltsim/saltsim/implementation/value"
 )
 
-// maxKeyBytes bounds the PEM that a stranger can make the master store.
+// maxKeyBytes bounds the PEM that an unauthenticated peer can make the master store.
 const maxKeyBytes = 16 << 10
 
 // verdict is the act of a salt/auth event.
@@ -86,7 +86,7 @@ func (m *Master) answerSignIn(request wire.AuthRequest) (reply any, act verdict,
 	}
 	grant := wire.Grant{
 		Master: m.identity.key, Minion: minion.key, AES: aes,
-		PublishPort: m.PublishAddress().Port, PubSig: m.identity.vouchers[request.SigAlgo],
+		PublishPort: m.PublishAddress().Port, PubSig: m.identity.signatures[request.SigAlgo],
 	}
 	if request.Version >= wire.Version3 {
 		grant.Session = m.roster.grantSession(minion)
@@ -107,16 +107,16 @@ func checkApplicant(request wire.AuthRequest) error {
 }
 
 // judge decides about a key and files it. One decision is made at a time, so
-// that two keys cannot both be first for an id, nor two minions get the last seat.
+// that two keys cannot both be first for an id, nor two minions both fit under max_minions.
 func (m *Master) judge(request wire.AuthRequest) (verdict, error) {
-	m.seats.Lock()
-	defer m.seats.Unlock()
-	if m.cfg.MaxMinions > 0 && !m.seats.hasRoom(request.ID, m.cfg.MaxMinions, m.publisher.Subscribers()) {
+	m.minionLimit.Lock()
+	defer m.minionLimit.Unlock()
+	if m.cfg.MaxMinions > 0 && !m.minionLimit.hasRoom(request.ID, m.cfg.MaxMinions, m.publisher.Subscribers()) {
 		return actFull, nil
 	}
 	act, err := m.judgeKey(request)
 	if m.cfg.MaxMinions > 0 && act == actAccept && err == nil {
-		m.seats.reserve(request.ID)
+		m.minionLimit.reserve(request.ID)
 	}
 	return act, err
 }
@@ -149,7 +149,7 @@ func (m *Master) judgeKey(request wire.AuthRequest) (verdict, error) {
 	case keystore.Pending:
 		return act, keys.Move(id, state, destination)
 	}
-	if act != actAccept && !m.applicants.admit(keys, destination, m.cfg.MaxPendingKeys) {
+	if act != actAccept && !m.pendingKeyLimit.admit(keys, destination, m.cfg.MaxPendingKeys) {
 		if act == actPend {
 			act = actFull
 		}

@@ -15,9 +15,9 @@ import (
 	"github.com/saltsim/saltsim/implementation/value"
 )
 
-// recallSyndics reads which syndics have relayed to this master before, so that a site taken over
+// loadFormerSyndics reads which syndics have relayed to this master before, so that a site taken over
 // from Salt keeps working. It is read once: no minion can add itself.
-func (m *Master) recallSyndics() {
+func (m *Master) loadFormerSyndics() {
 	if !m.cfg.OrderMasters || m.cfg.Given.Has("trusted_syndics") {
 		return
 	}
@@ -45,9 +45,9 @@ func (m *Master) isSyndic(sender string) bool {
 		slices.ContainsFunc(m.cfg.TrustedSyndics, func(glob string) bool { return pyval.Fnmatch(sender, glob) }))
 }
 
-// speaksFor reports whether sender may report in id's name. A syndic that
+// mayReportFor reports whether sender may report in id's name. A syndic that
 // trusted_syndics does not name may speak only for minions that have no key here.
-func (m *Master) speaksFor(sender, id string) bool {
+func (m *Master) mayReportFor(sender, id string) bool {
 	return sender == id || m.isSyndic(sender) && keystore.ValidID(id) && (len(m.cfg.TrustedSyndics) > 0 || !m.roster.has(id))
 }
 
@@ -92,7 +92,7 @@ func (m *Master) takeSyndicBatch(ctx context.Context, syndic string, batch *valu
 	}
 	for key, entry := range mapping(batch, "return").All() {
 		id := pyval.Str(key)
-		if !m.speaksFor(syndic, id) {
+		if !m.mayReportFor(syndic, id) {
 			slog.Warn("Dropped a relayed return for a minion with a key of its own here; trusted_syndics can allow it",
 				"syndic", syndic, "minion", clip(id))
 			continue

@@ -69,7 +69,8 @@ func newBench(b *testing.B, bin string) bench {
 }
 
 func (s bench) check(err error) {
-	if s.Helper(); err != nil {
+	s.Helper()
+	if err != nil {
 		s.Fatal(err)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/saltsim/saltsim/implementation/internal/base/delay"
 	"github.com/saltsim/saltsim/implementation/internal/base/function"
 	"github.com/saltsim/saltsim/implementation/internal/config"
 	"github.com/saltsim/saltsim/implementation/internal/execution"
@@ -58,7 +59,7 @@ func (c *core) startCaller(ctx context.Context) error {
 			break
 		}
 		away := errors.Is(err, protocol.ErrUnreachable) && !errors.Is(err, protocol.ErrPending)
-		if !away || tries >= c.cfg.AuthTries || execution.Sleep(ctx, signInPause) != nil {
+		if !away || tries >= c.cfg.AuthTries || delay.Sleep(ctx, signInPause) != nil {
 			return fmt.Errorf("Unable to sign_in to master: %w", err)
 		}
 	}

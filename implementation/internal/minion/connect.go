@@ -11,7 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/saltsim/saltsim/implementation/internal/execution"
+	"github.com/saltsim/saltsim/implementation/internal/base/delay"
 	"github.com/saltsim/saltsim/implementation/value"
 	"github.com/saltsim/saltsim/implementation/x/protocol"
 )
@@ -54,7 +54,7 @@ func (d *daemon) failOver() {
 		if err != nil {
 			slog.Warn("No master accepts this minion; trying again", "error", err)
 			pause := max(d.cfg.AcceptanceWaitTime, signInPause)
-			_ = execution.Sleep(d.ctx, pause/2+rand.N(pause))
+			_ = delay.Sleep(d.ctx, pause/2+rand.N(pause))
 			continue
 		}
 		ctx, leave := context.WithCancelCause(d.ctx)
@@ -67,17 +67,18 @@ func (d *daemon) failOver() {
 			return
 		}
 		slog.Warn("Leaving a master", "master", master.name, "reason", err)
-		if order = d.masters.links; !errors.Is(err, errFailback) {
+		order = d.masters.links
+		if !errors.Is(err, errFailback) {
 			next := slices.Index(order, master) + 1
 			order = slices.Concat(order[next:], order[:next])
-			_ = execution.Sleep(d.ctx, rand.N(signInPause)) // so that a fleet does not arrive all at once
+			_ = delay.Sleep(d.ctx, rand.N(signInPause)) // so that a fleet does not arrive all at once
 		}
 	}
 }
 
 func (d *daemon) awaitReturn(ctx context.Context, preferred *link, leave context.CancelCauseFunc) {
 	interval := cmp.Or(d.cfg.MasterFailbackInterval, d.cfg.MasterAliveInterval, time.Minute)
-	for execution.Sleep(ctx, interval) == nil {
+	for delay.Sleep(ctx, interval) == nil {
 		if preferred.TrySignIn(ctx) == nil {
 			leave(errFailback)
 		}
@@ -105,7 +106,8 @@ func (d *daemon) follow(ctx context.Context, master *link, once bool) error {
 			}
 		},
 		Lost: func(err error) {
-			if d.setSubscribed(master, false); once {
+			d.setSubscribed(master, false)
+			if once {
 				leave(err)
 			}
 		},
@@ -129,7 +131,7 @@ func (d *daemon) setSubscribed(master *link, subscribed bool) {
 
 // checkAlive makes a real request, so it also notices a master whose host is up but whose process is stuck.
 func (d *daemon) checkAlive(ctx context.Context, master *link, evenUnsubscribed bool, leave context.CancelCauseFunc) {
-	for execution.Sleep(ctx, d.cfg.MasterAliveInterval) == nil {
+	for delay.Sleep(ctx, d.cfg.MasterAliveInterval) == nil {
 		if !master.subscribed.Load() {
 			if evenUnsubscribed {
 				leave(errSilent)
@@ -138,7 +140,8 @@ func (d *daemon) checkAlive(ctx context.Context, master *link, evenUnsubscribed 
 		}
 		check, cancel := context.WithTimeout(ctx, max(d.cfg.MasterAliveInterval, d.cfg.AuthTimeout))
 		_, err := master.Request(check, "_file_envs", nil)
-		if cancel(); err != nil {
+		cancel()
+		if err != nil {
 			leave(errSilent)
 		}
 	}

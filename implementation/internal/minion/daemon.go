@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/saltsim/saltsim/implementation/internal/base/delay"
 	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
 	"github.com/saltsim/saltsim/implementation/internal/config"
 	"github.com/saltsim/saltsim/implementation/internal/execution"
@@ -144,7 +145,7 @@ func (d *daemon) loadFirst() error {
 		return err
 	}
 	if !d.cfg.Masterless() {
-		if err := execution.Sleep(ctx, rand.N(max(d.cfg.RandomStartupDelay, 1))); err != nil {
+		if err := delay.Sleep(ctx, rand.N(max(d.cfg.RandomStartupDelay, 1))); err != nil {
 			return err
 		}
 		d.connect()
@@ -159,7 +160,7 @@ func (d *daemon) loadFirst() error {
 			return err
 		}
 		slog.Error("Trying again for the pillar", "error", err)
-		if err := execution.Sleep(ctx, pause); err != nil {
+		if err := delay.Sleep(ctx, pause); err != nil {
 			return err
 		}
 	}
@@ -180,7 +181,7 @@ func (d *daemon) every(minutes float64, work func() error) {
 		return
 	}
 	d.goroutines.Go(func() {
-		for execution.Sleep(d.ctx, time.Duration(minutes*float64(time.Minute))) == nil {
+		for delay.Sleep(d.ctx, time.Duration(minutes*float64(time.Minute))) == nil {
 			if err := work(); err != nil && d.ctx.Err() == nil {
 				slog.Warn("Periodic work failed", "error", err)
 			}

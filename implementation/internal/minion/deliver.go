@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/saltsim/saltsim/implementation/internal/base/delay"
 	"github.com/saltsim/saltsim/implementation/internal/execution"
 	"github.com/saltsim/saltsim/implementation/internal/proto/transport"
 	"github.com/saltsim/saltsim/implementation/value"
@@ -62,7 +63,7 @@ func (v view) sendUntil(ctx context.Context, load *value.Map, deadline time.Time
 		}
 		if unanswered {
 			v.awaitMaster(ctx)
-		} else if execution.Sleep(ctx, pause) != nil {
+		} else if delay.Sleep(ctx, pause) != nil {
 			return err
 		}
 	}

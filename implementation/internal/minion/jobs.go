@@ -73,7 +73,8 @@ func (t *jobTable) run(job *execution.Job, work func()) {
 	setRunning := func(running bool) {
 		t.mu.Lock()
 		defer t.mu.Unlock()
-		if t.jobs[job].running = running; !running {
+		t.jobs[job].running = running
+		if !running {
 			close(t.jobs[job].ran)
 		}
 	}

@@ -134,7 +134,8 @@ func (m *masters) each(tell func(*link) error) error {
 	for i, l := range listeners {
 		all.Go(func() { failures[i] = tell(l) })
 	}
-	if all.Wait(); slices.Contains(failures, nil) {
+	all.Wait()
+	if slices.Contains(failures, nil) {
 		return nil
 	}
 	return errors.Join(failures...)

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/saltsim/saltsim/implementation/internal/base/delay"
 	"github.com/saltsim/saltsim/implementation/internal/base/function"
 	"github.com/saltsim/saltsim/implementation/internal/execution"
 	"github.com/saltsim/saltsim/implementation/internal/execution/schedule"
@@ -76,7 +77,7 @@ func (d *daemon) executeScheduled(ctx context.Context, env *execution.Env, entry
 			return result
 		}
 		slog.Warn("The master did not store the mine; trying again", "error", result.Err)
-		if execution.Sleep(ctx, d.cfg.ReturnWait()) != nil {
+		if delay.Sleep(ctx, d.cfg.ReturnWait()) != nil {
 			return result
 		}
 	}
@@ -163,7 +164,7 @@ func (d *daemon) runEngine(name string, keywords *value.Map) {
 			return
 		}
 		slog.Error("An engine failed, and will be started again", "engine", name, "error", err)
-		if execution.Sleep(d.ctx, pause) != nil {
+		if delay.Sleep(d.ctx, pause) != nil {
 			return
 		}
 	}

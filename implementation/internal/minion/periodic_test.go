@@ -36,7 +36,8 @@ var _ = Describe("The scheduler", func() {
 	BeforeEach(func() {
 		started = make(chan schedule.Job, 1000)
 		scheduler = schedule.New(func(ctx context.Context, job schedule.Job) {
-			if started <- job; job.Function == "hang" {
+			started <- job
+			if job.Function == "hang" {
 				<-ctx.Done()
 			}
 		})

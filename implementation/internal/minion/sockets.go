@@ -16,6 +16,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/saltsim/saltsim/implementation/internal/base/delay"
 	"github.com/saltsim/saltsim/implementation/internal/base/function"
 	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
 	"github.com/saltsim/saltsim/implementation/internal/execution"
@@ -67,7 +68,7 @@ func (d *daemon) listen() (closeAll func(), err error) {
 	_ = os.Chmod(path, 0o600) // the peer's credentials are checked in any case
 	context.AfterFunc(d.ctx, func() { control.Close() })
 	events := d.bus.Subscribe("")
-	d.goroutines.Go(func() { d.obey(events) })
+	d.goroutines.Go(func() { d.serveBusRequests(events) })
 	d.goroutines.Go(func() { d.serveControl(control) })
 	return func() {
 		control.Close()
@@ -75,8 +76,8 @@ func (d *daemon) listen() (closeAll func(), err error) {
 	}, nil
 }
 
-// obey acts on the events by which salt-call and Python extensions ask the daemon for something.
-func (d *daemon) obey(events *eventbus.Subscription) {
+// serveBusRequests acts on the events by which salt-call and Python extensions ask the daemon for something.
+func (d *daemon) serveBusRequests(events *eventbus.Subscription) {
 	defer events.Close()
 	for d.await(d.ready) {
 		event, err := events.Next(d.ctx)
@@ -104,7 +105,7 @@ func (d *daemon) serveControl(listener *net.UnixListener) {
 	for d.ctx.Err() == nil {
 		conn, err := listener.AcceptUnix()
 		if err != nil {
-			_ = execution.Sleep(d.ctx, signInPause) // out of descriptors, or stopping
+			_ = delay.Sleep(d.ctx, signInPause) // out of descriptors, or stopping
 			continue
 		}
 		d.goroutines.Go(func() {

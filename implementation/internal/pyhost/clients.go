@@ -146,7 +146,8 @@ func startJob(ctx context.Context, r *request, a jobArgs) (any, error) {
 		defer client.Close()
 		defer close(job.returns)
 		for ret, err := range collection.Returns(collecting) {
-			if job.err = err; err != nil {
+			job.err = err
+			if err != nil {
 				return
 			}
 			select {

@@ -1,7 +1,6 @@
 package protocol
 
 import (
-	"context"
 	"math/rand/v2"
 	"net"
 	"strconv"
@@ -82,15 +81,4 @@ func doubled(first, most time.Duration, times int) time.Duration {
 		first = min(2*first, most)
 	}
 	return first
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	timer := time.NewTimer(d)
-	defer timer.Stop()
-	select {
-	case <-timer.C:
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/saltsim/saltsim/implementation/internal/base/delay"
 	"github.com/saltsim/saltsim/implementation/internal/proto/eventbus"
 	"github.com/saltsim/saltsim/implementation/internal/proto/transport"
 	"github.com/saltsim/saltsim/implementation/internal/proto/wire"
@@ -46,7 +47,7 @@ func (c *Client) Request(ctx context.Context, cmd string, fields any) (result an
 		}
 		unsent := errors.Is(err, ErrUnreachable)
 		again := unsent || errors.As(err, &undelivered{}) && !startsJob
-		if !again || tries >= c.config.Timing.RequestTries || sleep(ctx, c.config.Timing.reconnectDelay(tries-1)) != nil {
+		if !again || tries >= c.config.Timing.RequestTries || delay.Sleep(ctx, c.config.Timing.reconnectDelay(tries-1)) != nil {
 			return nil, fmt.Errorf("%s: %w", cmd, err)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"time"
 
+	"github.com/saltsim/saltsim/implementation/internal/base/delay"
 	"github.com/saltsim/saltsim/implementation/internal/proto/transport"
 	"github.com/saltsim/saltsim/implementation/internal/proto/wire"
 )
@@ -33,37 +34,37 @@ func (c *Client) TrySignIn(ctx context.Context) error {
 // SignIn keeps trying while the key is pending or the master is away or full.
 // It gives up when ctx ends, the key is rejected, or the master is not trusted.
 func (c *Client) SignIn(ctx context.Context) error {
-	_, err := c.renewPatiently(ctx, c.session.Load())
+	_, err := c.renewWithRetries(ctx, c.session.Load())
 	return err
 }
 
-func (c *Client) renewPatiently(ctx context.Context, stale *session) (*session, error) {
+func (c *Client) renewWithRetries(ctx context.Context, stale *session) (*session, error) {
 	timing := c.config.Timing
 	for waits, failures := 0, 0; ; {
 		s, err := c.renew(ctx, stale)
-		var delay time.Duration
+		var backoff time.Duration
 		switch {
 		case err == nil:
 			return s, nil
-		case ctx.Err() != nil, c.hopeless(err):
+		case ctx.Err() != nil, c.needsOperator(err):
 			return nil, err
 		case errors.Is(err, ErrPending), errors.Is(err, ErrRejected), errors.Is(err, ErrFull):
-			delay = doubled(timing.AcceptanceWait, timing.AcceptanceWaitMax, waits)
+			backoff = doubled(timing.AcceptanceWait, timing.AcceptanceWaitMax, waits)
 			waits++
 		default:
-			delay = timing.reconnectDelay(failures)
+			backoff = timing.reconnectDelay(failures)
 			failures++
 		}
 		c.config.Logger.Warn("cannot sign in; will try again", "id", c.config.ID, "master", c.config.Master,
-			"in", delay.Round(time.Millisecond), "error", err)
-		if cause := sleep(ctx, delay); cause != nil {
+			"in", backoff.Round(time.Millisecond), "error", err)
+		if cause := delay.Sleep(ctx, backoff); cause != nil {
 			return nil, fmt.Errorf("%w: %w", cause, err)
 		}
 	}
 }
 
-// hopeless reports whether trying again cannot help without an operator.
-func (c *Client) hopeless(err error) bool {
+// needsOperator reports whether trying again cannot help without an operator.
+func (c *Client) needsOperator(err error) bool {
 	return errors.Is(err, ErrUntrusted) || errors.Is(err, transport.ErrClosed) ||
 		errors.Is(err, ErrRejected) && !c.config.Timing.RetryRejected
 }

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/saltsim/saltsim/implementation/internal/base/delay"
 	"github.com/saltsim/saltsim/implementation/internal/proto/transport"
 	"github.com/saltsim/saltsim/implementation/internal/proto/wire"
 )
@@ -35,14 +36,15 @@ func (c *Client) Subscribe(ctx context.Context, subscriber Subscriber) error {
 		var err error
 		if stale {
 			// A master that went away has probably restarted with a new key.
-			if s, err = c.renewPatiently(ctx, s); err != nil {
+			if s, err = c.renewWithRetries(ctx, s); err != nil {
 				return err
 			}
 		}
 		start := time.Now()
-		if err = r.listen(ctx, s); ctx.Err() != nil {
+		err = r.listen(ctx, s)
+		if ctx.Err() != nil {
 			return context.Cause(ctx)
-		} else if c.hopeless(err) {
+		} else if c.needsOperator(err) {
 			return err
 		}
 		if time.Since(start) > c.config.Timing.ReconnectMax {
@@ -50,7 +52,7 @@ func (c *Client) Subscribe(ctx context.Context, subscriber Subscriber) error {
 		}
 		c.config.Logger.Warn("lost the master's publish port", "id", c.config.ID, "master", c.config.Master, "error", err)
 		s = c.session.Load()
-		if err := sleep(ctx, c.config.Timing.reconnectDelay(failures)); err != nil {
+		if err := delay.Sleep(ctx, c.config.Timing.reconnectDelay(failures)); err != nil {
 			return err
 		}
 		failures++
@@ -133,7 +135,7 @@ func (r *receiver) hold(packed []byte) bool {
 }
 
 func (r *receiver) catchUp(ctx context.Context, s *session, stop context.CancelCauseFunc) {
-	if most := r.client.config.Timing.ReauthDelay; most > 0 && sleep(ctx, rand.N(most)) != nil {
+	if most := r.client.config.Timing.ReauthDelay; most > 0 && delay.Sleep(ctx, rand.N(most)) != nil {
 		return
 	}
 	for {
@@ -152,11 +154,12 @@ func (r *receiver) catchUp(ctx context.Context, s *session, stop context.CancelC
 			}
 			if stale {
 				var err error
-				if s, err = r.client.renewPatiently(ctx, s); err != nil {
+				if s, err = r.client.renewWithRetries(ctx, s); err != nil {
 					stop(err)
 					return
 				}
-				if stale = false; r.deliver(s, packed) {
+				stale = false
+				if r.deliver(s, packed) {
 					continue
 				}
 			}

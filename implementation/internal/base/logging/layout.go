@@ -58,16 +58,16 @@ func (l Layout) field(name string, record slog.Record, message string) any {
 	case "colorprocess", "bracketprocess":
 		return fmt.Sprintf("[%d]", os.Getpid())
 	case "name", "module":
-		return loggerName(caller(record))
+		return loggerName(logCallFrame(record))
 	case "colorname", "bracketname":
-		return fmt.Sprintf("[%-17s]", loggerName(caller(record)))
+		return fmt.Sprintf("[%-17s]", loggerName(logCallFrame(record)))
 	case "lineno":
-		return caller(record).Line
+		return logCallFrame(record).Line
 	}
 	return ""
 }
 
-func caller(record slog.Record) runtime.Frame {
+func logCallFrame(record slog.Record) runtime.Frame {
 	frame, _ := runtime.CallersFrames([]uintptr{record.PC}).Next()
 	return frame
 }

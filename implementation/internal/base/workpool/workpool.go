@@ -43,7 +43,8 @@ func (p *Pool) work() {
 
 func (p *Pool) take() func() {
 	task := p.queue[p.taken]
-	if p.taken++; 2*p.taken >= len(p.queue) {
+	p.taken++
+	if 2*p.taken >= len(p.queue) {
 		rest := copy(p.queue, p.queue[p.taken:])
 		clear(p.queue[rest:])
 		p.queue, p.taken = p.queue[:rest], 0

@@ -101,7 +101,8 @@ func (s *Scheduler) adopt(e *entry) *timer {
 		t = &timer{requested: e.RunOnStart && e.Enabled}
 	}
 	unchanged := known && pyval.Equal(t.definition, e.definition)
-	if t.entry = e; !unchanged {
+	t.entry = e
+	if !unchanged {
 		t.due = time.Now()
 		t.advance(t.due)
 	}
@@ -113,7 +114,8 @@ func (t *timer) advance(now time.Time) {
 	if t.due = t.following(t.due); !t.due.IsZero() && !t.due.After(now) {
 		t.due = t.following(now)
 	}
-	if t.Next = t.due; !t.due.IsZero() {
+	t.Next = t.due
+	if !t.due.IsZero() {
 		t.Next = t.due.Add(t.splay())
 	}
 }
@@ -175,7 +177,8 @@ func (s *Scheduler) startDue(ctx context.Context, runs *sync.WaitGroup) time.Dur
 				slog.Debug("Skipping a scheduled job", "name", t.job.Name, "reason", t.SkipReason)
 			}
 		}
-		if t.requested = false; due {
+		t.requested = false
+		if due {
 			t.advance(now)
 		}
 		if !t.Next.IsZero() {

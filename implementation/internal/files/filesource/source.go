@@ -50,7 +50,8 @@ func Choose(ctx context.Context, files *fileclient.Client, saltenv string, decla
 		source.URL, source.SourceHash = pyval.Str(candidate), options.SourceHash
 		if pair, ok := candidate.(*value.Map); ok {
 			for location, hash := range pair.All() {
-				if source.URL = pyval.Str(location); hash != nil {
+				source.URL = pyval.Str(location)
+				if hash != nil {
 					source.SourceHash = pyval.Str(hash)
 				}
 			}

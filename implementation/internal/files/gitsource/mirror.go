@@ -17,6 +17,7 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing/transport"
 
+	"github.com/saltsim/saltsim/implementation/internal/base/delay"
 	"github.com/saltsim/saltsim/implementation/internal/host/atomicfile"
 	"github.com/saltsim/saltsim/implementation/internal/host/filestamp"
 )
@@ -152,9 +153,7 @@ func (m *mirror) lock(ctx context.Context) (unlock func(), err error) {
 		return nil, err
 	}
 	for errors.Is(syscall.Flock(int(dir.Fd()), syscall.LOCK_EX|syscall.LOCK_NB), syscall.EWOULDBLOCK) {
-		select {
-		case <-time.After(50 * time.Millisecond):
-		case <-ctx.Done():
+		if delay.Sleep(ctx, 50*time.Millisecond) != nil {
 			return nil, errors.Join(ctx.Err(), dir.Close())
 		}
 	}

@@ -68,7 +68,7 @@ func (m *mirror) unpack(commit, root, mountpoint, dir string) error {
 	return u.object(plumbing.NewHash(commit), "")
 }
 
-// removeTreesOutside spares the previous index's trees too, which requests may still be reading.
+// removeTreesOutside keeps the previous index's trees too, which requests may still be reading.
 func (m *mirror) removeTreesOutside(indexes ...*index) {
 	wanted := map[string]bool{}
 	for _, index := range indexes {

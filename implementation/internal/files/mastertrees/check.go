@@ -18,20 +18,20 @@ import (
 
 // CheckPillar reports the ext_pillar sources that do not exist, and the
 // pillar files that need the gpg renderer.
-func (s *Site) CheckPillar(ctx context.Context) error {
+func (t *Trees) CheckPillar(ctx context.Context) error {
 	var problems []error
-	if slices.ContainsFunc(s.cfg.ExtPillar, func(entry any) bool { _, ok := entry.(*value.Map); return !ok }) {
+	if slices.ContainsFunc(t.cfg.ExtPillar, func(entry any) bool { _, ok := entry.(*value.Map); return !ok }) {
 		problems = append(problems, errors.New("option ext_pillar must be a list that maps each source to its settings"))
 	}
-	for name := range s.sources {
+	for name := range t.sources {
 		if slices.Contains([]string{"cmd_yaml", "cmd_json", "git"}, name) {
 			continue
 		}
-		library := s.pythonPillars(ctx)
+		library := t.pythonPillars(ctx)
 		if library.Has(name + ".ext_pillar") {
 			continue
 		}
-		if _, err := s.Files.Find("base", "_pillar/"+name+".py"); err == nil && library.Failures[name] == "" {
+		if _, err := t.Files.Find("base", "_pillar/"+name+".py"); err == nil && library.Failures[name] == "" {
 			slog.Warn("Every pillar reports an error until this source is synced with saltutil.sync_pillar", "ext_pillar", name)
 			continue
 		}
@@ -39,14 +39,14 @@ func (s *Site) CheckPillar(ctx context.Context) error {
 			"option ext_pillar: the source %s is not available, and ignoring it is not safe\n%s", name, library.Failures[name]))))
 	}
 	var dirs []string
-	for _, root := range s.cfg.PillarRoots {
+	for _, root := range t.cfg.PillarRoots {
 		for _, pattern := range root.Dirs {
 			matches, _ := filepath.Glob(strings.ReplaceAll(pattern, "__env__", "*"))
 			dirs = append(dirs, matches...)
 		}
 	}
 	for _, dir := range dirs {
-		problems = append(problems, checkRenderers(ctx, dir, slices.Concat(dirs, s.cfg.SymlinkRoots))...)
+		problems = append(problems, checkRenderers(ctx, dir, slices.Concat(dirs, t.cfg.SymlinkRoots))...)
 	}
 	return errors.Join(problems...)
 }
@@ -73,6 +73,6 @@ func needsGPG(path string) bool {
 	defer file.Close()
 	first, _ := bufio.NewReaderSize(file, 256).ReadSlice('\n')
 	line, _ := utf8text.Decode(first) // the renderer refuses a file in another encoding
-	stages, isPipeline := strings.CutPrefix(line, "#!")
-	return isPipeline && slices.Contains(strings.Fields(strings.ReplaceAll(stages, "|", " ")), "gpg")
+	renderers, isPipeline := strings.CutPrefix(line, "#!")
+	return isPipeline && slices.Contains(strings.Fields(strings.ReplaceAll(renderers, "|", " ")), "gpg")
 }

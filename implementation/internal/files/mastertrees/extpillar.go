@@ -17,8 +17,8 @@ type gitPillar struct {
 }
 
 // sources yields the name and configuration of each entry of ext_pillar.
-func (s *Site) sources(yield func(name string, config any) bool) {
-	for _, entry := range s.cfg.ExtPillar {
+func (t *Trees) sources(yield func(name string, config any) bool) {
+	for _, entry := range t.cfg.ExtPillar {
 		sources, _ := entry.(*value.Map)
 		for name, settings := range sources.All() {
 			if !yield(pyval.Str(name), settings) {
@@ -28,39 +28,39 @@ func (s *Site) sources(yield func(name string, config any) bool) {
 	}
 }
 
-func (s *Site) openGitPillars() error {
-	for name, settings := range s.sources {
+func (t *Trees) openGitPillars() error {
+	for name, settings := range t.sources {
 		if name != "git" {
 			continue
 		}
-		remotes, err := gitsource.NewPillar(s.cfg, settings)
+		remotes, err := gitsource.NewPillar(t.cfg, settings)
 		if err != nil {
 			return err
 		}
-		s.gitPillars = append(s.gitPillars, gitPillar{settings, remotes})
+		t.gitPillars = append(t.gitPillars, gitPillar{settings, remotes})
 	}
 	return nil
 }
 
-func (s *Site) pillarSource(name string) pillar.Source {
+func (t *Trees) pillarSource(name string) pillar.Source {
 	switch name {
 	case "cmd_yaml", "cmd_json":
 		return nil // the compiler has these
 	case "git":
-		return s.gitPillar
+		return t.gitPillar
 	}
 	return func(ctx context.Context, call pillar.SourceCall) (*value.Map, error) {
-		return s.pythonPillar(ctx, name, call)
+		return t.pythonPillar(ctx, name, call)
 	}
 }
 
 // gitPillar compiles each remote with its own top file. The other remotes of its environment lie behind it, for includes.
-func (s *Site) gitPillar(ctx context.Context, call pillar.SourceCall) (*value.Map, error) {
-	entry := slices.IndexFunc(s.gitPillars, func(entry gitPillar) bool { return pyval.Equal(entry.config, call.Config) })
+func (t *Trees) gitPillar(ctx context.Context, call pillar.SourceCall) (*value.Map, error) {
+	entry := slices.IndexFunc(t.gitPillars, func(entry gitPillar) bool { return pyval.Equal(entry.config, call.Config) })
 	if entry < 0 {
 		return nil, errors.New("only the remotes in the master's configuration are available")
 	}
-	checkouts, err := s.gitPillars[entry].remotes.Checkouts(ctx, call.Pillarenv)
+	checkouts, err := t.gitPillars[entry].remotes.Checkouts(ctx, call.Pillarenv)
 	merged := value.NewMap()
 	for _, own := range checkouts {
 		folders := []string{own.Dir}
@@ -71,11 +71,11 @@ func (s *Site) gitPillar(ctx context.Context, call pillar.SourceCall) (*value.Ma
 		}
 		request := call.Request
 		request.Previous = call.Pillar
-		data, problems := s.Compiler.CompileTree(ctx, pillar.Folders(own.Env, folders), request)
+		data, problems := t.Compiler.CompileTree(ctx, pillar.Folders(own.Env, folders), request)
 		for _, problem := range problems {
 			err = errors.Join(err, errors.New(problem))
 		}
-		merged = s.merge(merged, data)
+		merged = t.merge(merged, data)
 	}
 	return merged, err
 }

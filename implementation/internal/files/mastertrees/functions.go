@@ -16,7 +16,7 @@ import (
 // Functions runs execution functions in a masterless minion within this process,
 // which starts when the first one is needed.
 type Functions struct {
-	site *Site
+	trees *Trees
 	// extra holds the functions that only a master has.
 	extra []*execution.Func
 
@@ -27,13 +27,13 @@ type Functions struct {
 func (f *Functions) start() (*minion.Caller, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if err := f.site.life.Err(); f.caller != nil || err != nil {
+	if err := f.trees.life.Err(); f.caller != nil || err != nil {
 		return f.caller, err
 	}
-	cfg, err := f.site.cfg.AsMinion()
+	cfg, err := f.trees.cfg.AsMinion()
 	if err == nil {
-		f.caller, err = minion.NewCaller(f.site.life, cfg, minion.Parts{
-			Files: func(*execution.Job, fileclient.Server) fileclient.Server { return f.site.Files },
+		f.caller, err = minion.NewCaller(f.trees.life, cfg, minion.Parts{
+			Files: func(*execution.Job, fileclient.Server) fileclient.Server { return f.trees.Files },
 		})
 	}
 	if err == nil {
@@ -57,16 +57,16 @@ func (f *Functions) minion() (execution.Minion, error) {
 		return nil, err
 	}
 	env := caller.Env()
-	return served{env.Minion, env.Files()}, nil
+	return servedMinion{env.Minion, env.Files()}, nil
 }
 
-// served is the master's own minion, for which salt:// is the master's file server.
-type served struct {
+// servedMinion is the master's own minion, for which salt:// is the master's file server.
+type servedMinion struct {
 	execution.Minion
 	files *fileclient.Client
 }
 
-func (s served) Files() *fileclient.Client { return s.files }
+func (t servedMinion) Files() *fileclient.Client { return t.files }
 
 // Grains returns the grains of the master's host, or nil if they cannot be loaded.
 func (f *Functions) Grains() *value.Map {

@@ -35,22 +35,22 @@ type cachedPillar struct {
 
 // Pillar returns a minion's pillar, through pillar_cache if that is on. refresh
 // discards what is cached first. A pillar with errors is never cached.
-func (s *Site) Pillar(ctx context.Context, request pillar.Request, refresh bool) *value.Map {
-	if !s.cfg.PillarCache || request.OnDemand.Len() > 0 || !keystore.ValidID(request.MinionID) {
-		return s.Compiler.Compile(ctx, request)
+func (t *Trees) Pillar(ctx context.Context, request pillar.Request, refresh bool) *value.Map {
+	if !t.cfg.PillarCache || request.OnDemand.Len() > 0 || !keystore.ValidID(request.MinionID) {
+		return t.Compiler.Compile(ctx, request)
 	}
-	path, override := s.pillarCachePath(request.MinionID), request.Override
+	path, override := t.pillarCachePath(request.MinionID), request.Override
 	request.Override = nil
 	var live []cachedPillar
 	if !refresh {
-		live = s.livePillars(path)
+		live = t.livePillars(path)
 	}
 	for _, entry := range live {
 		if entry.Pillarenv == request.Pillarenv && entry.Saltenv == request.Saltenv {
-			return s.merge(entry.Pillar, override)
+			return t.merge(entry.Pillar, override)
 		}
 	}
-	compiled := s.Compiler.Compile(ctx, request)
+	compiled := t.Compiler.Compile(ctx, request)
 	if !compiled.Has(pillar.ErrorsKey) && len(live) < maxCachedEnvs {
 		live = append(live, cachedPillar{request.Pillarenv, request.Saltenv, time.Now().UnixMilli(), compiled})
 	}
@@ -59,32 +59,32 @@ func (s *Site) Pillar(ctx context.Context, request pillar.Request, refresh bool)
 		err = atomicfile.Write(path, packed, 0o600)
 	}
 	if err != nil {
-		slog.Warn("Cannot cache a pillar", "minion", request.MinionID, "error", errors.Join(err, s.ForgetPillar(request.MinionID)))
+		slog.Warn("Cannot cache a pillar", "minion", request.MinionID, "error", errors.Join(err, t.ForgetPillar(request.MinionID)))
 	}
-	return s.merge(compiled, override)
+	return t.merge(compiled, override)
 }
 
-func (s *Site) merge(compiled, override *value.Map) *value.Map {
+func (t *Trees) merge(compiled, override *value.Map) *value.Map {
 	if override.Len() == 0 {
 		return compiled
 	}
-	return pyval.Merge(compiled, override, s.cfg.PillarMergingStrategy, s.cfg.PillarMergeLists)
+	return pyval.Merge(compiled, override, t.cfg.PillarMergingStrategy, t.cfg.PillarMergeLists)
 }
 
 // ForgetPillar drops a minion's entries from pillar_cache.
-func (s *Site) ForgetPillar(id string) error {
+func (t *Trees) ForgetPillar(id string) error {
 	if !keystore.ValidID(id) {
 		return keystore.ErrInvalidID
 	}
-	return os.RemoveAll(s.pillarCachePath(id))
+	return os.RemoveAll(t.pillarCachePath(id))
 }
 
-func (s *Site) pillarCachePath(id string) string {
-	return filepath.Join(s.cfg.CacheDir, "pillar_cache", id)
+func (t *Trees) pillarCachePath(id string) string {
+	return filepath.Join(t.cfg.CacheDir, "pillar_cache", id)
 }
 
 // livePillars treats a file that it cannot read, such as one of Salt's, as empty.
-func (s *Site) livePillars(path string) (live []cachedPillar) {
+func (t *Trees) livePillars(path string) (live []cachedPillar) {
 	packed, _ := os.ReadFile(path)
 	stored, _ := value.Unpack(packed)
 	var file cachedPillars
@@ -92,7 +92,7 @@ func (s *Site) livePillars(path string) (live []cachedPillar) {
 		return nil
 	}
 	for _, entry := range file.Entries {
-		if entry.Pillar != nil && time.Since(time.UnixMilli(entry.Compiled)) < s.cfg.PillarCacheTTL {
+		if entry.Pillar != nil && time.Since(time.UnixMilli(entry.Compiled)) < t.cfg.PillarCacheTTL {
 			live = append(live, entry)
 		}
 	}

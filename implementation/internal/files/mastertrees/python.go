@@ -24,31 +24,31 @@ type pythonPillars struct {
 	stamps  []filestamp.Stamp
 }
 
-func (s *Site) pythonSource(kind pyhost.Kind) pyhost.Source {
-	source := pyhost.Source{Kind: kind, UtilsDirs: append(slices.Clip(s.cfg.UtilsDirs), filepath.Join(s.cfg.ExtensionModules, "utils"))}
+func (t *Trees) pythonSource(kind pyhost.Kind) pyhost.Source {
+	source := pyhost.Source{Kind: kind, UtilsDirs: append(slices.Clip(t.cfg.UtilsDirs), filepath.Join(t.cfg.ExtensionModules, "utils"))}
 	if kind == pyhost.Engines {
-		source.Dirs, source.Disabled = slices.Clip(s.cfg.EnginesDirs), s.cfg.DisableEngines
+		source.Dirs, source.Disabled = slices.Clip(t.cfg.EnginesDirs), t.cfg.DisableEngines
 	}
-	for _, dir := range s.cfg.ModuleDirs {
+	for _, dir := range t.cfg.ModuleDirs {
 		source.Dirs = append(source.Dirs, filepath.Join(dir, string(kind)), filepath.Join(dir, "_"+string(kind)))
 	}
-	source.Dirs = append(source.Dirs, filepath.Join(s.cfg.ExtensionModules, string(kind)))
+	source.Dirs = append(source.Dirs, filepath.Join(t.cfg.ExtensionModules, string(kind)))
 	return source
 }
 
 // Scope gives a Python extension the master's options, grains and execution functions.
-func (s *Site) Scope() pyhost.Scope {
-	return pyhost.Scope{Opts: options{s.cfg}.Opts, Grains: s.functions.Grains, Salt: s.functions}
+func (t *Trees) Scope() pyhost.Scope {
+	return pyhost.Scope{Opts: options{t.cfg}.Opts, Grains: t.functions.Grains, Salt: t.functions}
 }
 
 // Engines loads the Python engines.
-func (s *Site) Engines(ctx context.Context, scope pyhost.Scope) (*pyhost.Library, error) {
-	return s.python.Load(ctx, s.pythonSource(pyhost.Engines), scope)
+func (t *Trees) Engines(ctx context.Context, scope pyhost.Scope) (*pyhost.Library, error) {
+	return t.python.Load(ctx, t.pythonSource(pyhost.Engines), scope)
 }
 
 // pythonPillars returns the _pillar modules, loading them again after a sync has changed one.
-func (s *Site) pythonPillars(ctx context.Context) *pyhost.Library {
-	source := s.pythonSource(pyhost.Pillar)
+func (t *Trees) pythonPillars(ctx context.Context) *pyhost.Library {
+	source := t.pythonSource(pyhost.Pillar)
 	var stamps []filestamp.Stamp
 	for _, dir := range source.Dirs {
 		files, _ := os.ReadDir(dir)
@@ -58,11 +58,11 @@ func (s *Site) pythonPillars(ctx context.Context) *pyhost.Library {
 			}
 		}
 	}
-	loaded := &s.extPillars
+	loaded := &t.extPillars
 	loaded.Lock()
 	defer loaded.Unlock()
 	if loaded.library == nil || !slices.Equal(stamps, loaded.stamps) {
-		library, err := s.python.Load(ctx, source, s.Scope())
+		library, err := t.python.Load(ctx, source, t.Scope())
 		if err != nil {
 			slog.Error("Cannot load the Python pillar sources", "error", err)
 			return library
@@ -72,8 +72,8 @@ func (s *Site) pythonPillars(ctx context.Context) *pyhost.Library {
 	return loaded.library
 }
 
-func (s *Site) pythonPillar(ctx context.Context, name string, call pillar.SourceCall) (*value.Map, error) {
-	library := s.pythonPillars(ctx)
+func (t *Trees) pythonPillar(ctx context.Context, name string, call pillar.SourceCall) (*value.Map, error) {
+	library := t.pythonPillars(ctx)
 	name += ".ext_pillar"
 	args := function.Args{Positional: []any{call.MinionID, call.Pillar}, Keywords: value.NewMap()}
 	switch settings := call.Config.(type) {
@@ -89,10 +89,10 @@ func (s *Site) pythonPillar(ctx context.Context, name string, call pillar.Source
 	}) {
 		args.Keywords.Set("extra_minion_data", call.ExtraMinionData)
 	}
-	scope := s.Scope()
+	scope := t.Scope()
 	scope.Grains = func() *value.Map { return call.Grains }
 	scope.Opts = func() *value.Map {
-		opts := s.cfg.Opts.Clone()
+		opts := t.cfg.Opts.Clone()
 		opts.Set("id", call.MinionID)
 		opts.Set("grains", call.Grains)
 		for name, env := range map[string]string{"saltenv": call.Saltenv, "pillarenv": call.Pillarenv} {

@@ -25,8 +25,8 @@ type runnerArgs struct {
 }
 
 // OfferRunners gives templates saltutil.runner, through which pillar reads the
-// mine. Call it before the site is used.
-func (s *Site) OfferRunners(run RunRunner) {
+// mine. Call it before the trees are used.
+func (t *Trees) OfferRunners(run RunRunner) {
 	call := func(ctx context.Context, _ *execution.Env, a runnerArgs) (any, error) {
 		depth, _ := ctx.Value(runnerDepth{}).(int)
 		if depth >= maxRunnerDepth {
@@ -37,5 +37,5 @@ func (s *Site) OfferRunners(run RunRunner) {
 		}
 		return run(context.WithValue(ctx, runnerDepth{}, depth+1), a.Name, function.Args{Positional: a.Arg, Keywords: a.Keywords})
 	}
-	s.functions.extra = append(s.functions.extra, function.New("saltutil.runner", "Run a runner on the master.", call))
+	t.functions.extra = append(t.functions.extra, function.New("saltutil.runner", "Run a runner on the master.", call))
 }

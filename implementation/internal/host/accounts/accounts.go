@@ -103,7 +103,8 @@ func lookup[T any](database string, column int, key string, parse func([]string)
 	if key == "" {
 		return entry, false
 	}
-	if search(readDatabase(database)); !found {
+	search(readDatabase(database))
+	if !found {
 		command := subprocess.Command{Argv: []string{"getent", "--", database, key}, Timeout: getentTimeout}
 		answer, _ := subprocess.Run(context.Background(), command) // without getent, the files are all there is
 		search(string(answer.Stdout))

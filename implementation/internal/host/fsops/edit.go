@@ -20,7 +20,8 @@ type BackupSuffix string
 
 // Bind implements function.Binder.
 func (s *BackupSuffix) Bind(v any) error {
-	if *s = ""; pyval.Truthy(v) {
+	*s = ""
+	if pyval.Truthy(v) {
 		*s = BackupSuffix(pyval.Str(v))
 	}
 	return nil

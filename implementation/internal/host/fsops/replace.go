@@ -116,7 +116,7 @@ func write(path string, flags int, mode fs.FileMode, content Content) error {
 }
 
 // copyAttributes carries extended attributes over, where the file system and our privileges allow.
-// Those that vouch for the old content stay behind.
+// Those that sign or hash the old content are not copied.
 func copyAttributes(from, to string) {
 	buffer := make([]byte, 64<<10)
 	size, err := syscall.Listxattr(from, buffer)

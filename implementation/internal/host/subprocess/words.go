@@ -16,7 +16,8 @@ func SplitWords(line string) ([]string, error) {
 		case quote != 0 && c == quote:
 			quote = 0
 		case c == '\\' && quote != '\'':
-			if i++; i == len(line) {
+			i++
+			if i == len(line) {
 				return nil, errors.New("No escaped character")
 			}
 			if quote == '"' && line[i] != '"' && line[i] != '\\' {

@@ -62,7 +62,8 @@ func watchEvents(ctx context.Context, e *env, a watchArgs) (any, error) {
 				return nil, err
 			}
 		}
-		if remaining--; a.Count >= 0 && remaining == 0 {
+		remaining--
+		if a.Count >= 0 && remaining == 0 {
 			break
 		}
 	}

@@ -43,16 +43,16 @@ func lister(name, doc, command string) *runner {
 }
 
 func (e *env) askFileServer(ctx context.Context, command string, a listingArgs) (answer any, err error) {
-	err = e.withBackends(a.backendArgs, func(content *mastertrees.Site) (err error) {
+	err = e.withBackends(a.backendArgs, func(content *mastertrees.Trees) (err error) {
 		answer, err = content.Files.Request(ctx, command, value.NewMap("saltenv", a.Saltenv, "prefix", ""))
 		return err
 	})
 	return answer, err
 }
 
-func (e *env) withBackends(a backendArgs, use func(*mastertrees.Site) error) error {
+func (e *env) withBackends(a backendArgs, use func(*mastertrees.Trees) error) error {
 	if len(a.Backends) == 0 {
-		content, err := e.site()
+		content, err := e.trees()
 		if err != nil {
 			return err
 		}
@@ -81,8 +81,8 @@ func (e *env) withBackends(a backendArgs, use func(*mastertrees.Site) error) err
 
 // clearListings clears every environment's listing. They are in the master's memory, so salt-run asks the master.
 func clearListings(ctx context.Context, e *env, _ listingArgs) (any, error) {
-	if e.options.Site != nil {
-		e.options.Site.Files.ClearCache()
+	if e.options.Trees != nil {
+		e.options.Trees.Files.ClearCache()
 		return value.NewMap(), nil
 	}
 	outcome, err := e.client.Runner(ctx, "fileserver.clear_file_list_cache", function.Args{}, localclient.Credentials{})

@@ -40,7 +40,7 @@ func isNamed(remote gitsource.Remote, names ...string) bool {
 }
 
 func updateFiles(ctx context.Context, e *env, a updateArgs) (bool, error) {
-	return true, e.withBackends(a.backendArgs, func(content *mastertrees.Site) (err error) {
+	return true, e.withBackends(a.backendArgs, func(content *mastertrees.Trees) (err error) {
 		fetches := content.FetchFiles(ctx, func(remote gitsource.Remote) bool { return len(a.Remotes) == 0 || isNamed(remote, a.Remotes...) })
 		if len(fetches) == 0 && len(a.Remotes) > 0 {
 			return function.BadArguments("remotes names none of gitfs_remotes")
@@ -48,26 +48,26 @@ func updateFiles(ctx context.Context, e *env, a updateArgs) (bool, error) {
 		for _, fetch := range fetches {
 			err = errors.Join(err, fetch.Err)
 		}
-		e.relist(ctx)
+		e.refreshListings(ctx)
 		return err
 	})
 }
 
 func discardFiles(ctx context.Context, e *env, a backendArgs) (any, error) {
 	var result any = "No cache was cleared"
-	err := e.withBackends(a, func(content *mastertrees.Site) error {
+	err := e.withBackends(a, func(content *mastertrees.Trees) error {
 		discarded, err := content.DiscardFiles(ctx)
 		if discarded {
 			result = value.NewMap("cleared", []any{"The gitfs fileserver cache was successfully cleared"})
-			e.relist(ctx)
+			e.refreshListings(ctx)
 		}
 		return err
 	})
 	return result, err
 }
 
-// relist lets a state run that follows an update find the new files.
-func (e *env) relist(ctx context.Context) {
+// refreshListings lets a state run that follows an update find the new files.
+func (e *env) refreshListings(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, listingTimeout)
 	defer cancel()
 	if _, err := clearListings(ctx, e, listingArgs{}); err != nil {
@@ -76,7 +76,7 @@ func (e *env) relist(ctx context.Context) {
 }
 
 func updatePillar(ctx context.Context, e *env, a pillarUpdateArgs) (*value.Map, error) {
-	content, err := e.site()
+	content, err := e.trees()
 	if err != nil {
 		return nil, err
 	}

@@ -157,7 +157,8 @@ func lookupJID(_ context.Context, e *env, a lookupArgs) (any, error) {
 	job, err := e.readJob(a.jidArgs)
 	results, returned, outputter := value.NewMap(), map[string]bool{}, ""
 	for _, answer := range job.returns {
-		if returned[answer.Minion] = true; a.Returned {
+		returned[answer.Minion] = true
+		if a.Returned {
 			results.Set(answer.Minion, answer.Value)
 		}
 		if outputter == "" {

@@ -48,7 +48,7 @@ func asMinion[R any](ctx context.Context, e *env, withPillar bool, work func(*ex
 	if err != nil {
 		return none, err
 	}
-	content, err := e.site()
+	content, err := e.trees()
 	if err != nil {
 		return none, err
 	}

@@ -36,7 +36,7 @@ func (e *env) pillarRequest(a showPillarArgs) pillar.Request {
 }
 
 func showPillar(ctx context.Context, e *env, a showPillarArgs) (*value.Map, error) {
-	content, err := e.site()
+	content, err := e.trees()
 	if err != nil {
 		return nil, err
 	}
@@ -44,7 +44,7 @@ func showPillar(ctx context.Context, e *env, a showPillarArgs) (*value.Map, erro
 }
 
 func showTop(ctx context.Context, e *env, a showPillarArgs) (any, error) {
-	content, err := e.site()
+	content, err := e.trees()
 	if err != nil {
 		return nil, err
 	}
@@ -63,7 +63,7 @@ type clearPillarArgs struct {
 }
 
 func clearPillarCache(_ context.Context, e *env, a clearPillarArgs) (any, error) {
-	content, err := e.site()
+	content, err := e.trees()
 	if err != nil || !e.config.PillarCache {
 		return false, err
 	}

@@ -25,8 +25,8 @@ import (
 type Options struct {
 	// Fire puts events on the master's bus; the default goes through its socket.
 	Fire masterjob.Fire
-	// Site is the master's files and pillar, if the caller has them open; the Set does not close it.
-	Site *mastertrees.Site
+	// Trees is the master's files and pillar, if the caller has them open; the Set does not close it.
+	Trees *mastertrees.Trees
 	// Hold is that of every masterjob.Call.
 	Hold func(jid, id string, load *value.Map) bool
 	// Stdout receives what runners print; the default is to drop it.
@@ -45,8 +45,8 @@ type Set struct {
 	functions *function.Registry[*env]
 	builtin   map[string]bool
 	python    extensions
-	site      func() (*mastertrees.Site, error)
-	ownSite   atomic.Pointer[mastertrees.Site]
+	trees     func() (*mastertrees.Trees, error)
+	ownTrees  atomic.Pointer[mastertrees.Trees]
 }
 
 type runner = function.Func[*env]
@@ -63,7 +63,7 @@ func New(cfg *config.Master, options Options) *Set {
 	if s.options.NewCaller == nil {
 		s.options.NewCaller = minion.NewPythonCaller
 	}
-	s.site = sync.OnceValues(s.openSite)
+	s.trees = sync.OnceValues(s.openTrees)
 	s.functions = function.NewRegistry(
 		bankRunners(), cacheRunners(), eventRunners(), fileserverRunners(), gitRunners(), jobsRunners(), manageRunners(),
 		minionRunners(), pillarRunners(), stateRunners(), syncRunners(), testRunners(),
@@ -80,21 +80,21 @@ func New(cfg *config.Master, options Options) *Set {
 func (s *Set) Close() {
 	s.client.Close()
 	s.python.host.Close()
-	if own := s.ownSite.Load(); own != nil {
+	if own := s.ownTrees.Load(); own != nil {
 		own.Close()
 	}
 }
 
-func (s *Set) openSite() (*mastertrees.Site, error) {
-	if s.options.Site != nil {
-		return s.options.Site, nil
+func (s *Set) openTrees() (*mastertrees.Trees, error) {
+	if s.options.Trees != nil {
+		return s.options.Trees, nil
 	}
 	opened, err := mastertrees.Open(s.config)
 	if err == nil {
 		opened.OfferRunners(func(ctx context.Context, name string, args function.Args) (any, error) {
 			return (&env{Set: s, jid: jobcache.NewJID()}).Call(ctx, name, args)
 		})
-		s.ownSite.Store(opened)
+		s.ownTrees.Store(opened)
 	}
 	return opened, err
 }

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/saltsim/saltsim/implementation/internal/base/delay"
 	"github.com/saltsim/saltsim/implementation/internal/base/function"
 	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
-	"github.com/saltsim/saltsim/implementation/internal/execution"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 
@@ -40,7 +40,7 @@ func testRunners() []*runner {
 		echo, echo.Alias("test.raw_arg"),
 		function.New("test.sleep", "Wait for some seconds, and return True.",
 			func(ctx context.Context, _ *env, a sleepArgs) (bool, error) {
-				return true, execution.Sleep(ctx, a.Duration)
+				return true, delay.Sleep(ctx, a.Duration)
 			}),
 		function.New("test.stdout_print", "Show how output (foo) differs from a result (bar).",
 			func(_ context.Context, e *env, _ function.NoArgs) (string, error) {
@@ -72,7 +72,7 @@ func testRunners() []*runner {
 func stream(ctx context.Context, e *env, _ function.NoArgs) (bool, error) {
 	for percent := 1; percent < 100; percent++ {
 		e.progress(ctx, value.NewMap("message", fmt.Sprintf("Runner is %d%% done", percent)))
-		if err := execution.Sleep(ctx, 100*time.Millisecond); err != nil {
+		if err := delay.Sleep(ctx, 100*time.Millisecond); err != nil {
 			return false, err
 		}
 	}

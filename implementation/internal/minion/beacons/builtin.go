@@ -116,7 +116,8 @@ func openLoad(_ Host, d definition) (beacon, error) {
 			speak = speak || outside && (changed || !options.OnChangeOnly)
 			wasOutside[i] = outside
 		}
-		if first = false; !speak || err != nil {
+		first = false
+		if !speak || err != nil {
 			return nil, err
 		}
 		return []*value.Map{value.NewMap(periods[0], loads[0], periods[1], loads[1], periods[2], loads[2])}, nil

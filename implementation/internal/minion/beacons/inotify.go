@@ -148,7 +148,8 @@ func (b *inotify) watch(root string, rule *watchRule) {
 			slog.Warn("The inotify beacon cannot watch a path", "path", path, "error", err)
 		}
 	}
-	if add(root); !rule.Recurse {
+	add(root)
+	if !rule.Recurse {
 		return
 	}
 	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {

@@ -67,7 +67,8 @@ func (c collection) addNetwork() {
 			continue
 		}
 		c.set("ip_gw", true)
-		if c.set(name, true); !route.Gateway.IsUnspecified() {
+		c.set(name, true)
+		if !route.Gateway.IsUnspecified() {
 			c.set(name, route.Gateway.String())
 		}
 	}
@@ -77,7 +78,8 @@ func (c collection) addNetwork() {
 func byFamily(addresses []netip.Addr) (all, v4, v6 []any) {
 	all, v4, v6 = []any{}, []any{}, []any{}
 	for _, address := range addresses {
-		if all = append(all, address.String()); address.Is4() {
+		all = append(all, address.String())
+		if address.Is4() {
 			v4 = append(v4, address.String())
 		} else {
 			v6 = append(v6, address.String())

@@ -42,7 +42,8 @@ func (c collection) addKernel() {
 
 func (c collection) addInit() {
 	first, _, _ := strings.Cut(hostinfo.Text("/proc/1/cmdline"), "\x00")
-	switch first = filepath.Base(first); {
+	first = filepath.Base(first)
+	switch {
 	case hostinfo.Exists("/run/systemd/system"):
 		c.set("init", "systemd")
 	case hostinfo.Exists("/run/openrc"):

@@ -13,6 +13,7 @@ import (
 
 	"github.com/shirou/gopsutil/v3/process"
 
+	"github.com/saltsim/saltsim/implementation/internal/base/delay"
 	"github.com/saltsim/saltsim/implementation/internal/base/function"
 	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
 	"github.com/saltsim/saltsim/implementation/internal/execution"
@@ -146,7 +147,7 @@ func top(ctx context.Context, _ *execution.Env, a struct {
 		}
 	}
 	sample()
-	if err := cmp.Or(err, execution.Sleep(ctx, a.Interval)); err != nil {
+	if err := cmp.Or(err, delay.Sleep(ctx, a.Interval)); err != nil {
 		return nil, err
 	}
 	sample()

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/saltsim/saltsim/implementation/internal/base/delay"
 	"github.com/saltsim/saltsim/implementation/internal/base/function"
 	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
 	"github.com/saltsim/saltsim/implementation/internal/execution"
@@ -91,7 +92,7 @@ func (a publishArgs) collect(ctx context.Context, env *execution.Env, form strin
 
 	deadline := time.Now().Add(time.Duration(a.Timeout) * time.Second)
 	for pause := firstPollPause; ; pause = min(2*pause, longestPollPause) {
-		if err := execution.Sleep(ctx, pause); err != nil {
+		if err := delay.Sleep(ctx, pause); err != nil {
 			return nil, err
 		}
 		last := time.Now().After(deadline)

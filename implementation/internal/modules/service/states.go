@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/saltsim/saltsim/implementation/internal/base/delay"
 	"github.com/saltsim/saltsim/implementation/internal/base/function"
 	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
 	"github.com/saltsim/saltsim/implementation/internal/sls/state"
@@ -80,10 +81,7 @@ func (s *service) offline(ctx context.Context) bool {
 }
 
 func (s *service) settle(ctx context.Context) {
-	select {
-	case <-time.After(s.InitDelay):
-	case <-ctx.Done():
-	}
+	_ = delay.Sleep(ctx, s.InitDelay) // a cancelled run stops after this state
 }
 
 // absent answers for a service that does not exist, which an earlier state of a test run might have created.

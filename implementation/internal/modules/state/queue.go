@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/saltsim/saltsim/implementation/internal/base/delay"
 	"github.com/saltsim/saltsim/implementation/internal/base/function"
 	"github.com/saltsim/saltsim/implementation/internal/execution"
 	"github.com/saltsim/saltsim/implementation/internal/sls/state"
@@ -24,10 +25,8 @@ func awaitTurn(ctx context.Context, env *execution.Env, o options) error {
 	earlier := otherRuns(env, true)
 	if limit, ok := queue.(int64); queue == true || ok && int64(len(earlier)) < limit {
 		for ; len(earlier) > 0; earlier = otherRuns(env, true) {
-			select {
-			case <-ctx.Done():
-				return context.Cause(ctx)
-			case <-time.After(queuePoll):
+			if err := delay.Sleep(ctx, queuePoll); err != nil {
+				return err
 			}
 		}
 	}

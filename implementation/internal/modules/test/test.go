@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/saltsim/saltsim/implementation/internal/base/delay"
 	"github.com/saltsim/saltsim/implementation/internal/base/digest"
 	"github.com/saltsim/saltsim/implementation/internal/base/function"
 	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
@@ -137,13 +138,13 @@ func assertion(a struct {
 func sleep(ctx context.Context, _ *execution.Env, a struct {
 	Length time.Duration `arg:"length,required"`
 }) (bool, error) {
-	return true, execution.Sleep(ctx, a.Length)
+	return true, delay.Sleep(ctx, a.Length)
 }
 
 func randomSleep(ctx context.Context, _ *execution.Env, a struct {
 	Max time.Duration `arg:"max" default:"60"`
 }) (bool, error) {
-	return true, execution.Sleep(ctx, rand.N(max(a.Max, 1)))
+	return true, delay.Sleep(ctx, rand.N(max(a.Max, 1)))
 }
 
 func retcode(_ context.Context, env *execution.Env, a struct {

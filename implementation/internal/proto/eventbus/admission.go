@@ -58,14 +58,15 @@ func (a *admission) Accept() (net.Conn, error) {
 	a.admitting.Lock()
 	defer a.admitting.Unlock()
 	conn, err := a.Listener.Accept()
-	if a.failing.Store(err != nil); err == nil {
+	a.failing.Store(err != nil)
+	if err == nil {
 		a.fanOut.Add(conn)
 	}
 	return conn, err
 }
 
-// settle returns when the connections made so far have been admitted.
-func (a *admission) settle() {
+// awaitAdmitted returns when the connections made so far have been admitted.
+func (a *admission) awaitAdmitted() {
 	const step = 100 * time.Microsecond
 	var since time.Time
 	for !a.failing.Load() {

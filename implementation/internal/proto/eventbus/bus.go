@@ -192,7 +192,7 @@ func (b *Bus) Send(frame []byte) error {
 	}
 	b.events.Add(1)
 	if b.pub != nil {
-		b.pub.settle()
+		b.pub.awaitAdmitted()
 	}
 	b.config.FanOut.Send(frame)
 	b.mu.RLock()

@@ -10,6 +10,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"github.com/saltsim/saltsim/implementation/internal/base/delay"
 )
 
 const (
@@ -64,10 +66,7 @@ func dial(ctx context.Context, network, address string) (net.Conn, error) {
 			return nil, fmt.Errorf("cannot reach the event bus: %w", err)
 		}
 		// A Unix socket whose backlog is full refuses instead of waiting.
-		select {
-		case <-time.After(10 * time.Millisecond):
-		case <-ctx.Done():
-		}
+		_ = delay.Sleep(ctx, 10*time.Millisecond) // the next dial reports that ctx has ended
 	}
 }
 

@@ -51,7 +51,8 @@ func (s *Sender) Fire(ctx context.Context, tag string, data any) error {
 		}
 	}
 	taken, err := s.write(ctx, frame)
-	if s.ours.Store(taken); err == nil && !taken {
+	s.ours.Store(taken)
+	if err == nil && !taken {
 		return fmt.Errorf("the event bus at %s did not confirm event %s", s.address.Pull, tag)
 	}
 	return err

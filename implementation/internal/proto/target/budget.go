@@ -74,7 +74,8 @@ func (b *Budget) judge(m *Matcher, candidate minion) truth {
 
 // spend reports whether the work may be done.
 func (b *Budget) spend(work int) bool {
-	if b.work += work; b.work >= workPerCheck {
+	b.work += work
+	if b.work >= workPerCheck {
 		now := time.Now()
 		if !b.since.IsZero() {
 			b.left -= now.Sub(b.since)

@@ -75,7 +75,8 @@ func sequence(next func() (term, error), more func() bool) ([]term, error) {
 		if err != nil {
 			return nil, err
 		}
-		if terms = append(terms, t); !more() {
+		terms = append(terms, t)
+		if !more() {
 			return terms, nil
 		}
 	}
@@ -84,7 +85,8 @@ func sequence(next func() (term, error), more func() bool) ([]term, error) {
 func (p *parser) operand() (term, error) {
 	p.depth++
 	defer func() { p.depth-- }()
-	if p.terms++; p.depth > maxDepth || p.terms > maxTerms {
+	p.terms++
+	if p.depth > maxDepth || p.terms > maxTerms {
 		return nil, fmt.Errorf("it passes the limit of %d levels or %d terms", maxDepth, maxTerms)
 	}
 	switch {

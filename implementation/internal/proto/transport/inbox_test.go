@@ -24,7 +24,7 @@ type pumped struct {
 func newPumped(listener net.Listener) *pumped {
 	p := &pumped{messages: make(chan []byte, 1), ended: make(chan error, 2)}
 	p.theirs = must(net.Dial("tcp", listener.Addr().String()))
-	p.ours = must(peer.RestfulListener{Listener: listener}.Accept())
+	p.ours = must(peer.ParkableListener{Listener: listener}.Accept())
 	DeferCleanup(func() { p.theirs.Close(); p.ours.Close() })
 	return p
 }

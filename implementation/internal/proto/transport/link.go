@@ -56,7 +56,8 @@ func (e Endpoint) open(conn net.Conn, h handshake) (link, error) {
 	}
 	l := link{Outbox: peer.NewOutbox(stream, h.queue), inbox: peer.NewInbox(stream, h.claim)}
 	if e.Kind == TCP {
-		if l.tcp = tcp.Open(l.inbox, h.limit); e.TLS == nil {
+		l.tcp = tcp.Open(l.inbox, h.limit)
+		if e.TLS == nil {
 			return l, nil
 		}
 	}
@@ -93,7 +94,7 @@ func (e Endpoint) connect(ctx context.Context, role zeromq.Role, identity string
 	if err != nil {
 		return link{}, fmt.Errorf("%w at %s: %w", ErrUnreachable, e.Address, err)
 	}
-	conn = peer.Restful(conn)
+	conn = peer.Parkable(conn)
 	stop := context.AfterFunc(ctx, func() { conn.Close() })
 	l, err := e.open(conn, handshake{role: role, identity: identity, limit: e.limit(), queue: defaultQueue})
 	if !stop() {
@@ -128,11 +129,11 @@ func (l link) pump(next func() error, done func(error)) {
 	}, done)
 }
 
-func (l link) askFirst(admit rawpack.Admit) {
+func (l link) setAdmit(admit rawpack.Admit) {
 	if l.zmq != nil {
-		l.zmq.AskFirst(admit)
+		l.zmq.SetAdmit(admit)
 	} else {
-		l.tcp.AskFirst(admit)
+		l.tcp.SetAdmit(admit)
 	}
 }
 

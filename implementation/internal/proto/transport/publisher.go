@@ -101,7 +101,7 @@ func (p *Publisher) serveSubscriber(conn net.Conn, ended func(error)) {
 	s.pump(func() error {
 		err := read(s)
 		if err == nil && !vouched && p.isMinion(s) {
-			p.config.Lobby.Vouch(conn)
+			p.config.ConnectionLimit.Authenticate(conn)
 			vouched = true
 		}
 		return err
@@ -226,7 +226,8 @@ func (p *Publisher) beat(ctx context.Context) {
 		}
 		p.mu.Lock()
 		for s := range p.subscribers {
-			if s.silent += p.options.Heartbeat; s.zmq.Heard() {
+			s.silent += p.options.Heartbeat
+			if s.zmq.Heard() {
 				s.silent = 0
 			}
 			if timeout := p.options.HeartbeatTimeout; timeout > 0 && s.silent >= timeout {

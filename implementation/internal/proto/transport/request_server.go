@@ -12,16 +12,16 @@ import (
 )
 
 const (
-	// strangersBytes is shared by the large requests of all strangers. It holds the largest, and others beside it.
-	strangersBytes = DefaultMaxMessageBytes + 32<<20
-	// strangerBacklog is how many bytes of replies a stranger may leave unread.
-	strangerBacklog = 32 << 10
+	// unauthenticatedBytes is shared by the large requests of all unauthenticated peers. It exceeds the largest request.
+	unauthenticatedBytes = DefaultMaxMessageBytes + 32<<20
+	// unauthenticatedBacklog is how many bytes of replies an unauthenticated peer may leave unread.
+	unauthenticatedBacklog = 32 << 10
 )
 
 // RequestServer is a master's ret_port.
 type RequestServer struct {
 	server
-	intake *peer.Intake
+	memory *peer.MemoryLimit
 }
 
 // Request is one message that awaits its reply.
@@ -49,7 +49,7 @@ type requester struct {
 
 // ListenRequests binds the request port.
 func ListenRequests(config ServerConfig) (*RequestServer, error) {
-	s := &RequestServer{intake: peer.NewIntake(strangersBytes)}
+	s := &RequestServer{memory: peer.NewMemoryLimit(unauthenticatedBytes)}
 	if err := s.listen(config); err != nil {
 		return nil, err
 	}
@@ -63,15 +63,15 @@ func (s *RequestServer) Serve(ctx context.Context, dispatch func(*Request)) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	s.serve(ctx, func(conn net.Conn, ended func(error)) {
-		claim := s.intake.Claim(func() {
+		claim := s.memory.Claim(func() {
 			s.evictions.Add(1)
-			s.config.Logger.Warn("disconnected a slow peer", "peer", conn.RemoteAddr().String(), "error", peer.ErrCrowdedOut)
+			s.config.Logger.Warn("disconnected a slow peer", "peer", conn.RemoteAddr().String(), "error", peer.ErrNoMemory)
 			conn.Close()
 		})
 		l, err := s.config.open(conn, handshake{role: zeromq.Router, limit: s.config.limit(), queue: s.config.Queue, claim: claim})
 		from := &requester{link: l, server: s, remote: conn.RemoteAddr(), replied: make(chan struct{}, 1)}
-		if err == nil && s.config.Lobby != nil {
-			err = from.serveStranger(ctx, conn, claim, dispatch)
+		if err == nil && s.config.ConnectionLimit != nil {
+			err = from.serveUnauthenticated(ctx, conn, claim, dispatch)
 		}
 		if err != nil {
 			ended(err)
@@ -92,31 +92,31 @@ func (r *requester) serveNext(ctx context.Context, dispatch func(*Request)) erro
 	return err
 }
 
-// serveStranger takes one request at a time, within the memory that strangers share, until one earns trust.
-func (r *requester) serveStranger(ctx context.Context, conn net.Conn, claim *peer.Claim, dispatch func(*Request)) error {
-	lobby := r.server.config.Lobby
-	r.askFirst(func(size int) error { return claim.Reserve(ctx, size) })
-	defer r.askFirst(nil)
+// serveUnauthenticated takes one request at a time, within the shared memory limit, until one authenticates.
+func (r *requester) serveUnauthenticated(ctx context.Context, conn net.Conn, claim *peer.Claim, dispatch func(*Request)) error {
+	connections := r.server.config.ConnectionLimit
+	r.setAdmit(func(size int) error { return claim.Reserve(ctx, size) })
+	defer r.setAdmit(nil)
 	defer claim.Release()
 	for !r.trusted.Load() {
-		if backlog := r.Backlog(); backlog > strangerBacklog {
+		if backlog := r.Backlog(); backlog > unauthenticatedBacklog {
 			r.Close()
-			return fmt.Errorf("%w: %d KiB unsent, limit %d KiB before it has authenticated", peer.ErrEvicted, backlog>>10, strangerBacklog>>10)
+			return fmt.Errorf("%w: %d KiB unsent, limit %d KiB before it has authenticated", peer.ErrEvicted, backlog>>10, unauthenticatedBacklog>>10)
 		}
 		request, err := r.read()
 		if err != nil {
 			return err
 		}
 		claim.Arrived()
-		served := lobby.Serving(conn)
+		served := connections.Serving(conn)
 		size := request.size
 		dispatch(request)
 		if !r.await(ctx, func() bool { return r.trusted.Load() || r.requests.Load() == 0 }) {
 			return net.ErrClosed
 		}
 		if r.trusted.Load() {
-			lobby.Vouch(conn)
-		} else if size > strangersBytes/8 {
+			connections.Authenticate(conn)
+		} else if size > unauthenticatedBytes/8 {
 			runtime.GC() // or the room would be given out again while it is still full of garbage
 		}
 		served()
@@ -157,7 +157,7 @@ func (r *requester) wake() {
 	}
 }
 
-// Trust says that the request has proved who sent it, which frees its connection from the limits on strangers.
+// Trust says that the request has proved who sent it, which lifts the limits on an unauthenticated connection.
 func (r *Request) Trust() {
 	if !r.from.trusted.Swap(true) {
 		r.from.wake()

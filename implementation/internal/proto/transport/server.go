@@ -15,8 +15,8 @@ type ServerConfig struct {
 	Endpoint
 	// Queue overrides how far a peer may fall behind before it is evicted.
 	Queue peer.Limits
-	// Lobby, if set, makes each connection a stranger until it has proved itself. Ports may share one.
-	Lobby *peer.Lobby
+	// ConnectionLimit, if set, limits each connection until it has authenticated. Ports may share one.
+	ConnectionLimit *peer.ConnectionLimit
 	// Logger defaults to slog's.
 	Logger *slog.Logger
 }
@@ -47,7 +47,7 @@ func (s *server) listen(config ServerConfig) error {
 	s.config = config
 	listener, err := config.listen()
 	if err == nil {
-		s.listener = config.Lobby.Guard(peer.RestfulListener{Listener: listener})
+		s.listener = config.ConnectionLimit.Guard(peer.ParkableListener{Listener: listener})
 	}
 	return err
 }
@@ -73,7 +73,7 @@ func (s *server) serve(ctx context.Context, start func(conn net.Conn, ended func
 				s.config.Logger.Warn("closing a connection", "peer", conn.RemoteAddr().String(),
 					"port", s.Addr().Port, "error", err)
 			}
-			s.config.Lobby.Leave(conn)
+			s.config.ConnectionLimit.Release(conn)
 			s.connections.Add(-1)
 			done()
 		})

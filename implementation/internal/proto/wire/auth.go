@@ -153,7 +153,7 @@ func keyDigest(c *Crypticle) []byte {
 	return hex.AppendEncode(nil, sum[:])
 }
 
-// SignMasterKey makes the pub_sig with which a signing key vouches for a master's key.
+// SignMasterKey makes the pub_sig in which a signing key signs a master's key.
 func SignMasterKey(signer *PrivateKey, algorithm string, master *PublicKey) (string, error) {
 	signature, err := signer.Sign(algorithm, []byte(master.text))
 	if err != nil {
@@ -245,7 +245,7 @@ func (r *AuthReply) Verify(master *PublicKey, request AuthRequest) error {
 	return nil
 }
 
-// VerifyMasterKey checks that signer vouches for the master key in the reply.
+// VerifyMasterKey checks that signer has signed the master key in the reply.
 func (r *AuthReply) VerifyMasterKey(signer *PublicKey, algorithm string) error {
 	signature, err := base64.StdEncoding.DecodeString(strings.TrimSpace(r.PubSig))
 	if err != nil {

@@ -22,7 +22,7 @@ import (
 	"github.com/saltsim/saltsim/implementation/internal/base/digest"
 )
 
-// Limits on RSA moduli. The upper one bounds the work a stranger's key can cause.
+// Limits on RSA moduli. The upper one bounds the work an unknown peer's key can cause.
 const (
 	MinKeyBits = 2048
 	MaxKeyBits = 16384

@@ -15,7 +15,8 @@ func SealPublication(job any, aes *Crypticle, signer *PrivateKey, algorithm stri
 	}
 	e := Envelope{Sealed: sealed}
 	if signer != nil {
-		if e.SigAlgo = algorithm; algorithm == "" {
+		e.SigAlgo = algorithm
+		if algorithm == "" {
 			e.SigAlgo = PKCS1v15SHA1
 		}
 		if e.Signature, err = signer.Sign(algorithm, sealed); err != nil {

@@ -45,7 +45,8 @@ func newBudget(ctx context.Context) budget {
 
 // Step implements object.Engine.
 func (b *budget) Step() {
-	if b.steps++; b.steps < b.nextCheck {
+	b.steps++
+	if b.steps < b.nextCheck {
 		return
 	}
 	b.nextCheck = b.steps + stepsPerCheck
@@ -80,7 +81,8 @@ func (b *budget) Made(v any) any {
 		size = v.Remaining() * bytesPerItem
 	}
 	b.steps += size >> 10
-	if b.unchecked += size; b.unchecked > bytesPerCheck {
+	b.unchecked += size
+	if b.unchecked > bytesPerCheck {
 		b.checkHeap()
 	}
 	b.Step()
@@ -92,7 +94,8 @@ func (b *budget) checkHeap() {
 	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(sample)
 	live := sample[0].Value.Uint64()
-	if b.unchecked = 0; b.heapAtFirst == 0 {
+	b.unchecked = 0
+	if b.heapAtFirst == 0 {
 		b.heapAtFirst = max(live, 1)
 	} else if live > b.heapAtFirst+MaxMemory {
 		object.Raise("the template's values grew past the limit of %d MiB", MaxMemory>>20)
@@ -101,7 +104,8 @@ func (b *budget) checkHeap() {
 
 // enter counts one more level of calls; the caller defers leave.
 func (b *budget) enter(name string) {
-	if b.calls++; b.calls > MaxCallDepth {
+	b.calls++
+	if b.calls > MaxCallDepth {
 		object.Raise("'%s' recursed past the limit of %d calls", name, MaxCallDepth)
 	}
 }

@@ -100,7 +100,8 @@ func (f frame) include(s *syntax.Include) {
 func (f frame) importFrom(s *syntax.Import) {
 	t, own := f.load(s.Template, false)
 	m := f.module(t, own, s.WithContext)
-	switch f.at(s); {
+	f.at(s)
+	switch {
 	case s.Filter != "":
 		// The template's name lets the filter say which file is malformed.
 		c := &object.Call{Engine: f.run, Name: s.Filter, Positional: []any{t.Name}}

@@ -146,7 +146,8 @@ func (f frame) call(e *syntax.Call, caller *macro) any {
 
 func (f frame) apply(e *syntax.Apply, subject any) any {
 	c := f.arguments(e.Name, &e.Arguments)
-	if f.at(e); e.IsTest {
+	f.at(e)
+	if e.IsTest {
 		return c.Apply(f.Test(e.Name), subject)
 	}
 	return f.relaxed(c.Apply(f.Filter(e.Name), subject))

@@ -89,7 +89,8 @@ func (f frame) capture(s *syntax.Capture) flow {
 		return jump
 	}
 	result = inner.filterText(s.Filter, result)
-	if f.at(s); s.Target == nil {
+	f.at(s)
+	if s.Target == nil {
 		f.write(object.Str(result))
 	} else {
 		f.assign(s.Target, result)

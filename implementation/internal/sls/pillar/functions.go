@@ -69,26 +69,26 @@ func (v *minionView) connect(name string) error {
 	settings.Opts = v.job.withIdentity(v.job.cfg.Opts)
 	settings.JobOptions = v.job.cfg.JobOptions
 	settings.Saltenv, settings.Pillarenv = cmp.Or(v.job.Saltenv, settings.Saltenv), v.job.Pillarenv
-	minion := &standIn{Minion: host, config: &settings, request: &v.job.Request}
+	minion := &impersonation{Minion: host, config: &settings, request: &v.job.Request}
 	v.functions = render.For(execution.NewEnv(minion, &execution.Job{Data: value.NewMap()})).Functions
 	return nil
 }
 
-// standIn is the host under another minion's id and grains.
-type standIn struct {
+// impersonation is the host under another minion's id and grains.
+type impersonation struct {
 	execution.Minion
 	config  *config.Minion
 	request *Request
 }
 
-func (s *standIn) Config() *config.Minion { return s.config }
-func (s *standIn) Grains() *value.Map     { return s.request.Grains }
-func (s *standIn) Pillar() *value.Map     { return s.request.Previous }
+func (s *impersonation) Config() *config.Minion { return s.config }
+func (s *impersonation) Grains() *value.Map     { return s.request.Grains }
+func (s *impersonation) Pillar() *value.Map     { return s.request.Previous }
 
 // CompilePillar does not compile, as that would render the calling template again without end.
-func (s *standIn) CompilePillar(context.Context, execution.PillarRequest) (*value.Map, error) {
+func (s *impersonation) CompilePillar(context.Context, execution.PillarRequest) (*value.Map, error) {
 	return clone(s.request.Previous), nil
 }
 
 // Refresh does nothing, for the same reason, and because the host's data is not this minion's.
-func (s *standIn) Refresh(context.Context, execution.Refreshable) error { return nil }
+func (s *impersonation) Refresh(context.Context, execution.Refreshable) error { return nil }

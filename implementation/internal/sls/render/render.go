@@ -50,7 +50,7 @@ type Renderer struct {
 	Functions      Functions
 	Options        Options
 	Grains, Pillar *value.Map
-	// Documents, if set, spares parsing the same YAML again.
+	// Documents, if set, avoids parsing the same YAML again.
 	Documents *DocumentCache
 }
 
@@ -82,15 +82,15 @@ func (r *Renderer) Data(ctx context.Context, src Source) (any, error) {
 		return value.NewMap(), nil
 	}
 	var result any = text
-	for _, stage := range r.pipeline(text, src.Pipeline) {
-		if stage != "jinja" && stage != "yaml" && stage != "json" {
-			return nil, fmt.Errorf("%s: the renderer '%s' is not available; there are jinja, yaml and json", src.name(), stage)
+	for _, renderer := range r.pipeline(text, src.Pipeline) {
+		if renderer != "jinja" && renderer != "yaml" && renderer != "json" {
+			return nil, fmt.Errorf("%s: the renderer '%s' is not available; there are jinja, yaml and json", src.name(), renderer)
 		}
 		input, ok := result.(string)
 		if !ok {
-			return nil, fmt.Errorf("%s: the renderer '%s' needs text, but follows one that gives data", src.name(), stage)
+			return nil, fmt.Errorf("%s: the renderer '%s' needs text, but follows one that gives data", src.name(), renderer)
 		}
-		if result, err = r.runStage(ctx, stage, input, src); err != nil {
+		if result, err = r.runRenderer(ctx, renderer, input, src); err != nil {
 			return nil, err
 		}
 	}
@@ -109,8 +109,8 @@ func (r *Renderer) Text(ctx context.Context, engine string, src Source) (string,
 	return r.jinja(ctx, string(src.Content), src, false)
 }
 
-func (r *Renderer) runStage(ctx context.Context, stage, input string, src Source) (any, error) {
-	switch stage {
+func (r *Renderer) runRenderer(ctx context.Context, renderer, input string, src Source) (any, error) {
+	switch renderer {
 	case "jinja":
 		return r.jinja(ctx, input, src, true)
 	case "yaml":
@@ -133,12 +133,12 @@ func (r *Renderer) pipeline(text, fallback string) []string {
 		spec = "jinja|json"
 	}
 	allowed, denied := settings.RendererWhitelist, settings.RendererBlacklist
-	stages := strings.Split(spec, "|")
-	for i := range stages {
-		stages[i] = strings.TrimSpace(stages[i])
+	renderers := strings.Split(spec, "|")
+	for i := range renderers {
+		renderers[i] = strings.TrimSpace(renderers[i])
 	}
-	return slices.DeleteFunc(stages, func(stage string) bool {
-		return slices.Contains(denied, stage) || len(allowed) > 0 && !slices.Contains(allowed, stage)
+	return slices.DeleteFunc(renderers, func(renderer string) bool {
+		return slices.Contains(denied, renderer) || len(allowed) > 0 && !slices.Contains(allowed, renderer)
 	})
 }
 

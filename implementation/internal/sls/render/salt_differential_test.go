@@ -91,7 +91,8 @@ func expectRecorded(file string, names []string, live []outcome) {
 	if setting("SALTSIM_RECORD", 0) == 1 {
 		byName := value.NewMap()
 		for i, name := range names {
-			if byName.Set(name, value.NewMap("text", live[i].Text)); live[i].Error != "" {
+			byName.Set(name, value.NewMap("text", live[i].Text))
+			if live[i].Error != "" {
 				byName.Set(name, value.NewMap("error", "refused"))
 			}
 		}

@@ -202,7 +202,8 @@ func (r *run) reload(ctx context.Context, chunk *Chunk, result *value.Map) {
 	}
 	if wants("reload_pillar") {
 		pillar, err := r.env.CompilePillar(ctx, r.Pillar)
-		if warn("pillar", err); err == nil {
+		warn("pillar", err)
+		if err == nil {
 			r.env = r.env.WithPillar(pillar)
 		}
 	}

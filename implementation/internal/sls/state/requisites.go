@@ -179,7 +179,8 @@ func (r *run) judge(current visit, groups []group) verdict {
 		case "watch", "watch_any":
 			v.required = append(v.required, g.targets...)
 			for i, result := range g.results {
-				if v.triggered = v.triggered || didChange(result); didChange(result) && g.kind == "watch" {
+				v.triggered = v.triggered || didChange(result)
+				if didChange(result) && g.kind == "watch" {
 					v.triggers = append(v.triggers, g.targets[i])
 				}
 			}

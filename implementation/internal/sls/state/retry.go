@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/saltsim/saltsim/implementation/internal/base/delay"
 	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
 	"github.com/saltsim/saltsim/implementation/value"
 )
@@ -48,7 +49,7 @@ func (e *Engine) invokeWithRetry(ctx context.Context, call *Call) *value.Map {
 	}
 	history := ""
 	for attempt := int64(1); attempt < policy.attempts && result.At("result") != policy.until; attempt++ {
-		if !sleep(ctx, time.Duration(policy.interval+rand.Int64N(policy.splay+1))*time.Second) {
+		if delay.Sleep(ctx, time.Duration(policy.interval+rand.Int64N(policy.splay+1))*time.Second) != nil {
 			break
 		}
 		history += fmt.Sprintf("Attempt %d: Returned a result of \"%s\", with the following comment: \"%s\"\n",
@@ -57,14 +58,4 @@ func (e *Engine) invokeWithRetry(ctx context.Context, call *Call) *value.Map {
 	}
 	result.Set("comment", history+textAt(result, "comment"))
 	return result
-}
-
-// sleep waits, and is false if ctx ended first.
-func sleep(ctx context.Context, wait time.Duration) bool {
-	select {
-	case <-time.After(wait):
-		return ctx.Err() == nil
-	case <-ctx.Done():
-		return false
-	}
 }

@@ -70,7 +70,8 @@ var _ = onBothTransports("A key rotation under a large fleet", func(kind string)
 		for back.Load() < int64(size) {
 			asked := time.Now()
 			Expect(ping(early)).To(ConsistOf(HaveField("Value", true)))
-			if longest = max(longest, time.Since(asked)); back.Load() < int64(size) {
+			longest = max(longest, time.Since(asked))
+			if back.Load() < int64(size) {
 				meanwhile++
 			}
 		}

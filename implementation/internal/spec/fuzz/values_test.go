@@ -40,7 +40,8 @@ func FuzzUnpack(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		var v any
 		var err error
-		if inProportion(t, data, func() { v, err = value.Unpack(data) }); err != nil {
+		inProportion(t, data, func() { v, err = value.Unpack(data) })
+		if err != nil {
 			return
 		}
 		if _, foretold, err := rawpack.Measure(data); err != nil || countValues(v) > foretold {

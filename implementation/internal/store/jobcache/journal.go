@@ -105,7 +105,8 @@ func (j *journal) write(records []byte, locate func() (string, error)) (err erro
 	}
 	now := time.Now()
 	inBurst := now.Sub(j.lastWrite) < burst
-	if j.lastWrite = now; j.file == nil && !inBurst {
+	j.lastWrite = now
+	if j.file == nil && !inBurst {
 		return appendFile(j.path, records)
 	}
 	if j.file == nil {

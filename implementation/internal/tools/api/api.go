@@ -1,6 +1,6 @@
 // Package api is salt-api: the HTTP interface that clients of rest_cherrypy know.
 // It decides nothing about who may run what. Every command goes to the master,
-// ours or Salt's, with the caller's own credentials.
+// ours or Salt's, with the client's own credentials.
 package api
 
 import (
@@ -71,10 +71,10 @@ func Serve(ctx context.Context, cfg *config.Master, parts Parts) error {
 	}
 	defer client.Close()
 	group, ctx := errgroup.WithContext(ctx)
-	reception := newReception()
+	limits := newLimits()
 	for _, section := range sections {
 		s := &server{
-			master: cfg, settings: section, client: client, reception: reception,
+			master: cfg, settings: section, client: client, limits: limits,
 			events: eventbus.NewSender(localclient.BusAddress(cfg)),
 		}
 		group.Go(func() error { return s.serve(ctx) })
@@ -84,12 +84,12 @@ func Serve(ctx context.Context, cfg *config.Master, parts Parts) error {
 
 // server is one HTTP port.
 type server struct {
-	master    *config.Master
-	settings  settings
-	client    Client
-	events    *eventbus.Sender
-	sessions  sessions
-	reception *reception
+	master   *config.Master
+	settings settings
+	client   Client
+	events   *eventbus.Sender
+	sessions sessions
+	limits   *limits
 }
 
 func (s *server) serve(ctx context.Context) error {
@@ -98,9 +98,9 @@ func (s *server) serve(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", s.settings.section, err)
 	}
-	listener = s.reception.lobby.Guard(listener)
+	listener = s.limits.connections.Guard(listener)
 	web := &http.Server{
-		ConnContext: withConn, ConnState: s.reception.observe,
+		ConnContext: withConn, ConnState: s.limits.observe,
 		Handler: s.handler(), TLSConfig: s.settings.tls,
 		ReadHeaderTimeout: headerTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: maxHeaderBytes,
 		BaseContext: func(net.Listener) context.Context { return ctx },

@@ -98,7 +98,7 @@ func (s *server) fireHook(x *exchange) (any, error) {
 	}
 	headers := value.NewMap("Remote-Addr", remoteHost(x.Request), "Host", x.Host)
 	for _, name := range slices.Sorted(maps.Keys(x.Header)) {
-		// Everyone who can read events would otherwise learn the caller's session.
+		// Everyone who can read events would otherwise learn this client's session.
 		if name != tokenHeader && name != "Cookie" && !headers.Has(name) {
 			headers.Set(name, strings.Join(x.Header[name], ", "))
 		}

@@ -28,11 +28,11 @@ const (
 // exchange is one HTTP request and its reply.
 type exchange struct {
 	*http.Request
-	writer       http.ResponseWriter
-	status       int
-	maxBodyBytes int64
-	reception    *reception
-	unspare      func()
+	writer        http.ResponseWriter
+	status        int
+	maxBodyBytes  int64
+	limits        *limits
+	allowEviction func()
 	// token is the Salt token of the request's session, on endpoints that need one.
 	token string
 }

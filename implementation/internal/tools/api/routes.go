@@ -17,9 +17,9 @@ func (s *server) handler() http.Handler {
 	mux := http.NewServeMux()
 	route := func(pattern string, handle endpoint) {
 		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
-			x := &exchange{Request: r, writer: w, status: http.StatusOK, maxBodyBytes: s.settings.MaxBodyBytes, reception: s.reception}
-			x.spare()
-			defer func() { x.unspare() }()
+			x := &exchange{Request: r, writer: w, status: http.StatusOK, maxBodyBytes: s.settings.MaxBodyBytes, limits: s.limits}
+			x.preventEviction()
+			defer func() { x.allowEviction() }()
 			x.reply(handle(x))
 		})
 	}
@@ -46,7 +46,7 @@ func (s *server) handler() http.Handler {
 		route("GET /jobs/{jid}", s.withSession(s.showJob))
 	}
 	s.routeFiles(mux)
-	return s.screen(http.StripPrefix(s.settings.RootPrefix, ignoreTrailingSlash(mux)))
+	return s.checkAccess(http.StripPrefix(s.settings.RootPrefix, ignoreTrailingSlash(mux)))
 }
 
 // routeFiles serves a web application that is installed beside the API.
@@ -78,9 +78,9 @@ func ignoreTrailingSlash(next http.Handler) http.Handler {
 	})
 }
 
-// screen applies authorized_ips and answers CORS. Other origins may call with a
+// checkAccess applies authorized_ips and answers CORS. Other origins may call with a
 // token but never with the browser's cookie, which any page could otherwise borrow.
-func (s *server) screen(next http.Handler) http.Handler {
+func (s *server) checkAccess(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		// A kept-alive connection still has the deadline of its last reply.
 		_ = http.NewResponseController(w).SetWriteDeadline(time.Time{})

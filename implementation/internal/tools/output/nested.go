@@ -6,7 +6,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
-	"github.com/saltsim/saltsim/implementation/internal/sls/jinja/object"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 
@@ -91,7 +90,7 @@ func sortedKeys(m *value.Map) []any {
 	return keys
 }
 
-func splitLines(text string) []string { return object.SplitLines(text, false) }
+func splitLines(text string) []string { return slices.Collect(pyval.Lines(text, false)) }
 
 // noReturn shows, in red, why minions have no result.
 func noReturn(data any, options Options) (string, error) {

@@ -1,27 +1,18 @@
 package output
 
 import (
-	"regexp"
-	"strings"
-	"sync"
-	"unicode/utf8"
-
 	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 
-const pprintWidth = 80
-
-// pprint follows Python's pprint.pformat: a value stays on one line if it fits, and is otherwise broken up.
+// pprint is Python's pprint.pformat.
 func pprint(data any, options Options) (string, error) {
-	printer := prettyPrinter{step: 1}
+	printer := pyval.PrettyPrinter{Indent: 1, Repr: pyval.Repr, Split: splitForPprint}
 	if options.Indent != nil && *options.Indent > 0 {
-		printer.step = *options.Indent
+		printer.Indent = *options.Indent
 	}
-	return printer.format(sortDeep(data), 0, 0, true), nil
+	return printer.Format(sortDeep(data)), nil
 }
-
-type prettyPrinter struct{ step int }
 
 func sortDeep(data any) any {
 	switch data := data.(type) {
@@ -41,66 +32,18 @@ func sortDeep(data any) any {
 	return data
 }
 
-// format lays out data starting at a column, leaving room for the closing characters that will follow it.
-func (p prettyPrinter) format(data any, column, closers int, outermost bool) string {
-	flat := pyval.Repr(data)
-	if utf8.RuneCountInString(flat) <= pprintWidth-column-closers {
-		return flat
-	}
-	column += p.step
-	var members []string
-	following := func(count int) int {
-		if len(members) == count-1 {
-			return closers + 1
-		}
-		return 1
-	}
+func splitForPprint(data any) (text string, members []pyval.Member) {
 	switch data := data.(type) {
+	case string:
+		return data, nil
 	case []any:
 		for _, item := range data {
-			members = append(members, p.format(item, column, following(len(data)), false))
+			members = append(members, pyval.Member{Value: item})
 		}
 	case *value.Map:
 		for key, item := range data.All() {
-			label := pyval.Repr(key) + ": "
-			members = append(members, label+p.format(item, column+utf8.RuneCountInString(label), following(data.Len()), false))
-		}
-	case string:
-		if !outermost {
-			return strings.Join(wrapString(data, column-p.step, closers), "\n"+strings.Repeat(" ", column-p.step))
-		}
-		if pieces := wrapString(data, 1, 1); len(pieces) > 1 {
-			return "(" + strings.Join(pieces, "\n ") + ")"
+			members = append(members, pyval.Member{Label: pyval.Repr(key) + ": ", Value: item})
 		}
 	}
-	if len(members) == 0 {
-		return flat
-	}
-	return flat[:1] + strings.Repeat(" ", p.step-1) + strings.Join(members, ",\n"+strings.Repeat(" ", column)) + flat[len(flat)-1:]
-}
-
-var wordAndSpace = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\S+\s*|\s+`) })
-
-// wrapString cuts text into adjacent string literals, after each newline and between words.
-func wrapString(text string, column, closers int) []string {
-	var literals []string
-	remaining := len(text)
-	for line := range strings.Lines(text) {
-		piece := ""
-		for _, word := range wordAndSpace().FindAllString(line, -1) {
-			room := pprintWidth - column
-			if remaining -= len(word); remaining == 0 {
-				room -= closers
-			}
-			if piece != "" && utf8.RuneCountInString(pyval.Repr(piece+word)) > room {
-				literals, piece = append(literals, pyval.Repr(piece)), ""
-			}
-			piece += word
-		}
-		literals = append(literals, pyval.Repr(piece))
-	}
-	if len(literals) == 0 {
-		return []string{"''"}
-	}
-	return literals
+	return "", members
 }

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/saltsim/saltsim/implementation/internal/base/delay"
 	"github.com/saltsim/saltsim/implementation/internal/proto/eventbus"
 	"github.com/saltsim/saltsim/implementation/value"
 	"github.com/saltsim/saltsim/implementation/x/protocol"
@@ -94,7 +95,7 @@ func (s *syndic) forward(ctx context.Context, up *uplink) {
 	for running := true; running; {
 		select {
 		case <-up.wake:
-			running = pause(ctx, s.options.ForwardInterval)
+			running = delay.Sleep(ctx, s.options.ForwardInterval) == nil
 		case <-ctx.Done():
 			running = false
 		}
@@ -135,14 +136,14 @@ func (s *syndic) announce(ctx context.Context, up *uplink) {
 func (s *syndic) sendReturns(ctx context.Context, origin *uplink, returns []item) {
 	load := value.NewMap("load", s.groupByJob(returns))
 	var err error
-	for retries, delay := 0, firstRetryDelay; ; retries, delay = retries+1, min(2*delay, maxRetryDelay) {
+	for retries, backoff := 0, firstRetryDelay; ; retries, backoff = retries+1, min(2*backoff, maxRetryDelay) {
 		for _, up := range s.candidates(origin) {
 			if _, err = up.client.Request(ctx, "_syndic_return", load); err == nil {
 				return
 			}
 			slog.Warn("A master above did not take some returns", "master", up.name, "count", len(returns), "error", err)
 		}
-		if retries >= s.options.Retries || !pause(ctx, delay) {
+		if retries >= s.options.Retries || delay.Sleep(ctx, backoff) != nil {
 			break
 		}
 	}

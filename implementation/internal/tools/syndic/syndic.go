@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/saltsim/saltsim/implementation/internal/base/delay"
 	"github.com/saltsim/saltsim/implementation/internal/config"
 	"github.com/saltsim/saltsim/implementation/internal/localclient"
 	"github.com/saltsim/saltsim/implementation/internal/proto/eventbus"
@@ -75,18 +76,9 @@ func (s *syndic) joinBus(ctx context.Context) *eventbus.Listener {
 		if !warned && ctx.Err() == nil {
 			slog.Warn("Waiting for the master below", "error", err)
 		}
-		if !pause(ctx, rejoinInterval) {
+		if delay.Sleep(ctx, rejoinInterval) != nil {
 			return nil
 		}
-	}
-}
-
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
 	}
 }
 

@@ -237,7 +237,8 @@ func (m Master) runFunction(ctx context.Context, call *state.Call, a functionArg
 				return state.Result{}, "", err
 			}
 		}
-		if all = append(all, answer.Minion); !pyval.Truthy(good) && !slices.Contains(a.MayFail, answer.Minion) {
+		all = append(all, answer.Minion)
+		if !pyval.Truthy(good) && !slices.Contains(a.MayFail, answer.Minion) {
 			failed = append(failed, answer.Minion)
 		}
 	}

@@ -12,6 +12,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"github.com/saltsim/saltsim/implementation/internal/base/delay"
 )
 
 const (
@@ -36,7 +38,7 @@ func ServeUntilDone(ctx context.Context, listener net.Listener, log *slog.Logger
 		mu       sync.Mutex
 		open     = map[net.Conn]struct{}{}
 		handlers sync.WaitGroup
-		delay    time.Duration
+		backoff  time.Duration
 	)
 	for {
 		conn, err := listener.Accept()
@@ -45,17 +47,14 @@ func ServeUntilDone(ctx context.Context, listener net.Listener, log *slog.Logger
 		}
 		if err != nil {
 			// Usually there are no descriptors left, and trying at once would spin.
-			if delay == 0 {
+			if backoff == 0 {
 				log.Error("cannot accept connections", "address", listener.Addr().String(), "error", err)
 			}
-			delay = min(max(2*delay, firstAcceptDelay), maxAcceptDelay)
-			select {
-			case <-time.After(delay):
-			case <-ctx.Done():
-			}
+			backoff = min(max(2*backoff, firstAcceptDelay), maxAcceptDelay)
+			_ = delay.Sleep(ctx, backoff) // the listener closes when ctx ends
 			continue
 		}
-		delay = 0
+		backoff = 0
 		mu.Lock()
 		open[conn] = struct{}{}
 		mu.Unlock()

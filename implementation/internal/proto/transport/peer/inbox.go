@@ -17,7 +17,7 @@ var buffers = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, inboxB
 type Inbox struct {
 	net.Conn
 	source io.Reader
-	buffer *bufio.Reader // nil while the reader rests
+	buffer *bufio.Reader // nil while the reader is parked
 }
 
 // NewInbox returns an inbox that tells claim, unless that is nil, of the bytes that arrive.
@@ -70,12 +70,12 @@ func (in *Inbox) Buffered() int {
 }
 
 // Pump returns at once. From then on next is called to read each message, and may block, until it or the connection
-// fails; done gets that error. Between messages a Restful connection has neither a goroutine nor a buffer.
+// fails; done gets that error. Between messages a Parkable connection has neither a goroutine nor a buffer.
 func (in *Inbox) Pump(next func() error, done func(error)) {
 	if s, ok := in.Conn.(*socket); ok {
 		if number, err := sockets.add(s); err == nil {
 			s.resume = func() {
-				if err := in.readUntilRest(s, next); err != nil {
+				if err := in.readUntilParked(s, next); err != nil {
 					in.release()
 					sockets.remove(number)
 					done(err)
@@ -94,15 +94,17 @@ func (in *Inbox) Pump(next func() error, done func(error)) {
 	}()
 }
 
-func (in *Inbox) readUntilRest(s *socket, next func() error) error {
+func (in *Inbox) readUntilParked(s *socket, next func() error) error {
 	for {
 		if in.Buffered() == 0 {
-			if in.release(); s.rest() {
+			in.release()
+			if s.park() {
 				return nil
 			}
-			s.impatient = !s.ending.Load()
+			s.nonBlocking = !s.ending.Load()
 			_, err := in.Peek(1)
-			if s.impatient = false; errors.Is(err, errNoInput) {
+			s.nonBlocking = false
+			if errors.Is(err, errNoInput) {
 				continue
 			} else if err != nil {
 				return err

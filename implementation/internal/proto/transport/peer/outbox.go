@@ -56,7 +56,7 @@ type Outbox struct {
 	closed   bool
 }
 
-// NewOutbox returns an outbox that hands a message straight to the kernel when it can, if conn is Restful.
+// NewOutbox returns an outbox that hands a message straight to the kernel when it can, if conn is Parkable.
 func NewOutbox(conn net.Conn, limits Limits) *Outbox {
 	o := NewBatchingOutbox(conn, limits)
 	if s, ok := conn.(*socket); ok {

@@ -9,33 +9,33 @@ import (
 	"syscall"
 )
 
-// errNoInput is what an impatient read gets in place of waiting.
+// errNoInput is what a non-blocking read gets in place of waiting.
 var errNoInput = errors.New("nothing has arrived")
 
 // The states of a socket's reader.
 const (
-	reading  = iota
-	prompted // something has happened since its last read began
-	resting
+	reading = iota
+	woken   // something has happened since its last read began
+	parked
 )
 
-// socket is a TCP connection whose reader can rest with no goroutine, and is resumed by input or by Close.
+// socket is a TCP connection whose reader can be parked, with no goroutine, and is resumed by input or by Close.
 type socket struct {
 	*net.TCPConn
 	raw syscall.RawConn
 
 	state atomic.Int32
-	// ending is set once either side has closed, after which no read waits and no more prompts come.
+	// ending is set once either side has closed, after which no read waits and no more wake-ups come.
 	ending atomic.Bool
 	resume func()
 
 	// These belong to the reader. drained says that its last read left nothing in the kernel.
-	impatient, drained bool
+	nonBlocking, drained bool
 }
 
-// Restful prepares a connection so that an Inbox on it costs no goroutine while it is silent.
+// Parkable prepares a connection so that an Inbox on it costs no goroutine while it is silent.
 // From then on it must be closed only through the result.
-func Restful(conn net.Conn) net.Conn {
+func Parkable(conn net.Conn) net.Conn {
 	if tcp, ok := conn.(*net.TCPConn); ok {
 		if raw, err := tcp.SyscallConn(); err == nil {
 			return &socket{TCPConn: tcp, raw: raw}
@@ -44,18 +44,18 @@ func Restful(conn net.Conn) net.Conn {
 	return conn
 }
 
-// RestfulListener makes each connection that it accepts Restful.
-type RestfulListener struct{ net.Listener }
+// ParkableListener makes each connection that it accepts Parkable.
+type ParkableListener struct{ net.Listener }
 
 // Accept waits for the next connection.
-func (l RestfulListener) Accept() (net.Conn, error) {
+func (l ParkableListener) Accept() (net.Conn, error) {
 	conn, err := l.Listener.Accept()
-	return Restful(conn), err
+	return Parkable(conn), err
 }
 
 func (s *socket) Read(p []byte) (n int, err error) {
 	s.state.Store(reading)
-	if s.impatient {
+	if s.nonBlocking {
 		n, err = s.readNow(p)
 	} else {
 		n, err = s.TCPConn.Read(p)
@@ -84,21 +84,21 @@ func (s *socket) readNow(p []byte) (int, error) {
 	return n, nil
 }
 
-// rest reports whether the reader is now resting. If so, its goroutine must touch nothing more.
-func (s *socket) rest() bool {
-	return s.drained && !s.ending.Load() && s.state.CompareAndSwap(reading, resting)
+// park reports whether the reader is now parked. If so, its goroutine must touch nothing more.
+func (s *socket) park() bool {
+	return s.drained && !s.ending.Load() && s.state.CompareAndSwap(reading, parked)
 }
 
-func (s *socket) prompt(ending bool) {
+func (s *socket) wake(ending bool) {
 	if ending {
 		s.ending.Store(true)
 	}
-	if s.state.Swap(prompted) == resting {
+	if s.state.Swap(woken) == parked {
 		readers.Go(s.resume)
 	}
 }
 
 func (s *socket) Close() error {
-	defer s.prompt(true)
+	defer s.wake(true)
 	return s.TCPConn.Close()
 }

@@ -103,7 +103,7 @@ func (w *watcher) run(epoll syscall.RawConn) {
 		w.mu.Lock()
 		for _, event := range events[:max(n, 0)] {
 			if s := w.watched[event.Fd]; s != nil {
-				s.prompt(event.Events&endingEvents != 0)
+				s.wake(event.Events&endingEvents != 0)
 			}
 		}
 		w.mu.Unlock()

@@ -25,8 +25,8 @@ func Open(conn io.Reader, limit int) *Conn {
 	return &Conn{reader: rawpack.StreamOf(conn), limit: limit}
 }
 
-// AskFirst has admit decide on each frame before it is read.
-func (c *Conn) AskFirst(admit rawpack.Admit) { c.admit = admit }
+// SetAdmit has admit decide on each frame before it is read.
+func (c *Conn) SetAdmit(admit rawpack.Admit) { c.admit = admit }
 
 // ReadRouted returns the packed head and body of the next frame.
 func (c *Conn) ReadRouted() (head string, body []byte, err error) {

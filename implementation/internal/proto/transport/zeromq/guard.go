@@ -44,8 +44,8 @@ type guard struct {
 	header  []byte // written by zmq4, and waiting for its body
 }
 
-// AskFirst has admit decide on each frame before it is read.
-func (c *Conn) AskFirst(admit rawpack.Admit) { c.guard.admit = admit }
+// SetAdmit has admit decide on each frame before it is read.
+func (c *Conn) SetAdmit(admit rawpack.Admit) { c.guard.admit = admit }
 
 func (g *guard) Read(p []byte) (n int, err error) {
 	n, g.failure = g.read(p)
@@ -66,7 +66,7 @@ func (g *guard) explain(err error) error {
 
 func (g *guard) read(p []byte) (int, error) {
 	if g.passing == 0 && len(g.held) == 0 {
-		if err := g.vetFrame(); err != nil {
+		if err := g.checkFrame(); err != nil {
 			return 0, err
 		}
 	}
@@ -82,7 +82,7 @@ func (g *guard) read(p []byte) (int, error) {
 	return n, err
 }
 
-func (g *guard) vetFrame() error {
+func (g *guard) checkFrame() error {
 	header, err := g.reader.Peek(2)
 	if err != nil {
 		return err
@@ -116,7 +116,8 @@ func (g *guard) vetFrame() error {
 			return err
 		}
 	}
-	if g.frames, g.size = g.frames+1, g.size+int(length); flags&flagMore == 0 {
+	g.frames, g.size = g.frames+1, g.size+int(length)
+	if flags&flagMore == 0 {
 		g.frames, g.size = 0, 0
 	}
 	if length > trustedBytes {

@@ -101,7 +101,8 @@ func Measure(b []byte) (length, values int, err error) {
 		}
 		length += int(h.payload)
 		open += h.children
-		if values++; h.kind == extension && b[length-int(h.payload)] == constantType {
+		values++
+		if h.kind == extension && b[length-int(h.payload)] == constantType {
 			values += int(h.payload)
 		}
 	}

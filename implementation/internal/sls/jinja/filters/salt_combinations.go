@@ -55,7 +55,8 @@ func zip(pools [][]any, longest bool, filler any) any {
 	for i := range rows {
 		row := make(object.Tuple, len(pools))
 		for j, pool := range pools {
-			if row[j] = filler; i < len(pool) {
+			row[j] = filler
+			if i < len(pool) {
 				row[j] = pool[i]
 			}
 		}
@@ -87,7 +88,8 @@ func arrange(c *call, pools [][]any, allowed func(taken []int, next int) bool) a
 			return
 		}
 		for next := range pools[len(taken)] {
-			if c.Engine.Step(); allowed(taken, next) {
+			c.Engine.Step()
+			if allowed(taken, next) {
 				extend(append(taken, next))
 			}
 		}

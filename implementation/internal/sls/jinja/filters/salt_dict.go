@@ -152,7 +152,8 @@ func tableToDict(v any, c *call) any {
 		if len(cells) < 3 || strings.HasPrefix(line, "+") {
 			continue
 		}
-		if cells = cells[1 : len(cells)-1]; header == nil {
+		cells = cells[1 : len(cells)-1]
+		if header == nil {
 			header = cells
 			continue
 		}

@@ -62,7 +62,8 @@ func distinctOf(items []any) *distinct {
 		if d.has(item) {
 			continue
 		}
-		if d.items = append(d.items, item); hashesSafely(item) {
+		d.items = append(d.items, item)
+		if hashesSafely(item) {
 			d.hashable.Set(item, nil)
 		} else {
 			d.unhashable = append(d.unhashable, item)
@@ -164,7 +165,8 @@ func (f *flattener) add(items any, depth int) {
 		object.Raise("Reference cycle detected. Check input list.")
 	}
 	for _, item := range object.Items(items) {
-		switch f.call.Engine.Step(); {
+		f.call.Engine.Step()
+		switch {
 		case !f.keepNulls && (item == nil || item == "None" || item == "null"):
 		case depth < f.levels && isCollection(item):
 			f.add(item, depth+1)

@@ -67,7 +67,8 @@ func listFiles(root string, c *call) any {
 	paths := object.NewList([]any{root})
 	// As in Salt, what cannot be read is left out.
 	_ = filepath.WalkDir(root, func(path string, _ fs.DirEntry, err error) error {
-		if c.Engine.Step(); err == nil && path != root {
+		c.Engine.Step()
+		if err == nil && path != root {
 			paths.Append(path)
 		}
 		return nil

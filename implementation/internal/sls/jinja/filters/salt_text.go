@@ -24,7 +24,7 @@ func saltTextFilters() Table {
 		"regex_search":              regexGroups((*pyval.Pattern).Search),
 		"regex_match":               regexGroups((*pyval.Pattern).Match),
 		"regex_replace":             onText(regexReplace),
-		"contains_whitespace":       onText(func(s string, _ *call) bool { return strings.ContainsFunc(s, object.IsSpace) }),
+		"contains_whitespace":       onText(func(s string, _ *call) bool { return strings.ContainsFunc(s, pyval.IsSpace) }),
 		"human_to_bytes":            humanToBytes,
 		"check_whitelist_blacklist": onText(isAllowed),
 		"to_snake_case":             onText(snakeCase),

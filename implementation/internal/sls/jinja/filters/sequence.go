@@ -246,7 +246,8 @@ func slice(v any, c *call) any {
 	columns, size, longer := make([]any, count), len(items)/count, len(items)%count
 	for i := range columns {
 		column := object.NewList(slices.Clone(items[:size]))
-		if items = items[size:]; i < longer {
+		items = items[size:]
+		if i < longer {
 			column.Append(items[0])
 			items = items[1:]
 		} else if filler != nil {
@@ -283,7 +284,8 @@ func selection(wanted, byAttribute bool) object.Filter {
 		}
 		each := c.Rest(c.TextOr("test", ""))
 		return object.NewIterator(kept(itemsIfAny(v), func(item any) bool {
-			if item = get(item); each.Name != "" {
+			item = get(item)
+			if each.Name != "" {
 				item = each.Copy().Apply(c.Engine.Test(each.Name), item)
 			}
 			return object.Truth(item) == wanted

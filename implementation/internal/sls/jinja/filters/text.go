@@ -64,7 +64,7 @@ func title(v any, _ *call) any {
 		} else {
 			out.WriteString(strings.ToLower(string(r)))
 		}
-		start = object.IsSpace(r) || strings.ContainsRune("-({[<", r)
+		start = pyval.IsSpace(r) || strings.ContainsRune("-({[<", r)
 	}
 	return out.String()
 }

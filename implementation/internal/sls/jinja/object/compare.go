@@ -98,7 +98,8 @@ func Ordered(op string, a, b any) bool {
 	case isNaN(a) && IsNumber(b), isNaN(b) && IsNumber(a):
 		return false
 	case isSetLike(a) && isSetLike(b):
-		if order = cmp.Compare(Len(a), Len(b)); op[0] == '<' && !subset(a, b) || op[0] == '>' && !subset(b, a) {
+		order = cmp.Compare(Len(a), Len(b))
+		if op[0] == '<' && !subset(a, b) || op[0] == '>' && !subset(b, a) {
 			return false
 		}
 	case TypeName(a) == TypeName(b) && (TypeName(a) == "list" || TypeName(a) == "tuple"):

@@ -220,7 +220,8 @@ func closingBrace(s string) int {
 		case '{':
 			open++
 		case '}':
-			if open--; open == 0 {
+			open--
+			if open == 0 {
 				return i
 			}
 		}
@@ -233,7 +234,8 @@ func (f *formatter) field(field string, depth int) string {
 	v := f.argument(cutUntil(&field, ".[!:"))
 	for strings.HasPrefix(field, ".") || strings.HasPrefix(field, "[") {
 		isAttr := field[0] == '.'
-		if field = field[1:]; isAttr {
+		field = field[1:]
+		if isAttr {
 			v = Attr(v, cutUntil(&field, ".[!:"))
 			continue
 		}

@@ -141,7 +141,8 @@ func (s spec) float(f float64) string {
 	case math.IsNaN(size) || math.IsInf(size, 0) || s.kind == 0 && s.precision < 0:
 		text = Repr(size)
 	case kind == 'e' || kind == 'f':
-		if text = strconv.FormatFloat(size, kind, precision, 64); s.alternate && precision == 0 {
+		text = strconv.FormatFloat(size, kind, precision, 64)
+		if s.alternate && precision == 0 {
 			mantissa := cutUntil(&text, "e")
 			text = mantissa + "." + text
 		}
@@ -159,7 +160,8 @@ func (s spec) float(f float64) string {
 func (s spec) general(f float64, digits int) string {
 	mantissa, exponent, _ := strings.Cut(strconv.FormatFloat(f, 'e', digits-1, 64), "e")
 	power, _ := strconv.Atoi(exponent)
-	if exponent = "e" + exponent; power >= -4 && power < digits && (s.kind != 0 || power < digits-1) {
+	exponent = "e" + exponent
+	if power >= -4 && power < digits && (s.kind != 0 || power < digits-1) {
 		mantissa, exponent = strconv.FormatFloat(f, 'f', digits-1-power, 64), ""
 	}
 	if !strings.Contains(mantissa, ".") {

@@ -4,6 +4,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
 )
 
 // Upper is str.upper.
@@ -92,7 +94,7 @@ func textProperty(name string) func(string) bool {
 	case "isnumeric":
 		return only(unicode.IsNumber)
 	case "isspace":
-		return only(IsSpace)
+		return only(pyval.IsSpace)
 	case "isascii":
 		return isASCII
 	case "isprintable":

@@ -43,7 +43,8 @@ func dictMethod(d *Dict, name string) func(*Call) any {
 		}
 	case "popitem":
 		return func(*Call) any {
-			if d.fill(); d.Len() == 0 {
+			d.fill()
+			if d.Len() == 0 {
 				Raise("popitem(): dictionary is empty")
 			}
 			last := d.entries[d.Len()-1]

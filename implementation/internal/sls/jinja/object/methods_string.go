@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
 )
 
 func stringMethod(s, name string) func(*Call) any {
@@ -90,12 +92,9 @@ func Texts(v any) []string {
 	return texts
 }
 
-// IsSpace is Python's idea of white space.
-func IsSpace(r rune) bool { return unicode.IsSpace(r) || r >= 0x1c && r <= 0x1f }
-
 // Strip removes the given characters, or white space if chars is nil, from either end.
 func Strip(s string, chars any, left, right bool) string {
-	unwanted := IsSpace
+	unwanted := pyval.IsSpace
 	if chars != nil {
 		set := Text(chars)
 		unwanted = func(r rune) bool { return strings.ContainsRune(set, r) }
@@ -138,8 +137,9 @@ func split(s string, separator any, limit int, fromRight bool) []string {
 // findSeparator locates a text, or for nil one character of white space.
 func findSeparator(s string, separator any, fromRight bool) (start, end int) {
 	if separator == nil {
-		if start = strings.IndexFunc(s, IsSpace); fromRight {
-			start = strings.LastIndexFunc(s, IsSpace)
+		start = strings.IndexFunc(s, pyval.IsSpace)
+		if fromRight {
+			start = strings.LastIndexFunc(s, pyval.IsSpace)
 		}
 		_, size := utf8.DecodeRuneInString(s[max(start, 0):])
 		return start, start + size
@@ -148,7 +148,8 @@ func findSeparator(s string, separator any, fromRight bool) (start, end int) {
 	if text == "" {
 		Raise("empty separator")
 	}
-	if start = strings.Index(s, text); fromRight {
+	start = strings.Index(s, text)
+	if fromRight {
 		start = strings.LastIndex(s, text)
 	}
 	return start, start + len(text)
@@ -167,21 +168,9 @@ func partition(s, separator string, fromRight bool) Tuple {
 // SplitLines is str.splitlines.
 func SplitLines(s string, keepEnds bool) []string {
 	var lines []string
-	for s != "" {
+	for line := range pyval.Lines(s, keepEnds) {
 		CheckItems(len(lines))
-		start := strings.IndexAny(s, "\n\r\v\f\x1c\x1d\x1e\u0085\u2028\u2029")
-		if start < 0 {
-			return append(lines, s)
-		}
-		_, size := utf8.DecodeRuneInString(s[start:])
-		if strings.HasPrefix(s[start:], "\r\n") {
-			size++
-		}
-		end := start + size
-		if keepEnds {
-			start = end
-		}
-		lines, s = append(lines, s[:start]), s[end:]
+		lines = append(lines, line)
 	}
 	return lines
 }
@@ -278,7 +267,8 @@ func transcode(s string, c *Call, encode bool) string {
 		if singleBytes && !encode {
 			r, size, valid = rune(s[0]), 1, true
 		}
-		switch s = s[size:]; {
+		s = s[size:]
+		switch {
 		case valid && r <= highest && singleBytes && encode:
 			out = append(out, byte(r))
 		case valid && r <= highest:

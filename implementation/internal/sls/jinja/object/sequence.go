@@ -298,7 +298,8 @@ func IndexOf(items []any, item any) int {
 func Sort(items []any, key func(any) any, reverse bool) []any {
 	pairs := make([][2]any, len(items))
 	for i, item := range items {
-		if pairs[i] = [2]any{item, item}; key != nil {
+		pairs[i] = [2]any{item, item}
+		if key != nil {
 			pairs[i][0] = key(item)
 		}
 	}

@@ -94,7 +94,8 @@ func (p *parser) unexpected(wanted string) {
 }
 
 func (p *parser) descend() {
-	if p.depth++; p.depth > MaxNesting {
+	p.depth++
+	if p.depth > MaxNesting {
 		fail(p.line(), "the template nests more deeply than the limit of %d levels", MaxNesting)
 	}
 }

@@ -57,7 +57,7 @@ func (inv *Invocation) RunDaemon(ctx context.Context, cfg *config.Daemon, serve 
 	}
 	releasePidfile, err := inv.prepareDaemon(cfg)
 	if err != nil {
-		tell(parent, err)
+		reportFailure(parent, err)
 		return err
 	}
 	defer releasePidfile()
@@ -72,7 +72,7 @@ func (inv *Invocation) RunDaemon(ctx context.Context, cfg *config.Daemon, serve 
 		slog.Info(inv.Name + " has stopped")
 		return nil
 	}
-	tell(parent, err)
+	reportFailure(parent, err)
 	if exit := new(exitError); errors.As(err, &exit) {
 		return err
 	}
@@ -101,8 +101,8 @@ func notifySystemd() {
 	}
 }
 
-// tell passes a failure to the process that gave -d, if there is one and it still waits.
-func tell(parent *os.File, failure error) {
+// reportFailure passes a failure to the process that gave -d, if there is one and it still waits.
+func reportFailure(parent *os.File, failure error) {
 	if parent != nil {
 		fmt.Fprint(parent, failure)
 	}

@@ -57,7 +57,8 @@ func (inv *Invocation) readLine() (string, error) {
 	}
 	line, err := inv.input.ReadString('\n')
 	if errors.Is(err, io.EOF) {
-		if err = nil; line == "" {
+		err = nil
+		if line == "" {
 			err = errNoInput
 		}
 	}

@@ -199,7 +199,8 @@ func (r *run) showTogether(answers returns) error {
 	var counts tally
 	together := value.NewMap()
 	for _, answer := range gathered {
-		if counts.add(answer); !answer.Silent {
+		counts.add(answer)
+		if !answer.Silent {
 			together.Set(answer.Minion, answer.Value)
 		}
 	}

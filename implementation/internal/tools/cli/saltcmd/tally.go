@@ -75,7 +75,8 @@ func (r *run) showProgress(answers returns, expected int) error {
 		if err != nil {
 			return err
 		}
-		if counts.add(answer); time.Since(drawn) > redrawInterval {
+		counts.add(answer)
+		if time.Since(drawn) > redrawInterval {
 			draw()
 		}
 	}

@@ -16,19 +16,19 @@ import (
 // bodiesBytes is shared by all large bodies while they arrive and wait to be parsed.
 const bodiesBytes = 32 << 20
 
-// reception bounds what callers can cost the API before the master has judged their credentials.
-type reception struct {
-	lobby  *peer.Lobby
-	intake *peer.Intake
-	// Parsing takes a hundred times a body's size. Large bodies have a lane of their own, so that they hold up no others.
-	smallLane, largeLane chan struct{}
+// limits bounds what clients can cost the API before the master has judged their credentials.
+type limits struct {
+	connections *peer.ConnectionLimit
+	memory      *peer.MemoryLimit
+	// Parsing takes a hundred times a body's size. Large bodies have their own slot, so that they delay no small ones.
+	smallSlots, largeSlots chan struct{}
 }
 
-func newReception() *reception {
-	return &reception{
+func newLimits() *limits {
+	return &limits{
 		// A request needs a second descriptor to reach the master.
-		lobby: peer.NewLobby(2), intake: peer.NewIntake(bodiesBytes),
-		smallLane: make(chan struct{}, runtime.GOMAXPROCS(0)), largeLane: make(chan struct{}, 1),
+		connections: peer.NewConnectionLimit(2), memory: peer.NewMemoryLimit(bodiesBytes),
+		smallSlots: make(chan struct{}, runtime.GOMAXPROCS(0)), largeSlots: make(chan struct{}, 1),
 	}
 }
 
@@ -38,7 +38,7 @@ func withConn(ctx context.Context, conn net.Conn) context.Context {
 	return context.WithValue(ctx, connKey{}, accepted(conn))
 }
 
-// accepted is the connection as the lobby knows it.
+// accepted is the connection as the listener returned it, without TLS.
 func accepted(conn net.Conn) net.Conn {
 	if secure, ok := conn.(*tls.Conn); ok {
 		return secure.NetConn()
@@ -46,16 +46,16 @@ func accepted(conn net.Conn) net.Conn {
 	return conn
 }
 
-func (r *reception) observe(conn net.Conn, state http.ConnState) {
+func (r *limits) observe(conn net.Conn, state http.ConnState) {
 	if state == http.StateClosed || state == http.StateHijacked {
-		r.lobby.Leave(accepted(conn))
+		r.connections.Release(accepted(conn))
 	}
 }
 
-// spare keeps the connection from being closed for want of descriptors, until x.unspare.
-func (x *exchange) spare() {
+// preventEviction keeps the connection open even if descriptors run out, until x.allowEviction.
+func (x *exchange) preventEviction() {
 	conn, _ := x.Context().Value(connKey{}).(net.Conn)
-	x.unspare = x.reception.lobby.Serving(conn)
+	x.allowEviction = x.limits.connections.Serving(conn)
 }
 
 type meteredBody struct {
@@ -88,28 +88,28 @@ func (x *exchange) receive(parse func(data []byte) error) error {
 		source = http.MaxBytesReader(x.writer, source, x.maxBodyBytes)
 	}
 	controller := http.NewResponseController(x.writer)
-	claim := x.reception.intake.Claim(func() { _ = controller.SetReadDeadline(time.Now()) })
+	claim := x.limits.memory.Claim(func() { _ = controller.SetReadDeadline(time.Now()) })
 	defer claim.Release()
-	x.unspare() // we are waiting for the caller now
+	x.allowEviction() // we are waiting for the client now
 	data, err := io.ReadAll(&meteredBody{Reader: source, ctx: x.Context(), claim: claim, declared: int(x.ContentLength)})
-	x.spare()
+	x.preventEviction()
 	claim.Arrived()
 	switch {
 	case errors.As(err, new(*http.MaxBytesError)):
 		return tooLarge
-	case errors.Is(err, peer.ErrCrowdedOut):
+	case errors.Is(err, peer.ErrNoMemory):
 		return refuse(http.StatusServiceUnavailable, "%v", err)
 	case err != nil:
 		return refuse(http.StatusBadRequest, "The body could not be read: %v", err)
 	}
 	_ = controller.SetReadDeadline(time.Time{}) // left in place, it would cancel a long job
-	lane := x.reception.smallLane
+	slots := x.limits.smallSlots
 	if len(data) > peer.FreeBytes {
-		lane = x.reception.largeLane
+		slots = x.limits.largeSlots
 	}
 	select {
-	case lane <- struct{}{}:
-		defer func() { <-lane }()
+	case slots <- struct{}{}:
+		defer func() { <-slots }()
 		return parse(data)
 	case <-x.Context().Done():
 		return context.Cause(x.Context())

@@ -1,4 +1,5 @@
-package execution
+// Package delay has the sleep that a context can end.
+package delay
 
 import (
 	"context"

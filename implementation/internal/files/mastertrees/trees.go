@@ -1,6 +1,6 @@
-// Package mastertrees is what a master's configuration offers to minions and templates:
-// files from every back end, pillar with its external sources, and execution
-// functions on the master's own host. The master and salt-run open it alike.
+// Package mastertrees opens a master's file tree, from every back end, and its pillar tree, with the external
+// sources. It also has what their templates need: the execution functions and Python extensions of the master's
+// own host. The master and salt-run both use it.
 package mastertrees
 
 import (
@@ -18,8 +18,8 @@ import (
 	"github.com/saltsim/saltsim/implementation/value"
 )
 
-// Site is the content of one master. It is safe for concurrent use.
-type Site struct {
+// Trees is the file tree and the pillar tree of one master. It is safe for concurrent use.
+type Trees struct {
 	// Files serves every fileserver_backend.
 	Files *fileserver.Server
 	// Compiler compiles pillar afresh, with every ext_pillar source.
@@ -36,61 +36,61 @@ type Site struct {
 	extPillars pythonPillars
 }
 
-// Open returns a master's site. What is costly, such as a fetch or Python, starts on first use.
-func Open(cfg *config.Master) (*Site, error) {
-	s := &Site{cfg: cfg}
-	s.life, s.stop = context.WithCancel(context.Background())
-	s.functions = &Functions{site: s}
-	s.python = pyhost.New(pyhost.Config{NewCaller: minion.NewPythonCaller})
-	s.Compiler = pillar.New(pillar.Settings{Config: &cfg.Daemon, Host: s.functions.minion, Source: s.pillarSource})
-	if err := errors.Join(s.openFiles(), s.openGitPillars()); err != nil {
-		s.Close()
+// Open returns a master's trees. What is costly, such as a fetch or Python, starts on first use.
+func Open(cfg *config.Master) (*Trees, error) {
+	t := &Trees{cfg: cfg}
+	t.life, t.stop = context.WithCancel(context.Background())
+	t.functions = &Functions{trees: t}
+	t.python = pyhost.New(pyhost.Config{NewCaller: minion.NewPythonCaller})
+	t.Compiler = pillar.New(pillar.Settings{Config: &cfg.Daemon, Host: t.functions.minion, Source: t.pillarSource})
+	if err := errors.Join(t.openFiles(), t.openGitPillars()); err != nil {
+		t.Close()
 		return nil, err
 	}
-	return s, nil
+	return t, nil
 }
 
-func (s *Site) openFiles() (err error) {
+func (t *Trees) openFiles() (err error) {
 	backends := []fileserver.Backend{}
-	for _, name := range s.cfg.FileserverBackend {
+	for _, name := range t.cfg.FileserverBackend {
 		switch name {
 		case "roots":
-			backends = append(backends, fileserver.Roots(s.cfg.FileRoots))
+			backends = append(backends, fileserver.Roots(t.cfg.FileRoots))
 		case "gitfs", "git":
-			if s.gitfs, err = gitsource.NewFS(s.life, s.cfg); err != nil {
+			if t.gitfs, err = gitsource.NewFS(t.life, t.cfg); err != nil {
 				return err
 			}
-			backends = append(backends, s.gitfs)
+			backends = append(backends, t.gitfs)
 		}
 	}
-	s.Files, err = fileserver.New(fileserver.Options{
-		Files: s.cfg.Files, HashType: s.cfg.HashType, ChunkSize: s.cfg.FileBufferSize, Backends: backends,
+	t.Files, err = fileserver.New(fileserver.Options{
+		Files: t.cfg.Files, HashType: t.cfg.HashType, ChunkSize: t.cfg.FileBufferSize, Backends: backends,
 	})
 	return err
 }
 
-// Close ends whatever the site has started.
-func (s *Site) Close() {
-	s.stop()
-	s.python.Close()
-	s.functions.close()
+// Close ends whatever has been started.
+func (t *Trees) Close() {
+	t.stop()
+	t.python.Close()
+	t.functions.close()
 }
 
 // UpdateFiles fetches the gitfs remotes. A running master sees the outcome, whichever process fetches.
-func (s *Site) UpdateFiles(ctx context.Context) error {
-	if s.gitfs == nil {
+func (t *Trees) UpdateFiles(ctx context.Context) error {
+	if t.gitfs == nil {
 		return nil
 	}
-	changed, err := s.gitfs.Update(ctx)
+	changed, err := t.gitfs.Update(ctx)
 	if changed {
-		s.Files.ClearCache()
+		t.Files.ClearCache()
 	}
 	return err
 }
 
 // UpdatePillar fetches the git pillar remotes.
-func (s *Site) UpdatePillar(ctx context.Context) (err error) {
-	for _, entry := range s.gitPillars {
+func (t *Trees) UpdatePillar(ctx context.Context) (err error) {
+	for _, entry := range t.gitPillars {
 		_, updateErr := entry.remotes.Update(ctx)
 		err = errors.Join(err, updateErr)
 	}
@@ -98,11 +98,11 @@ func (s *Site) UpdatePillar(ctx context.Context) (err error) {
 }
 
 // Functions returns the execution functions that run on the master's host.
-func (s *Site) Functions() *Functions { return s.functions }
+func (t *Trees) Functions() *Functions { return t.functions }
 
 // Renderer renders templates on the master, with salt:// files and execution functions.
-func (s *Site) Renderer() *render.Renderer {
-	return &render.Renderer{Loader: fileTree{s.Files}, Options: options{s.cfg}, Functions: s.functions}
+func (t *Trees) Renderer() *render.Renderer {
+	return &render.Renderer{Loader: fileTree{t.Files}, Options: options{t.cfg}, Functions: t.functions}
 }
 
 // fileTree reads a file server for templates.

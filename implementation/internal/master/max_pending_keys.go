@@ -10,9 +10,9 @@ import (
 // recountInterval is how soon a full folder is looked at again, to see whether salt-key has made room.
 const recountInterval = time.Second
 
-// applicants enforces max_pending_keys, since anyone can have a key filed as pending or, under autoreject_file, as
+// pendingKeyLimit enforces max_pending_keys, since anyone can have a key filed as pending or, under autoreject_file, as
 // rejected. It reads a folder only when its own count says that it is full. Sign-ins are judged one at a time.
-type applicants struct{ pending, rejected keyCount }
+type pendingKeyLimit struct{ pending, rejected keyCount }
 
 type keyCount struct {
 	atMost        int
@@ -20,7 +20,7 @@ type keyCount struct {
 }
 
 // admit reports whether one more key may be filed, and counts it.
-func (a *applicants) admit(keys *keystore.Store, state keystore.State, limit int) bool {
+func (a *pendingKeyLimit) admit(keys *keystore.Store, state keystore.State, limit int) bool {
 	if limit <= 0 {
 		return true
 	}
