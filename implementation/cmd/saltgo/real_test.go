@@ -9,6 +9,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"github.com/saltsim/saltsim/implementation/internal/spec/fixture"
 	"github.com/saltsim/saltsim/implementation/internal/spec/salttest"
 )
 
@@ -32,7 +33,7 @@ var _ = Describe("beside Salt's own tools, on Salt's master and minion", Label("
 timeout: 30
 gather_job_timeout: 3
 nodegroups: {front: 'G@role:web and web*'}`)
-		site.Write("minions/web1/grains", "sample:\n  "+strings.ReplaceAll(readTestdata("sample.yaml"), "\n", "\n  "))
+		site.Write("minions/web1/grains", "sample:\n  "+strings.ReplaceAll(string(fixture.Must(os.ReadFile("../../internal/tools/output/testdata/sample.yaml"))), "\n", "\n  "))
 		site.Write("salt/empty/deeper/file.txt", "text\n")
 		site.Write("pillar/top.sls", "base: {'*': [common]}")
 		site.Write("pillar/common.sls", "tier: {{ grains.get('role', 'none') }}")

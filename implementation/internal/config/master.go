@@ -196,10 +196,10 @@ func deriveMasterOptions(options, given *value.Map) {
 	if hours, err := number(given.At("keep_jobs")); err == nil && options.At("keep_jobs_seconds") == int64(86400) {
 		options.Set("keep_jobs_seconds", int64(hours*3600))
 	}
-	// Without files of its own the API would contend for the master's.
-	for _, own := range [][2]string{{"api_logfile", "/var/log/salt/api"}, {"api_pidfile", "/var/run/salt-api.pid"}} {
-		if options.At(own[0]) == nil {
-			options.Set(own[0], own[1])
+	// These keep their defaults even if null. Without files of its own the API would contend for the master's.
+	for name, setting := range value.NewMap("api_logfile", "/var/log/salt/api", "api_pidfile", "/var/run/salt-api.pid", "rest_timeout", 300).All() {
+		if options.At(name) == nil {
+			options.Set(name, setting)
 		}
 	}
 	settleWriteBuffer(options)

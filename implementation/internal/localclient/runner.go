@@ -1,7 +1,6 @@
 package localclient
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -10,9 +9,6 @@ import (
 	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
 	"github.com/saltsim/saltsim/implementation/value"
 )
-
-// defaultRunnerTimeout is how long Runner waits under a context without a deadline, as Salt's rest_timeout does.
-const defaultRunnerTimeout = 5 * time.Minute
 
 // Outcome is what came of a runner or a wheel function that the master ran.
 type Outcome struct {
@@ -63,7 +59,7 @@ func (c *Client) StartRunner(ctx context.Context, name string, args function.Arg
 func (c *Client) Runner(ctx context.Context, name string, args function.Args, credentials Credentials) (Outcome, error) {
 	deadline, bounded := ctx.Deadline()
 	if !bounded {
-		deadline = time.Now().Add(cmp.Or(c.config.RestTimeout, defaultRunnerTimeout))
+		deadline = time.Now().Add(c.config.RestTimeout)
 	}
 	events, err := c.bus.subscribe(ctx)
 	if err != nil {

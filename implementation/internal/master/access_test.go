@@ -13,6 +13,7 @@ import (
 
 	"github.com/saltsim/saltsim/implementation/internal/files/fileserver"
 	"github.com/saltsim/saltsim/implementation/internal/proto/wire"
+	"github.com/saltsim/saltsim/implementation/internal/spec/fixture"
 	"github.com/saltsim/saltsim/implementation/internal/spec/salttest"
 	"github.com/saltsim/saltsim/implementation/internal/store/keystore"
 	"github.com/saltsim/saltsim/implementation/value"
@@ -67,7 +68,7 @@ var _ = Describe("No one gets in where they do not belong:", func() {
 		for fault, envelope := range map[string]any{
 			"another's session": r.sealed("web", "db", nil),
 			"a path for an id":  r.sealed("web", "../minions/web", nil),
-			"a wrong token":     r.sealed("web", "web", value.NewMap("tok", must(otherKey().Token()))),
+			"a wrong token":     r.sealed("web", "web", value.NewMap("tok", must(fixture.OtherKey().Token()))),
 			"no token":          r.sealed("web", "web", value.NewMap("tok", nil)),
 			"too old":           r.sealed("web", "web", value.NewMap("ts", time.Now().Unix()-700)),
 			"not a map":         "hello",
@@ -84,7 +85,7 @@ var _ = Describe("No one gets in where they do not belong:", func() {
 		r.minion("web")
 		key := string(must(os.ReadFile(r.cfg.CacheDir + "/." + r.cfg.User + "_key")))
 		fields := strings.Fields(`arg data events fun grains jid kwarg kwargs load loc path retcode return saltenv tag tgt tgt_type`)
-		for _, odd := range yaml(`[null, -1, "", state.sls, [], [state.sls, [1], {1: 2}], {return: [], 1: {result: false}}]`).([]any) {
+		for _, odd := range fixture.YAML(`[null, -1, "", state.sls, [], [state.sls, [1], {1: 2}], {return: [], 1: {result: false}}]`).([]any) {
 			load := value.NewMap("key", key)
 			for _, name := range fields {
 				load.Set(name, odd)
@@ -107,10 +108,10 @@ var _ = Describe("No one gets in where they do not belong:", func() {
 		web := r.minion("web")
 		r.minion("db")
 		for _, cmd := range []string{"_return", "_pillar", "_mine", "_minion_event", "revoke_auth"} {
-			forged := yamlMap("{cmd: " + cmd + ", id: db, jid: j, return: 1, grains: {}, data: {a: 1}, tag: t}")
+			forged := fixture.YAMLMap("{cmd: " + cmd + ", id: db, jid: j, return: 1, grains: {}, data: {a: 1}, tag: t}")
 			Expect(r.send(r.sealed("web", "web", forged))).To(Equal(wire.BadLoad), cmd)
 		}
-		relayed := yamlMap("load: [{jid: j, id: web, return: {db: {return: 1}, far: {return: 1}}}]")
+		relayed := fixture.YAMLMap("load: [{jid: j, id: web, return: {db: {return: 1}, far: {return: 1}}}]")
 		Expect(web.Request(r.ctx, "_syndic_return", relayed)).Error().To(MatchError(protocol.ErrDropped))
 		Expect(r.jobs.Returns("j")).To(BeEmpty())
 	})
@@ -160,7 +161,7 @@ var _ = Describe("No one gets in where they do not belong:", func() {
 		Entry("when deleted", func(keys *keystore.Store) error { return keys.Delete(keystore.Accepted, "web") }),
 		Entry("when rejected", func(keys *keystore.Store) error { return keys.Move("web", keystore.Accepted, keystore.Rejected) }),
 		Entry("when replaced", func(keys *keystore.Store) error {
-			return keys.Write(keystore.Accepted, "web", otherKey().Public().PEM())
+			return keys.Write(keystore.Accepted, "web", fixture.OtherKey().Public().PEM())
 		}),
 	)
 
@@ -263,7 +264,7 @@ var _ = Describe("No one gets in where they do not belong:", func() {
 	It("unsigned and badly signed returns are dropped when signatures are required", func() {
 		r := start("require_minion_sign_messages: True\ndrop_messages_signature_fail: True")
 		for id, load := range map[string]string{"unsigned": "{jid: j, return: 1}", "forged": "{jid: j, return: 1, sig: x}"} {
-			Expect(r.minion(id).Request(r.ctx, "_return", yamlMap(load))).Error().
+			Expect(r.minion(id).Request(r.ctx, "_return", fixture.YAMLMap(load))).Error().
 				To(And(MatchError(protocol.ErrDropped), MatchError(ContainSubstring("require_minion_sign_messages"))))
 		}
 		signed := r.minion("signed", func(c *protocol.Config) { c.SignReturns = true })

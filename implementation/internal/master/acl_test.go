@@ -7,6 +7,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/saltsim/saltsim/implementation/internal/proto/wire"
+	"github.com/saltsim/saltsim/implementation/internal/spec/fixture"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 
@@ -29,7 +30,7 @@ var _ = Describe("An ACL", func() {
 		r := start("external_auth: {auto: {ann: [{'web*': [cmd.run]}]}}\norder_masters: True\ntransport: tcp")
 		r.minion("web")
 		r.minion("db")
-		load := yamlMap("{cmd: publish, tgt_type: list, fun: cmd.run, kwargs: " + login + "}")
+		load := fixture.YAMLMap("{cmd: publish, tgt_type: list, fun: cmd.run, kwargs: " + login + "}")
 		load.Set("tgt", target)
 		Expect(at(r.send(wire.ClearRequest(load)), "load", "jid")).To(BeNil())
 		Expect(r.jobs.List()).To(BeEmpty())
@@ -39,7 +40,7 @@ var _ = Describe("An ACL", func() {
 		r := start("external_auth: {auto: {ann: [{'*': [{cmd.run: {kwargs: {runas: nobody}}}]}]}}\ntransport: tcp")
 		r.minion("web")
 		refusal := func(last string) any {
-			load := yamlMap("{cmd: publish, tgt: web, fun: cmd.run, kwargs: " + login + "}")
+			load := fixture.YAMLMap("{cmd: publish, tgt: web, fun: cmd.run, kwargs: " + login + "}")
 			load.Set("arg", []any{"id", "runas=nobody", []byte(last)})
 			return at(r.send(wire.ClearRequest(load)), "error", "name")
 		}
@@ -62,7 +63,7 @@ var _ = Describe("An ACL", func() {
 
 	It("puts little of a stranger's refused job on the bus", func() {
 		r := start("")
-		load := yamlMap("{cmd: publish, jid: j, tgt: web}")
+		load := fixture.YAMLMap("{cmd: publish, jid: j, tgt: web}")
 		load.Set("fun", strings.Repeat("x", 1<<16))
 		load.Set("arg", []any{strings.Repeat("x", 1<<16)})
 		r.send(wire.ClearRequest(load))

@@ -13,6 +13,7 @@ import (
 
 	"github.com/saltsim/saltsim/implementation/internal/master"
 	"github.com/saltsim/saltsim/implementation/internal/proto/eventbus"
+	"github.com/saltsim/saltsim/implementation/internal/spec/fixture"
 	"github.com/saltsim/saltsim/implementation/value"
 	"github.com/saltsim/saltsim/implementation/x/defects"
 	"github.com/saltsim/saltsim/implementation/x/protocol"
@@ -73,7 +74,7 @@ var _ = Describe("The seams", func() {
 
 	DescribeTable("a Python runner gives this", func(name, runner string, want OmegaMatcher) {
 		r := startWith(name, "runner_dirs: [$dir/runners]")
-		tree(r.dir, "runners/probe.py", callingRunner, "minion", "{id: m, master: 127.0.0.1, file_client: local, root_dir: "+r.dir+"}")
+		fixture.Tree(r.dir, "runners/probe.py", callingRunner, "minion", "{id: m, master: 127.0.0.1, file_client: local, root_dir: "+r.dir+"}")
 		r.events = must(eventbus.Dial(r.ctx, eventbus.MasterAddress(r.cfg.SockDir), ""))
 		DeferCleanup(r.events.Close)
 		jid := at(r.clear("{cmd: runner, key: $key, fun: "+runner+", kwarg: {path: "+r.dir+"/minion}}"), "jid").(string)

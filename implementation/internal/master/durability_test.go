@@ -17,6 +17,7 @@ import (
 	"github.com/saltsim/saltsim/implementation/internal/base/function"
 	"github.com/saltsim/saltsim/implementation/internal/localclient"
 	"github.com/saltsim/saltsim/implementation/internal/proto/wire"
+	"github.com/saltsim/saltsim/implementation/internal/spec/fixture"
 	"github.com/saltsim/saltsim/implementation/internal/spec/salttest"
 	"github.com/saltsim/saltsim/implementation/internal/store/jobcache"
 	"github.com/saltsim/saltsim/implementation/internal/store/keystore"
@@ -128,9 +129,9 @@ var _ = Describe("Nothing is lost", func() {
 			Expect(minion.Return(ctx, answer)).NotTo(Succeed())
 		}
 		for _, update := range []string{"data: {a: 1, b: 1}", "data: {b: 2}"} {
-			Expect(once.Request(ctx, "_mine", yamlMap(update))).Error().To(MatchError(protocol.ErrFailed))
+			Expect(once.Request(ctx, "_mine", fixture.YAMLMap(update))).Error().To(MatchError(protocol.ErrFailed))
 		}
-		must(once.Pillar(ctx, protocol.PillarRequest{Grains: yamlMap("role: web")}))
+		must(once.Pillar(ctx, protocol.PillarRequest{Grains: fixture.YAMLMap("role: web")}))
 		runner := must(client.Runner(ctx, "test.arg", function.Args{}, localclient.Credentials{}))
 		site.LimitFiles(unix.RLIM_INFINITY)
 

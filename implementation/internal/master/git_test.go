@@ -15,6 +15,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/saltsim/saltsim/implementation/internal/files/mastertrees"
+	"github.com/saltsim/saltsim/implementation/internal/spec/fixture"
 	"github.com/saltsim/saltsim/implementation/value"
 	"github.com/saltsim/saltsim/implementation/x/protocol"
 )
@@ -44,7 +45,7 @@ var _ = Describe("Git", func() {
 		Expect(err).NotTo(HaveOccurred(), "%s", output)
 	}
 	commit := func(files ...string) {
-		tree(repo, files...)
+		fixture.Tree(repo, files...)
 		git("add", "-A")
 		git("commit", "-m", "change")
 	}
@@ -82,8 +83,8 @@ var _ = Describe("Git", func() {
 		if program, err = exec.LookPath("git"); err != nil {
 			Skip("git is needed to make a repository")
 		}
-		repo = tree(tempDir(), "states/a.sls", "one", "pillar/top.sls", "{{ saltenv }}: {'*': [p]}", "pillar/p.sls", "from: master")
-		Expect(os.Symlink(tree(tempDir(), "secret", "secret")+"/secret", repo+"/states/out")).To(Succeed())
+		repo = fixture.Tree(fixture.TempDir(), "states/a.sls", "one", "pillar/top.sls", "{{ saltenv }}: {'*': [p]}", "pillar/p.sls", "from: master")
+		Expect(os.Symlink(fixture.Tree(fixture.TempDir(), "secret", "secret")+"/secret", repo+"/states/out")).To(Succeed())
 		git("init", "-b", "master")
 		commit()
 		git("tag", "-a", "v1", "-m", "v1")
@@ -147,7 +148,7 @@ var _ = Describe("Git", func() {
 	)
 
 	It("reports a pillar whose top file is a link out of the repository", func() {
-		Expect(os.Symlink(tree(tempDir(), "top.sls", "base: {'*': [pillar.p]}")+"/top.sls", repo+"/top.sls")).To(Succeed())
+		Expect(os.Symlink(fixture.Tree(fixture.TempDir(), "top.sls", "base: {'*': [pillar.p]}")+"/top.sls", repo+"/top.sls")).To(Succeed())
 		commit()
 		Expect(start("ext_pillar: [git: ['master file://" + repo + "']]").minion("web").pillar("{}").Keys()).To(ConsistOf("_errors"))
 	})
@@ -183,7 +184,7 @@ var _ = Describe("Git", func() {
 	}, Entry("a password", "ann:hunter2"), Entry("a token as the user", "hunter2:x-oauth-basic"))
 
 	It("keeps the password of a malformed URL out of the error", func() {
-		Expect(mastertrees.Open(masterConfig("ext_pillar: [git: ['master https://ann:hunter2%@127.0.0.1/a']]"))).Error().
+		Expect(mastertrees.Open(fixture.MasterConfig("ext_pillar: [git: ['master https://ann:hunter2%@127.0.0.1/a']]"))).Error().
 			To(MatchError(And(ContainSubstring("not a git URL"), Not(ContainSubstring("hunter2")))))
 	})
 })

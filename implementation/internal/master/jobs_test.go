@@ -8,6 +8,7 @@ import (
 	"github.com/onsi/gomega/gbytes"
 
 	"github.com/saltsim/saltsim/implementation/internal/master"
+	"github.com/saltsim/saltsim/implementation/internal/spec/fixture"
 	"github.com/saltsim/saltsim/implementation/internal/spec/salttest"
 	"github.com/saltsim/saltsim/implementation/x/protocol"
 )
@@ -117,7 +118,7 @@ var _ = Describe("Jobs", func() {
 		r.minion("db")
 		jid := r.publish("tgt: '*', fun: test.ping")
 		_, err := syndic.Request(r.ctx, "_syndic_return",
-			yamlMap("load: [{jid: '"+jid+"', fun: test.ping, return: {far: {return: 1}, db: {return: 1}, ../x: {return: 1}}}]"))
+			fixture.YAMLMap("load: [{jid: '"+jid+"', fun: test.ping, return: {far: {return: 1}, db: {return: 1}, ../x: {return: 1}}}]"))
 		Expect(err == nil).To(Equal(len(want) > 0), "%v", err)
 		Expect(r.answered(jid)()).To(ConsistOf(want))
 	},
@@ -134,7 +135,7 @@ var _ = Describe("Jobs", func() {
 			"pki/minions/old", salttest.Key().Public().PEM()).start(master.Parts{})
 		r.minion("db")
 		relay := func(sender, returns string) error {
-			_, err := r.minion(sender).Request(r.ctx, "_syndic_return", yamlMap("load: [{jid: j, return: "+returns+"}]"))
+			_, err := r.minion(sender).Request(r.ctx, "_syndic_return", fixture.YAMLMap("load: [{jid: j, return: "+returns+"}]"))
 			return err
 		}
 		Expect(relay("old", "{far: {return: 1}, db: {return: 1}}")).To(Succeed())

@@ -6,6 +6,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"github.com/saltsim/saltsim/implementation/internal/spec/fixture"
 	"github.com/saltsim/saltsim/implementation/value"
 	"github.com/saltsim/saltsim/implementation/x/protocol"
 )
@@ -18,14 +19,14 @@ var _ = Describe("Pillar", func() {
 		web := r.minion("web")
 		web.pillar("{os: Debian}")
 		r.minion("db").pillar("{os: Arch}")
-		Expect(web.Pillar(r.ctx, protocol.PillarRequest{Grains: yamlMap("os: Debian"), Override: yamlMap("tier: Arch")})).To(is("tier: Arch"))
+		Expect(web.Pillar(r.ctx, protocol.PillarRequest{Grains: fixture.YAMLMap("os: Debian"), Override: fixture.YAMLMap("tier: Arch")})).To(is("tier: Arch"))
 		Expect(r.jobs.Minions(r.publish("tgt: 'os:Deb*', tgt_type: grain, fun: f"))).To(ConsistOf("web"))
 		Expect(r.jobs.Minions(r.publish("tgt: 'tier:Arch', tgt_type: pillar, fun: f"))).To(ConsistOf("db"))
 	})
 
 	DescribeTable("is never incomplete without _errors", func(top, file, cause string) {
 		r := start("pillar_safe_render_error: False", "pillar/top.sls", top)
-		tree(r.dir, "pillar/a.sls", file)
+		fixture.Tree(r.dir, "pillar/a.sls", file)
 		got := r.minion("web").pillar("{}")
 		Expect(got.Keys()).To(ConsistOf("_errors"))
 		Expect(got.At("_errors")).To(ConsistOf(ContainSubstring(cause)))
@@ -37,14 +38,14 @@ var _ = Describe("Pillar", func() {
 	)
 
 	It("has _errors if the source that a minion demands is not allowed", func() {
-		request := protocol.PillarRequest{Grains: value.NewMap(), Ext: yamlMap("libvirt: _")}
+		request := protocol.PillarRequest{Grains: value.NewMap(), Ext: fixture.YAMLMap("libvirt: _")}
 		r := start("")
 		Expect(must(r.minion("web").Pillar(r.ctx, request)).At("_errors")).To(ConsistOf(ContainSubstring("on_demand_ext_pillar")))
 	})
 
 	It("keeps a source on demand out of the data for targeting", func() {
 		r := start("on_demand_ext_pillar: [cmd_yaml]\norder_masters: True")
-		Expect(r.minion("web").Pillar(r.ctx, protocol.PillarRequest{Grains: value.NewMap(), Ext: yamlMap(`cmd_yaml: "echo 'tier: db'"`)})).To(is("tier: db"))
+		Expect(r.minion("web").Pillar(r.ctx, protocol.PillarRequest{Grains: value.NewMap(), Ext: fixture.YAMLMap(`cmd_yaml: "echo 'tier: db'"`)})).To(is("tier: db"))
 		Expect(r.jobs.Minions(r.publish("tgt: 'tier:db', tgt_type: pillar, fun: f"))).To(BeEmpty())
 	})
 
@@ -70,10 +71,10 @@ var _ = Describe("Pillar", func() {
 		r := start("pillar_cache: True", "pillar/top.sls", top, "pillar/a.sls", "{{")
 		web := r.minion("web")
 		Expect(web.pillar("{}").Keys()).To(ConsistOf("_errors"))
-		tree(r.dir, "pillar/a.sls", "v: 1")
+		fixture.Tree(r.dir, "pillar/a.sls", "v: 1")
 		Expect(web.pillar("{}")).To(is("v: 1"))
-		tree(r.dir, "pillar/a.sls", "v: 2")
-		Expect(web.Pillar(r.ctx, protocol.PillarRequest{Grains: value.NewMap(), Override: yamlMap("o: 1")})).To(is("{v: 1, o: 1}"))
+		fixture.Tree(r.dir, "pillar/a.sls", "v: 2")
+		Expect(web.Pillar(r.ctx, protocol.PillarRequest{Grains: value.NewMap(), Override: fixture.YAMLMap("o: 1")})).To(is("{v: 1, o: 1}"))
 		Expect(web.pillar("{}")).To(is("v: 1"))
 		Expect(web.Pillar(r.ctx, protocol.PillarRequest{Grains: value.NewMap(), CleanCache: true})).To(is("v: 2"))
 	})

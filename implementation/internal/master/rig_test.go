@@ -4,7 +4,6 @@ import (
 	"context"
 	"os"
 	"strings"
-	"sync"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -16,15 +15,13 @@ import (
 	"github.com/saltsim/saltsim/implementation/internal/proto/eventbus"
 	"github.com/saltsim/saltsim/implementation/internal/proto/transport"
 	"github.com/saltsim/saltsim/implementation/internal/proto/wire"
+	"github.com/saltsim/saltsim/implementation/internal/spec/fixture"
 	"github.com/saltsim/saltsim/implementation/internal/spec/salttest"
 	"github.com/saltsim/saltsim/implementation/internal/store/jobcache"
 	"github.com/saltsim/saltsim/implementation/internal/store/keystore"
 	"github.com/saltsim/saltsim/implementation/value"
 	"github.com/saltsim/saltsim/implementation/x/protocol"
 )
-
-// otherKey is for whoever must not hold the key that masters and minions share.
-var otherKey = sync.OnceValue(func() *wire.PrivateKey { return must(wire.GenerateKey(2048)) })
 
 // rig is a master within this process, reached only through its ports, sockets and folders.
 type rig struct {
@@ -41,10 +38,10 @@ type rig struct {
 // configure writes files, and options in which $dir is the rig's folder.
 func configure(options string, files ...string) *rig {
 	GinkgoHelper()
-	dir := tree(tempDir(), append(files, "pki/master.pem", string(salttest.Key().PEM()))...)
-	given := yamlMap(strings.ReplaceAll(`{root_dir: $dir, pki_dir: pki, cachedir: cache, sock_dir: sock, interface: 127.0.0.1,
+	dir := fixture.Tree(fixture.TempDir(), append(files, "pki/master.pem", string(salttest.Key().PEM()))...)
+	given := fixture.YAMLMap(strings.ReplaceAll(`{root_dir: $dir, pki_dir: pki, cachedir: cache, sock_dir: sock, interface: 127.0.0.1,
   ret_port: 0, publish_port: 0, file_roots: {base: [$dir/salt]}, pillar_roots: {base: [$dir/pillar]}}`, "$dir", dir))
-	for name, setting := range yamlMap("enable_fqdns_grains: False\n" + strings.ReplaceAll(options, "$dir", dir)).All() {
+	for name, setting := range fixture.YAMLMap("enable_fqdns_grains: False\n" + strings.ReplaceAll(options, "$dir", dir)).All() {
 		given.Set(name, setting)
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), salttest.Patience)
@@ -89,7 +86,7 @@ func (r *rig) send(envelope any) any {
 func (r *rig) clear(load string) any {
 	GinkgoHelper()
 	key := must(os.ReadFile(r.cfg.CacheDir + "/." + r.cfg.User + "_key"))
-	return r.send(wire.ClearRequest(yamlMap(strings.ReplaceAll(load, "$key", `"`+string(key)+`"`))))
+	return r.send(wire.ClearRequest(fixture.YAMLMap(strings.ReplaceAll(load, "$key", `"`+string(key)+`"`))))
 }
 
 // publish publishes as the administrator and returns the job id.
@@ -130,7 +127,7 @@ func at(v any, path ...string) any {
 // is matches a value that equals a YAML document, in the order of its keys too.
 func is(document string) OmegaMatcher {
 	show := func(v any) string { return value.NewMap("value", v).String() }
-	return WithTransform(show, Equal(show(yaml(document))))
+	return WithTransform(show, Equal(show(fixture.YAML(document))))
 }
 
 // minion is a protocol client.
@@ -161,12 +158,12 @@ func (r *rig) minion(id string, adjust ...func(*protocol.Config)) *minion {
 
 func (m *minion) ask(cmd, fields string) any {
 	GinkgoHelper()
-	return must(m.Request(m.ctx, cmd, yamlMap(fields)))
+	return must(m.Request(m.ctx, cmd, fixture.YAMLMap(fields)))
 }
 
 func (m *minion) pillar(grains string) *value.Map {
 	GinkgoHelper()
-	return must(m.Pillar(m.ctx, protocol.PillarRequest{Grains: yamlMap(grains)}))
+	return must(m.Pillar(m.ctx, protocol.PillarRequest{Grains: fixture.YAMLMap(grains)}))
 }
 
 // listen subscribes a minion, which answers the jobs that match its id with that id.

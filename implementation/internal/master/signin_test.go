@@ -10,12 +10,13 @@ import (
 
 	"github.com/saltsim/saltsim/implementation/internal/master"
 	"github.com/saltsim/saltsim/implementation/internal/proto/wire"
+	"github.com/saltsim/saltsim/implementation/internal/spec/fixture"
 	"github.com/saltsim/saltsim/implementation/internal/spec/salttest"
 	"github.com/saltsim/saltsim/implementation/internal/store/keystore"
 	"github.com/saltsim/saltsim/implementation/x/protocol"
 )
 
-func withOtherKey(c *protocol.Config) { c.Key = otherKey() }
+func withOtherKey(c *protocol.Config) { c.Key = fixture.OtherKey() }
 
 var _ = Describe("Signing in", func() {
 	It("holds a new key until it is accepted, and files a second key as denied", func() {
@@ -27,7 +28,7 @@ var _ = Describe("Signing in", func() {
 		Expect(web.TrySignIn(r.ctx)).To(Succeed())
 
 		Expect(r.applicant("web", withOtherKey).TrySignIn(r.ctx)).To(MatchError(protocol.ErrRejected))
-		Expect(r.keys.Read(keystore.Denied, "web")).To(Equal(otherKey().Public().PEM()))
+		Expect(r.keys.Read(keystore.Denied, "web")).To(Equal(fixture.OtherKey().Public().PEM()))
 		Expect(r.keys.Read(keystore.Accepted, "web")).To(Equal(salttest.Key().Public().PEM()))
 	})
 
@@ -41,7 +42,7 @@ var _ = Describe("Signing in", func() {
 			Expect(errors.Is(err, want)).To(BeTrue(), "%s: %v", id, err)
 		}
 		Expect(r.dir + "/pki/minions_autosign/once").NotTo(BeAnExistingFile())
-		offering := func(c *protocol.Config) { c.AutosignGrains = yamlMap("uuid: 1234") }
+		offering := func(c *protocol.Config) { c.AutosignGrains = fixture.YAMLMap("uuid: 1234") }
 		Expect(r.applicant("other", offering).TrySignIn(r.ctx)).To(Succeed())
 
 		Expect(os.Chmod(r.dir+"/sign", 0o666)).To(Succeed())
@@ -67,8 +68,8 @@ var _ = Describe("Signing in", func() {
 	})
 
 	It("vouches for its key under master_sign_pubkey", func() {
-		r := start("master_sign_pubkey: True", "pki/master_sign.pem", string(otherKey().PEM()))
-		r.minion("web", func(c *protocol.Config) { c.Trust.Signer = otherKey().Public() })
+		r := start("master_sign_pubkey: True", "pki/master_sign.pem", string(fixture.OtherKey().PEM()))
+		r.minion("web", func(c *protocol.Config) { c.Trust.Signer = fixture.OtherKey().Public() })
 		Expect(r.applicant("web", func(c *protocol.Config) { c.Trust.Signer = salttest.Key().Public() }).TrySignIn(r.ctx)).NotTo(Succeed())
 	})
 

@@ -15,7 +15,6 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/saltsim/saltsim/implementation/internal/config"
 	"github.com/saltsim/saltsim/implementation/internal/localclient"
 	"github.com/saltsim/saltsim/implementation/internal/master"
 	"github.com/saltsim/saltsim/implementation/internal/proto/eventbus"
@@ -50,15 +49,6 @@ var _ = Describe("Starting", func() {
 		Entry("under __env__", "pillar_roots: {__env__: [$dir/envs/__env__]}", "envs/qa/secret.sls", "#!yaml|gpg\na: 1"),
 	)
 
-	It("names the options that have no effect, Salt's tuning among them", func() {
-		options := "{event_return: mysql, pub_hwm: 9, mworker_niceness: 5, state_max_parallel: 2, syndic_jid_forward_cache_hwm: 1, " +
-			"max_event_size: 5, worker_pools_enabled: True, verify_env: False}"
-		Expect(must(config.NewMaster(yamlMap(options))).Unimplemented()).To(ConsistOf(yamlMap(options).Keys()))
-		options = "{worker_threads: 9, worker_pools_enabled: False, enable_fqdns_grains: False, maintenance_interval: 3, " +
-			"reactor_refresh_interval: 1, syndic_mode: cluster, return_retry_tries: 1, ipc_write_buffer: dynamic}"
-		Expect(must(config.NewMaster(yamlMap(options))).Unimplemented()).To(BeEmpty())
-	})
-
 	It("keeps no more than ipc_write_buffer for a listener that does not read, and serves one that does", func() {
 		r := start("ipc_write_buffer: 500000")
 		stalled := must(net.Dial("unix", localclient.BusAddress(r.cfg).Pub))
@@ -72,13 +62,6 @@ var _ = Describe("Starting", func() {
 		}
 		Expect(stalled.SetReadDeadline(time.Now().Add(10 * time.Second))).To(Succeed())
 		Expect(io.Copy(io.Discard, stalled)).To(BeNumerically("<", 1_000_000))
-	})
-
-	It("names a setting that it lacks, but not one that asks for what saltgo does anyway", func() {
-		options := "{cache: localfs, pillar_cache_backend: disk, master_stats: False, master_tops: {}, log_granular_levels: {}}"
-		Expect(must(config.NewMaster(yamlMap(options))).Unimplemented()).To(BeEmpty())
-		options = "{cache: consul, pillar_cache_backend: memory, master_stats: True, master_job_cache: mysql}"
-		Expect(must(config.NewMaster(yamlMap(options))).Unimplemented()).To(ConsistOf("cache", "pillar_cache_backend", "master_stats", "master_job_cache"))
 	})
 
 	It("has its bus on loopback ports under ipc_mode: tcp", func() {

@@ -11,7 +11,7 @@ import (
 func TestChannels(t *testing.T) {
 	RegisterFailHandler(Fail)
 	SetDefaultEventuallyTimeout(time.Minute)
-	RunSpecs(t, "Transports and the event bus")
+	RunSpecs(t, "Transports")
 }
 
 // must returns a result, and fails the spec if it came with an error.

@@ -6,18 +6,16 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
 	"github.com/saltsim/saltsim/implementation/internal/proto/wire"
+	"github.com/saltsim/saltsim/implementation/internal/spec/fixture"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 
-var keyPairs = sync.OnceValues(func() (master, minion *wire.PrivateKey) {
-	return must(wire.GenerateKey(2048)), must(wire.GenerateKey(2048))
-})
+func keyPairs() (master, minion *wire.PrivateKey) { return fixture.Key(), fixture.OtherKey() }
 
 // sent is v as the other side reads it.
 func sent(v any) any { return must(value.Unpack(must(value.Pack(v, value.Network)))) }

@@ -3,9 +3,6 @@ package render_test
 import (
 	"context"
 	"errors"
-	"fmt"
-	"maps"
-	"slices"
 	"strings"
 	"sync"
 
@@ -15,20 +12,19 @@ import (
 	"github.com/saltsim/saltsim/implementation/internal/base/function"
 	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
 	"github.com/saltsim/saltsim/implementation/internal/config"
-	"github.com/saltsim/saltsim/implementation/internal/sls/jinja"
-	"github.com/saltsim/saltsim/implementation/internal/sls/jinja/filters"
-	"github.com/saltsim/saltsim/implementation/internal/sls/jinja/syntax"
 	"github.com/saltsim/saltsim/implementation/internal/sls/render"
+	"github.com/saltsim/saltsim/implementation/internal/spec/fixture"
+	"github.com/saltsim/saltsim/implementation/internal/spec/oracle"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 
 type options struct{ *value.Map }
 
-func (o options) Settings() *config.JobOptions { return &daemonConfig(o.Map).JobOptions }
+func (o options) Settings() *config.JobOptions { return &fixture.DaemonConfig(o.Map).JobOptions }
 func (o options) Opts() *value.Map             { return o.Map }
 
 // renderSLS renders app/init.sls of a tree, and gives the result as Python prints it.
-func renderSLS(ctx context.Context, r render.Renderer, tree files) (string, error) {
+func renderSLS(ctx context.Context, r render.Renderer, tree fixture.Files) (string, error) {
 	r.Loader = tree
 	data, err := r.Data(ctx, render.Source{Path: "app/init.sls", SLS: "app", Content: []byte(tree["app/init.sls"])})
 	return pyval.Repr(data), err
@@ -36,8 +32,8 @@ func renderSLS(ctx context.Context, r render.Renderer, tree files) (string, erro
 
 var _ = Describe("A pipeline", func() {
 	DescribeTable("renders", func(ctx context.Context, text, settings, want string) {
-		tree := files{"app/init.sls": text, "app/part.sls": "\ufeffé: 1\r\n", "lib/m.jinja": "{% set m = 1 %}"}
-		Expect(renderSLS(ctx, render.Renderer{Options: options{yamlMap(settings)}}, tree)).To(Equal(want))
+		tree := fixture.Files{"app/init.sls": text, "app/part.sls": "\ufeffé: 1\r\n", "lib/m.jinja": "{% set m = 1 %}"}
+		Expect(renderSLS(ctx, render.Renderer{Options: options{fixture.YAMLMap(settings)}}, tree)).To(Equal(want))
 	},
 		Entry("jinja|yaml by default", "a: {{ 1 + 1 }}", "", "{'a': 2}"),
 		Entry("what the first line names", "#!yaml\na: '{{ x }}'", "", "{'a': '{{ x }}'}"),
@@ -54,7 +50,7 @@ var _ = Describe("A pipeline", func() {
 	)
 
 	DescribeTable("says what is wrong, and where", func(ctx context.Context, text, message string) {
-		tree := files{
+		tree := fixture.Files{
 			"app/init.sls": text, "m.jinja": "\n{% macro m() %}\n{{ 1 / 0 }}{% endmacro %}", "bad.yaml": "a: 1\na: 2", "latin.jinja": "caf\xe9",
 			"a.jinja": "{% include 'b.jinja' %}", "b.jinja": "{% import 'a.jinja' as a %}", "self.jinja": "{% extends 'self.jinja' %}",
 		}
@@ -89,25 +85,10 @@ var _ = Describe("A pipeline", func() {
 		Entry("deep nesting", "{{ "+strings.Repeat("(", 5000)+strings.Repeat(")", 5000)+" }}", "nests more deeply than the limit"),
 	)
 
-	It("has no filter that crashes, whatever it is given", func(ctx context.Context) {
-		g := newGenerator()
-		odd := func() string {
-			return pick(g, "nope", "none", "true", "0", "-1", "3", "2 ** 63 - 1", "-(2 ** 63)", "2 ** 70", "f", "1e999", "1e999 * 0", "e", "s", "'a:0'",
-				"'::1/64'", "'é'.encode()", "[]", "nums", "words", "users", "[[], none]", "(1, 'a')", "{}", "d", "d.items()", "range", "nums|select")
-		}
-		for _, name := range slices.Sorted(maps.Keys(filters.Salt())) {
-			for range setting("SALTSIM_CASES", 1000) / 50 {
-				source := fmt.Sprintf("{{ (%s)|%s(%s) }}", odd(), name, strings.Join(g.many(g.random.IntN(3), odd), ", "))
-				_, err := plainJinja(ctx, source, syntax.Options{}, filters.Salt())
-				Expect(errors.Is(err, jinja.ErrInternal)).To(BeFalse(), "%s: %v", source, err)
-			}
-		}
-	})
-
 	It("stops when its context ends", func() {
 		ctx, cancel := context.WithCancel(context.Background())
 		cancel()
-		_, err := renderSLS(ctx, render.Renderer{}, files{"app/init.sls": "{% for i in range(99999) %}{% endfor %}"})
+		_, err := renderSLS(ctx, render.Renderer{}, fixture.Files{"app/init.sls": "{% for i in range(99999) %}{% endfor %}"})
 		Expect(errors.Is(err, context.Canceled)).To(BeTrue(), "%v", err)
 	})
 
@@ -119,14 +100,14 @@ var _ = Describe("A pipeline", func() {
 
 	It("gives templates the addresses that dig prints", func() {
 		env := newMasterless().env()
-		GinkgoT().Setenv("PATH", files{"dig": "#!/bin/sh\n[ \"$*\" = '+short -q -web -t A' ] || exit 9\nprintf 'alias.test.\\n192.0.2.1\\n'"}.written())
-		Expect(renderEach(env, []string{"{{ salt['dig.A']('-web') }} {{ salt['dig.AAAA']('web') }}"})(0)).To(Equal(outcome{Text: "['192.0.2.1'] []"}))
+		GinkgoT().Setenv("PATH", fixture.Files{"dig": "#!/bin/sh\n[ \"$*\" = '+short -q -web -t A' ] || exit 9\nprintf 'alias.test.\\n192.0.2.1\\n'"}.Written())
+		Expect(renderEach(env, []string{"{{ salt['dig.A']('-web') }} {{ salt['dig.AAAA']('web') }}"})(0)).To(Equal(oracle.Outcome{Text: "['192.0.2.1'] []"}))
 	})
 
 	It("never evaluates data, and never changes it, in renders at once", func(ctx context.Context) {
-		grains := yamlMap(`{evil: "{{ raise('ran') }}{% include 'x' %}", roles: [web], site: {dc: a}}`)
+		grains := fixture.YAMLMap(`{evil: "{{ raise('ran') }}{% include 'x' %}", roles: [web], site: {dc: a}}`)
 		before := grains.Clone()
-		tree := files{"app/init.sls": `{% do grains.roles.append('db') %}{% do grains.site.clear() %}
+		tree := fixture.Files{"app/init.sls": `{% do grains.roles.append('db') %}{% do grains.site.clear() %}
 			{%- set copy %}{{ grains.evil }}{% endset %}{{ [copy, grains.roles, grains.site] | json }}`}
 		var renders sync.WaitGroup
 		for range 8 {
@@ -150,10 +131,3 @@ var _ = Describe("A pipeline", func() {
 		Entry("leaving a binary file alone", "\x00{{ port }}", "\x00{{ port }}"),
 	)
 })
-
-// daemonConfig has the given options, and no defaults.
-func daemonConfig(given *value.Map) *config.Daemon {
-	cfg := &config.Daemon{Opts: given}
-	Expect(config.Decode(given, cfg)).To(Succeed())
-	return cfg
-}

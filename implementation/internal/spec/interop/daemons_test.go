@@ -9,6 +9,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"github.com/saltsim/saltsim/implementation/internal/spec/fixture"
 	"github.com/saltsim/saltsim/implementation/internal/spec/salttest"
 )
 
@@ -71,8 +72,8 @@ var _ = It("Salt's minion believes our master's TLS certificate and signed key",
 	ssl := fmt.Sprintf("ssl: {certfile: %s, keyfile: %[1]s, ca_certs: %[1]s, cert_reqs: CERT_REQUIRED}\n", certificate)
 	site := newSite(salttest.Go, ssl+"transport: tcp\nmaster_sign_pubkey: true")
 	minion := site.AddMinion(salttest.Real(), "web1", ssl+"verify_master_pubkey_sign: true\nsign_pub_messages: true\ngrains: {role: web}")
-	site.Write("pki/master_sign.pem", string(otherKey().PEM()))
-	minion.Write("pki/master_sign.pub", otherKey().Public().PEM())
+	site.Write("pki/master_sign.pem", string(fixture.OtherKey().PEM()))
+	minion.Write("pki/master_sign.pub", fixture.OtherKey().Public().PEM())
 	site.Start()
 	minion.Start()
 	Expect(printed(site.Run("salt", "--out=json", "-t", "60", "web1", "test.ping"))).To(MatchJSON(`{"web1": true}`))

@@ -4,7 +4,6 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"sync"
 	"sync/atomic"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -12,25 +11,24 @@ import (
 
 	"github.com/saltsim/saltsim/implementation/internal/proto/transport"
 	"github.com/saltsim/saltsim/implementation/internal/proto/wire"
+	"github.com/saltsim/saltsim/implementation/internal/spec/fixture"
 	"github.com/saltsim/saltsim/implementation/internal/spec/salttest"
 	"github.com/saltsim/saltsim/implementation/value"
 	"github.com/saltsim/saltsim/implementation/x/protocol"
 )
-
-var otherKey = sync.OnceValue(func() *protocol.Key { return must(protocol.GenerateKey()) })
 
 var _ = DescribeTableSubtree("A master with TLS and a signed key", func(master install) {
 	It("is believed only by a client that can check both", func(ctx SpecContext) {
 		certificate := salttest.Certificate("127.0.0.1")
 		ssl := value.NewMap("certfile", certificate, "keyfile", certificate, "ca_certs", certificate, "cert_reqs", "CERT_REQUIRED")
 		site := newSite(master, "transport: tcp\nmaster_sign_pubkey: true\nssl: "+ssl.String())
-		site.Write("pki/master_sign.pem", string(otherKey().PEM()))
-		site.Write("pki/master_sign.pub", otherKey().Public().PEM())
+		site.Write("pki/master_sign.pem", string(fixture.OtherKey().PEM()))
+		site.Write("pki/master_sign.pub", fixture.OtherKey().Public().PEM())
 		// The key on record is not the master's, which a signature makes up for.
-		stored := site.Write("stored.pub", otherKey().Public().PEM())
+		stored := site.Write("stored.pub", fixture.OtherKey().Public().PEM())
 		secure := must(transport.ClientTLS(ssl))
 		minions := startFleet(site.Start(), "sim", 1, func(c *protocol.Config) {
-			c.TLS, c.Trust = secure, protocol.Trust{Signer: otherKey().Public(), KeyFile: stored}
+			c.TLS, c.Trust = secure, protocol.Trust{Signer: fixture.OtherKey().Public(), KeyFile: stored}
 		})
 		expectPillar(ctx, minions.clients[0])
 		Expect(os.ReadFile(stored)).To(BeEquivalentTo(salttest.Key().Public().PEM()))
@@ -44,7 +42,7 @@ var _ = DescribeTableSubtree("A master with TLS and a signed key", func(master i
 		Expect(signIn(protocol.Trust{Fingerprint: finger}, ssl)).To(Succeed())
 		Expect(signIn(protocol.Trust{Fingerprint: "00" + finger}, ssl)).To(MatchError(ContainSubstring("master_finger")))
 		Expect(signIn(protocol.Trust{Signer: salttest.Key().Public()}, ssl)).To(MatchError(protocol.ErrUntrusted))
-		Expect(signIn(protocol.Trust{KeyFile: site.Write("old.pub", otherKey().Public().PEM())}, ssl)).
+		Expect(signIn(protocol.Trust{KeyFile: site.Write("old.pub", fixture.OtherKey().Public().PEM())}, ssl)).
 			To(MatchError(ContainSubstring("master key has changed")))
 		Expect(signIn(protocol.Trust{}, value.NewMap("certfile", certificate))).To(MatchError(ContainSubstring("certificate")))
 		Expect(signIn(protocol.Trust{}, value.NewMap("ca_certs", certificate))).NotTo(Succeed())
@@ -117,7 +115,7 @@ var _ = Describe("The protocol client's caution", func() {
 		publish("first", 5, old, key)
 		publish("replayed", 5, old, key)
 		publish("unsigned", 6, old, nil)
-		publish("forged", 6, old, otherKey())
+		publish("forged", 6, old, fixture.OtherKey())
 		must(master.Publish([]byte("garbage"), nil))
 		rotated := wire.NewCrypticle()
 		master.aes.Store(rotated)

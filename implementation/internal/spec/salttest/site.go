@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"sync"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -16,17 +15,12 @@ import (
 	"github.com/saltsim/saltsim/implementation/internal/config"
 	"github.com/saltsim/saltsim/implementation/internal/localclient"
 	"github.com/saltsim/saltsim/implementation/internal/proto/wire"
+	"github.com/saltsim/saltsim/implementation/internal/spec/fixture"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 
-// Key returns the key pair that every master and minion of a suite shares, since making one is slow.
-var Key = sync.OnceValue(func() *wire.PrivateKey {
-	key, err := wire.GenerateKey(2048)
-	if err != nil {
-		panic(err)
-	}
-	return key
-})
+// Key returns the key pair that every master and minion of a suite shares.
+func Key() *wire.PrivateKey { return fixture.Key() }
 
 // A Site is a master. It serves the directories salt/ and pillar/ under its Dir, and keeps its keys in pki/.
 type Site struct {

@@ -1,4 +1,4 @@
-package master_test
+package target_test
 
 import (
 	"strings"
@@ -7,8 +7,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/saltsim/saltsim/implementation/internal/proto/target"
-	"github.com/saltsim/saltsim/implementation/internal/store/keystore"
-	"github.com/saltsim/saltsim/implementation/internal/store/minioncache"
+	"github.com/saltsim/saltsim/implementation/internal/spec/fixture"
 )
 
 var _ = Describe("Targets", func() {
@@ -17,11 +16,11 @@ var _ = Describe("Targets", func() {
 		groups = `{web: web*, pair: [web1, web2], both: N@web and not N@dbs, dbs: db1 db2, loop: N@loop}`
 	)
 	compile := func(tgtType string, tgt any) (*target.Matcher, error) {
-		return target.Compile(tgt, tgtType, target.Options{Nodegroups: yamlMap(groups)})
+		return target.Compile(tgt, tgtType, target.Options{Nodegroups: fixture.YAMLMap(groups)})
 	}
 
 	DescribeTable("match", func(tgtType string, tgt any, want bool) {
-		Expect(must(compile(tgtType, tgt)).Match("web1", yamlMap(grains), yamlMap("{key: Secret}"))).To(Equal(want))
+		Expect(fixture.Must(compile(tgtType, tgt)).Match("web1", fixture.YAMLMap(grains), fixture.YAMLMap("{key: Secret}"))).To(Equal(want))
 	},
 		EntryDescription("%s %v: %v"),
 		Entry(nil, "glob", "web[0-9]", true), Entry(nil, "glob", "WEB*", false),
@@ -52,21 +51,9 @@ var _ = Describe("Targets", func() {
 	)
 
 	It("expands nodegroups for minions", func() {
-		tgt, tgtType, err := target.Expand("both", "nodegroup", yamlMap(groups))
+		tgt, tgtType, err := target.Expand("both", "nodegroup", fixture.YAMLMap(groups))
 		Expect(tgt, err).To(HaveExactElements("(", "web*", ")", "and", "not", "(", "L@db1,db2", ")"))
 		Expect(tgtType).To(Equal("compound"))
-	})
-
-	It("expects minions without cached data unless their id rules them out", func() {
-		fleet := minioncache.OpenFleet(masterConfig(""))
-		for _, id := range []string{"web1", "web2", "db1"} {
-			Expect(fleet.Keys.Write(keystore.Accepted, id, "key")).To(Succeed())
-		}
-		Expect(fleet.Cache.SaveData("web1", minioncache.Data{Grains: yamlMap(grains)})).To(Succeed())
-		query := minioncache.Query{Target: "web* and not G@os:Debian or L@gone", Type: "compound"}
-		Expect(fleet.Select(query)).To(Equal(minioncache.Selection{Minions: []string{"web2"}, Missing: []string{"gone"}}))
-		query.KnownOnly = true
-		Expect(must(fleet.Select(query)).Minions).To(BeEmpty())
 	})
 })
 

@@ -1,4 +1,4 @@
-package master_test
+package jobcache_test
 
 import (
 	"bytes"
@@ -11,6 +11,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"github.com/saltsim/saltsim/implementation/internal/spec/fixture"
 	"github.com/saltsim/saltsim/implementation/internal/store/jobcache"
 )
 
@@ -25,14 +26,14 @@ var _ = Describe("The job cache", func() {
 		}
 	}
 	stored := func() (minions []string) {
-		for _, answer := range must(open().Returns(jid)) {
+		for _, answer := range fixture.Must(open().Returns(jid)) {
 			Expect(answer.Value).To(Equal("from " + answer.Minion))
 			minions = append(minions, answer.Minion)
 		}
 		return minions
 	}
-	journal := func() string { return must(filepath.Glob(dir + "/jobs/*/*/.returns"))[0] }
-	BeforeEach(func() { dir = tempDir() })
+	journal := func() string { return fixture.Must(filepath.Glob(dir + "/jobs/*/*/.returns"))[0] }
+	BeforeEach(func() { dir = fixture.TempDir() })
 
 	It("keeps one of each of many concurrent returns", func() {
 		cache := open()
@@ -49,9 +50,9 @@ var _ = Describe("The job cache", func() {
 
 	It("carries on after a write that was cut at any byte", func() {
 		save(open(), "a")
-		first := len(must(os.ReadFile(journal())))
+		first := len(fixture.Must(os.ReadFile(journal())))
 		save(open(), "b")
-		whole := must(os.ReadFile(journal()))
+		whole := fixture.Must(os.ReadFile(journal()))
 		for cut := range len(whole) {
 			Expect(os.WriteFile(journal(), whole[:cut], 0o644)).To(Succeed())
 			save(open(), "c")
@@ -65,11 +66,11 @@ var _ = Describe("The job cache", func() {
 
 	It("loses only the record that is damaged", func() {
 		save(open(), "a")
-		start := len(must(os.ReadFile(journal())))
+		start := len(fixture.Must(os.ReadFile(journal())))
 		save(open(), "b")
-		end := len(must(os.ReadFile(journal())))
+		end := len(fixture.Must(os.ReadFile(journal())))
 		save(open(), "c")
-		whole := must(os.ReadFile(journal()))
+		whole := fixture.Must(os.ReadFile(journal()))
 		for at := start; at < end; at++ {
 			damaged := bytes.Clone(whole)
 			damaged[at] ^= 0x40
@@ -83,7 +84,7 @@ var _ = Describe("The job cache", func() {
 		Expect(open().Export(jid)).To(Equal(2))
 		Expect(os.Remove(journal())).To(Succeed())
 		Expect(stored()).To(HaveExactElements("a", "b"))
-		Expect(must(open().Returns(jid))[0].Out).To(Equal("txt"))
+		Expect(fixture.Must(open().Returns(jid))[0].Out).To(Equal("txt"))
 	})
 
 	It("expires old jobs only, and takes a late return afterwards", func() {

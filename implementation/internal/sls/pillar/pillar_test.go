@@ -1,4 +1,4 @@
-package render_test
+package pillar_test
 
 import (
 	"context"
@@ -14,6 +14,8 @@ import (
 
 	"github.com/saltsim/saltsim/implementation/internal/execution"
 	"github.com/saltsim/saltsim/implementation/internal/sls/pillar"
+	"github.com/saltsim/saltsim/implementation/internal/spec/fixture"
+	"github.com/saltsim/saltsim/implementation/internal/spec/salttest"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 
@@ -22,17 +24,17 @@ func pillarSettings(root, more string) pillar.Settings {
 	if !strings.Contains(more, "pillar_roots") {
 		more += "\npillar_roots: {base: [ROOT/base]}"
 	}
-	return pillar.Settings{Config: daemonConfig(yamlMap(strings.ReplaceAll(more, "ROOT", root)))}
+	return pillar.Settings{Config: fixture.DaemonConfig(fixture.YAMLMap(strings.ReplaceAll(more, "ROOT", root)))}
 }
 
 var _ = Describe("Pillar", func() {
 	It("gives each of many minions its own, with functions that see that minion", func(ctx context.Context) {
-		host := newMasterless().env()
-		settings := pillarSettings(files{
+		host := salttest.NewLocal("").Env()
+		settings := pillarSettings(fixture.Files{
 			"base/top.sls":    "base: {'*': [shared, own]}",
 			"base/shared.sls": "m: {shared: [1]}",
 			"base/own.sls":    "m: {own: {{ [opts.id, salt['grains.get']('n'), salt['config.get']('id'), salt['pillar.items']()] }}}",
-		}.written(), "")
+		}.Written(), "")
 		settings.Host = func() (execution.Minion, error) { return host.Minion, nil }
 		compiler := pillar.New(settings)
 		var minions sync.WaitGroup
@@ -48,7 +50,7 @@ var _ = Describe("Pillar", func() {
 	})
 
 	It("sees an edit at once", func(ctx context.Context) {
-		root := files{"base/top.sls": "base: {'*': [a]}"}.written()
+		root := fixture.Files{"base/top.sls": "base: {'*': [a]}"}.Written()
 		compiler := pillar.New(pillarSettings(root, ""))
 		for _, content := range []string{`{"v":1}`, `{"v":2}`} {
 			Expect(os.WriteFile(filepath.Join(root, "base/a.sls"), []byte(content), 0o600)).To(Succeed())
@@ -57,17 +59,17 @@ var _ = Describe("Pillar", func() {
 	})
 
 	DescribeTable("keeps what a minion sends from reaching outside the roots", func(ctx context.Context, more string, request pillar.Request) {
-		root := files{
+		root := fixture.Files{
 			"base/top.sls":        "base: {'*': [a, '{{ grains.get('sls', 'a') }}']}",
 			"base/a.sls":          "{% include grains.get('file', 'none') ignore missing %}",
 			"envs/qa/top.sls":     "",
 			"private/top.sls":     "{{ saltenv }}: {'*': [secret]}",
 			"private/secret.sls":  "password: hunter2",
 			"private/secret.json": `{"password": "hunter2"}`,
-		}.written()
-		request.Grains = yamlMap(strings.ReplaceAll(request.Grains.String(), "ROOT", root))
+		}.Written()
+		request.Grains = fixture.YAMLMap(strings.ReplaceAll(request.Grains.String(), "ROOT", root))
 		request.MinionID = strings.ReplaceAll(request.MinionID, "ROOT", root)
-		request.OnDemand = yamlMap(strings.ReplaceAll(request.OnDemand.String(), "ROOT", root))
+		request.OnDemand = fixture.YAMLMap(strings.ReplaceAll(request.OnDemand.String(), "ROOT", root))
 		Expect(pillar.New(pillarSettings(root, more)).Compile(ctx, request).String()).NotTo(ContainSubstring("hunter2"))
 	},
 		Entry("in the name of an SLS", "", pillar.Request{Grains: value.NewMap("sls", "ROOT/private/secret")}),
@@ -79,7 +81,7 @@ var _ = Describe("Pillar", func() {
 	)
 
 	DescribeTable("lists a problem under _errors", func(ctx context.Context, top, more, message string) {
-		root := files{"base/top.sls": top, "base/broken.sls": "password: hunter2\nb: {{ nope }}"}.written()
+		root := fixture.Files{"base/top.sls": top, "base/broken.sls": "password: hunter2\nb: {{ nope }}"}.Written()
 		got := pillar.New(pillarSettings(root, more)).Compile(ctx, pillar.Request{MinionID: "m"})
 		Expect(got.At(pillar.ErrorsKey)).To(ConsistOf(MatchRegexp(message)))
 	},
@@ -92,7 +94,7 @@ var _ = Describe("Pillar", func() {
 	)
 
 	It("hands a source the pillar so far, and keeps its data along with its error", func(ctx context.Context) {
-		settings := pillarSettings(files{"base/top.sls": "base: {'*': [a]}", "base/a.sls": "a: 1"}.written(), "ext_pillar: [{mine: 7}]")
+		settings := pillarSettings(fixture.Files{"base/top.sls": "base: {'*': [a]}", "base/a.sls": "a: 1"}.Written(), "ext_pillar: [{mine: 7}]")
 		settings.Source = func(string) pillar.Source {
 			return func(_ context.Context, call pillar.SourceCall) (*value.Map, error) {
 				return value.NewMap("saw", []any{call.MinionID, call.Config, call.Pillar.At("a")}), errors.New("partly")
@@ -103,7 +105,7 @@ var _ = Describe("Pillar", func() {
 	})
 
 	It("expands a wildcard in a tree with a loop of links", func(ctx context.Context) {
-		root := files{"base/top.sls": "base: {'*': ['p.*']}", "base/p/a.sls": "a: 1"}.written()
+		root := fixture.Files{"base/top.sls": "base: {'*': ['p.*']}", "base/p/a.sls": "a: 1"}.Written()
 		Expect(os.Symlink("..", filepath.Join(root, "base/p/up"))).To(Succeed())
 		Expect(pillar.New(pillarSettings(root, "")).Compile(ctx, pillar.Request{MinionID: "m"}).String()).To(Equal(`{"a":1}`))
 	})

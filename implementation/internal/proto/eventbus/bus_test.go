@@ -1,9 +1,10 @@
-package transport_test
+package eventbus_test
 
 import (
 	"context"
 	"encoding/binary"
 	"io"
+	"log/slog"
 	"net"
 	"os"
 	"strings"
@@ -14,28 +15,29 @@ import (
 
 	"github.com/saltsim/saltsim/implementation/internal/proto/eventbus"
 	"github.com/saltsim/saltsim/implementation/internal/proto/transport/peer"
+	"github.com/saltsim/saltsim/implementation/internal/spec/fixture"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 
 var _ = Describe("The event bus", func() {
 	var address eventbus.Address
 	BeforeEach(func() {
-		dir := must(os.MkdirTemp("", "bus"))
+		dir := fixture.Must(os.MkdirTemp("", "bus"))
 		DeferCleanup(os.RemoveAll, dir)
 		address = eventbus.MasterAddress(dir)
 	})
 	start := func(limits peer.Limits) *eventbus.Bus {
-		bus := must(eventbus.Listen(eventbus.Config{Address: address, Limits: limits, PubMode: 0o660, Logger: specLog()}))
+		bus := fixture.Must(eventbus.Listen(eventbus.Config{Address: address, Limits: limits, PubMode: 0o660, Logger: slog.Default()}))
 		DeferCleanup(bus.Close)
 		return bus
 	}
 	listen := func(ctx context.Context, prefix string) eventbus.Source {
-		listener := must(eventbus.Dial(ctx, address, prefix))
+		listener := fixture.Must(eventbus.Dial(ctx, address, prefix))
 		DeferCleanup(listener.Close)
 		return listener
 	}
 	connect := func(path string) net.Conn {
-		conn := must(net.Dial("unix", path))
+		conn := fixture.Must(net.Dial("unix", path))
 		DeferCleanup(func() { conn.Close() })
 		return conn
 	}
@@ -45,7 +47,7 @@ var _ = Describe("The event bus", func() {
 		for i := range int64(100) {
 			listener := listen(ctx, "")
 			Expect(bus.Fire("numbered", value.NewMap("n", i))).To(Succeed())
-			Expect(must(listener.Next(ctx)).Data.At("n")).To(Equal(i))
+			Expect(fixture.Must(listener.Next(ctx)).Data.At("n")).To(Equal(i))
 			listener.Close()
 		}
 		Eventually(bus.Stats).Should(Equal(eventbus.Stats{Events: 100}))
@@ -54,11 +56,11 @@ var _ = Describe("The event bus", func() {
 	It("takes both framings and our sender, filters by prefix, and skips undecodable data", func(ctx SpecContext) {
 		bus := start(peer.Limits{})
 		sources := []eventbus.Source{listen(ctx, "my/"), bus.Subscribe("my/")}
-		frame := must(eventbus.Encode("my/raw", nil))
+		frame := fixture.Must(eventbus.Encode("my/raw", nil))
 		conn := connect(address.Pull)
-		must(conn.Write(frame))
-		must(io.WriteString(conn, "\x82\xa4head\x80\xa4body\xc4\x07my/x\n\n\xc1"))
-		must(conn.Write(append(binary.BigEndian.AppendUint32(nil, uint32(len(frame))), frame...)))
+		fixture.Must(conn.Write(frame))
+		fixture.Must(io.WriteString(conn, "\x82\xa4head\x80\xa4body\xc4\x07my/x\n\n\xc1"))
+		fixture.Must(conn.Write(append(binary.BigEndian.AppendUint32(nil, uint32(len(frame))), frame...)))
 		Eventually(bus.Stats).Should(HaveField("Events", int64(3)))
 		Expect(eventbus.Fire(ctx, address, "other", nil)).To(Succeed())
 		Expect(eventbus.Fire(ctx, address, "my/sent", nil)).To(Succeed())
@@ -75,7 +77,7 @@ var _ = Describe("The event bus", func() {
 		data := value.NewMap()
 		for size := range 20 {
 			Expect(bus.Fire("sized", data)).To(Succeed())
-			got := must(events.Next(ctx)).Data
+			got := fixture.Must(events.Next(ctx)).Data
 			Expect(got.Len()).To(Equal(size + 1))
 			Expect(got.At("_stamp")).To(MatchRegexp(`^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}$`))
 			data.Set(int64(size), nil)
@@ -86,12 +88,12 @@ var _ = Describe("The event bus", func() {
 	It("keeps a burst of 10,000 returns for a listener that reads only afterwards", func(ctx SpecContext) {
 		bus := start(peer.Limits{Bytes: eventbus.DefaultLimits.Bytes})
 		listener := listen(ctx, "")
-		frame := must(eventbus.Encode("salt/job/1/ret/web1", value.NewMap("return", strings.Repeat("x", 4<<10))))
+		frame := fixture.Must(eventbus.Encode("salt/job/1/ret/web1", value.NewMap("return", strings.Repeat("x", 4<<10))))
 		for range 10_000 {
 			Expect(bus.Send(frame)).To(Succeed())
 		}
 		for range 10_000 {
-			must(listener.NextPacked(ctx))
+			fixture.Must(listener.NextPacked(ctx))
 		}
 		Expect(bus.Stats().Evictions).To(BeZero())
 	})
@@ -102,7 +104,7 @@ var _ = Describe("The event bus", func() {
 		stalled, healthy := bus.Subscribe(""), listen(ctx, "")
 		Eventually(func() int64 {
 			Expect(bus.Fire("large", value.NewMap("data", make([]byte, 256<<10)))).To(Succeed())
-			must(healthy.Next(ctx))
+			fixture.Must(healthy.Next(ctx))
 			return bus.Stats().Evictions
 		}).Should(BeEquivalentTo(2))
 		Expect(stalled.Next(ctx)).Error().To(MatchError(eventbus.ErrEvicted))
@@ -115,7 +117,7 @@ var _ = Describe("The event bus", func() {
 	It("closes a sender of garbage only", func(ctx SpecContext) {
 		start(peer.Limits{})
 		conn := connect(address.Pull)
-		must(io.WriteString(conn, "garbage"))
+		fixture.Must(io.WriteString(conn, "garbage"))
 		Expect(io.ReadAll(conn)).To(BeEmpty())
 		Expect(eventbus.Fire(ctx, address, "still/here", nil)).To(Succeed())
 	})
@@ -123,8 +125,8 @@ var _ = Describe("The event bus", func() {
 	It("replaces a dead bus's sockets, refuses a live one's, and tells listeners when it stops", func(ctx SpecContext) {
 		Expect(os.WriteFile(address.Pub, nil, 0o666)).To(Succeed())
 		bus := start(peer.Limits{})
-		Expect(must(os.Stat(address.Pub)).Mode().Perm()).To(BeEquivalentTo(0o660))
-		Expect(must(os.Stat(address.Pull)).Mode().Perm()).To(BeEquivalentTo(0o600))
+		Expect(fixture.Must(os.Stat(address.Pub)).Mode().Perm()).To(BeEquivalentTo(0o660))
+		Expect(fixture.Must(os.Stat(address.Pull)).Mode().Perm()).To(BeEquivalentTo(0o600))
 		Expect(eventbus.Listen(eventbus.Config{Address: address})).Error().To(MatchError(ContainSubstring("another process")))
 		listener := listen(ctx, "")
 		bus.Close()

@@ -1,4 +1,4 @@
-package transport_test
+package peer_test
 
 import (
 	"bytes"
@@ -12,6 +12,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/saltsim/saltsim/implementation/internal/proto/transport/peer"
+	"github.com/saltsim/saltsim/implementation/internal/spec/fixture"
 )
 
 // pumped is a connection whose messages are a byte of length and that many times 64 bytes.
@@ -23,8 +24,8 @@ type pumped struct {
 
 func newPumped(listener net.Listener) *pumped {
 	p := &pumped{messages: make(chan []byte, 1), ended: make(chan error, 2)}
-	p.theirs = must(net.Dial("tcp", listener.Addr().String()))
-	p.ours = must(peer.ParkableListener{Listener: listener}.Accept())
+	p.theirs = fixture.Must(net.Dial("tcp", listener.Addr().String()))
+	p.ours = fixture.Must(peer.ParkableListener{Listener: listener}.Accept())
 	DeferCleanup(func() { p.theirs.Close(); p.ours.Close() })
 	return p
 }
@@ -50,7 +51,7 @@ func sized(length byte) []byte { return bytes.Repeat([]byte{length}, 1+64*int(le
 var _ = Describe("A pumped connection", func() {
 	var listener net.Listener
 	BeforeEach(func() {
-		listener = must(net.Listen("tcp", "127.0.0.1:0"))
+		listener = fixture.Must(net.Listen("tcp", "127.0.0.1:0"))
 		DeferCleanup(listener.Close)
 	})
 
@@ -58,7 +59,7 @@ var _ = Describe("A pumped connection", func() {
 		before := runtime.NumGoroutine()
 		for range 300 {
 			p := newPumped(listener).start()
-			must(p.theirs.Write(sized(1)))
+			fixture.Must(p.theirs.Write(sized(1)))
 			Expect(<-p.messages).To(Equal(sized(1)))
 		}
 		Eventually(runtime.NumGoroutine).Should(BeNumerically("<", before+10))
@@ -70,8 +71,8 @@ var _ = Describe("A pumped connection", func() {
 			sent := [][]byte{sized(byte(chance.IntN(3))), sized(byte(chance.IntN(130)))}
 			stream := bytes.Join(sent, nil)
 			cut := chance.IntN(len(stream))
-			must(p.theirs.Write(stream[:cut]))
-			must(p.theirs.Write(stream[cut:]))
+			fixture.Must(p.theirs.Write(stream[:cut]))
+			fixture.Must(p.theirs.Write(stream[cut:]))
 			for _, message := range sent {
 				select {
 				case received := <-p.messages:
@@ -89,7 +90,7 @@ var _ = Describe("A pumped connection", func() {
 			if round%2 == 0 {
 				p.start()
 			}
-			must(p.theirs.Write(sized(1)))
+			fixture.Must(p.theirs.Write(sized(1)))
 			Expect(p.theirs.Close()).To(Succeed())
 			if round%2 == 1 {
 				p.start()
@@ -104,7 +105,7 @@ var _ = Describe("A pumped connection", func() {
 	It("ends when it is closed from this side", func() {
 		for range 200 {
 			p := newPumped(listener).start()
-			must(p.theirs.Write(sized(0)))
+			fixture.Must(p.theirs.Write(sized(0)))
 			<-p.messages
 			Expect(p.ours.Close()).To(Succeed())
 			Eventually(p.ended).WithPolling(time.Millisecond).Should(Receive(MatchError(net.ErrClosed)))
@@ -113,10 +114,10 @@ var _ = Describe("A pumped connection", func() {
 
 	It("is not held up by others that stop in the middle of a message", func() {
 		for range 100 {
-			must(newPumped(listener).start().theirs.Write(sized(2)[:9]))
+			fixture.Must(newPumped(listener).start().theirs.Write(sized(2)[:9]))
 		}
 		p := newPumped(listener).start()
-		must(p.theirs.Write(sized(1)))
+		fixture.Must(p.theirs.Write(sized(1)))
 		Eventually(p.messages).Should(Receive())
 	})
 })

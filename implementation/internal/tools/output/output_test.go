@@ -1,4 +1,4 @@
-package main_test
+package output_test
 
 import (
 	"encoding/json"

@@ -1,4 +1,4 @@
-package render_test
+package yamldoc_test
 
 import (
 	"fmt"
@@ -10,47 +10,49 @@ import (
 	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
 	"github.com/saltsim/saltsim/implementation/internal/base/serializer"
 	"github.com/saltsim/saltsim/implementation/internal/base/yamldoc"
+	"github.com/saltsim/saltsim/implementation/internal/spec/fixture"
+	"github.com/saltsim/saltsim/implementation/internal/spec/oracle"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 
-func (g *generator) document(depth int) any {
-	switch kind := g.random.IntN(8) + depth; {
+func randomDocument(g *oracle.Generator, depth int) any {
+	switch kind := g.Random.IntN(8) + depth; {
 	case kind < 2:
 		list := []any{}
-		for range g.random.IntN(5) {
-			list = append(list, g.document(depth+1))
+		for range g.Random.IntN(5) {
+			list = append(list, randomDocument(g, depth+1))
 		}
 		return list
 	case kind < 5:
 		mapping := value.NewMap()
-		for range g.random.IntN(5) {
-			mapping.Set(g.expand("<yaml_text>", 0), g.document(depth+pick(g, -1, 1, 1, 2, 2)))
+		for range g.Random.IntN(5) {
+			mapping.Set(g.Expand("<yaml_text>", 0), randomDocument(g, depth+oracle.Pick(g, -1, 1, 1, 2, 2)))
 		}
 		return mapping
 	case kind == 5:
-		return pick[any](g, nil, true, int64(-12), 1.5, 1e20, 3e-9)
+		return oracle.Pick[any](g, nil, true, int64(-12), 1.5, 1e20, 3e-9)
 	}
-	return g.expand("<yaml_text>", 0)
+	return g.Expand("<yaml_text>", 0)
 }
 
 var _ = Describe("YAML", func() {
 	It("is written as PyYAML writes it, and reads back the same", func() {
-		g := newGenerator()
+		g := oracle.NewGenerator()
 		var documents []any
 		var options []*value.Map
 		var requests []map[string]any
-		cases := g.many(setting("SALTSIM_CASES", 1000), func() string {
-			document := g.document(0)
-			chosen := value.NewMap("default_flow_style", pick[any](g, true, false, nil), "allow_unicode", pick(g, true, false),
-				"sort_keys", pick(g, true, false), "indent", pick(g, 2, 2, 4), "width", pick(g, 80, 80, 30),
-				"default_style", pick[any](g, nil, nil, nil, nil, nil, nil, "'", `"`, "|", ">"), "explicit_start", pick(g, false, false, true))
+		cases := g.Many(oracle.Cases(), func() string {
+			document := randomDocument(g, 0)
+			chosen := value.NewMap("default_flow_style", oracle.Pick[any](g, true, false, nil), "allow_unicode", oracle.Pick(g, true, false),
+				"sort_keys", oracle.Pick(g, true, false), "indent", oracle.Pick(g, 2, 2, 4), "width", oracle.Pick(g, 80, 80, 30),
+				"default_style", oracle.Pick[any](g, nil, nil, nil, nil, nil, nil, "'", `"`, "|", ">"), "explicit_start", oracle.Pick(g, false, false, true))
 			text, err := pyval.JSON(document, pyval.JSONOptions{})
 			Expect(err).NotTo(HaveOccurred())
 			documents, options = append(documents, document), append(options, chosen)
 			requests = append(requests, map[string]any{"value": text, "options": chosen})
 			return text + " " + chosen.String()
 		})
-		want := askPython("dump", map[string]any{"cases": requests})
+		want := oracle.AskPython("dump", map[string]any{"cases": requests})
 		for i, answer := range want {
 			reread, err := yamldoc.Load([]byte(answer.Text), "dumped")
 			Expect(err).NotTo(HaveOccurred(), answer.Text)
@@ -59,32 +61,32 @@ var _ = Describe("YAML", func() {
 			}
 			want[i].Text = strings.TrimSuffix(strings.TrimSuffix(answer.Text, "\n"), "\n...")
 		}
-		Expect(expectAgreement(cases, want, func(i int) outcome {
-			return outcomeOf(serializer.Serialize("yaml", documents[i], options[i]))
+		Expect(oracle.ExpectAgreement(cases, want, func(i int) oracle.Outcome {
+			return oracle.OutcomeOf(serializer.Serialize("yaml", documents[i], options[i]))
 		})).To(Equal(len(cases)))
 	})
 
 	It("reads generated documents as PyYAML reads them", func() {
-		g := newGenerator()
-		cases := g.many(setting("SALTSIM_CASES", 1000), func() string { return g.expand("<document>", 0) })
-		Expect(expectAgreement(cases, askPython("load", map[string]any{"cases": cases}), func(i int) outcome {
+		g := oracle.NewGenerator()
+		cases := g.Many(oracle.Cases(), func() string { return g.Expand("<document>", 0) })
+		Expect(oracle.ExpectAgreement(cases, oracle.AskPython("load", map[string]any{"cases": cases}), func(i int) oracle.Outcome {
 			loaded, err := yamldoc.Load([]byte(cases[i]), "generated")
-			return outcomeOf(pyval.Repr(loaded), err)
+			return oracle.OutcomeOf(pyval.Repr(loaded), err)
 		})).To(BeNumerically(">", len(cases)/3))
 	})
 
 	It("reads and writes bytes as binary", func() {
-		Expect(yamlMap("k: !!binary /w==").At("k")).To(Equal([]byte("\xff")))
+		Expect(fixture.YAMLMap("k: !!binary /w==").At("k")).To(Equal([]byte("\xff")))
 		Expect(yamldoc.Dump(value.NewMap("k", []byte("\xff")), yamldoc.DumpOptions{})).To(Equal("k: !!binary |\n  /w==\n"))
 	})
 
 	It("reads a byte order mark and CRLF like a clean file", func() {
 		clean := "é: |\n  one\n  two\nq: \"a\n  b\"\n"
-		Expect(yamlMap("\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"))).To(Equal(yamlMap(clean)))
+		Expect(fixture.YAMLMap("\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"))).To(Equal(fixture.YAMLMap(clean)))
 	})
 
 	It("copies what an alias names", func() {
-		loaded := yamlMap("a: &x {k: 1}\nb: *x")
+		loaded := fixture.YAMLMap("a: &x {k: 1}\nb: *x")
 		loaded.At("b").(*value.Map).Set("k", 2)
 		Expect(loaded.String()).To(Equal(`{"a":{"k":1},"b":{"k":2}}`))
 	})

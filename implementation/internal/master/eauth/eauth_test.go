@@ -1,4 +1,4 @@
-package master_test
+package eauth_test
 
 import (
 	"context"
@@ -9,6 +9,7 @@ import (
 
 	"github.com/saltsim/saltsim/implementation/internal/base/function"
 	"github.com/saltsim/saltsim/implementation/internal/master/eauth"
+	"github.com/saltsim/saltsim/implementation/internal/spec/fixture"
 )
 
 var _ = Describe("External authentication", func() {
@@ -17,8 +18,8 @@ var _ = Describe("External authentication", func() {
 	cancel()
 
 	DescribeTable("checks a password file", func(settings, line string) {
-		file := tree(tempDir(), "users", "other:x\r\n"+line+"\r\n") + "/users"
-		service := eauth.New(masterConfig("external_auth: {file: {^filename: " + file + ", " + settings + "}}"))
+		file := fixture.Tree(fixture.TempDir(), "users", "other:x\r\n"+line+"\r\n") + "/users"
+		service := eauth.New(fixture.MasterConfig("external_auth: {file: {^filename: " + file + ", " + settings + "}}"))
 		Expect(service.Authenticate(ctx, eauth.Credentials{Eauth: "file", Username: "ann", Password: "pw"})).To(HaveField("Name", "ann"))
 		Expect(service.Authenticate(ctx, eauth.Credentials{Eauth: "file", Username: "ann", Password: "x"})).Error().To(MatchError(eauth.ErrRefused))
 	},
@@ -31,21 +32,21 @@ var _ = Describe("External authentication", func() {
 	)
 
 	It("honours a token until it is revoked or expires", func() {
-		service := eauth.New(masterConfig("sharedsecret: pw\ntoken_expire_user_override: true\nexternal_auth: {sharedsecret: {ann: [a], '*': [b]}}"))
+		service := eauth.New(fixture.MasterConfig("sharedsecret: pw\ntoken_expire_user_override: true\nexternal_auth: {sharedsecret: {ann: [a], '*': [b]}}"))
 		login := eauth.Credentials{Eauth: "sharedsecret", Username: "ann", Password: "pw"}
-		token := must(service.MakeToken(ctx, login, 0)).Token
+		token := fixture.Must(service.MakeToken(ctx, login, 0)).Token
 		Expect(service.Authenticate(ctx, eauth.Credentials{Token: token})).To(HaveField("ACL", HaveExactElements("a")))
 		Expect(service.Token("../tokens/" + token)).Error().To(MatchError(eauth.ErrRefused))
 		Expect(service.Revoke(token)).To(Succeed())
 		Expect(service.Token(token)).Error().To(MatchError(eauth.ErrRefused))
-		Expect(service.Token(must(service.MakeToken(ctx, login, -time.Second)).Token)).Error().To(MatchError(eauth.ErrRefused))
+		Expect(service.Token(fixture.Must(service.MakeToken(ctx, login, -time.Second)).Token)).Error().To(MatchError(eauth.ErrRefused))
 		Expect(service.ACL("sharedsecret", "a*")).To(HaveExactElements("b"), "a user name is not a pattern")
 	})
 
 	DescribeTable("applies an ACL", func(kind, name, args string, want bool) {
-		acl := eauth.ACL(yaml(`[test\., {web: [pkg.*, {cmd.run: {args: [uptime$], kwargs: {runas: nobody}}}]}, {db: [.*]},
+		acl := eauth.ACL(fixture.YAML(`[test\., {web: [pkg.*, {cmd.run: {args: [uptime$], kwargs: {runas: nobody}}}]}, {db: [.*]},
   "@jobs", {"@wheel": [key.list]}]`).([]any))
-		call := eauth.Call{Function: name, Args: function.FromJob(yaml(args).([]any))}
+		call := eauth.Call{Function: name, Args: function.FromJob(fixture.YAML(args).([]any))}
 		if kind == "job" {
 			Expect(acl.AllowsCall(call, func(compound string) bool { return compound == "web" })).To(Equal(want))
 		} else {

@@ -1,4 +1,4 @@
-package render_test
+package pyval_test
 
 import (
 	"strings"
@@ -8,19 +8,21 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
+	"github.com/saltsim/saltsim/implementation/internal/spec/fixture"
+	"github.com/saltsim/saltsim/implementation/internal/spec/oracle"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 
 var _ = Describe("Python's view of Salt values", func() {
 	It("matches generated globs as fnmatch does", func() {
-		g := newGenerator()
+		g := oracle.NewGenerator()
 		names := []string{"", "a", "b", "ab", "aab", "a-b", "é", "aé", "]", "[a", "!", "-", "a/b", `\`, "a\n"}
-		cases := g.many(setting("SALTSIM_CASES", 1000), func() string {
-			return strings.Join(g.many(1+g.random.IntN(4), func() string {
-				return pick(g, "a", "b", "é", "*", "*", "?", "[", "]", "[!", "-", "[a-c]", "[!a]", `\`)
+		cases := g.Many(oracle.Cases(), func() string {
+			return strings.Join(g.Many(1+g.Random.IntN(4), func() string {
+				return oracle.Pick(g, "a", "b", "é", "*", "*", "?", "[", "]", "[!", "-", "[a-c]", "[!a]", `\`)
 			}), "")
 		})
-		expectAgreement(cases, askPython("fnmatch", map[string]any{"cases": cases, "names": names}), func(i int) (got outcome) {
+		oracle.ExpectAgreement(cases, oracle.AskPython("fnmatch", map[string]any{"cases": cases, "names": names}), func(i int) (got oracle.Outcome) {
 			for _, name := range names {
 				got.Text += map[bool]string{false: "0", true: "1"}[pyval.Fnmatch(name, cases[i])]
 			}
@@ -36,14 +38,14 @@ var _ = Describe("Python's view of Salt values", func() {
 	})
 
 	It("compares numbers across types, and maps in any order", func() {
-		Expect(pyval.Equal(yamlMap("{a: [1, true], b: 2}"), yamlMap("{b: 2.0, a: [true, 1]}"))).To(BeTrue())
+		Expect(pyval.Equal(fixture.YAMLMap("{a: [1, true], b: 2}"), fixture.YAMLMap("{b: 2.0, a: [true, 1]}"))).To(BeTrue())
 		Expect(pyval.Equal("1", int64(1))).To(BeFalse())
 		Expect(pyval.Compare([]any{int64(1), "a"}, []any{1.0, "b"})).To(Equal(-1))
 		Expect(pyval.Compare("a", nil)).Error().To(MatchError("'<' not supported between instances of 'str' and 'NoneType'"))
 	})
 
 	DescribeTable("follows a path", func(path, want string) {
-		found, ok := pyval.Traverse(yamlMap("{a: {l: [x, {k: 1}], 80: http, true: y, none: ~}, s: text}"), path, "")
+		found, ok := pyval.Traverse(fixture.YAMLMap("{a: {l: [x, {k: 1}], 80: http, true: y, none: ~}, s: text}"), path, "")
 		if !ok {
 			found = "missing"
 		}

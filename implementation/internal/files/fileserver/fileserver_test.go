@@ -1,4 +1,4 @@
-package master_test
+package fileserver_test
 
 import (
 	"context"
@@ -10,6 +10,7 @@ import (
 
 	"github.com/saltsim/saltsim/implementation/internal/config"
 	"github.com/saltsim/saltsim/implementation/internal/files/fileserver"
+	"github.com/saltsim/saltsim/implementation/internal/spec/fixture"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 
@@ -17,11 +18,11 @@ var _ = Describe("The file server", func() {
 	var dir string
 	var files config.Files
 	ask := func(cmd string, fields ...any) any {
-		server := must(fileserver.New(fileserver.Options{Files: files, ChunkSize: 4}))
-		return must(server.Request(context.Background(), cmd, value.NewMap(fields...)))
+		server := fixture.Must(fileserver.New(fileserver.Options{Files: files, ChunkSize: 4}))
+		return fixture.Must(server.Request(context.Background(), cmd, value.NewMap(fields...)))
 	}
 	BeforeEach(func() {
-		dir = tree(tempDir(), "one/a.sls", "first!", "two/a.sls", "second", "two/sub/b", "b", "two/x.swp", "",
+		dir = fixture.Tree(fixture.TempDir(), "one/a.sls", "first!", "two/a.sls", "second", "two/sub/b", "b", "two/x.swp", "",
 			"private/secret", "secret", "envs/dev/c", "c")
 		for link, to := range map[string]string{"one/in": "a.sls", "one/out": "../private/secret", "one/dir": "../private", "two/sub/loop": ".."} {
 			Expect(os.Symlink(to, dir+"/"+link)).To(Succeed())

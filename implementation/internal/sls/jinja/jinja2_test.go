@@ -1,4 +1,4 @@
-package render_test
+package jinja_test
 
 import (
 	"context"
@@ -11,6 +11,7 @@ import (
 	"github.com/saltsim/saltsim/implementation/internal/sls/jinja/filters"
 	"github.com/saltsim/saltsim/implementation/internal/sls/jinja/object"
 	"github.com/saltsim/saltsim/implementation/internal/sls/jinja/syntax"
+	"github.com/saltsim/saltsim/implementation/internal/spec/oracle"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 
@@ -37,7 +38,7 @@ func plainJinja(ctx context.Context, source string, options syntax.Options, tabl
 			return object.FromSalt(v, false), ok
 		},
 		Load: func(name string, _ *jinja.Template) (*jinja.Template, *object.Dict, error) {
-			content, err := library().Load(ctx, name, "")
+			content, err := oracle.Library().Load(ctx, name, "")
 			if err != nil {
 				return nil, nil, err
 			}
@@ -49,11 +50,11 @@ func plainJinja(ctx context.Context, source string, options syntax.Options, tabl
 
 func compareWithJinja2(cases []string, options syntax.Options, pythonOptions map[string]any) (succeeded int) {
 	GinkgoHelper()
-	want := askPython("jinja", map[string]any{
-		"cases": cases, "library": library(), "variables": variables, "options": pythonOptions,
+	want := oracle.AskPython("jinja", map[string]any{
+		"cases": cases, "library": oracle.Library(), "variables": variables, "options": pythonOptions,
 	})
-	succeeded = expectAgreement(cases, want, func(i int) outcome {
-		return outcomeOf(plainJinja(context.Background(), cases[i], options, filters.Jinja()))
+	succeeded = oracle.ExpectAgreement(cases, want, func(i int) oracle.Outcome {
+		return oracle.OutcomeOf(plainJinja(context.Background(), cases[i], options, filters.Jinja()))
 	})
 	AddReportEntry("agreed", fmt.Sprintf("%d templates, of which %d render", len(cases), succeeded), ReportEntryVisibilityFailureOrVerbose)
 	return succeeded
@@ -63,23 +64,23 @@ var _ = Describe("Jinja, beside Python's jinja2", func() {
 	defaults := map[string]any{}
 
 	It("renders the written templates alike", func() {
-		cases := table("jinja.txt")
+		cases := oracle.Table("testdata/jinja.txt")
 		Expect(compareWithJinja2(cases, syntax.Options{}, defaults)).To(Equal(len(cases)))
 	})
 
 	It("refuses the same templates", func() {
-		Expect(compareWithJinja2(table("jinja_errors.txt"), syntax.Options{}, defaults)).To(BeZero())
+		Expect(compareWithJinja2(oracle.Table("testdata/jinja_errors.txt"), syntax.Options{}, defaults)).To(BeZero())
 	})
 
 	It("renders generated templates alike", func() {
-		g := newGenerator()
-		cases := g.many(setting("SALTSIM_CASES", 1000)/2, func() string { return g.expand("<body>", 0) })
+		g := oracle.NewGenerator()
+		cases := g.Many(oracle.Cases()/2, func() string { return g.Expand("<body>", 0) })
 		Expect(compareWithJinja2(cases, syntax.Options{}, defaults)).To(BeNumerically(">", len(cases)/2))
 	})
 
 	DescribeTable("treats generated white space alike", func(start string, options syntax.Options, pythonOptions map[string]any) {
-		g := newGenerator()
-		cases := g.many(setting("SALTSIM_CASES", 1000)/8, func() string { return g.expand(start, 0) })
+		g := oracle.NewGenerator()
+		cases := g.Many(oracle.Cases()/8, func() string { return g.Expand(start, 0) })
 		Expect(compareWithJinja2(cases, options, pythonOptions)).To(BeNumerically(">", len(cases)/2))
 	},
 		Entry("by default", "<spaced>", syntax.Options{}, defaults),
