@@ -25,13 +25,8 @@ type Machine struct {
 // NewMachine configures a machine with the given grains, written as the inside of a YAML mapping.
 func NewMachine(install Install, grains string) *Machine {
 	GinkgoHelper()
-	command := install.Command(context.Background(), "salt-call")
-	m := &Machine{dir: GinkgoT().TempDir(), program: command.Path, env: command.Env}
-	m.env = append(m.env, "PATH="+m.Path("bin")+":"+os.Getenv("PATH"))
-	if install == Go() {
-		m.program = m.Path("salt-call")
-		Expect(os.Symlink(command.Path, m.program)).To(Succeed())
-	}
+	m := &Machine{dir: GinkgoT().TempDir(), program: install.Path("salt-call")}
+	m.env = append(install.Command(context.Background(), "salt-call").Env, "PATH="+m.Path("bin")+":"+os.Getenv("PATH"))
 	m.Write("etc/minion", "id: box\nmaster: 127.0.0.1\nfile_client: local\nenable_fqdns_grains: False\nroot_dir: @/root\n"+
 		"file_roots: {base: [@/salt]}\npillar_roots: {base: [@/pillar]}\ngrains: {"+grains+"}\n")
 	return m

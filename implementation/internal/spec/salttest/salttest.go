@@ -76,6 +76,18 @@ func (i Install) Command(ctx context.Context, tool string, args ...string) *exec
 	return cmd
 }
 
+// Path returns an executable that runs as one of the tools, for another program to start.
+func (i Install) Path(tool string) string {
+	GinkgoHelper()
+	path := i.Command(context.Background(), tool).Path
+	if i.dir != "" {
+		return path
+	}
+	link := filepath.Join(GinkgoT().TempDir(), tool)
+	Expect(os.Symlink(path, link)).To(Succeed())
+	return link
+}
+
 // Result is how a tool ended.
 type Result struct {
 	Stdout, Stderr string

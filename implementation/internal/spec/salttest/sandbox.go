@@ -25,9 +25,17 @@ echo ready
 read -r _
 `
 
-// NewSandbox returns a machine with its own mounts and no network. What is done to its accounts,
-// packages and units goes with the spec, and it cannot reach the host's systemd.
+// NewSandbox returns a machine in a Sandbox.
 func NewSandbox(install Install, programs ...string) *Machine {
+	GinkgoHelper()
+	m := NewMachine(install, "")
+	m.enter = Sandbox(programs...)
+	return m
+}
+
+// Sandbox makes private mounts with no network, and returns the command that runs another inside them. What is done
+// there to accounts, packages and units goes with the spec, and it cannot reach the host's systemd.
+func Sandbox(programs ...string) []string {
 	GinkgoHelper()
 	if os.Geteuid() != 0 {
 		Skip("only root can make the private mounts that keep this spec off the host")
@@ -37,7 +45,6 @@ func NewSandbox(install Install, programs ...string) *Machine {
 			Skip(program + " is not installed")
 		}
 	}
-	m := NewMachine(install, "")
 	var complaints bytes.Buffer
 	holder := exec.Command("unshare", "--mount", "--net", "--propagation", "private", "sh", "-ec", sandboxScript, "sh", os.TempDir())
 	holder.Stderr = &complaints
@@ -55,6 +62,5 @@ func NewSandbox(install Install, programs ...string) *Machine {
 		Skip("this machine does not allow overlays in a private namespace: " + complaints.String())
 	}
 	DeferCleanup(release)
-	m.enter = []string{"nsenter", "--target", fmt.Sprint(holder.Process.Pid), "--mount", "--net"}
-	return m
+	return []string{"nsenter", "--target", fmt.Sprint(holder.Process.Pid), "--mount", "--net"}
 }
