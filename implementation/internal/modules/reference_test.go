@@ -35,10 +35,27 @@ func referenceSection(title string, entries []sys.Entry) string {
 	return text.String()
 }
 
+// lookupSection puts the mark of each function that only looks things up where a review sees it.
+func lookupSection() string {
+	text := "\n## Functions that only look things up\n\nThese use nothing but their arguments and the minion's grains, pillar and options, " +
+		"so virtual minions really run them.\n"
+	module := ""
+	for _, f := range modules.NewRegistry().All() {
+		if !f.IsLookup() {
+			continue
+		}
+		if f.Module() != module {
+			text, module = text+"\n-", f.Module()
+		}
+		text += " `" + f.Name + "`"
+	}
+	return text + "\n"
+}
+
 var _ = Describe("The registries", func() {
 	It("are what docs/functions.md lists", func() {
 		page := referenceHead + referenceSection("Execution functions", sys.Describe(modules.NewRegistry())) +
-			referenceSection("State functions", sys.Describe(modules.NewStates()))
+			referenceSection("State functions", sys.Describe(modules.NewStates())) + lookupSection()
 		if *updateReference {
 			Expect(os.WriteFile(referencePath, []byte(page), 0o644)).To(Succeed())
 		}

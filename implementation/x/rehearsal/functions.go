@@ -16,19 +16,10 @@ import (
 	"github.com/saltsim/saltsim/implementation/value"
 )
 
-// pure names every function that really runs. Each only computes with its arguments, grains, pillar and options.
-var pure = strings.Fields(`
-	grains.get grains.fetch grains.item grains.items grains.ls grains.has_value grains.equals grains.filter_by
-	pillar.get pillar.fetch pillar.item pillar.items pillar.data pillar.raw pillar.ls pillar.keys pillar.filter_by
-	config.get config.option config.merge config.items config.dot_vals config.manage_mode
-	match.glob match.pcre match.list match.compound match.ipcidr match.grain match.grain_pcre match.pillar
-	match.pillar_pcre match.filter_by match.search_by match.ifelse
-	slsutil.update slsutil.merge slsutil.merge_all slsutil.serialize slsutil.deserialize slsutil.banner slsutil.boolstr
-	defaults.merge defaults.update defaults.deepcopy`)
-
+// lookups holds every function that really runs.
 var lookups = sync.OnceValue(func() *execution.Registry {
 	return function.NewRegistry(slices.DeleteFunc(modules.NewRegistry().All(),
-		func(f *execution.Func) bool { return !slices.Contains(pure, f.Name) }))
+		func(f *execution.Func) bool { return !f.IsLookup() }))
 })
 
 // Lookup runs a function that only reads the minion's grains, pillar or options. known is false for any other.

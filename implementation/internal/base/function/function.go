@@ -38,6 +38,7 @@ type Func[E any] struct {
 	Doc       string
 	Outputter string // how the result prefers to be printed; empty for the default
 
+	lookup    bool
 	signature func() *Signature
 	call      func(context.Context, E, Args) (any, error)
 }
@@ -71,6 +72,17 @@ func (f *Func[E]) WithOutputter(name string) *Func[E] {
 	return f
 }
 
+// AsLookup declares that the function only looks things up, and returns it. Its answer must follow from its arguments and
+// the minion's grains, pillar and options alone: it reads no file or variable, starts nothing, sends nothing and keeps nothing.
+// Virtual minions run such functions unconfined on the user's machine, with arguments from any state tree.
+func (f *Func[E]) AsLookup() *Func[E] {
+	f.lookup = true
+	return f
+}
+
+// IsLookup reports whether AsLookup was declared.
+func (f *Func[E]) IsLookup() bool { return f.lookup }
+
 // Alias returns the same function under another name.
 func (f *Func[E]) Alias(name string) *Func[E] {
 	alias := *f
@@ -81,6 +93,7 @@ func (f *Func[E]) Alias(name string) *Func[E] {
 // Around returns the function with its calls going through wrap, which may pass them on to inner.
 func (f *Func[E]) Around(wrap func(ctx context.Context, env E, args Args, inner *Func[E]) (any, error)) *Func[E] {
 	wrapped := *f
+	wrapped.lookup = false // nothing is known of wrap
 	wrapped.call = func(ctx context.Context, env E, args Args) (any, error) { return wrap(ctx, env, args, f) }
 	return &wrapped
 }

@@ -56,6 +56,13 @@ var _ = Describe("A typed function", func() {
 		Expect(err).To(MatchError(And(HavePrefix("on purpose\n"), ContainSubstring("function_test.go"))))
 	})
 
+	It("only looks things up if it says so, and not once it is wrapped", func() {
+		Expect(show.IsLookup()).To(BeFalse())
+		lookup := show.Alias("demo.look").AsLookup()
+		Expect(lookup.Alias("demo.other").IsLookup()).To(BeTrue())
+		Expect(lookup.Around(nil).IsLookup()).To(BeFalse())
+	})
+
 	It("describes itself", func() {
 		Expect(show.Signature().String()).To(Equal("name, count=3, wait=0.5, tags=None, *, maybe=None, careful=True"))
 	})

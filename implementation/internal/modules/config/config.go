@@ -18,14 +18,14 @@ import (
 // Functions returns the config.* functions.
 func Functions() []*execution.Func {
 	return []*execution.Func{
-		function.New("config.get", "Look a path up in the configuration, the grains, the pillar and the master's options, in turn.", configGet),
-		function.New("config.option", "Like config.get, for one top-level name or a wildcard.", configOption),
-		function.New("config.merge", "Combine an option's maps or lists from the configuration and the pillar.", configMerge),
-		execution.Getter("config.items", "Return the whole configuration.", func(env *execution.Env) *value.Map { return env.Opts().Clone() }),
-		function.New("config.dot_vals", "Return the options whose names start with a prefix and a dot.", configDotValues),
-		function.New("config.backup_mode", "Return the given backup mode, or the configured one.", configBackupMode),
-		execution.Plain("config.manage_mode", "Write a file mode as four octal digits.", configManageMode),
-		execution.Plain("config.valid_fileproto", "Return whether Salt knows a URL's scheme.", configValidScheme),
+		function.New("config.get", "Look a path up in the configuration, the grains, the pillar and the master's options, in turn.", configGet).AsLookup(),
+		function.New("config.option", "Like config.get, for one top-level name or a wildcard.", configOption).AsLookup(),
+		function.New("config.merge", "Combine an option's maps or lists from the configuration and the pillar.", configMerge).AsLookup(),
+		execution.Getter("config.items", "Return the whole configuration.", func(env *execution.Env) *value.Map { return env.Opts().Clone() }).AsLookup(),
+		function.New("config.dot_vals", "Return the options whose names start with a prefix and a dot.", configDotValues).AsLookup(),
+		function.New("config.backup_mode", "Return the given backup mode, or the configured one.", configBackupMode).AsLookup(),
+		execution.Plain("config.manage_mode", "Write a file mode as four octal digits.", configManageMode).AsLookup(),
+		execution.Plain("config.valid_fileproto", "Return whether Salt knows a URL's scheme.", configValidScheme).AsLookup(),
 	}
 }
 

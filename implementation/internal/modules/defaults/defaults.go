@@ -22,9 +22,9 @@ import (
 func Functions() []*execution.Func {
 	return []*execution.Func{
 		function.New("defaults.get", "Look up formula:key in that formula's defaults.yaml or defaults.json.", getDefault),
-		function.New("defaults.merge", "Merge src into dest recursively, in place unless told otherwise.", mergeDefaults),
-		function.New("defaults.update", "Lay each value of dest over its own copy of the defaults.", applyDefaults),
-		function.New("defaults.deepcopy", "Return a deep copy of a value.", deepCopy),
+		function.New("defaults.merge", "Merge src into dest recursively, in place unless told otherwise.", mergeDefaults).AsLookup(),
+		function.New("defaults.update", "Lay each value of dest over its own copy of the defaults.", applyDefaults).AsLookup(),
+		function.New("defaults.deepcopy", "Return a deep copy of a value.", deepCopy).AsLookup(),
 	}
 }
 

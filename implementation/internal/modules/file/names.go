@@ -18,11 +18,11 @@ func naming() []*execution.Func {
 		})
 	}
 	return []*execution.Func{
-		ofText("file.basename", "Return what follows the last slash of a path.", baseName),
-		ofText("file.dirname", "Return what precedes the last slash of a path.", dirName),
-		ofText("file.normpath", "Return a path without doubled slashes, . and ..", path.Clean),
-		local("file.join", "Join parts into a path. An absolute part discards those before it.", join),
-		local("file.pardir", "Return the name of the parent directory.", func(function.NoArgs) (string, error) { return "..", nil }),
+		ofText("file.basename", "Return what follows the last slash of a path.", baseName).AsLookup(),
+		ofText("file.dirname", "Return what precedes the last slash of a path.", dirName).AsLookup(),
+		ofText("file.normpath", "Return a path without doubled slashes, . and ..", path.Clean).AsLookup(),
+		local("file.join", "Join parts into a path. An absolute part discards those before it.", join).AsLookup(),
+		local("file.pardir", "Return the name of the parent directory.", func(function.NoArgs) (string, error) { return "..", nil }).AsLookup(),
 	}
 }
 

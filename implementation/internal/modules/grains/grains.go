@@ -16,14 +16,14 @@ import (
 // Functions returns the grains.* functions.
 func Functions() []*execution.Func {
 	return append(editing(),
-		function.New("grains.get", "Return the grain at a path such as a:b, or the default.", grainsGet),
-		function.New("grains.fetch", "Another name for grains.get.", grainsGet),
-		function.New("grains.item", "Return several grains by path.", grainsItem),
-		function.New("grains.items", "Return all grains.", grainsItems),
-		execution.Getter("grains.ls", "List the names of the grains.", grainsList),
-		function.New("grains.has_value", "Return whether a grain exists.", grainsHasValue),
-		function.New("grains.equals", "Return whether a grain, as text, equals a value.", grainsEquals),
-		function.New("grains.filter_by", "Pick the entry of a table that a grain selects.", grainsFilterBy),
+		function.New("grains.get", "Return the grain at a path such as a:b, or the default.", grainsGet).AsLookup(),
+		function.New("grains.fetch", "Another name for grains.get.", grainsGet).AsLookup(),
+		function.New("grains.item", "Return several grains by path.", grainsItem).AsLookup(),
+		function.New("grains.items", "Return all grains.", grainsItems).AsLookup(),
+		execution.Getter("grains.ls", "List the names of the grains.", grainsList).AsLookup(),
+		function.New("grains.has_value", "Return whether a grain exists.", grainsHasValue).AsLookup(),
+		function.New("grains.equals", "Return whether a grain, as text, equals a value.", grainsEquals).AsLookup(),
+		function.New("grains.filter_by", "Pick the entry of a table that a grain selects.", grainsFilterBy).AsLookup(),
 	)
 }
 

@@ -16,9 +16,9 @@ import (
 // Functions returns the match.* functions.
 func Functions() []*execution.Func {
 	funcs := []*execution.Func{
-		function.New("match.filter_by", "Return the first entry of a table whose key targets this minion.", matchFilterBy),
-		function.New("match.search_by", "List the keys of a table whose targets include this minion.", matchSearchBy),
-		function.New("match.ifelse", "Given target, value, ..., default, return the value of the first target that matches.", matchIfElse),
+		function.New("match.filter_by", "Return the first entry of a table whose key targets this minion.", matchFilterBy).AsLookup(),
+		function.New("match.search_by", "List the keys of a table whose targets include this minion.", matchSearchBy).AsLookup(),
+		function.New("match.ifelse", "Given target, value, ..., default, return the value of the first target that matches.", matchIfElse).AsLookup(),
 	}
 	doc := func(kind string) string { return "Return whether a " + kind + " target matches this minion." }
 	for _, kind := range []string{"glob", "pcre", "list", "compound", "ipcidr"} {
@@ -27,7 +27,7 @@ func Functions() []*execution.Func {
 			MinionID string `arg:"minion_id"`
 		}) (bool, error) {
 			return subjectArgs{Kind: kind, MinionID: a.MinionID}.matches(env, a.Target, ""), nil
-		}))
+		}).AsLookup())
 	}
 	for _, kind := range []string{"grain", "grain_pcre", "pillar", "pillar_pcre"} {
 		funcs = append(funcs, function.New("match."+kind, doc(kind), func(_ context.Context, env *execution.Env, a struct {
@@ -35,7 +35,7 @@ func Functions() []*execution.Func {
 			lookup.DelimiterArg
 		}) (bool, error) {
 			return subjectArgs{Kind: kind}.matches(env, a.Target, a.Delimiter), nil
-		}))
+		}).AsLookup())
 	}
 	return funcs
 }

@@ -16,12 +16,12 @@ import (
 // addressFunctions are the part of the network module that only calculates.
 func addressFunctions() []*execution.Func {
 	return []*execution.Func{
-		execution.Plain("network.ip_in_subnet", "Return whether an address lies in a network.", ipInSubnet),
-		execution.Plain("network.convert_cidr", "Return a network's address, netmask and broadcast address.", convertCIDR),
-		execution.Plain("network.calc_net", "Return the network of an address and netmask, in CIDR form.", calcNet),
-		execution.Plain("network.is_private", "Return whether an address is not publicly routed.", ofAddress(isPrivate)),
-		execution.Plain("network.is_loopback", "Return whether an address is a loopback address.", ofAddress(netip.Addr.IsLoopback)),
-		execution.Plain("network.reverse_ip", "Return the name under which DNS keeps an address's PTR record.", ofAddress(reverseName)),
+		execution.Plain("network.ip_in_subnet", "Return whether an address lies in a network.", ipInSubnet).AsLookup(),
+		execution.Plain("network.convert_cidr", "Return a network's address, netmask and broadcast address.", convertCIDR).AsLookup(),
+		execution.Plain("network.calc_net", "Return the network of an address and netmask, in CIDR form.", calcNet).AsLookup(),
+		execution.Plain("network.is_private", "Return whether an address is not publicly routed.", ofAddress(isPrivate)).AsLookup(),
+		execution.Plain("network.is_loopback", "Return whether an address is a loopback address.", ofAddress(netip.Addr.IsLoopback)).AsLookup(),
+		execution.Plain("network.reverse_ip", "Return the name under which DNS keeps an address's PTR record.", ofAddress(reverseName)).AsLookup(),
 	}
 }
 

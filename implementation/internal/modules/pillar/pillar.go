@@ -18,16 +18,16 @@ import (
 
 // Functions returns the pillar.* functions.
 func Functions() []*execution.Func {
-	get := function.New("pillar.get", "Return the pillar value at a path such as a:b, or the default.", pillarGet)
-	items := function.New("pillar.items", "Compile the pillar afresh and return it, or some paths of the one in memory.", pillarItems)
+	get := function.New("pillar.get", "Return the pillar value at a path such as a:b, or the default.", pillarGet).AsLookup()
+	items := function.New("pillar.items", "Compile the pillar afresh and return it, or some paths of the one in memory.", pillarItems).AsLookup()
 	return []*execution.Func{
 		get, get.Alias("pillar.fetch"), items, items.Alias("pillar.data"),
-		function.New("pillar.item", "Return several pillar values by path.", pillarItem),
-		function.New("pillar.raw", "Return the pillar in memory, or one of its keys.", pillarRaw),
-		function.New("pillar.ls", "List the pillar's top-level keys.", pillarList),
-		function.New("pillar.keys", "List the keys of the map at a path.", pillarKeys),
-		function.New("pillar.obfuscate", "Return the pillar with each value replaced by its type.", pillarObfuscate),
-		function.New("pillar.filter_by", "Pick the entry of a table that a pillar value selects.", pillarFilterBy),
+		function.New("pillar.item", "Return several pillar values by path.", pillarItem).AsLookup(),
+		function.New("pillar.raw", "Return the pillar in memory, or one of its keys.", pillarRaw).AsLookup(),
+		function.New("pillar.ls", "List the pillar's top-level keys.", pillarList).AsLookup(),
+		function.New("pillar.keys", "List the keys of the map at a path.", pillarKeys).AsLookup(),
+		function.New("pillar.obfuscate", "Return the pillar with each value replaced by its type.", pillarObfuscate).AsLookup(),
+		function.New("pillar.filter_by", "Pick the entry of a table that a pillar value selects.", pillarFilterBy).AsLookup(),
 		function.New("pillar.file_exists", "Return whether a file exists under pillar_roots.", pillarFileExists),
 	}
 }

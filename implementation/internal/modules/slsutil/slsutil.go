@@ -24,14 +24,14 @@ import (
 // Functions returns the slsutil.* functions.
 func Functions() []*execution.Func {
 	return []*execution.Func{
-		function.New("slsutil.update", "Merge upd into dest recursively, in place, and return dest.", update),
-		function.New("slsutil.merge", "Return two mappings merged by a strategy: recurse, overwrite, list or aggregate.", merge),
-		function.New("slsutil.merge_all", "Return a list of mappings merged in order.", mergeAll),
+		function.New("slsutil.update", "Merge upd into dest recursively, in place, and return dest.", update).AsLookup(),
+		function.New("slsutil.merge", "Return two mappings merged by a strategy: recurse, overwrite, list or aggregate.", merge).AsLookup(),
+		function.New("slsutil.merge_all", "Return a list of mappings merged in order.", mergeAll).AsLookup(),
 		function.New("slsutil.renderer", "Render a file or a string through a renderer pipeline.", renderer),
-		function.New("slsutil.serialize", "Write a value as json or yaml.", serialize),
-		function.New("slsutil.deserialize", "Read json or yaml text.", deserialize),
-		function.New("slsutil.banner", "Return a comment block saying that Salt manages a file.", banner),
-		function.New("slsutil.boolstr", "Return one of two strings, by the truth of a value.", boolString),
+		function.New("slsutil.serialize", "Write a value as json or yaml.", serialize).AsLookup(),
+		function.New("slsutil.deserialize", "Read json or yaml text.", deserialize).AsLookup(),
+		function.New("slsutil.banner", "Return a comment block saying that Salt manages a file.", banner).AsLookup(),
+		function.New("slsutil.boolstr", "Return one of two strings, by the truth of a value.", boolString).AsLookup(),
 		function.New("slsutil.file_exists", "Tell whether the state tree has a file.", exists(true, false)),
 		function.New("slsutil.dir_exists", "Tell whether the state tree has a folder.", exists(false, true)),
 		function.New("slsutil.path_exists", "Tell whether the state tree has a file or folder.", exists(true, true)),
