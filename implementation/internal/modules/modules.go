@@ -64,7 +64,7 @@ func builtins() []builtin {
 		{functions: environ.Functions},
 		{functions: event.Functions, states: event.States},
 		{functions: file.Functions, states: file.States},
-		{states: git.States},
+		{functions: git.Functions, states: git.States},
 		{functions: grains.Functions, states: grains.States},
 		{functions: group.Functions, states: group.States},
 		{functions: key.Functions},

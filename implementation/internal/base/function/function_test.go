@@ -63,6 +63,12 @@ var _ = Describe("A typed function", func() {
 		Expect(lookup.Around(nil).IsLookup()).To(BeFalse())
 	})
 
+	It("hands on the arguments that are required or differ from their defaults", func() {
+		bound := args{Count: 3, Wait: time.Second / 2, Tags: function.CommaList{"x"}}
+		Expect(pyval.Repr(function.KeywordsOf(bound).After(1).Wire())).
+			To(Equal("[1, {'__kwarg__': True, 'name': '', 'tags': ['x'], 'careful': False}]"))
+	})
+
 	It("describes itself", func() {
 		Expect(show.Signature().String()).To(Equal("name, count=3, wait=0.5, tags=None, *, maybe=None, careful=True"))
 	})

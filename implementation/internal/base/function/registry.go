@@ -90,6 +90,13 @@ func (r *Registry[E]) Has(name string) bool {
 	return err == nil
 }
 
+// IsExtension reports whether a name belongs to a site's own function.
+func (r *Registry[E]) IsExtension(name string) bool {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	return r.extensions[name] != nil
+}
+
 // Call looks a function up and runs it.
 func (r *Registry[E]) Call(ctx context.Context, env E, name string, args Args) (any, error) {
 	f, err := r.Lookup(name)

@@ -21,7 +21,8 @@ func tarOf(members ...tar.Header) string {
 	writer := tar.NewWriter(&packed)
 	for _, member := range members {
 		content := ""
-		if member.Mode = 0o644; member.Linkname == "" {
+		member.Mode = 0o644
+		if member.Linkname == "" {
 			content = member.Name
 		}
 		member.Size = int64(len(content))

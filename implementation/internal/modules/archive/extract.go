@@ -121,7 +121,8 @@ func (e *extractor) ownerOf(member Member) (uid, gid int) {
 		ids[1], _ = fsops.GID(names[1])
 		e.ids[names] = ids
 	}
-	if uid, gid = ids[0], ids[1]; uid < 0 {
+	uid, gid = ids[0], ids[1]
+	if uid < 0 {
 		uid = member.Owner.Uid
 	}
 	if gid < 0 {

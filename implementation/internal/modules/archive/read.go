@@ -188,7 +188,8 @@ func visitZipped(file *zip.File, visit func(Member, io.Reader) error) error {
 	}
 	if member.Mode.Type() == fs.ModeSymlink {
 		target, err := io.ReadAll(io.LimitReader(content, maxLinkLength))
-		if member.Link = string(target); err != nil {
+		member.Link = string(target)
+		if err != nil {
 			return err
 		}
 	}

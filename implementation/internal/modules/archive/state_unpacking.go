@@ -191,14 +191,16 @@ func (u *unpacking) enforceOwner(root string) (changed bool, err error) {
 	entries := []fsops.Entry{{Path: root}}
 	if fsops.IsDir(root) && !fsops.IsLink(root) {
 		below, err := fsops.Walk(root, -1)
-		if entries = append(entries, below...); err != nil {
+		entries = append(entries, below...)
+		if err != nil {
 			return false, err
 		}
 	}
 	for _, entry := range entries {
 		current, err := fsops.Stat(entry.Path, false)
 		if err == nil && u.With("").Diff(current).Len() > 0 {
-			if changed = true; !u.call.Test {
+			changed = true
+			if !u.call.Test {
 				_, err = u.With("").Apply(entry.Path, false)
 			}
 		}

@@ -57,7 +57,8 @@ func extracted(ctx context.Context, call *state.Call, a arguments) (state.Result
 	if u.source, err = filesource.Choose(ctx, call.Files(), call.FileEnv, a.Source, a.Options); err != nil {
 		return state.Result{}, err
 	}
-	if u.archive.Format = strings.ToLower(cmp.Or(a.Format, GuessFormat(u.source.URL))); u.archive.Format == "" {
+	u.archive.Format = strings.ToLower(cmp.Or(a.Format, GuessFormat(u.source.URL)))
+	if u.archive.Format == "" {
 		return state.Failed("Could not guess archive_format from the value of the 'source' argument. Please set this " +
 			"archive_format to one of the following: tar, zip"), nil
 	}

@@ -156,7 +156,8 @@ func (o options) runWords(ctx context.Context, env *execution.Env, line string, 
 		result.Retcode = 0
 	}
 	// As in Salt, a timeout shows in the result but not in the job's own retcode.
-	if env.SetRetcode(result.Retcode); o.IgnoreRetcode || finished.TimedOut {
+	env.SetRetcode(result.Retcode)
+	if o.IgnoreRetcode || finished.TimedOut {
 		env.SetRetcode(0)
 	}
 	o.log(ctx, line, result)
@@ -223,7 +224,8 @@ func (o options) command(ctx context.Context, argv []string) (subprocess.Command
 		return command, fmt.Errorf("Invalid umask: '%s'", o.Umask)
 	}
 	if o.Stdin != nil {
-		if command.Stdin = []byte(*o.Stdin); !o.StdinRawNewlines {
+		command.Stdin = []byte(*o.Stdin)
+		if !o.StdinRawNewlines {
 			command.Stdin = []byte(strings.ReplaceAll(*o.Stdin, `\n`, "\n"))
 		}
 	}

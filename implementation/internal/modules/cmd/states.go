@@ -153,7 +153,8 @@ func reinterpret(outcome state.Outcome, ran *value.Map) state.Result {
 		return state.Failed("script JSON output must be a JSON object (e.g., {})!")
 	} else if err != nil {
 		cut := strings.LastIndexByte(strings.TrimRight(stdout, " \t\r\n"), '\n')
-		if report, rest = parsePairs(stdout[cut+1:]), stdout[:max(cut, 0)]; report == nil {
+		report, rest = parsePairs(stdout[cut+1:]), stdout[:max(cut, 0)]
+		if report == nil {
 			return state.Failed("Failed parsing script output! Stdout must be JSON or a line of name=value pairs.").WithAll(ran)
 		}
 		if cut < 0 { // Salt keeps a lone line, less its last character

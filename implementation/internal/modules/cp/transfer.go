@@ -68,7 +68,8 @@ func push(ctx context.Context, env *execution.Env, a pushArgs) (bool, error) {
 		if !pyval.Truthy(stored) {
 			return refuse(a.Path, "the master refused it; see its file_recv and file_recv_max_size options")
 		}
-		if offset += int64(n); n == 0 {
+		offset += int64(n)
+		if n == 0 {
 			break
 		}
 	}
@@ -120,7 +121,8 @@ func receive(a struct {
 		if err == nil {
 			err = replaceFile(final, bytes.NewReader(contents))
 		}
-		if stored.Set(final, err == nil); err != nil {
+		stored.Set(final, err == nil)
+		if err != nil {
 			slog.Error("cp.recv failed", "path", final, "error", err)
 		}
 	}

@@ -151,7 +151,8 @@ func move(a struct {
 	}
 	from, to := string(a.From), string(a.To)
 	if fsops.IsDir(to) {
-		if to = filepath.Join(to, filepath.Base(from)); fsops.Occupied(to) {
+		to = filepath.Join(to, filepath.Base(from))
+		if fsops.Occupied(to) {
 			err = fmt.Errorf("Destination path '%s' already exists", to)
 		}
 	}

@@ -13,7 +13,7 @@ import (
 
 // Functions returns the file.* functions.
 func Functions() []*execution.Func {
-	return slices.Concat(inspecting(), naming(), owning(), arranging(), editing())
+	return slices.Concat(inspecting(), naming(), owning(), arranging(), editing(), managing())
 }
 
 // local describes a function that needs nothing of the minion.

@@ -208,7 +208,8 @@ func diff(ctx context.Context, env *execution.Env, a diffArgs) (string, error) {
 		} else if err == nil {
 			texts[i], err = fsops.Read(local)
 		}
-		if names[i] = local; err != nil {
+		names[i] = local
+		if err != nil {
 			return "", err
 		}
 	}

@@ -101,7 +101,8 @@ func (s *accumulators) block(file, id string) string {
 	var own, all []string
 	for _, a := range s.all {
 		if a.file == file {
-			if all = append(all, textsOf(a.texts)...); pyval.Contains(a.consumers, id) {
+			all = append(all, textsOf(a.texts)...)
+			if pyval.Contains(a.consumers, id) {
 				own = append(own, textsOf(a.texts)...)
 			}
 		}

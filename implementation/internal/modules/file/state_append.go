@@ -7,9 +7,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/saltsim/saltsim/implementation/internal/base/function"
 	"github.com/saltsim/saltsim/implementation/internal/files/filesource"
 	"github.com/saltsim/saltsim/implementation/internal/host/fsops"
 	"github.com/saltsim/saltsim/implementation/internal/host/textedit"
+	"github.com/saltsim/saltsim/implementation/internal/modules/internal/statecall"
 	"github.com/saltsim/saltsim/implementation/internal/sls/state"
 	"github.com/saltsim/saltsim/implementation/value"
 )
@@ -76,6 +78,7 @@ type additionArgs struct {
 // addition is how file.append and file.prepend differ.
 type addition struct {
 	verb    string
+	writer  string // the execution function with which Salt adds the lines
 	present func(text, chunk string) (bool, error)
 	join    func(text, lines string) string
 	diff    func(before, after string) string
@@ -119,7 +122,12 @@ func (a additionArgs) add(ctx context.Context, call *state.Call, how addition) (
 	if call.Test {
 		return state.Pending("File %s is set to be updated", path).With("diff", how.diff(before, after)), nil
 	}
-	if err := fsops.WriteText(path, after); err != nil {
+	if call.Functions().IsExtension(how.writer) {
+		err = statecall.Do(ctx, call, how.writer, function.Positional(path).With("args", lines))
+	} else {
+		err = fsops.WriteText(path, after) // in one step, which the built-in file.append does not do
+	}
+	if err != nil {
 		return state.Result{}, err
 	}
 	return state.Done("%s %d lines", how.verb, len(lines)).With("diff", how.diff(before, after)), nil
@@ -132,7 +140,7 @@ type appendArgs struct {
 
 func appendText(ctx context.Context, call *state.Call, a appendArgs) (state.Result, error) {
 	how := addition{
-		verb: "Appended", present: textedit.HasLines,
+		verb: "Appended", writer: "file.append", present: textedit.HasLines,
 		join: func(text, lines string) string { return textedit.Terminate(text, "\n") + lines },
 		// This diff alone has blank lines after its headers, and no final newline.
 		diff: func(before, after string) string {
@@ -152,7 +160,7 @@ type prependArgs struct {
 
 func prependText(ctx context.Context, call *state.Call, a prependArgs) (state.Result, error) {
 	how := addition{
-		verb: "Prepended", present: textedit.HasLines, diff: textedit.Diff,
+		verb: "Prepended", writer: "file.prepend", present: textedit.HasLines, diff: textedit.Diff,
 		join: func(text, lines string) string { return lines + text },
 	}
 	if a.Header {

@@ -104,10 +104,10 @@ func requiredPaths(ctx context.Context, call *state.Call, root string) (paths []
 }
 
 // removeStrays removes paths listed parents first, and returns the outermost.
-func removeStrays(strays []string) (removed []string, err error) {
+func removeStrays(ctx context.Context, call *state.Call, strays []string) (removed []string, err error) {
 	for _, stray := range strays {
 		if fsops.Occupied(stray) {
-			removed, err = append(removed, stray), errors.Join(err, fsops.Remove(stray))
+			removed, err = append(removed, stray), errors.Join(err, removePath(ctx, call, stray))
 		}
 	}
 	return removed, err

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -58,12 +57,12 @@ func directory(ctx context.Context, call *state.Call, a directoryArgs) (state.Re
 	if err != nil {
 		return state.Result{}, err
 	}
-	result, err := a.clearObstacle(call, path)
+	result, err := a.clearObstacle(ctx, call, path)
 	if err != nil || result.Outcome == state.WouldChange {
 		return result, err
 	}
 	if !fsops.IsDir(path) || result.Changed() {
-		return a.create(call, path, result)
+		return a.create(ctx, call, path, result)
 	}
 
 	repairs, err := a.findRepairs(path, aspects)
@@ -92,14 +91,15 @@ func directory(ctx context.Context, call *state.Call, a directoryArgs) (state.Re
 	case slices.Contains(aspects, "silent"):
 		result = state.Result{}.With("recursion", "Changes silenced")
 	}
-	return a.mend(path, result, repairs, strays)
+	return a.correct(ctx, call, path, result, repairs, strays)
 }
 
-func (a directoryArgs) mend(path string, result state.Result, repairs []repair, strays []string) (state.Result, error) {
+func (a directoryArgs) correct(ctx context.Context, call *state.Call, path string, result state.Result, repairs []repair, strays []string) (state.Result, error) {
 	var failures []error
 	for _, r := range repairs {
-		changes, err := r.perms.Apply(r.path, a.FollowLinks)
-		if result = result.WithAll(changes); !errors.Is(err, fs.ErrNotExist) {
+		changes, err := setPerms(ctx, call, r.path, r.perms, a.FollowLinks)
+		result = result.WithAll(changes)
+		if !errors.Is(err, fs.ErrNotExist) {
 			failures = append(failures, err)
 		}
 	}
@@ -108,7 +108,7 @@ func (a directoryArgs) mend(path string, result state.Result, repairs []repair, 
 		result.Comment = fmt.Sprintf("Directory %s/* updated", path)
 	}
 	if len(strays) > 0 {
-		removed, err := removeStrays(strays)
+		removed, err := removeStrays(ctx, call, strays)
 		result, failures = result.With("removed", removed), append(failures, err)
 		result.Comment = "Files cleaned from directory " + path
 	}
@@ -127,7 +127,7 @@ func forecastDirectory(result state.Result) state.Result {
 	return state.Pending("The following files will be changed:\n%s", &comment).WithAll(result.Changes)
 }
 
-func (a directoryArgs) create(call *state.Call, path string, result state.Result) (state.Result, error) {
+func (a directoryArgs) create(ctx context.Context, call *state.Call, path string, result state.Result) (state.Result, error) {
 	created := value.NewMap("directory", "new")
 	if call.Test {
 		return forecastDirectory(result.With(path, created)), nil
@@ -135,17 +135,18 @@ func (a directoryArgs) create(call *state.Call, path string, result state.Result
 	if !a.MakeDirs && !fsops.IsDir(filepath.Dir(path)) {
 		return state.Failed("No directory to create %s in", path).With(path, created), nil
 	}
-	if err := fsops.MakeDirs(path, a.With(a.DirMode)); err != nil {
+	if err := makeDirectory(ctx, call, path, a.With(a.DirMode)); err != nil {
 		return result, fmt.Errorf("Failed to create directory %s: %w", path, err)
 	}
 	return result.With(path, created), nil
 }
 
 // clearObstacle deals with a file or link where the directory should be.
-func (a directoryArgs) clearObstacle(call *state.Call, path string) (result state.Result, err error) {
+func (a directoryArgs) clearObstacle(ctx context.Context, call *state.Call, path string) (result state.Result, err error) {
 	kind := "File"
 	if !fsops.IsFile(path) {
-		if kind = "Symlink"; !fsops.IsLink(path) || a.AllowSymlink && !a.Force {
+		kind = "Symlink"
+		if !fsops.IsLink(path) || a.AllowSymlink && !a.Force {
 			return result, nil
 		}
 	}
@@ -165,7 +166,7 @@ func (a directoryArgs) clearObstacle(call *state.Call, path string) (result stat
 	case call.Test:
 		return result.With("forced", kind+" would be forcibly replaced"), nil
 	}
-	return result.With("forced", kind+" was forcibly replaced"), os.Remove(path)
+	return result.With("forced", kind+" was forcibly replaced"), removePath(ctx, call, path)
 }
 
 // recursion checks the recurse argument and returns its words.

@@ -3,11 +3,12 @@ package file
 import (
 	"context"
 	"strings"
-	"time"
 
+	"github.com/saltsim/saltsim/implementation/internal/base/function"
 	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
 	"github.com/saltsim/saltsim/implementation/internal/host/fsops"
 	"github.com/saltsim/saltsim/implementation/internal/host/textedit"
+	"github.com/saltsim/saltsim/implementation/internal/modules/internal/statecall"
 	"github.com/saltsim/saltsim/implementation/internal/sls/state"
 	"github.com/saltsim/saltsim/implementation/value"
 )
@@ -19,18 +20,20 @@ type editStateArgs struct {
 	ShowChanges bool               `arg:"show_changes" default:"true"`
 }
 
-// apply edits a file and words the result. forecast is the comment of a test run.
-func (a editStateArgs) apply(call *state.Call, path, forecast string, change func(string) (string, error)) (state.Result, error) {
-	diff, err := fsops.Edit{Path: path, Backup: a.Backup, DryRun: call.Test}.Apply(change)
-	if diff == "" {
+// over adds these arguments to those of file.replace or file.blockreplace.
+func (a editStateArgs) over(call *state.Call, args function.Args) function.Args {
+	return args.With("backup", string(a.Backup)).With("show_changes", a.ShowChanges).With("dry_run", call.Test)
+}
+
+// editWith calls a function that answers with a diff, or with whether there is one. forecast is the comment of a test run.
+func editWith(ctx context.Context, call *state.Call, name string, args function.Args, forecast string) (state.Result, error) {
+	diff, err := statecall.Ask[any](ctx, call, name, args)
+	if diff == nil {
 		return state.Done(nothingToEdit), err
 	}
 	result := state.Done("Changes were made")
 	if call.Test {
 		result = state.Pending("%s", forecast)
-	}
-	if !a.ShowChanges {
-		return result.With("diff", true), nil
 	}
 	return result.With("diff", diff), nil
 }
@@ -42,14 +45,14 @@ type replaceArgs struct {
 	IgnoreIfMissing bool `arg:"ignore_if_missing"`
 }
 
-func replaceState(_ context.Context, call *state.Call, a replaceArgs) (state.Result, error) {
+func replaceState(ctx context.Context, call *state.Call, a replaceArgs) (state.Result, error) {
 	path, err := a.existing()
 	if err != nil && path != "" && a.IgnoreIfMissing {
 		return state.Done(nothingToEdit), nil
 	} else if err != nil {
 		return state.Result{}, err
 	}
-	return a.apply(call, path, "Changes would have been made", a.Apply)
+	return editWith(ctx, call, "file.replace", a.over(call, function.KeywordsOf(a.Replacement)).After(path), "Changes would have been made")
 }
 
 type blockArgs struct {
@@ -75,9 +78,8 @@ func blockReplaceState(ctx context.Context, call *state.Call, a blockArgs) (stat
 		return state.Result{}, err
 	}
 	a.Content += strings.Join(texts, "")
-	result, err := a.apply(call, path, "Changes would be made", func(text string) (string, error) {
-		return a.Apply(text, a.AppendNewline)
-	})
+	args := a.over(call, function.KeywordsOf(a.Block)).With("append_newline", a.AppendNewline).After(path)
+	result, err := editWith(ctx, call, "file.blockreplace", args, "Changes would be made")
 	if err != nil {
 		return state.Failed("Encountered error managing block: %v. See the log for details.", err), nil
 	}
@@ -105,11 +107,8 @@ func lineState(ctx context.Context, call *state.Call, a lineArgs) (state.Result,
 	if err != nil {
 		return state.Result{}, err
 	}
-	edit := editStateArgs{ShowChanges: a.ShowChanges}
-	if a.Backup {
-		edit.Backup = fsops.DatedSuffix(time.Now())
-	}
-	return edit.apply(call, path, "Changes would be made", a.Apply)
+	args := function.KeywordsOf(a.Line).With("show_changes", a.ShowChanges).With("backup", a.Backup).After(path)
+	return editWith(ctx, call, "file.line", args, "Changes would be made")
 }
 
 type commentStateArgs struct {

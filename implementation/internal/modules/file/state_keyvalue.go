@@ -80,7 +80,8 @@ func (e *keyValueEdit) apply(text string) (string, error) {
 			continue
 		}
 		line := pyval.Str(key) + e.Separator + pyval.Str(wanted) + "\n"
-		if e.changed++; e.AppendIfNotFound {
+		e.changed++
+		if e.AppendIfNotFound {
 			text, added = textedit.Terminate(text, "\n")+line, append(added, "+ "+line)
 		} else {
 			text, added = line+text, append([]string{"+ " + line}, added...)
@@ -114,7 +115,8 @@ func (e *keyValueEdit) rewrite(line string) string {
 			return line
 		}
 		e.changed++
-		if e.diff = append(e.diff, "- "+line); surplus {
+		e.diff = append(e.diff, "- "+line)
+		if surplus {
 			return ""
 		}
 		line = name + e.Separator + pyval.Str(wanted)

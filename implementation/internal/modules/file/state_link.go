@@ -9,9 +9,11 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/saltsim/saltsim/implementation/internal/base/function"
 	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
 	"github.com/saltsim/saltsim/implementation/internal/host/accounts"
 	"github.com/saltsim/saltsim/implementation/internal/host/fsops"
+	"github.com/saltsim/saltsim/implementation/internal/modules/internal/statecall"
 	"github.com/saltsim/saltsim/implementation/internal/sls/state"
 )
 
@@ -79,7 +81,7 @@ func (a linkStateArgs) makeParent(kind string, mode fsops.Mode) error {
 
 func ownerText(owner fsops.Owner) string { return pyval.Str(owner.User) + ":" + pyval.Str(owner.Group) }
 
-func symlinkState(_ context.Context, call *state.Call, a symlinkArgs) (state.Result, error) {
+func symlinkState(ctx context.Context, call *state.Call, a symlinkArgs) (state.Result, error) {
 	path := string(a.Name)
 	current, _ := fsops.Stat(path, false)
 	currentOwner := fsops.Owner{User: fsops.UserName(current.UID), Group: fsops.GroupName(current.GID)}
@@ -107,7 +109,7 @@ func symlinkState(_ context.Context, call *state.Call, a symlinkArgs) (state.Res
 	case correct && owned:
 		return state.Done("Symlink %s is present and owned by %s", path, ownerText(a.Owner)), nil
 	case correct:
-		if _, err := a.With("").Apply(path, false); err != nil {
+		if err := a.own(ctx, call); err != nil {
 			return state.Failed("Failed to set ownership of symlink %s to %s: %v", path, ownerText(a.Owner), err), nil
 		}
 		return state.Done("Set ownership of symlink %s to %s", path, ownerText(a.Owner)).With("ownership", ownerText(a.Owner)), nil
@@ -120,11 +122,19 @@ func symlinkState(_ context.Context, call *state.Call, a symlinkArgs) (state.Res
 			return state.Result{}, err
 		}
 	}
-	if err := fsops.Symlink(a.Target, path); err != nil {
+	if err := statecall.Do(ctx, call, "file.symlink", function.Positional(a.Target, path).With("force", true)); err != nil {
 		return state.Failed("Unable to create new symlink %s -> %s: %v", path, a.Target, err), nil
 	}
-	_, err := a.With("").Apply(path, false)
-	return state.Done("Created new symlink %s -> %s", path, a.Target).With("new", path), err
+	return state.Done("Created new symlink %s -> %s", path, a.Target).With("new", path), a.own(ctx, call)
+}
+
+// own gives the link its owner with file.lchown, which answers a failure with a text.
+func (a symlinkArgs) own(ctx context.Context, call *state.Call) error {
+	problem, err := statecall.Ask[string](ctx, call, "file.lchown", function.Positional(string(a.Name), a.User, a.Group))
+	if problem != "" {
+		return errors.New(strings.TrimSpace(problem))
+	}
+	return err
 }
 
 func (a symlinkArgs) forecast(path string, isLink bool) state.Result {
@@ -171,7 +181,7 @@ type hardlinkArgs struct {
 	DirMode fsops.Mode `arg:"dir_mode"`
 }
 
-func hardlinkState(_ context.Context, call *state.Call, a hardlinkArgs) (state.Result, error) {
+func hardlinkState(ctx context.Context, call *state.Call, a hardlinkArgs) (state.Result, error) {
 	if err := a.preflight(call); err != nil {
 		return state.Result{}, err
 	}
@@ -206,8 +216,19 @@ func hardlinkState(_ context.Context, call *state.Call, a hardlinkArgs) (state.R
 	if err := a.makeParent("hard link", a.DirMode); err != nil {
 		return state.Result{}, err
 	}
-	if err := fsops.Hardlink(a.Target, path); err != nil {
+	if err := a.link(ctx, call); err != nil {
 		return state.Failed("Unable to create new hard link %s -> %s: %v", path, a.Target, err), nil
 	}
 	return result.With("new", path), nil
+}
+
+// link makes the link. Where Salt removes a file that is in the way first, saltgo's own replaces it in one step.
+func (a hardlinkArgs) link(ctx context.Context, call *state.Call) error {
+	if !call.Functions().IsExtension("file.link") {
+		return fsops.Hardlink(a.Target, string(a.Name))
+	}
+	if err := removePath(ctx, call, string(a.Name)); err != nil {
+		return err
+	}
+	return statecall.Do(ctx, call, "file.link", function.Positional(a.Target, string(a.Name)))
 }

@@ -17,7 +17,7 @@ type pathStateArgs struct {
 	state.Extra
 }
 
-func absent(_ context.Context, call *state.Call, a pathStateArgs) (state.Result, error) {
+func absent(ctx context.Context, call *state.Call, a pathStateArgs) (state.Result, error) {
 	path, err := a.absolute()
 	if err != nil {
 		return state.Result{}, err
@@ -34,8 +34,8 @@ func absent(_ context.Context, call *state.Call, a pathStateArgs) (state.Result,
 	case call.Test:
 		return state.Pending("%s %s is set for removal", title, path).With("removed", path), nil
 	}
-	if err := fsops.Remove(path); err != nil {
-		return state.Failed("Could not remove '%s': %v", path, err), nil
+	if err := removePath(ctx, call, path); err != nil {
+		return state.Result{}, err
 	}
 	return state.Done("Removed %s %s", kind, path).With("removed", path), nil
 }
@@ -193,7 +193,8 @@ func copyLocal(_ context.Context, call *state.Call, a copyArgs) (state.Result, e
 	if err != nil {
 		return state.Failed(`Failed to copy "%s" to "%s": %v`, source, path, err), nil
 	}
-	if result = result.With(path, source); !a.Preserve {
+	result = result.With(path, source)
+	if !a.Preserve {
 		result = result.WithAll(perms.Diff(fsops.Fresh(path, original.Mode)))
 	}
 	return result, nil

@@ -1,6 +1,7 @@
 package file
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"github.com/saltsim/saltsim/implementation/internal/files/filesource"
 	"github.com/saltsim/saltsim/implementation/internal/host/fsops"
 	"github.com/saltsim/saltsim/implementation/internal/host/textedit"
+	"github.com/saltsim/saltsim/implementation/internal/modules/internal/statecall"
 	"github.com/saltsim/saltsim/implementation/internal/sls/render"
 	"github.com/saltsim/saltsim/implementation/internal/sls/state"
 	"github.com/saltsim/saltsim/implementation/value"
@@ -49,7 +51,7 @@ func managed(ctx context.Context, call *state.Call, a managedArgs) (state.Result
 }
 
 func (a managedArgs) manage(ctx context.Context, call *state.Call) (state.Result, error) {
-	contents, err := a.inlineContents(call)
+	contents, err := a.inlineContents(ctx, call)
 	if err = errors.Join(err, call.Refuse("attrs", "selinux", "signature", "source_hash_sig")); err != nil {
 		return state.Result{}, err
 	}
@@ -59,7 +61,7 @@ func (a managedArgs) manage(ctx context.Context, call *state.Call) (state.Result
 	if err := checkOwner(call, a.Owner); err != nil {
 		return state.Result{}, err
 	}
-	file := wanted{writeArgs: a.writeArgs, fromSource: pyval.Truthy(a.Source)}
+	file, fromSource := wanted{writeArgs: a.writeArgs}, pyval.Truthy(a.Source)
 	if file.path, err = a.absolute(); err != nil {
 		return state.Result{}, err
 	}
@@ -69,15 +71,15 @@ func (a managedArgs) manage(ctx context.Context, call *state.Call) (state.Result
 	if file.Mode == fsops.KeepMode {
 		file.Mode = ""
 	}
-	if (!a.Replace || !file.fromSource && contents == nil) && fsops.Exists(file.path) {
-		return file.ensurePermissions(call)
+	if (!a.Replace || !fromSource && contents == nil) && fsops.Exists(file.path) {
+		return file.ensurePermissions(ctx, call)
 	}
 	variables, err := a.variables(call)
 	switch {
 	case err != nil:
 	case contents != nil:
 		err = a.useContents(ctx, call, &file, contents, variables)
-	case file.fromSource:
+	case fromSource:
 		var source filesource.Source
 		if source, err = filesource.Choose(ctx, call.Files(), call.FileEnv, a.Source, a.Options); err != nil {
 			return state.Failed("Unable to manage file: %v", err), nil
@@ -94,10 +96,10 @@ func (a managedArgs) manage(ctx context.Context, call *state.Call) (state.Result
 }
 
 // ensurePermissions manages an existing file whose content is not ours.
-func (w wanted) ensurePermissions(call *state.Call) (state.Result, error) {
+func (w wanted) ensurePermissions(ctx context.Context, call *state.Call) (state.Result, error) {
 	perms := w.With(w.Mode)
 	if !call.Test {
-		changes, err := perms.Apply(w.path, w.FollowLinks)
+		changes, err := setPerms(ctx, call, w.path, perms, w.FollowLinks)
 		if err == nil && changes.Len() == 0 {
 			return state.Done("File %s exists with proper permissions. No changes made.", w.path), nil
 		}
@@ -130,7 +132,7 @@ func (a managedArgs) variables(call *state.Call) (*value.Map, error) {
 }
 
 // inlineContents returns what contents, contents_pillar or contents_grains gives, or nil.
-func (a managedArgs) inlineContents(call *state.Call) (contents any, err error) {
+func (a managedArgs) inlineContents(ctx context.Context, call *state.Call) (contents any, err error) {
 	const three = "'contents', 'contents_pillar', or 'contents_grains'"
 	given, origin := 0, ""
 	if a.Contents != nil {
@@ -138,11 +140,11 @@ func (a managedArgs) inlineContents(call *state.Call) (contents any, err error) 
 	}
 	if a.ContentsPillar != nil {
 		given, origin = given+1, "contents_pillar "+pyval.Str(a.ContentsPillar)
-		contents, err = lookUp("Pillar", call.Pillar(), a.ContentsPillar, a.Delimiter)
+		contents, err = lookUp(ctx, call, "Pillar", a.ContentsPillar, a.Delimiter)
 	}
 	if a.ContentsGrains != nil {
 		given, origin = given+1, "contents_grains "+pyval.Str(a.ContentsGrains)
-		contents, err = lookUp("Grain", call.Grains(), a.ContentsGrains, a.Delimiter)
+		contents, err = lookUp(ctx, call, "Grain", a.ContentsGrains, a.Delimiter)
 	}
 	switch {
 	case given > 0 && pyval.Truthy(a.Source):
@@ -159,18 +161,19 @@ func (a managedArgs) inlineContents(call *state.Call) (contents any, err error) 
 }
 
 // lookUp finds one key, or joins the values of a list of keys by lines.
-func lookUp(title string, data *value.Map, keys any, delimiter string) (any, error) {
+func lookUp(ctx context.Context, call *state.Call, title string, keys any, delimiter string) (any, error) {
 	list, isList := keys.([]any)
 	if !isList {
-		found, ok := pyval.Traverse(data, pyval.Str(keys), delimiter)
+		getter := map[string]string{"Pillar": "pillar.get", "Grain": "grains.get"}[title]
+		found, ok, err := statecall.Find(ctx, call, getter, pyval.Str(keys), delimiter)
 		if !ok {
-			return nil, fmt.Errorf("%s %s does not exist", title, pyval.Str(keys))
+			return nil, cmp.Or(err, fmt.Errorf("%s %s does not exist", title, pyval.Str(keys)))
 		}
 		return found, nil
 	}
 	parts := make([]string, len(list))
 	for i, key := range list {
-		found, err := lookUp(title, data, key, delimiter)
+		found, err := lookUp(ctx, call, title, key, delimiter)
 		if err != nil {
 			return nil, err
 		}
@@ -204,7 +207,7 @@ func (a managedArgs) useContents(ctx context.Context, call *state.Call, file *wa
 		if a.Template != "" {
 			return errors.New("The contents are binary data, which cannot be a template")
 		}
-		file.content = fsops.Bytes(raw)
+		file.text = new(string(raw))
 		return nil
 	}
 	parts := textsOf(contents)
@@ -237,7 +240,9 @@ func (a managedArgs) useSource(ctx context.Context, call *state.Call, file *want
 	if err == nil && a.Mode == fsops.KeepMode {
 		file.Mode, err = source.Mode(ctx)
 	}
-	if file.content = fsops.File(local); err != nil || a.Template == "" {
+	file.source = source.String()
+	if err != nil || a.Template == "" {
+		file.local = local
 		return err
 	}
 	if _, isList := variables.At("source").([]any); isList {

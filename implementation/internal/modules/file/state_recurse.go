@@ -96,7 +96,7 @@ func (a recurseArgs) manageDir(ctx context.Context, call *state.Call, path strin
 		if call.Test {
 			return state.Pending("Replacing %s with a directory", path), nil
 		}
-		if err := fsops.Remove(path); err != nil {
+		if err := removePath(ctx, call, path); err != nil {
 			return state.Result{}, err
 		}
 	}
@@ -110,7 +110,7 @@ func (a recurseArgs) manageFile(ctx context.Context, call *state.Call, path, url
 		if call.Test {
 			return state.Pending("Replacing directory %s with a file", path), nil
 		}
-		if err := fsops.Remove(path); err != nil {
+		if err := removePath(ctx, call, path); err != nil {
 			return state.Result{}, err
 		}
 	}
@@ -130,7 +130,7 @@ func (a recurseArgs) clean(ctx context.Context, call *state.Call, root string, p
 		total.add("removed", state.Pending("%s", strings.Join(strays, "\n")))
 		return nil
 	}
-	removed, err := removeStrays(strays)
+	removed, err := removeStrays(ctx, call, strays)
 	total.Result = total.With("removed", removed)
 	return err
 }

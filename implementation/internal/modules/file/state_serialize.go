@@ -44,7 +44,7 @@ func serialize(ctx context.Context, call *state.Call, a serializeArgs) (state.Re
 	case format != "yaml" && format != "json":
 		return state.Failed("The %s serializer is not available; there are yaml and json.", format), nil
 	case a.DatasetPillar != "":
-		if a.Dataset, err = lookUp("Pillar", call.Pillar(), a.DatasetPillar, ":"); err != nil {
+		if a.Dataset, err = lookUp(ctx, call, "Pillar", a.DatasetPillar, ":"); err != nil {
 			return state.Result{}, err
 		}
 	}
@@ -58,7 +58,8 @@ func serialize(ctx context.Context, call *state.Call, a serializeArgs) (state.Re
 		if !ok {
 			return state.Failed("Cannot merge a %s into the dictionary in %s", pyval.TypeName(a.Dataset), path), nil
 		}
-		if merged = pyval.Merge(existing, additions, "recurse", false); pyval.Equal(existing, merged) {
+		merged = pyval.Merge(existing, additions, "recurse", false)
+		if pyval.Equal(existing, merged) {
 			return state.Done("The file %s is in the correct state", path), nil
 		}
 		a.Dataset = merged

@@ -9,13 +9,16 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/ianaindex"
 
 	"github.com/saltsim/saltsim/implementation/internal/base/function"
 	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
+	"github.com/saltsim/saltsim/implementation/internal/execution"
 	"github.com/saltsim/saltsim/implementation/internal/host/fsops"
 	"github.com/saltsim/saltsim/implementation/internal/host/textedit"
+	"github.com/saltsim/saltsim/implementation/internal/modules/internal/statecall"
 	"github.com/saltsim/saltsim/implementation/internal/sls/state"
 	"github.com/saltsim/saltsim/implementation/value"
 )
@@ -44,11 +47,25 @@ type writeArgs struct {
 // wanted is the file that should exist.
 type wanted struct {
 	writeArgs
-	path    string
-	content fsops.Content // nil leaves the content alone
-	// fromSource changes only how a new file's mode is reported.
-	fromSource bool
+	path string
+	// The content is text, or else that of the file local. With neither it is left alone.
+	text  *string
+	local string
+	// source is where the content came from. It changes only how a new file's mode is reported.
+	source string
 }
+
+func (w wanted) content() fsops.Content {
+	switch {
+	case w.text != nil:
+		return fsops.Bytes([]byte(*w.text))
+	case w.local != "":
+		return fsops.File(w.local)
+	}
+	return fsops.Bytes(nil)
+}
+
+func (w wanted) hasContent() bool { return w.text != nil || w.local != "" }
 
 func (w *wanted) setText(text string) error {
 	name := strings.ReplaceAll(strings.ToLower(w.Encoding), "_", "-")
@@ -64,12 +81,38 @@ func (w *wanted) setText(text string) error {
 			return fmt.Errorf("The contents cannot be written as %s: %w", w.Encoding, err)
 		}
 	}
-	w.content = fsops.Bytes([]byte(text))
+	w.text = &text
 	return nil
 }
 
-// ensure makes the file as wanted, or in a test run says what that would change.
+// ensure has file.manage_file make the file as wanted, or in a test run says what that would change.
 func (w wanted) ensure(ctx context.Context, call *state.Call) (state.Result, error) {
+	if call.Test {
+		return w.apply(call.Env, true)
+	}
+	if len(w.CheckCmd) > 0 {
+		forecast, err := w.apply(call.Env, true)
+		if err != nil {
+			return state.Result{}, err
+		}
+		if forecast.Changes.Has("diff") || forecast.Changes.Has("newfile") {
+			if refusal, refused := w.runCheck(ctx, call); refused {
+				return refusal, nil
+			}
+		}
+	}
+	args := function.Positional(w.path, w.local, nil, w.source, value.NewMap(), w.User, w.Group, modeOrNone(w.Mode), nil, call.FileEnv, w.Backup)
+	args.Keywords = value.NewMap("makedirs", w.MakeDirs, "show_changes", w.ShowChanges, "dir_mode", modeOrNone(w.DirMode), "follow_symlinks", w.FollowLinks)
+	if w.text != nil && utf8.ValidString(*w.text) {
+		args.Keywords.Set("contents", *w.text)
+	} else if w.text != nil {
+		args.Keywords.Set("contents", []byte(*w.text))
+	}
+	return statecall.Relay(ctx, call, "file.manage_file", args)
+}
+
+// apply makes the file as wanted, or with test says what that would change.
+func (w wanted) apply(env *execution.Env, test bool) (state.Result, error) {
 	place := w.path
 	current, err := fsops.Stat(place, false)
 	if current.Link && w.FollowLinks {
@@ -77,12 +120,12 @@ func (w wanted) ensure(ctx context.Context, call *state.Call) (state.Result, err
 		current, err = fsops.Stat(place, false)
 	}
 	if err != nil {
-		if call.Test {
+		if test {
 			return w.pending(value.NewMap("newfile", w.path)), nil
 		}
-		return w.create(ctx, call, place)
+		return w.create(place)
 	}
-	diff, err := w.diff(call, place, current)
+	diff, err := w.diff(env, place, current)
 	if err != nil {
 		return state.Result{}, fmt.Errorf("Unable to manage file: %w", err)
 	}
@@ -90,20 +133,18 @@ func (w wanted) ensure(ctx context.Context, call *state.Call) (state.Result, err
 	if diff != "" {
 		result, current.Link = result.With("diff", diff), false
 	}
-	switch result = result.WithAll(w.With(w.Mode).Diff(current)); {
-	case call.Test && result.Changed():
+	result = result.WithAll(w.With(w.Mode).Diff(current))
+	switch {
+	case test && result.Changed():
 		return w.pending(result.Changes), nil
-	case call.Test:
+	case test:
 		return state.Done("The file %s is in the correct state", w.path), nil
 	case !result.Changed():
 		return state.Done("File %s is in the correct state", w.path), nil
 	case diff == "":
 		_, err = w.With(w.Mode).Apply(place, false)
 	default:
-		if refusal, refused := w.runCheck(ctx, call); refused {
-			return refusal, nil
-		}
-		err = w.replace(call, place)
+		err = w.replace(env, place)
 	}
 	if err != nil {
 		return state.Result{}, fmt.Errorf("Failed to commit change: %w", err)
@@ -117,21 +158,21 @@ func (w wanted) pending(changes *value.Map) state.Result {
 }
 
 // diff describes how the content would change, or is empty if it would not.
-func (w wanted) diff(call *state.Call, place string, current fsops.Meta) (string, error) {
-	if w.content == nil {
+func (w wanted) diff(env *execution.Env, place string, current fsops.Meta) (string, error) {
+	if !w.hasContent() {
 		return "", nil
 	}
 	if current.Link {
-		diff, _ := w.diff(call, place, fsops.Meta{}) // from its target, if it has one
+		diff, _ := w.diff(env, place, fsops.Meta{}) // from its target, if it has one
 		return cmp.Or(diff, "Replace symbolic link with regular file"), nil
 	}
 	if !fsops.IsFile(place) {
 		return "", fmt.Errorf("%s is not a regular file", place)
 	}
-	if same, err := fsops.Holds(place, w.content); same || err != nil {
+	if same, err := fsops.Holds(place, w.content()); same || err != nil {
 		return "", err
 	}
-	if call.Settings().ObfuscateTemplates {
+	if env.Settings().ObfuscateTemplates {
 		return "<Obfuscated Template>", nil
 	}
 	if !w.ShowChanges {
@@ -141,7 +182,7 @@ func (w wanted) diff(call *state.Call, place string, current fsops.Meta) (string
 	if err != nil {
 		return "", err
 	}
-	after, err := readHead(w.content)
+	after, err := readHead(w.content())
 	if max(len(before), len(after)) > maxDiffSize {
 		if !textedit.IsText(before) && !textedit.IsText(after) {
 			return "Replace binary file", err
@@ -161,27 +202,23 @@ func readHead(content fsops.Content) (string, error) {
 	return string(head), err
 }
 
-func (w wanted) replace(call *state.Call, place string) error {
+func (w wanted) replace(env *execution.Env, place string) error {
 	backup := w.Backup
 	if backup == "" {
-		backup = call.Settings().BackupMode
+		backup = env.Settings().BackupMode
 	}
 	if (backup == "minion" || backup == "both") && fsops.IsFile(place) {
-		if err := fsops.Backup(place, call.Config().CacheDir); err != nil {
+		if err := fsops.Backup(place, env.Config().CacheDir); err != nil {
 			return err
 		}
 	}
-	return fsops.Replace(place, w.content, w.With(w.Mode))
+	return fsops.Replace(place, w.content(), w.With(w.Mode))
 }
 
-func (w wanted) create(ctx context.Context, call *state.Call, place string) (state.Result, error) {
+func (w wanted) create(place string) (state.Result, error) {
 	result := state.Done("File %s updated", w.path).With("diff", "New file")
-	if w.content == nil {
-		w.content = fsops.Bytes(nil)
+	if !w.hasContent() {
 		result = state.Done("Empty file").With("new", "file "+w.path+" created")
-	}
-	if refusal, refused := w.runCheck(ctx, call); refused {
-		return refusal, nil
 	}
 	if dir := filepath.Dir(place); !fsops.IsDir(dir) {
 		if !w.MakeDirs {
@@ -194,11 +231,11 @@ func (w wanted) create(ctx context.Context, call *state.Call, place string) (sta
 			return state.Result{}, fmt.Errorf("Unable to manage file: %w", err)
 		}
 	}
-	if err := fsops.Replace(place, w.content, w.With(w.Mode)); err != nil {
+	if err := fsops.Replace(place, w.content(), w.With(w.Mode)); err != nil {
 		return state.Result{}, fmt.Errorf("Unable to manage file: %w", err)
 	}
 	// Salt reports a new file's permissions as changes from those of a private temporary file.
-	if w.fromSource && w.Mode == "" {
+	if w.source != "" && w.Mode == "" {
 		made, err := fsops.Stat(place, false)
 		if err != nil {
 			return result, err
@@ -210,14 +247,11 @@ func (w wanted) create(ctx context.Context, call *state.Call, place string) (sta
 
 // runCheck gives check_cmd the new content in a temporary file, before anything changes.
 func (w wanted) runCheck(ctx context.Context, call *state.Call) (refusal state.Result, refused bool) {
-	if len(w.CheckCmd) == 0 {
-		return refusal, false
-	}
 	refusal = state.Result{Outcome: state.Failure, SkipWatch: true}
 	temp, err := os.CreateTemp(w.TempDir, "saltgo-check-*"+w.TempSuffix)
 	if err == nil {
 		defer os.Remove(temp.Name())
-		err = errors.Join(temp.Close(), fsops.Replace(temp.Name(), w.content, w.With(w.Mode)))
+		err = errors.Join(temp.Close(), fsops.Replace(temp.Name(), w.content(), w.With(w.Mode)))
 	}
 	for _, command := range w.CheckCmd {
 		var answer any

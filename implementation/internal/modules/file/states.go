@@ -1,11 +1,17 @@
 package file
 
 import (
+	"cmp"
+	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 
+	"github.com/saltsim/saltsim/implementation/internal/base/function"
 	"github.com/saltsim/saltsim/implementation/internal/host/fsops"
+	"github.com/saltsim/saltsim/implementation/internal/modules/internal/statecall"
 	"github.com/saltsim/saltsim/implementation/internal/sls/state"
+	"github.com/saltsim/saltsim/implementation/value"
 )
 
 // States returns the file.* states.
@@ -63,4 +69,37 @@ func checkOwner(call *state.Call, owner fsops.Owner) error {
 		return nil
 	}
 	return owner.Check()
+}
+
+// modeOrNone gives a mode to an execution function.
+func modeOrNone(mode fsops.Mode) any {
+	if mode == "" {
+		return nil
+	}
+	return string(mode)
+}
+
+// removePath removes a file, link or directory with file.remove, for which it is no failure if there is none.
+func removePath(ctx context.Context, call *state.Call, path string) error {
+	_, err := call.Call(ctx, "file.remove", function.Positional(path))
+	return err
+}
+
+// makeDirectory creates a directory, and those above it, with file.mkdir.
+func makeDirectory(ctx context.Context, call *state.Call, path string, perms fsops.Perms) error {
+	return statecall.Do(ctx, call, "file.mkdir", function.Positional(path, perms.User, perms.Group, modeOrNone(perms.Mode)))
+}
+
+// setPerms gives a path its owner and mode with file.check_perms, and returns the changes.
+func setPerms(ctx context.Context, call *state.Call, path string, perms fsops.Perms, followLinks bool) (*value.Map, error) {
+	args := function.Positional(path, nil, perms.User, perms.Group, modeOrNone(perms.Mode)).With("follow_symlinks", followLinks)
+	answers, err := statecall.Ask[[]*value.Map](ctx, call, "file.check_perms", args)
+	if len(answers) == 0 {
+		return nil, cmp.Or(err, errors.New("file.check_perms returned nothing"))
+	}
+	changes, _ := answers[0].At("changes").(*value.Map)
+	if answers[0].At("result") == false {
+		return changes, errors.New(statecall.CommentText(answers[0].At("comment")))
+	}
+	return changes, nil
 }

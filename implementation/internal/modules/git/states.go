@@ -1,16 +1,15 @@
-// Package git manages git's configuration.
 package git
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/saltsim/saltsim/implementation/internal/base/function"
 	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
-	"github.com/saltsim/saltsim/implementation/internal/host/subprocess"
+	"github.com/saltsim/saltsim/implementation/internal/modules/internal/statecall"
 	"github.com/saltsim/saltsim/implementation/internal/sls/state"
 	"github.com/saltsim/saltsim/implementation/value"
 )
@@ -23,54 +22,41 @@ func States() []*state.Func {
 	}
 }
 
-// Location says which configuration file a state is about.
-type Location struct {
+// location says which configuration file a state is about.
+type location struct {
 	Repo   string `arg:"repo"`
 	User   string `arg:"user"`
 	Global bool   `arg:"global,keyword"`
 }
 
-// config runs git config and returns the records that it prints.
-func (l Location) config(ctx context.Context, args ...string) ([]string, error) {
-	scope, dir := "--global", "/"
-	if !l.Global {
-		if scope, dir = "--local", l.Repo; dir == "" {
-			return nil, errors.New("Non-global config options require the 'repo' argument to be set")
-		}
+// forFunctions returns the location as the git functions take it.
+func (l location) forFunctions() (function.Args, error) {
+	if l.Repo == "" && !l.Global {
+		return function.Args{}, errors.New("Non-global config options require the 'repo' argument to be set")
 	}
-	argv := append([]string{"git", "config", scope, "--null"}, args...)
-	result, err := subprocess.Run(ctx, subprocess.Command{Argv: argv, Dir: dir, User: l.User})
-	if err != nil {
-		return nil, err
-	}
-	// A key that is not there is a silent status 1.
-	if result.Code != 0 && (result.Code != 1 || len(result.Stderr) > 0) {
-		return nil, fmt.Errorf("git config exited with status %d: %s", result.Code, strings.TrimSpace(string(result.Stderr)))
-	}
-	records := strings.Split(string(result.Stdout), "\x00")
-	return records[:len(records)-1], nil
+	return function.KeywordsOf(scope{Dir: l.Repo, User: l.User, Global: l.Global}), nil
 }
 
 type setArgs struct {
 	state.Named
-	Value  *string            `arg:"value"`
-	Values function.CommaList `arg:"multivar"`
-	Location
+	settingArgs
+	location
 }
 
 func set(ctx context.Context, call *state.Call, a setArgs) (state.Result, error) {
-	if (a.Value == nil) == (len(a.Values) == 0) {
-		return state.Failed("Only one of 'value' and 'multivar' is permitted, and one is required"), nil
+	wanted, invalid := a.values()
+	where, err := a.forFunctions()
+	if err := cmp.Or(invalid, err); err != nil {
+		return state.Result{}, err
 	}
-	wanted := []string(a.Values)
-	subject, shown := "'"+a.Name+"'", pyval.Repr(wanted)
+	subject, shown, setting := "'"+a.Name+"'", pyval.Repr(wanted), where.With("multivar", wanted)
 	if a.Value != nil {
-		wanted, shown = []string{*a.Value}, "'"+*a.Value+"'"
+		shown, setting = "'"+*a.Value+"'", where.With("value", *a.Value)
 	}
 	if a.Global {
 		subject = "Global key " + subject
 	}
-	current, err := a.config(ctx, "--get-all", "--", a.Name)
+	current, err := statecall.Ask[[]string](ctx, call, "git.config_get", where.With("all", true).After(a.Name))
 	if err != nil || slices.Equal(current, wanted) {
 		return state.Done("%s is already set to %s", subject, shown), err
 	}
@@ -81,12 +67,8 @@ func set(ctx context.Context, call *state.Call, a setArgs) (state.Result, error)
 	if call.Test {
 		return state.Result{Outcome: state.WouldChange, Comment: subject + " would be " + verb + " " + shown, Changes: change}, nil
 	}
-	action := "--replace-all"
-	for _, item := range wanted {
-		if _, err := a.config(ctx, action, "--", a.Name, item); err != nil {
-			return state.Result{}, err
-		}
-		action = "--add"
+	if err := statecall.Do(ctx, call, "git.config_set", setting.After(a.Name)); err != nil {
+		return state.Result{}, err
 	}
 	return state.Done("%s was %s %s", subject, verb, shown).With(a.Name, change), nil
 }
@@ -94,37 +76,34 @@ func set(ctx context.Context, call *state.Call, a setArgs) (state.Result, error)
 type unsetArgs struct {
 	state.Named
 	ValuePattern string `arg:"value_regex"`
-	Location
+	location
 	All bool `arg:"all,keyword"`
 }
 
 func unset(ctx context.Context, call *state.Call, a unsetArgs) (state.Result, error) {
-	var filter []string
+	where, err := a.forFunctions()
+	if err != nil {
+		return state.Result{}, err
+	}
 	if a.ValuePattern != "" {
-		filter = []string{a.ValuePattern}
+		where = where.With("value_regex", a.ValuePattern)
 	}
 	keys := "^" + strings.TrimRight(strings.TrimLeft(a.Name, "^"), "$") + "$"
-	records, err := a.config(ctx, append([]string{"--get-regexp", "--", keys}, filter...)...)
-	if err != nil || len(records) == 0 {
+	matches, err := statecall.Ask[*value.Map](ctx, call, "git.config_get_regexp", where.After(keys))
+	if matches == nil {
 		return state.Done("No matching keys are set"), err
 	}
-	matches := value.NewMap()
-	for _, record := range records {
-		key, item, _ := strings.Cut(record, "\n")
-		earlier, _ := matches.At(key).([]any)
-		if len(earlier) > 0 && !a.All {
+	for key, items := range matches.All() {
+		if values, _ := items.([]any); len(values) > 1 && !a.All {
 			return state.Failed("The key %s has several matching values (set 'all' to True to force removal)", key), nil
 		}
-		matches.Set(key, append(earlier, item))
 	}
 	if call.Test {
-		result := state.Pending("%d key(s) would have value(s) unset", matches.Len())
-		result.Changes = matches
-		return result, nil
+		return state.Pending("%d key(s) would have value(s) unset", matches.Len()).WithAll(matches), nil
 	}
 	result := state.Done("Value(s) successfully unset")
 	for key, items := range matches.All() {
-		if _, err := a.config(ctx, append([]string{"--unset-all", "--", pyval.Str(key)}, filter...)...); err != nil {
+		if err := statecall.Do(ctx, call, "git.config_unset", where.With("all", true).After(key)); err != nil {
 			return result, err
 		}
 		result = result.With(pyval.Str(key), items)

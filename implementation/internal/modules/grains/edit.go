@@ -41,7 +41,8 @@ type storeArgs struct {
 func (a storeArgs) store(ctx context.Context, env *execution.Env, changes *value.Map) (*value.Map, error) {
 	apply := func(target *value.Map) *value.Map {
 		for name, v := range changes.Clone().All() {
-			if target.Set(name, v); v == nil && a.Destructive {
+			target.Set(name, v)
+			if v == nil && a.Destructive {
 				target.Delete(name)
 			}
 		}
@@ -176,7 +177,8 @@ func (a setArgs) place(ctx context.Context, env *execution.Env) (*value.Map, err
 		path, step := strings.Join(steps[:depth], delimiter), steps[depth]
 		switch container := lookup.Find(env.Grains(), path, delimiter, value.NewMap()).(type) {
 		case *value.Map:
-			if container.Set(step, inner); inner == nil && a.Destructive {
+			container.Set(step, inner)
+			if inner == nil && a.Destructive {
 				container.Delete(step)
 			}
 			inner = container

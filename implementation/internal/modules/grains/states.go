@@ -31,10 +31,10 @@ type grainArgs struct {
 }
 
 // look returns the grain's path with colons, and a copy of its value.
-func (a grainArgs) look(call *state.Call) (path string, current any, exists bool) {
+func (a grainArgs) look(ctx context.Context, call *state.Call) (path string, current any, exists bool, err error) {
 	path = strings.ReplaceAll(a.Name, a.Delimiter, ":")
-	current, exists = pyval.Traverse(call.Grains(), path, ":")
-	return path, value.Clone(current), exists
+	current, exists, err = statecall.Find(ctx, call, "grains.get", path, ":")
+	return path, current, exists, err
 }
 
 type grainValueArgs struct {
@@ -49,9 +49,10 @@ func (a grainValueArgs) values() []any {
 	return []any{a.Value}
 }
 
-func grainExists(_ context.Context, call *state.Call, a grainArgs) (state.Result, error) {
-	if _, _, exists := a.look(call); !exists {
-		return state.Failed("Grain does not exist"), nil
+func grainExists(ctx context.Context, call *state.Call, a grainArgs) (state.Result, error) {
+	_, _, exists, err := a.look(ctx, call)
+	if !exists {
+		return state.Failed("Grain does not exist"), err
 	}
 	return state.Done("Grain exists"), nil
 }
@@ -60,7 +61,10 @@ func grainPresent(ctx context.Context, call *state.Call, a struct {
 	grainValueArgs
 	Force bool `arg:"force"`
 }) (state.Result, error) {
-	path, current, exists := a.look(call)
+	path, current, exists, err := a.look(ctx, call)
+	if err != nil {
+		return state.Result{}, err
+	}
 	switch {
 	case exists && pyval.Equal(current, a.Value):
 		return state.Done("Grain is already set"), nil
@@ -81,7 +85,10 @@ func grainAbsent(ctx context.Context, call *state.Call, a struct {
 	Destructive bool `arg:"destructive"`
 	Force       bool `arg:"force"`
 }) (state.Result, error) {
-	path, current, exists := a.look(call)
+	path, current, exists, err := a.look(ctx, call)
+	if err != nil {
+		return state.Result{}, err
+	}
 	done := state.Done("Value for grain %s was set to None", path).With("grain", path).With("value", nil)
 	forecast := state.Pending("Value for grain %s is set to be deleted (None)", path)
 	if a.Destructive {
@@ -103,7 +110,10 @@ func grainAbsent(ctx context.Context, call *state.Call, a struct {
 }
 
 func grainListPresent(ctx context.Context, call *state.Call, a grainValueArgs) (state.Result, error) {
-	path, current, exists := a.look(call)
+	path, current, exists, err := a.look(ctx, call)
+	if err != nil {
+		return state.Result{}, err
+	}
 	list, isList := current.([]any)
 	missing := slices.DeleteFunc(slices.Clone(a.values()), func(v any) bool { return pyval.Contains(list, v) })
 	switch shown := pyval.Str(a.Value); {
@@ -127,7 +137,10 @@ func grainListPresent(ctx context.Context, call *state.Call, a grainValueArgs) (
 }
 
 func grainListAbsent(ctx context.Context, call *state.Call, a grainValueArgs) (state.Result, error) {
-	path, current, _ := a.look(call)
+	path, current, _, err := a.look(ctx, call)
+	if err != nil {
+		return state.Result{}, err
+	}
 	list, isList := current.([]any)
 	if !pyval.Truthy(current) {
 		return state.Done("Grain %s does not exist", path), nil
@@ -139,7 +152,8 @@ func grainListAbsent(ctx context.Context, call *state.Call, a grainValueArgs) (s
 	for _, v := range a.values() {
 		format := "Value %s is absent from grain %s"
 		if pyval.Contains(list, v) {
-			if deleted, format = append(deleted, v), "Value %s was deleted from grain %s"; call.Test {
+			deleted, format = append(deleted, v), "Value %s was deleted from grain %s"
+			if call.Test {
 				format = "Value %s in grain %s is set to be deleted"
 			}
 		}
@@ -157,7 +171,10 @@ func grainAppend(ctx context.Context, call *state.Call, a struct {
 	grainValueArgs
 	Convert bool `arg:"convert"`
 }) (state.Result, error) {
-	path, current, exists := a.look(call)
+	path, current, exists, err := a.look(ctx, call)
+	if err != nil {
+		return state.Result{}, err
+	}
 	list, isList := current.([]any)
 	shown := pyval.Str(a.Value)
 	result := state.Done("Value %s was added to grain %s", shown, path)

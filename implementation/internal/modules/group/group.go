@@ -16,38 +16,38 @@ import (
 // Functions returns the group.* functions.
 func Functions() []*execution.Func {
 	return []*execution.Func{
-		account.Describe("group.info", "Describe a group, or return {} if there is none.", func(name string) any { return account.OrEmpty(GroupInfo(name)) }),
-		account.ListAll("group.getent", "Describe the local groups.", func() any { return account.MapAll(accounts.Groups(), groupInfoOf) }),
-		account.Change("group.add", "Create a group.", AddGroup),
-		account.Change("group.delete", "Delete a group.", func(ctx context.Context, a account.NameArgs) error { return DeleteGroup(ctx, a.Name) }),
-		account.Change("group.chgid", "Change a group's number.", Renumber),
+		account.Describe("group.info", "Describe a group, or return {} if there is none.", func(name string) any { return account.OrEmpty(info(name)) }),
+		account.ListAll("group.getent", "Describe the local groups.", func() any { return account.MapAll(accounts.Groups(), infoOf) }),
+		account.Change("group.add", "Create a group.", add),
+		account.Change("group.delete", "Delete a group.", func(ctx context.Context, a account.NameArgs) error { return remove(ctx, a.Name) }),
+		account.Change("group.chgid", "Change a group's number.", renumber),
 		account.Change("group.adduser", "Add a user to a group.", membership("--add")),
 		account.Change("group.deluser", "Remove a user from a group.", membership("--delete")),
 		account.Change("group.members", "Replace the members of a group.", func(ctx context.Context, a struct {
 			account.NameArgs
 			Members function.CommaList `arg:"members_list,required"`
 		}) error {
-			return SetMembers(ctx, a.Name, a.Members)
+			return setMembers(ctx, a.Name, a.Members)
 		}),
 	}
 }
 
-// GroupDetails is a group's entry, as group.info shows it.
-type GroupDetails struct {
+// Details is a group's entry, as group.info shows it.
+type Details struct {
 	Name     string   `salt:"name"`
 	Password string   `salt:"passwd"`
 	GID      int      `salt:"gid"`
 	Members  []string `salt:"members"`
 }
 
-// GroupInfo looks a group up.
-func GroupInfo(name string) (GroupDetails, bool) {
+// info looks a group up.
+func info(name string) (Details, bool) {
 	group, found := accounts.GroupNamed(name)
-	return groupInfoOf(group), found
+	return infoOf(group), found
 }
 
-func groupInfoOf(g accounts.Group) GroupDetails {
-	return GroupDetails{Name: g.Name, Password: g.Password, GID: g.GID, Members: append([]string{}, g.Members...)}
+func infoOf(g accounts.Group) Details {
+	return Details{Name: g.Name, Password: g.Password, GID: g.GID, Members: append([]string{}, g.Members...)}
 }
 
 // Group is the arguments of group.add.
@@ -60,7 +60,8 @@ type Group struct {
 
 func (g Group) run(ctx context.Context, argv ...string) error {
 	if g.GID != nil {
-		if argv = append(argv, "--gid", fmt.Sprint(*g.GID)); g.NonUnique {
+		argv = append(argv, "--gid", fmt.Sprint(*g.GID))
+		if g.NonUnique {
 			argv = append(argv, "--non-unique")
 		}
 	}
@@ -68,29 +69,29 @@ func (g Group) run(ctx context.Context, argv ...string) error {
 	return err
 }
 
-// AddGroup creates a group.
-func AddGroup(ctx context.Context, g Group) error {
+// add creates a group.
+func add(ctx context.Context, g Group) error {
 	if g.System {
 		return g.run(ctx, "groupadd", "--system")
 	}
 	return g.run(ctx, "groupadd")
 }
 
-// Renumber changes a group's number.
-func Renumber(ctx context.Context, g Group) error {
+// renumber changes a group's number.
+func renumber(ctx context.Context, g Group) error {
 	if g.GID == nil {
 		return function.BadArguments("A gid is required")
 	}
 	return g.run(ctx, "groupmod")
 }
 
-// DeleteGroup deletes a group.
-func DeleteGroup(ctx context.Context, name string) error {
+// remove deletes a group.
+func remove(ctx context.Context, name string) error {
 	return Group{Name: name}.run(ctx, "groupdel")
 }
 
-// SetMembers replaces the members of a group.
-func SetMembers(ctx context.Context, name string, members []string) error {
+// setMembers replaces the members of a group.
+func setMembers(ctx context.Context, name string, members []string) error {
 	return Group{Name: name}.run(ctx, "gpasswd", "--members", strings.Join(members, ","))
 }
 

@@ -1,11 +1,15 @@
 package group
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"slices"
+	"strings"
 
-	"github.com/saltsim/saltsim/implementation/internal/host/accounts"
+	"github.com/saltsim/saltsim/implementation/internal/base/function"
 	"github.com/saltsim/saltsim/implementation/internal/modules/internal/account"
+	"github.com/saltsim/saltsim/implementation/internal/modules/internal/statecall"
 	"github.com/saltsim/saltsim/implementation/internal/sls/state"
 	"github.com/saltsim/saltsim/implementation/value"
 )
@@ -36,8 +40,11 @@ func groupPresent(ctx context.Context, call *state.Call, a groupArgs) (state.Res
 	if len(without(a.AddUsers, a.DeleteUsers)) < len(a.AddUsers) {
 		return state.Failed("Error. Same user(s) can not be added and deleted simultaneously"), nil
 	}
-	current, exists := GroupInfo(a.Name)
-	if !exists {
+	current, err := Lookup(ctx, call, a.Name)
+	if err != nil {
+		return state.Result{}, err
+	}
+	if current == nil {
 		return a.create(ctx, call)
 	}
 	corrections := a.corrections(current)
@@ -48,10 +55,10 @@ func groupPresent(ctx context.Context, call *state.Call, a groupArgs) (state.Res
 	if call.Test {
 		return result, nil
 	}
-	if err := account.ApplyAll(ctx, corrections); err != nil {
+	if err := account.ApplyAll(ctx, call, corrections); err != nil {
 		failed := value.NewMap()
-		current, _ = GroupInfo(a.Name)
-		for _, c := range a.corrections(current) {
+		now, _ := Lookup(ctx, call, a.Name) // if this fails too, every correction is listed
+		for _, c := range a.corrections(cmp.Or(now, current)) {
 			failed.Set(c.Attribute, value.From(c.Wanted))
 		}
 		return state.Failed("%sSome changes could not be applied: %v", result.Comment, err).With("Failed", failed), nil
@@ -60,54 +67,72 @@ func groupPresent(ctx context.Context, call *state.Call, a groupArgs) (state.Res
 	return result.With("Final", "All changes applied successfully"), nil
 }
 
+// Lookup asks group.info for a group, and returns nil if there is none.
+func Lookup(ctx context.Context, call *state.Call, name string) (*Details, error) {
+	return statecall.Ask[*Details](ctx, call, "group.info", function.Positional(name))
+}
+
 func (a groupArgs) create(ctx context.Context, call *state.Call) (state.Result, error) {
 	if call.Test {
 		return state.Pending("Group %s set to be added", a.Name), nil
 	}
 	if a.GID != nil && !a.NonUnique {
-		if holder, taken := accounts.GroupWithID(*a.GID); taken {
-			return state.Failed("Group %s is not present but gid %d is already taken by group %s", a.Name, *a.GID, holder.Name), nil
+		all, err := statecall.Ask[[]Details](ctx, call, "group.getent", function.Args{})
+		if err != nil {
+			return state.Result{}, err
+		}
+		for _, other := range all {
+			if other.GID == *a.GID {
+				return state.Failed("Group %s is not present but gid %d is already taken by group %s", a.Name, *a.GID, other.Name), nil
+			}
 		}
 	}
-	if err := AddGroup(ctx, a.Group); err != nil {
+	if err := statecall.Do(ctx, call, "group.add", function.KeywordsOf(a.Group)); err != nil {
 		return state.Failed("Failed to create new group %s: %v", a.Name, err), nil
 	}
-	created, _ := GroupInfo(a.Name)
-	err := account.ApplyAll(ctx, a.corrections(created))
-	created, _ = GroupInfo(a.Name)
-	return state.Done("New group %s created", a.Name).WithAll(value.From(created).(*value.Map)), err
+	failures := account.ApplyAll(ctx, call, a.memberCorrections(nil))
+	created, err := statecall.Ask[*value.Map](ctx, call, "group.info", function.Positional(a.Name))
+	return state.Done("New group %s created", a.Name).WithAll(created), errors.Join(failures, err)
 }
 
-func (a groupArgs) corrections(current GroupDetails) (all []account.Correction) {
+func (a groupArgs) corrections(current *Details) (all []account.Correction) {
 	if a.GID != nil && *a.GID != current.GID {
-		all = append(all, account.Correction{Attribute: "gid", Wanted: *a.GID, Apply: func(ctx context.Context) error { return Renumber(ctx, a.Group) }})
+		renumbering := account.Correct("gid", *a.GID, "group.chgid", a.Name, *a.GID)
+		if a.NonUnique {
+			renumbering.Calls[0].Args = renumbering.Calls[0].Args.With("non_unique", true)
+		}
+		all = append(all, renumbering)
 	}
-	added := without(a.AddUsers, current.Members)
-	members := append(without(current.Members, a.DeleteUsers), added...)
-	if a.Members != nil {
-		members = *a.Members
+	return append(all, a.memberCorrections(current.Members)...)
+}
+
+func (a groupArgs) memberCorrections(current []string) (all []account.Correction) {
+	if a.Members != nil && len(without(current, *a.Members))+len(without(*a.Members, current)) > 0 {
+		return append(all, account.Correct("members", *a.Members, "group.members", a.Name, strings.Join(*a.Members, ",")))
 	}
-	setMembers := func(ctx context.Context) error { return SetMembers(ctx, a.Name, members) }
-	dropped := without(current.Members, members)
-	if a.Members != nil && len(dropped)+len(without(members, current.Members)) > 0 {
-		return append(all, account.Correction{Attribute: "members", Wanted: members, Apply: setMembers})
+	forEach := func(attribute, name string, users []string) {
+		c := account.Correction{Attribute: attribute, Wanted: users}
+		for _, user := range users {
+			c.Calls = append(c.Calls, account.Call{Function: name, Args: function.Positional(a.Name, user)})
+		}
+		if len(users) > 0 {
+			all = append(all, c)
+		}
 	}
-	if len(added) > 0 {
-		all = append(all, account.Correction{Attribute: "addusers", Wanted: added, Apply: setMembers})
-	}
-	if len(dropped) > 0 {
-		all = append(all, account.Correction{Attribute: "delusers", Wanted: dropped, Apply: setMembers})
-	}
+	forEach("addusers", "group.adduser", without(a.AddUsers, current))
+	forEach("delusers", "group.deluser", without(current, without(current, a.DeleteUsers)))
 	return all
 }
 
 func groupAbsent(ctx context.Context, call *state.Call, a state.Named) (state.Result, error) {
-	if _, exists := GroupInfo(a.Name); !exists {
-		return state.Done("Group not present"), nil
-	} else if call.Test {
+	current, err := Lookup(ctx, call, a.Name)
+	switch {
+	case current == nil:
+		return state.Done("Group not present"), err
+	case call.Test:
 		return state.Pending("Group %s is set for removal", a.Name), nil
 	}
-	if err := DeleteGroup(ctx, a.Name); err != nil {
+	if err := statecall.Do(ctx, call, "group.delete", function.Positional(a.Name)); err != nil {
 		return state.Failed("Failed to remove group %s: %v", a.Name, err), nil
 	}
 	return state.Done("Removed group %s", a.Name).With(a.Name, ""), nil

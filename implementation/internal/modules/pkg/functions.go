@@ -25,7 +25,7 @@ func Functions() []*execution.Func {
 		managing("pkg.version_cmp", "Order two versions: -1, 0 or 1.", compareVersions),
 		managing("pkg.refresh_db", "Fetch the repositories' indexes.", (*Manager).Refresh),
 		managing("pkg.install", "Install packages from the repositories, or from sources.", install),
-		managing("pkg.upgrade", "Upgrade all packages.", upgrade),
+		managing("pkg.upgrade", "Upgrade all packages, or those of pkgs.", upgrade),
 		managing("pkg.remove", "Remove packages.", remover(false)),
 		managing("pkg.purge", "Remove packages with their configuration.", remover(true)),
 		managing("pkg.hold", "Keep packages at their versions (apt).", holder(true)),
@@ -53,7 +53,8 @@ func listPackages(m *Manager, ctx context.Context, a struct {
 		versions = inventory.Residual
 	}
 	for _, name := range slices.Sorted(maps.Keys(versions)) {
-		if listing.Set(name, versions.Text(name)); a.AsLists {
+		listing.Set(name, versions.Text(name))
+		if a.AsLists {
 			listing.Set(name, value.From(versions[name]))
 		}
 	}
@@ -135,15 +136,6 @@ func compareVersions(m *Manager, _ context.Context, a struct {
 	return m.Compare(a.First, a.Second), nil
 }
 
-// Problem words the failure of an operation, such as "installing".
-func Problem(operation string, err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("Problem encountered %s package(s). Additional info follows:\n\nerrors:\n    - %s",
-		operation, strings.ReplaceAll(err.Error(), "\n", "\n      "))
-}
-
 func install(m *Manager, ctx context.Context, a struct {
 	Selection
 	Refresh bool     `arg:"refresh"`
@@ -162,15 +154,18 @@ func install(m *Manager, ctx context.Context, a struct {
 		return value.NewMap(), err
 	}
 	change, err := m.Install(ctx, requests, a.Options)
-	return change.Installed(), Problem("installing", err)
+	return change.Installed(), problemWith("installing", err)
 }
 
-func upgrade(m *Manager, ctx context.Context, a refreshArgs) (*value.Map, error) {
+func upgrade(m *Manager, ctx context.Context, a struct {
+	refreshArgs
+	Pkgs Requests `arg:"pkgs,keyword"`
+}) (*value.Map, error) {
 	if err := m.refreshIf(ctx, a.Refresh, a.Options); err != nil {
 		return nil, err
 	}
-	change, err := m.Upgrade(ctx, nil, a.Options)
-	return change.Installed(), Problem("upgrading", err)
+	change, err := m.Upgrade(ctx, a.Pkgs.Names(), a.Options)
+	return change.Installed(), problemWith("upgrading", err)
 }
 
 // Removal reports a removal. apt's purge tells installed packages from leftover configuration.
@@ -188,7 +183,7 @@ func remover(purge bool) func(*Manager, context.Context, Selection) (*value.Map,
 			return nil, err
 		}
 		change, err := m.Remove(ctx, requests.Names(), purge)
-		return m.Removal(change, purge), Problem("removing", err)
+		return m.Removal(change, purge), problemWith("removing", err)
 	}
 }
 
@@ -205,4 +200,22 @@ func holder(held bool) func(*Manager, context.Context, Selection) (*value.Map, e
 		}
 		return reports, err
 	}
+}
+
+// problem is the failure of an operation, such as "installing".
+type problem struct {
+	operation string
+	cause     error
+}
+
+func (p problem) Error() string {
+	return fmt.Sprintf("Problem encountered %s package(s). Additional info follows:\n\nerrors:\n    - %s",
+		p.operation, strings.ReplaceAll(p.cause.Error(), "\n", "\n      "))
+}
+
+func problemWith(operation string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return problem{operation, err}
 }

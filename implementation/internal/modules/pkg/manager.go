@@ -198,7 +198,7 @@ func (m *Manager) target(ctx context.Context, request Request, o Options) (strin
 	if err != nil {
 		return "", err
 	}
-	fitting := slices.DeleteFunc(offered[request.Name], func(version string) bool { return !m.Fulfils(version, request.Version) })
+	fitting := slices.DeleteFunc(offered[request.Name], func(version string) bool { return !fulfils(version, request.Version, m.Compare) })
 	if len(fitting) == 0 {
 		return "", fmt.Errorf("No version matching '%s' could be found for the package %s", request.Version, request.Name)
 	}

@@ -67,6 +67,18 @@ func (r Requests) Names() []string {
 	return names
 }
 
+// entries is the reverse of Bind.
+func (r Requests) entries() []any {
+	entries := make([]any, len(r))
+	for i, request := range r {
+		entries[i] = request.Name
+		if request.Version != "" {
+			entries[i] = value.NewMap(request.Name, request.Version)
+		}
+	}
+	return entries
+}
+
 // Selection is the arguments that name packages: one name with its version, or pkgs.
 type Selection struct {
 	Name    string   `arg:"name"`

@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/saltsim/saltsim/implementation/internal/base/function"
 	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
+	"github.com/saltsim/saltsim/implementation/internal/modules/internal/statecall"
 	"github.com/saltsim/saltsim/implementation/internal/sls/state"
 	"github.com/saltsim/saltsim/implementation/value"
 )
@@ -19,7 +21,7 @@ func (j *job) installed(ctx context.Context) (result state.Result, err error) {
 	case len(j.Pkgs) > 0 && len(j.Sources) > 0:
 		return state.Failed(`Only one of "pkgs" and "sources" is permitted.`), nil
 	case len(j.Sources) > 0:
-		j.requests, err = j.manager.Fetch(ctx, j.Sources, j.call.FileEnv)
+		j.requests, err = j.sourceRequests(ctx)
 	case len(j.requests) == 0:
 		return state.Done("No packages to install provided"), nil
 	default:
@@ -28,7 +30,7 @@ func (j *job) installed(ctx context.Context) (result state.Result, err error) {
 	if err != nil {
 		return result, err
 	}
-	present, missing := j.partition(j.inventory, j.requests)
+	present, missing := j.partition(ctx, j.before, j.requests)
 	switch {
 	case len(missing) == 0 && !j.Reinstall:
 		result = state.Done("All specified packages are already installed")
@@ -60,7 +62,7 @@ func (j *job) resolveLatest(ctx context.Context) error {
 			if err != nil {
 				return err
 			}
-			installed := append([]string{""}, j.inventory.Installed[request.Name]...)
+			installed := append([]string{""}, j.before[request.Name]...)
 			j.requests[i].Version = cmp.Or(newer[request.Name], installed[len(installed)-1])
 		}
 	}
@@ -83,25 +85,19 @@ func counted(requests Requests) string {
 }
 
 func (j *job) install(ctx context.Context, present, missing Requests) (state.Result, error) {
-	if len(j.Sources) == 0 {
-		if err := j.refresh(ctx); err != nil {
-			return state.Result{}, fmt.Errorf("An error was encountered while installing package(s): %w", err)
-		}
+	var result state.Result
+	after, err := j.before, error(nil)
+	if len(missing) > 0 {
+		result.Changes, after, err = j.add(ctx, missing, false)
 	}
-	change, err := Change{After: j.inventory, Before: j.inventory}, error(nil)
-	if options := j.Options; len(missing) > 0 {
-		options.Reinstall = false
-		change, err = j.manager.Install(ctx, missing, options)
-	}
-	result := state.Result{Changes: change.Installed()}
 	if err == nil && j.Reinstall && len(present) > 0 {
-		_, err = j.manager.Install(ctx, present, j.Options)
+		_, _, err = j.add(ctx, present, true)
 	}
 	if err != nil {
-		return result, Problem("installing", err)
+		return result, err
 	}
 
-	added, failed := j.partition(change.After, missing)
+	added, failed := j.partition(ctx, after, missing)
 	comment := clause("\nThe following packages failed to install/update: ", describe(failed))
 	if len(describe(added)) < longestSummary {
 		comment += clause("\nThe following packages were installed/updated: ", describe(added))
@@ -111,7 +107,7 @@ func (j *job) install(ctx context.Context, present, missing Requests) (state.Res
 	switch {
 	case j.Reinstall:
 		for _, request := range present {
-			version := j.inventory.Installed.Text(request.Name)
+			version := j.before.Text(request.Name)
 			comment += fmt.Sprintf("\nPackage %s was reinstalled.", request)
 			result = result.With(request.Name, value.NewMap("old", version, "new", version))
 		}
@@ -130,21 +126,29 @@ func (j *job) hold(ctx context.Context, result state.Result) (state.Result, erro
 		return result, nil
 	}
 	separator := map[bool]string{true: "\n", false: ".\n"}[result.Changed()]
+	holder := map[bool]string{true: "pkg.hold", false: "pkg.unhold"}[*j.Hold]
+	reports, err := statecall.Ask[map[string]HoldReport](ctx, j.call, holder, function.Positional(j.Name).With("pkgs", j.requests.Names()))
+	if err != nil {
+		return result, fmt.Errorf("An error was encountered while holding/unholding package(s): %w", err)
+	}
 	for _, name := range j.requests.Names() {
-		report, err := j.manager.Hold(ctx, name, *j.Hold)
-		if err != nil {
-			return result, fmt.Errorf("An error was encountered while holding/unholding package(s): %w", err)
+		report, ok := reports[name]
+		if !ok {
+			continue
 		}
-		if result.Comment += separator + report.Comment; report.Result == nil {
-			result.Outcome = state.WouldChange
+		result.Comment += separator + report.Comment
+		switch report.Result {
+		case nil:
+			result.Outcome = max(result.Outcome, state.WouldChange)
+		case false:
+			result.Outcome = state.Failure
 		}
 		if report.Changes.Len() == 0 {
 			continue
 		}
-		if result.Changed() && result.Changes.Has(name) {
-			for key, version := range result.Changes.At(name).(*value.Map).All() {
-				report.Changes.Set(key, strings.TrimSpace(pyval.Str(version)+"\n"+pyval.Str(report.Changes.At(key))))
-			}
+		versions, _ := result.Changes.At(name).(*value.Map)
+		for key, version := range versions.All() {
+			report.Changes.Set(key, strings.TrimSpace(pyval.Str(version)+"\n"+pyval.Str(report.Changes.At(key))))
 		}
 		result = result.With(name, report.Changes)
 	}

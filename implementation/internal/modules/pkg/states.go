@@ -1,12 +1,14 @@
 package pkg
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
+	"github.com/saltsim/saltsim/implementation/internal/base/function"
 	"github.com/saltsim/saltsim/implementation/internal/sls/state"
 	"github.com/saltsim/saltsim/implementation/value"
 )
@@ -35,10 +37,9 @@ type arguments struct {
 // job is one call of a pkg state.
 type job struct {
 	arguments
-	call      *state.Call
-	manager   *Manager
-	requests  Requests
-	inventory Inventory
+	call     *state.Call
+	requests Requests
+	before   Versions // what was installed when the state began
 }
 
 func newState(name, doc string, fn func(*job, context.Context) (state.Result, error)) *state.Func {
@@ -46,35 +47,16 @@ func newState(name, doc string, fn func(*job, context.Context) (state.Result, er
 		err = call.Refuse("pkg_verify", "resolve_capabilities", "debconf", "setopt", "disableexcludes", "branch", "repo", "env")
 		j := &job{arguments: a, call: call}
 		if err == nil {
-			j.manager, err = For(call.Env)
-		}
-		if err == nil {
 			j.requests, err = a.Requests()
 		}
 		if err == nil {
-			j.inventory, err = j.manager.Inventory(ctx)
+			j.before, err = j.list(ctx, false)
 		}
 		if err != nil {
 			return result, err
 		}
 		return fn(j, ctx)
 	})
-}
-
-type refreshedKey struct{}
-
-// refresh fetches the indexes if the state says so, and otherwise once in a run.
-func (j *job) refresh(ctx context.Context) error {
-	_, done := j.call.Shared.Load(refreshedKey{})
-	if j.Refresh == nil && done || j.Refresh != nil && !*j.Refresh {
-		return nil
-	}
-	j.Refresh = new(false)
-	_, err := j.manager.Refresh(ctx, j.Options)
-	if err == nil {
-		j.call.Shared.Store(refreshedKey{}, true)
-	}
-	return err
 }
 
 func list(names []string) string { return strings.Join(slices.Sorted(slices.Values(names)), ", ") }
@@ -84,9 +66,16 @@ func (j *job) purged(ctx context.Context) (state.Result, error)  { return j.unin
 
 func (j *job) uninstall(ctx context.Context, verb string) (state.Result, error) {
 	purge := verb == "purge"
+	residual, err := Versions{}, error(nil)
+	if purge {
+		residual, err = j.list(ctx, true)
+	}
+	if err != nil {
+		return state.Result{}, err
+	}
 	var present, absent []string
 	for _, request := range j.requests {
-		if j.has(j.inventory, request) || purge && j.inventory.Residual[request.Name] != nil {
+		if j.has(ctx, j.before, request) || residual[request.Name] != nil {
 			present = append(present, request.Name)
 		} else {
 			absent = append(absent, request.Name)
@@ -102,16 +91,16 @@ func (j *job) uninstall(ctx context.Context, verb string) (state.Result, error) 
 	case j.call.Test:
 		return forecast(state.Pending("The following packages will be %sd: %s.", verb, list(present)), present, verb+"d"), nil
 	}
-	change, err := j.manager.Remove(ctx, present, purge)
+	changes, after, err := j.change(ctx, "pkg."+verb, function.Positional(j.Name).With("pkgs", present))
 	result := state.Done("All targeted packages were %sd.", verb)
-	remaining := slices.DeleteFunc(slices.Clone(present), func(name string) bool { return change.After.Installed[name] == nil })
+	remaining := slices.DeleteFunc(slices.Clone(present), func(name string) bool { return after[name] == nil })
 	if len(remaining) > 0 {
 		result = state.Failed("The following packages failed to %s: %s.", verb, list(remaining))
 	} else if len(absent) > 0 {
 		result = state.Done("The following packages were not installed: %s The following packages were %sd: %s.",
 			list(absent), verb, list(present))
 	}
-	return result.WithAll(j.manager.Removal(change, purge)), Problem("removing", err)
+	return result.WithAll(changes), err
 }
 
 func forecast(result state.Result, names []string, outcome string) state.Result {
@@ -122,12 +111,13 @@ func forecast(result state.Result, names []string, outcome string) state.Result 
 }
 
 // has reports whether an installed version meets the request.
-func (j *job) has(inventory Inventory, request Request) bool {
+func (j *job) has(ctx context.Context, installed Versions, request Request) bool {
 	conditions := request.Version
 	if j.AllowUpdates && conditions != "" && request.File == "" && !strings.ContainsAny(conditions, "<>=!*") {
 		conditions = ">=" + conditions
 	}
-	return slices.ContainsFunc(inventory.Installed[request.Name], func(version string) bool { return j.manager.Fulfils(version, conditions) })
+	compare := func(a, b string) int { return j.compare(ctx, a, b) }
+	return slices.ContainsFunc(installed[request.Name], func(version string) bool { return fulfils(version, conditions, compare) })
 }
 
 func (j *job) anyVersioned() bool {
@@ -148,7 +138,7 @@ func (j *job) latest(ctx context.Context) (state.Result, error) {
 	var current, described, unknown []string
 	var outdated Requests
 	for _, name := range names {
-		switch version := j.inventory.Installed.Text(name); {
+		switch version := j.before.Text(name); {
 		case newer[name] != "":
 			outdated = append(outdated, Request{Name: name, Version: newer[name]})
 		case version == "":
@@ -168,23 +158,13 @@ func (j *job) latest(ctx context.Context) (state.Result, error) {
 		return state.Pending("The following packages would be installed/upgraded: %s%s", list(outdated.Names()),
 			clause("\nThe following packages are already up-to-date: ", list(described))), nil
 	}
-	change, err := j.manager.Install(ctx, outdated, j.Options)
-	upgraded, failed := j.partition(change.After, outdated)
+	changes, after, err := j.add(ctx, outdated, j.Reinstall)
+	upgraded, failed := j.partition(ctx, after, outdated)
 	comment := clause(" The following packages failed to update: ", list(failed.Names())) +
 		clause(" The following packages were successfully installed/upgraded: ", list(upgraded.Names())) +
 		clause(" The following packages were already up-to-date: ", list(current))
-	result := state.Result{Outcome: state.OutcomeOf(len(failed) == 0), Comment: comment[1:], Changes: change.Installed()}
-	return result, Problem("installing", err)
-}
-
-func (j *job) newer(ctx context.Context, names []string) (newer map[string]string, err error) {
-	if err = j.refresh(ctx); err == nil {
-		newer, err = j.manager.Latest(ctx, names, j.Options)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("An error was encountered while checking the newest available version of package(s): %w", err)
-	}
-	return newer, nil
+	result := state.Result{Outcome: state.OutcomeOf(len(failed) == 0), Comment: comment[1:], Changes: changes}
+	return result, err
 }
 
 // clause introduces a list, unless it is empty.
@@ -195,9 +175,9 @@ func clause(introduction, items string) string {
 	return introduction + items
 }
 
-func (j *job) partition(inventory Inventory, requests Requests) (met, unmet Requests) {
+func (j *job) partition(ctx context.Context, installed Versions, requests Requests) (met, unmet Requests) {
 	for _, request := range requests {
-		if j.has(inventory, request) {
+		if j.has(ctx, installed, request) {
 			met = append(met, request)
 		} else {
 			unmet = append(unmet, request)
@@ -207,13 +187,9 @@ func (j *job) partition(inventory Inventory, requests Requests) (met, unmet Requ
 }
 
 func (j *job) upToDate(ctx context.Context) (state.Result, error) {
-	if j.Refresh != nil {
-		if err := j.refresh(ctx); err != nil {
-			return state.Result{}, err
-		}
-	}
-	upgrades, err := j.manager.Upgrades(ctx, j.Options)
-	names := j.Pkgs.Names()
+	j.Refresh = cmp.Or(j.Refresh, new(false))
+	answer, err := j.refreshing(ctx, "pkg.list_upgrades", j.options("pkg.list_upgrades"))
+	upgrades, names := versionTexts(answer), j.Pkgs.Names()
 	maps.DeleteFunc(upgrades, func(name, _ string) bool { return len(names) > 0 && !slices.Contains(names, name) })
 	if err != nil || len(upgrades) == 0 {
 		return state.Done("System is already up-to-date"), err
@@ -221,10 +197,14 @@ func (j *job) upToDate(ctx context.Context) (state.Result, error) {
 	if j.call.Test {
 		result := state.Pending("System update will be performed")
 		for _, name := range slices.Sorted(maps.Keys(upgrades)) {
-			result = result.With(name, value.NewMap("new", upgrades[name], "old", j.inventory.Installed.Text(name)))
+			result = result.With(name, value.NewMap("new", upgrades[name], "old", j.before.Text(name)))
 		}
 		return result, nil
 	}
-	change, err := j.manager.Upgrade(ctx, names, j.Options)
-	return state.Done("Upgrade ran successfully").WithAll(change.Installed()), Problem("upgrading", err)
+	args := j.options("pkg.upgrade")
+	if len(names) > 0 {
+		args = args.With("pkgs", names)
+	}
+	changes, _, err := j.change(ctx, "pkg.upgrade", args)
+	return state.Done("Upgrade ran successfully").WithAll(changes), err
 }

@@ -28,9 +28,9 @@ func splitVersion(version string) (epoch, upstream, release string) {
 	return epoch, upstream, ""
 }
 
-// Fulfils reports whether a version meets all of the conditions, such as "1.2*" or ">=1.2,<2".
+// fulfils reports whether a version meets all of the conditions, such as "1.2*" or ">=1.2,<2".
 // A condition that names no epoch ignores the version's.
-func (m *Manager) Fulfils(version, conditions string) bool {
+func fulfils(version, conditions string, compare func(a, b string) int) bool {
 	for condition := range strings.SplitSeq(conditions, ",") {
 		condition = strings.TrimSpace(condition)
 		bound := strings.TrimLeft(condition, "<>=! ")
@@ -38,9 +38,12 @@ func (m *Manager) Fulfils(version, conditions string) bool {
 		if _, rest, hasEpoch := strings.Cut(version, ":"); hasEpoch && !strings.Contains(bound, ":") {
 			have = rest
 		}
-		order := m.Compare(have, bound)
+		if bound == "" {
+			continue
+		}
+		order := compare(have, bound)
 		equal := order == 0 || pyval.Fnmatch(have, bound)
-		if bound != "" && !map[string]bool{
+		if !map[string]bool{
 			"": equal, "=": equal, "==": equal, "!=": !equal, "<": order < 0, "<=": order <= 0, ">": order > 0, ">=": order >= 0,
 		}[operator] {
 			return false
@@ -122,7 +125,8 @@ func (dnf) compareParts(a, b string) int {
 		if kindA == number {
 			order = compareNumbers(segmentA, segmentB)
 		}
-		if order = cmp.Or(cmp.Compare(kindA, kindB), order); order != 0 || kindA == end {
+		order = cmp.Or(cmp.Compare(kindA, kindB), order)
+		if order != 0 || kindA == end {
 			return order
 		}
 		a, b = restA, restB

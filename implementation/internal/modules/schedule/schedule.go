@@ -112,7 +112,8 @@ func (a persistArgs) apply(env *execution.Env, done section.Outcome, changes *va
 	current, _ := env.Schedule()
 	done.Changes = changes
 	return done, current.Edit(func(configured *value.Map) (err error) {
-		if change(configured); a.Persist {
+		change(configured)
+		if a.Persist {
 			_, err = section.Save(env, scheduleFile, "schedule", configured)
 		}
 		return err

@@ -46,7 +46,8 @@ func schedulePresent(ctx context.Context, call *state.Call, a statecall.AnyArgs)
 		wanted.Set("enabled", true)
 	}
 	if job, ok := value.Clone(current).(*value.Map); ok {
-		if job.Delete("saved"); pyval.Equal(built, job) {
+		job.Delete("saved")
+		if pyval.Equal(built, job) {
 			return state.Done("Job %s in correct state", a.Name), nil
 		}
 	}

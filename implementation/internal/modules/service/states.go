@@ -60,7 +60,8 @@ func (s *service) do(ctx context.Context, verb string) bool {
 		return false
 	}
 	fn, err := s.call.Functions().Lookup("service." + verb)
-	if s.err = err; err != nil {
+	s.err = err
+	if err != nil {
 		return false
 	}
 	args := function.Positional(s.Name)

@@ -20,12 +20,12 @@ func Functions() []*execution.Func {
 		return func(ctx context.Context, a account.NameArgs) error { return account.Modify(ctx, a.Name, option) }
 	}
 	return []*execution.Func{
-		account.Describe("shadow.info", "Describe a user's password and its ageing.", func(name string) any { return ShadowInfo(name) }),
+		account.Describe("shadow.info", "Describe a user's password and its ageing.", func(name string) any { return info(name) }),
 		account.Change("shadow.set_password", "Set a user's password hash.", func(ctx context.Context, a struct {
 			account.NameArgs
 			Hash string `arg:"password,required"`
 		}) error {
-			return SetPassword(ctx, a.Name, a.Hash)
+			return setPassword(ctx, a.Name, a.Hash)
 		}),
 		account.Change("shadow.del_password", "Let a user log in without a password.", func(ctx context.Context, a account.NameArgs) error {
 			return account.Modify(ctx, a.Name, "--password", "")
@@ -41,21 +41,21 @@ func Functions() []*execution.Func {
 	}
 }
 
-// ShadowInfo describes a user's password as shadow.info does. Every field of an unknown user is "".
-func ShadowInfo(name string) *value.Map {
+// info describes a user's password as shadow.info does. Every field of an unknown user is "".
+func info(name string) *value.Map {
 	s, found := accounts.ShadowOf(name)
-	info := value.NewMap("name", s.Name, "passwd", s.Password, "lstchg", int64(s.LastChange), "min", int64(s.Min),
+	entry := value.NewMap("name", s.Name, "passwd", s.Password, "lstchg", int64(s.LastChange), "min", int64(s.Min),
 		"max", int64(s.Max), "warn", int64(s.Warn), "inact", int64(s.Inactive), "expire", int64(s.Expiring))
 	if !found {
-		for _, key := range info.Keys() {
-			info.Set(key, "")
+		for _, key := range entry.Keys() {
+			entry.Set(key, "")
 		}
 	}
-	return info
+	return entry
 }
 
-// SetPassword sets a password hash, which goes by a pipe so that other users cannot see it.
-func SetPassword(ctx context.Context, name, hash string) error {
+// setPassword sets a password hash, which goes by a pipe so that other users cannot see it.
+func setPassword(ctx context.Context, name, hash string) error {
 	if strings.ContainsAny(name+hash, ":\n") {
 		return function.BadArguments("A user's name or password hash cannot hold a colon or a newline")
 	}
@@ -76,8 +76,8 @@ func HashPassword(ctx context.Context, password, current string) (string, error)
 	return strings.TrimSpace(hash), err
 }
 
-// SetAgeing runs chage with one option.
-func SetAgeing(ctx context.Context, name, option, days string) error {
+// setAgeing runs chage with one option.
+func setAgeing(ctx context.Context, name, option, days string) error {
 	_, err := systool.Run(ctx, "chage", option, days, "--", name)
 	return err
 }
@@ -88,6 +88,6 @@ func ager(option string) func(context.Context, account.SettingArgs) error {
 		if err != nil {
 			return err
 		}
-		return SetAgeing(ctx, a.Name, option, days)
+		return setAgeing(ctx, a.Name, option, days)
 	}
 }

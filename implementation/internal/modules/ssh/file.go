@@ -46,7 +46,8 @@ func Open(user, config string) (*KeyFile, error) {
 	}
 	// Users own their homes, and must not be able to steer root into reading or writing elsewhere.
 	resolved := filepath.Join(fsops.Resolve(filepath.Dir(path)), filepath.Base(path))
-	if resolved = fsops.Resolve(resolved); owner.UID != 0 && fsops.Within(path, owner.Home) && !fsops.Within(resolved, fsops.Resolve(owner.Home)) {
+	resolved = fsops.Resolve(resolved)
+	if owner.UID != 0 && fsops.Within(path, owner.Home) && !fsops.Within(resolved, fsops.Resolve(owner.Home)) {
 		return nil, fmt.Errorf("%s is linked to a place outside the home of %s", path, user)
 	}
 	text, err := fsops.Read(resolved)

@@ -2,6 +2,7 @@
 package sshauth
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,8 +10,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/saltsim/saltsim/implementation/internal/base/function"
+	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
+	"github.com/saltsim/saltsim/implementation/internal/modules/internal/statecall"
 	"github.com/saltsim/saltsim/implementation/internal/modules/ssh"
 	"github.com/saltsim/saltsim/implementation/internal/sls/state"
+	"github.com/saltsim/saltsim/implementation/value"
 )
 
 // States returns the ssh_auth.* states.
@@ -47,18 +52,11 @@ func (a arguments) key(text string) ssh.Key {
 	return key
 }
 
-// open returns the user's file, the keys that the state names, and what comments call them.
-func (a arguments) open(ctx context.Context, call *state.Call, mustExist bool) (*ssh.KeyFile, []ssh.Key, string, error) {
-	file, err := ssh.Open(a.User, a.Config)
-	if errors.Is(err, ssh.ErrNoUser) && !mustExist {
-		err = nil
-	}
-	if err != nil {
-		return nil, nil, "", fmt.Errorf("The keys of %s cannot be managed: %w", a.User, err)
-	}
+// keys returns the keys that the state names, and what comments call them.
+func (a arguments) keys(ctx context.Context, call *state.Call) ([]ssh.Key, string, error) {
 	if a.Source == "" {
 		key := a.key(a.Name)
-		return file, []ssh.Key{key}, key.Blob, nil
+		return []ssh.Key{key}, key.Blob, nil
 	}
 	text, err := call.Files().Read(ctx, a.Source, call.FileEnv)
 	keys := ssh.ParseKeys(string(text))
@@ -72,21 +70,56 @@ func (a arguments) open(ctx context.Context, call *state.Call, mustExist bool) (
 			keys[i].Options = a.Options
 		}
 	}
-	return file, keys, a.Name, err
+	return keys, a.Name, err
+}
+
+// ask calls an ssh function on the user's file.
+func ask[T any](ctx context.Context, call *state.Call, a arguments, name string, args ...any) (T, error) {
+	answer, err := statecall.Ask[T](ctx, call, name, function.KeywordsOf(a.Location).After(args...).After(a.User))
+	if errors.Is(err, ssh.ErrNoUser) {
+		err = ssh.ErrNoUser // without the user's name, which comes below
+	}
+	if err != nil && !errors.Is(err, ssh.ErrInvalidKey) {
+		err = fmt.Errorf("The keys of %s cannot be managed: %w", a.User, err)
+	}
+	return answer, err
+}
+
+// set authorizes a key, unless this is a test run, and returns its status from before.
+func (a arguments) set(ctx context.Context, call *state.Call, key ssh.Key) (ssh.Status, error) {
+	name := "ssh.set_auth_key"
+	if call.Test {
+		name = "ssh.check_key"
+	}
+	answer, err := ask[string](ctx, call, a, name, key.Blob, key.Type, key.Comment, append([]string{}, key.Options...))
+	switch answer {
+	case "new", string(ssh.Missing):
+		return ssh.Missing, err
+	case "replace", string(ssh.Different):
+		return ssh.Different, err
+	case "no change", string(ssh.Present):
+		return ssh.Present, err
+	}
+	return "", cmp.Or(err, fmt.Errorf("Failed to add the ssh key: %s returned '%s'", name, answer))
+}
+
+// remove withdraws a key, and reports whether it was there.
+func (a arguments) remove(ctx context.Context, call *state.Call, blob string) (bool, error) {
+	answer, err := ask[string](ctx, call, a, "ssh.rm_auth_key", blob)
+	if err == nil && answer != "Key removed" && !strings.HasSuffix(answer, "not present") {
+		err = fmt.Errorf("ssh.rm_auth_key returned '%s'", answer)
+	}
+	return answer == "Key removed", err
 }
 
 func present(ctx context.Context, call *state.Call, a arguments) (state.Result, error) {
-	file, keys, label, err := a.open(ctx, call, !call.Test)
+	keys, label, err := a.keys(ctx, call)
 	if err != nil {
 		return state.Result{}, err
 	}
-	step := file.Set
-	if call.Test {
-		step = file.Check
-	}
 	result, forecast := state.Done("The authorized host key %s is already present for user %s", label, a.User), ""
 	for _, key := range keys {
-		status, err := step(key)
+		status, err := a.set(ctx, call, key)
 		if err != nil {
 			return result, err
 		} else if status == ssh.Present {
@@ -96,7 +129,8 @@ func present(ctx context.Context, call *state.Call, a arguments) (state.Result, 
 		if status == ssh.Different {
 			participle, change = "updated", "Updated"
 		}
-		switch forecast += fmt.Sprintf("Set to %s: %s\n", status, key.Blob); {
+		forecast += fmt.Sprintf("Set to %s: %s\n", status, key.Blob)
+		switch {
 		case !call.Test:
 			result = state.Done("The authorized host key %s for user %s was %s", label, a.User, participle).With(label, change)
 		case a.Source == "":
@@ -109,25 +143,28 @@ func present(ctx context.Context, call *state.Call, a arguments) (state.Result, 
 }
 
 func absent(ctx context.Context, call *state.Call, a arguments) (state.Result, error) {
-	file, keys, label, err := a.open(ctx, call, false)
+	keys, label, err := a.keys(ctx, call)
 	if err != nil {
 		return state.Result{}, err
 	}
-	keys = slices.DeleteFunc(keys, func(key ssh.Key) bool { return !file.Has(key.Blob) })
-	switch {
-	case len(keys) == 0 && call.Test:
-		return state.Done("Key is already absent"), nil
-	case len(keys) == 0:
-		return state.Done("Key not present"), nil
-	case call.Test:
+	if call.Test {
+		authorized, err := ask[*value.Map](ctx, call, a, "ssh.auth_keys")
+		if !slices.ContainsFunc(keys, func(key ssh.Key) bool { return authorized.Has(key.Blob) }) {
+			return state.Done("Key is already absent"), err
+		}
 		return state.Pending("Key %s for user %s is set for removal", label, a.User), nil
 	}
+	result := state.Done("Key not present")
 	for _, key := range keys {
-		if _, err := file.Remove(key.Blob); err != nil {
-			return state.Result{}, err
+		removed, err := a.remove(ctx, call, key.Blob)
+		if err != nil {
+			return result, err
+		}
+		if removed {
+			result = state.Done("Key removed").With(label, "Removed")
 		}
 	}
-	return state.Done("Key removed").With(label, "Removed"), nil
+	return result, nil
 }
 
 // manage adds before it removes, so that a bad key in the list cannot lock the user out.
@@ -141,27 +178,29 @@ func manage(ctx context.Context, call *state.Call, a struct {
 	var comments, wanted []string
 	for _, a.Name = range a.Keys {
 		result, err := present(ctx, call, a.arguments)
-		if total = total.WithAll(result.Changes); err != nil {
+		total = total.WithAll(result.Changes)
+		if err != nil {
 			return total, err
 		}
-		if total.Outcome, wanted = max(total.Outcome, result.Outcome), append(wanted, a.key(a.Name).Blob); !result.Changed() {
+		total.Outcome, wanted = max(total.Outcome, result.Outcome), append(wanted, a.key(a.Name).Blob)
+		if !result.Changed() {
 			comments = append(comments, result.Comment)
 		}
 	}
-	file, err := ssh.OpenIfAny(a.User, a.Config)
+	authorized, err := ask[*value.Map](ctx, call, a.arguments, "ssh.auth_keys")
 	if err != nil {
 		return total, err
 	}
-	for _, key := range file.Keys() {
-		switch {
-		case slices.Contains(wanted, key.Blob):
+	for key := range authorized.All() {
+		switch blob := pyval.Str(key); {
+		case slices.Contains(wanted, blob):
 		case call.Test:
-			total.Outcome, comments = state.WouldChange, slices.Insert(comments, 0, key.Blob+" Key set for removal")
+			total.Outcome, comments = state.WouldChange, slices.Insert(comments, 0, blob+" Key set for removal")
 		default:
-			if _, err := file.Remove(key.Blob); err != nil {
+			if _, err := a.remove(ctx, call, blob); err != nil {
 				return total, err
 			}
-			total = total.With(key.Blob, "Key removed")
+			total = total.With(blob, "Key removed")
 		}
 	}
 	total.Comment = strings.Join(comments, "\n")

@@ -135,7 +135,8 @@ func (s *session) run(ctx context.Context, high *state.High, exclude any) (any, 
 
 // conclude sets the return code, and for a terse run drops the states that had nothing to do.
 func (s *session) conclude(chunks []*state.Chunk, results *value.Map) *value.Map {
-	if s.job.SetRetcode(0); !state.Succeeded(chunks, results) {
+	s.job.SetRetcode(0)
+	if !state.Succeeded(chunks, results) {
 		s.job.SetRetcode(retcodeStateFailure)
 	}
 	if pyval.Truthy(s.Terse) || s.Env.Settings().StateData == "terse" {

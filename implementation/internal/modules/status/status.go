@@ -79,7 +79,8 @@ func cpuInfo() (*value.Map, error) {
 	info := value.NewMap()
 	for line := range strings.Lines(hostinfo.Text("/proc/cpuinfo")) {
 		name, setting, ok := strings.Cut(line, ":")
-		if name = strings.TrimSpace(name); name == "flags" {
+		name = strings.TrimSpace(name)
+		if name == "flags" {
 			info.Set(name, value.From(strings.Fields(setting)))
 		} else if ok {
 			info.Set(name, strings.TrimSpace(setting))

@@ -55,8 +55,8 @@ func Functions(states func() *state.Registry) []*execution.Func {
 		function.New("sys.list_returner_functions", "List the functions of returners.", returners.functions),
 		function.New("sys.list_returners", "List returners.", returners.modules),
 		function.New("sys.reload_modules", "Reload the Python extensions.",
-			func(ctx context.Context, env *execution.Env, _ function.NoArgs) (bool, error) {
-				return true, env.Refresh(ctx, execution.RefreshModules)
+			func(ctx context.Context, env *execution.Env, _ function.NoArgs) (any, error) {
+				return nil, env.Refresh(ctx, execution.RefreshModules)
 			}),
 	}
 }

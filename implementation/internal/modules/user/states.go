@@ -1,15 +1,19 @@
 package user
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/saltsim/saltsim/implementation/internal/base/function"
 	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
-	"github.com/saltsim/saltsim/implementation/internal/host/accounts"
+	"github.com/saltsim/saltsim/implementation/internal/modules/group"
 	"github.com/saltsim/saltsim/implementation/internal/modules/internal/account"
+	"github.com/saltsim/saltsim/implementation/internal/modules/internal/statecall"
 	"github.com/saltsim/saltsim/implementation/internal/modules/shadow"
 	"github.com/saltsim/saltsim/implementation/internal/sls/state"
 	"github.com/saltsim/saltsim/implementation/value"
@@ -44,9 +48,33 @@ type userArgs struct {
 	AllowGIDChange  bool               `arg:"allow_gid_change"`
 }
 
-func isMissingGroup(name string) bool {
-	_, found := accounts.GroupNamed(name)
-	return !found
+// directory asks the user, group and shadow modules about accounts. It keeps the first error, after which no answer counts.
+type directory struct {
+	call *state.Call
+	err  error
+}
+
+func ask[T any](ctx context.Context, d *directory, name, subject string) T {
+	answer, err := statecall.Ask[T](ctx, d.call, name, function.Positional(subject))
+	d.err = cmp.Or(d.err, err)
+	return answer
+}
+
+// groupNumber reads a group given by name or number, or is -1.
+func (d *directory) groupNumber(ctx context.Context, name string) int {
+	if number, err := strconv.Atoi(name); err == nil {
+		return number
+	}
+	return cmp.Or(ask[*group.Details](ctx, d, "group.info", name), &group.Details{GID: -1}).GID
+}
+
+func (d *directory) hasGroup(ctx context.Context, name string) bool {
+	return ask[bool](ctx, d, "group.info", name)
+}
+
+// snapshot is all that is known of a user.
+func (d *directory) snapshot(ctx context.Context, name string) *value.Map {
+	return pyval.Merge(ask[*value.Map](ctx, d, "user.info", name), ask[*value.Map](ctx, d, "shadow.info", name), "overwrite", false)
 }
 
 func userPresent(ctx context.Context, call *state.Call, a userArgs) (result state.Result, err error) {
@@ -55,41 +83,52 @@ func userPresent(ctx context.Context, call *state.Call, a userArgs) (result stat
 			return state.Failed("Unsupported char ',' in %s", *field), nil
 		}
 	}
-	if missing := slices.DeleteFunc(slices.Clone(a.Groups), func(g string) bool { return !isMissingGroup(g) }); len(missing) > 0 {
-		return state.Failed("The following group(s) are not present: %s", strings.Join(missing, ",")), nil
+	d := &directory{call: call}
+	missing := slices.DeleteFunc(slices.Clone(a.Groups), func(name string) bool { return d.hasGroup(ctx, name) })
+	if len(missing) > 0 {
+		return state.Failed("The following group(s) are not present: %s", strings.Join(missing, ",")), d.err
 	}
 	if call.Chunk.Low.At("groups") != nil {
 		a.Groups = append(function.CommaList{}, a.Groups...) // an empty list means no groups, and none means any
 	}
-	a.Groups = append(a.Groups, slices.DeleteFunc(a.OptionalGroups, isMissingGroup)...)
+	a.Groups = append(a.Groups, slices.DeleteFunc(a.OptionalGroups, func(name string) bool { return !d.hasGroup(ctx, name) })...)
 	if a.HashPassword && a.Password != "" {
-		current, _ := accounts.ShadowOf(a.Name)
-		if a.Password, err = shadow.HashPassword(ctx, a.Password, current.Password); err != nil {
+		current, _ := ask[*value.Map](ctx, d, "shadow.info", a.Name).At("passwd").(string)
+		if a.Password, err = shadow.HashPassword(ctx, a.Password, current); err != nil {
 			return result, err
 		}
 	}
-	current, exists := Info(a.Name)
+	current := ask[*Details](ctx, d, "user.info", a.Name)
 	switch {
-	case exists:
-		return a.update(ctx, call, current)
+	case d.err != nil:
+		return result, d.err
+	case current != nil:
+		return a.update(ctx, d, *current)
 	case call.Test:
 		return state.Pending("User %s set to be added", a.Name), nil
 	}
-	return a.create(ctx)
+	return a.create(ctx, d)
 }
 
-func (a userArgs) create(ctx context.Context) (state.Result, error) {
-	if err := Add(ctx, a.Account); err != nil {
+func (a userArgs) create(ctx context.Context, d *directory) (state.Result, error) {
+	args := function.KeywordsOf(a.Account)
+	if gid, err := strconv.Atoi(a.GID); err == nil {
+		args = args.With("gid", gid)
+	}
+	if err := statecall.Do(ctx, d.call, "user.add", args); err != nil {
 		return state.Failed("Failed to create new user %s: %v", a.Name, err), nil
 	}
-	created, _ := Info(a.Name)
+	result := state.Done("New user %s created", a.Name).WithAll(ask[*value.Map](ctx, d, "user.info", a.Name))
 	if !a.CreateHome {
-		created.Home = ""
+		result = result.With("home", "")
 	}
-	result := state.Done("New user %s created", a.Name).WithAll(value.From(created).(*value.Map))
 	a.EnforcePassword = true
-	for _, c := range a.passwordCorrections() {
-		if err := c.Apply(ctx); err != nil {
+	corrections := a.passwordCorrections(ask[*value.Map](ctx, d, "shadow.info", a.Name))
+	if d.err != nil {
+		return result, d.err
+	}
+	for _, c := range corrections {
+		if err := c.Apply(ctx, d.call); err != nil {
 			return result, fmt.Errorf("User %s created but failed to set %s: %w", a.Name, c.Attribute, err)
 		}
 		switch c.Attribute {
@@ -104,31 +143,27 @@ func (a userArgs) create(ctx context.Context) (state.Result, error) {
 	return result, nil
 }
 
-func (a userArgs) update(ctx context.Context, call *state.Call, current Details) (state.Result, error) {
-	corrections, err := a.corrections(current)
-	if err != nil || len(corrections) == 0 {
-		return state.Done("User %s is present and up to date", a.Name), err
+func (a userArgs) update(ctx context.Context, d *directory, current Details) (state.Result, error) {
+	corrections, refusal := a.corrections(ctx, d, current)
+	if d.err != nil || len(corrections) == 0 {
+		return state.Done("User %s is present and up to date", a.Name), cmp.Or(d.err, refusal)
 	}
-	if call.Test {
+	if d.call.Test {
 		return state.Pending("The following user attributes are set to be changed:\n%s", account.ListCorrections(corrections)), nil
 	}
-	before := snapshot(a.Name)
-	err = account.ApplyAll(ctx, corrections)
+	before := d.snapshot(ctx, a.Name)
+	failures := account.ApplyAll(ctx, d.call, corrections)
 	result := state.Done("Updated user %s", a.Name)
-	for key, now := range snapshot(a.Name).All() {
-		if changed := !pyval.Equal(now, before.At(key)); changed && key == "passwd" {
+	for key, now := range d.snapshot(ctx, a.Name).All() {
+		switch {
+		case pyval.Equal(now, before.At(key)):
+		case key == "passwd":
 			result = result.With("passwd", redacted)
-		} else if changed {
+		default:
 			result = result.With(pyval.Str(key), now)
 		}
 	}
-	return result, err
-}
-
-// snapshot is all that is known of a user.
-func snapshot(name string) *value.Map {
-	details, _ := Info(name)
-	return pyval.Merge(value.From(details).(*value.Map), shadow.ShadowInfo(name), "overwrite", false)
+	return result, errors.Join(failures, d.err)
 }
 
 func userAbsent(ctx context.Context, call *state.Call, a struct {
@@ -136,20 +171,22 @@ func userAbsent(ctx context.Context, call *state.Call, a struct {
 	Purge bool `arg:"purge"`
 	Force bool `arg:"force"`
 }) (state.Result, error) {
-	current, exists := Info(a.Name)
-	if !exists {
-		return state.Done("User %s is not present", a.Name), nil
-	} else if call.Test {
+	d := &directory{call: call}
+	current := ask[*Details](ctx, d, "user.info", a.Name)
+	switch {
+	case current == nil:
+		return state.Done("User %s is not present", a.Name), d.err
+	case call.Test:
 		return state.Pending("User %s set for removal", a.Name), nil
 	}
-	if err := Delete(ctx, Deletion{Name: a.Name, RemoveHome: a.Purge, Force: a.Force}); err != nil {
+	if err := statecall.Do(ctx, call, "user.delete", function.Positional(a.Name, a.Purge, a.Force)); err != nil {
 		return state.Failed("Failed to remove user %s: %v", a.Name, err), nil
 	}
 	result := state.Done("Removed user %s", a.Name)
-	for _, group := range current.Groups {
-		if isMissingGroup(group) {
-			result = result.With(group+" group", "removed")
+	for _, name := range current.Groups {
+		if !d.hasGroup(ctx, name) {
+			result = result.With(name+" group", "removed")
 		}
 	}
-	return result.With(a.Name, "removed"), nil
+	return result.With(a.Name, "removed"), d.err
 }

@@ -36,7 +36,11 @@ func Functions() []*execution.Func {
 		account.Change("user.rename", "Change a user's name.", modifier("--login")),
 		account.Change("user.chhome", "Change a user's home, with persist moving its contents.", changeHome),
 		account.Change("user.chgroups", "Set a user's other groups, or with append add to them.", changeGroups),
-		account.Change("user.chfullname", "Change a user's full name.", changeFullName),
+		account.Change("user.chfullname", "Change a user's full name.", commenter(func(text *string) Gecos { return Gecos{FullName: text} })),
+		account.Change("user.chroomnumber", "Change a user's room number.", commenter(func(text *string) Gecos { return Gecos{RoomNumber: text} })),
+		account.Change("user.chworkphone", "Change a user's work phone.", commenter(func(text *string) Gecos { return Gecos{WorkPhone: text} })),
+		account.Change("user.chhomephone", "Change a user's home phone.", commenter(func(text *string) Gecos { return Gecos{HomePhone: text} })),
+		account.Change("user.chother", "Change the last part of a user's comment.", commenter(func(text *string) Gecos { return Gecos{Other: text} })),
 	}
 }
 
@@ -196,10 +200,14 @@ func changeGroups(ctx context.Context, a struct {
 	return account.Modify(ctx, a.Name, "--groups", strings.Join(a.Groups, ","))
 }
 
-func changeFullName(ctx context.Context, a struct {
-	account.NameArgs
-	FullName string `arg:"fullname,required"`
-}) error {
-	current, _ := Info(a.Name) // usermod reports a missing user
-	return account.Modify(ctx, a.Name, "--comment", Gecos{FullName: &a.FullName}.Over(current))
+// commenter changes one part of a user's comment field.
+func commenter(part func(text *string) Gecos) func(context.Context, account.SettingArgs) error {
+	return func(ctx context.Context, a account.SettingArgs) error {
+		text, err := a.Setting()
+		if err != nil {
+			return err
+		}
+		current, _ := Info(a.Name) // usermod reports a missing user
+		return account.Modify(ctx, a.Name, "--comment", part(&text).Over(current))
+	}
 }

@@ -106,3 +106,12 @@ func (m *Machine) Answers(calls string) string {
 	GinkgoHelper()
 	return m.Apply("all: {test.show_notification: [text: {{ [" + calls + "] | json | json }}]}")["all"].Comment
 }
+
+// AddModule gives the machine a site's own execution module, written in Python. Its functions can call
+// note(*words), which adds a line to the machine's file "notes".
+func (m *Machine) AddModule(name, source string) {
+	GinkgoHelper()
+	NeedPython()
+	m.Write("etc/minion.d/own.conf", "module_dirs: [@/own]")
+	m.Write("own/"+name+".py", source+"\ndef note(*words):\n    with open('@/notes', 'a') as notes:\n        print(*words, file=notes)\n")
+}

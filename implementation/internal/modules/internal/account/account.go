@@ -3,13 +3,10 @@ package account
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/saltsim/saltsim/implementation/internal/base/function"
-	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
 	"github.com/saltsim/saltsim/implementation/internal/execution"
 	"github.com/saltsim/saltsim/implementation/internal/host/systool"
 	"github.com/saltsim/saltsim/implementation/value"
@@ -84,30 +81,4 @@ func (a SettingArgs) Setting() (text string, err error) {
 	}
 	err = function.Convert(values[0], &text)
 	return text, err
-}
-
-// Correction is one attribute of an account that is not as wanted.
-type Correction struct {
-	Attribute string
-	Wanted    any
-	Apply     func(context.Context) error
-}
-
-// ListCorrections words corrections for a test run, one a line.
-func ListCorrections(corrections []Correction) string {
-	var lines strings.Builder
-	for _, c := range corrections {
-		fmt.Fprintf(&lines, "%s: %s\n", c.Attribute, pyval.Str(value.From(c.Wanted)))
-	}
-	return lines.String()
-}
-
-// ApplyAll makes every correction that it can.
-func ApplyAll(ctx context.Context, corrections []Correction) (failures error) {
-	for _, c := range corrections {
-		if err := c.Apply(ctx); err != nil {
-			failures = errors.Join(failures, fmt.Errorf("%s could not be changed: %w", c.Attribute, err))
-		}
-	}
-	return failures
 }

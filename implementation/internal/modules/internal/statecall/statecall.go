@@ -3,6 +3,7 @@ package statecall
 
 import (
 	"context"
+	"fmt"
 	"strings"
 
 	"github.com/saltsim/saltsim/implementation/internal/base/function"
@@ -59,4 +60,36 @@ func CommentText(comment any) string {
 		return pyval.Str(comment)
 	}
 	return strings.Join(lines, "\n")
+}
+
+// Do calls an execution function for its effect. Salt's report a failure by an error or by False.
+func Do(ctx context.Context, call *state.Call, name string, args function.Args) error {
+	answer, err := call.Call(ctx, name, args)
+	if err == nil && answer == false {
+		return fmt.Errorf("%s returned False", name)
+	}
+	return err
+}
+
+// Ask calls an execution function and reads its answer as a T. An empty answer gives the zero T.
+// The function is told whether this is a test run, which a prereq makes of a real one.
+func Ask[T any](ctx context.Context, call *state.Call, name string, args function.Args) (result T, err error) {
+	answer, err := call.WithTest(call.Test).Call(ctx, name, args)
+	if err != nil || !pyval.Truthy(answer) {
+		return result, err
+	}
+	if err := function.Convert(answer, &result); err != nil {
+		return result, fmt.Errorf("%s returned something unexpected: %w", name, err)
+	}
+	return result, nil
+}
+
+// Find calls grains.get or pillar.get, and reports whether there is a value at the path.
+func Find(ctx context.Context, call *state.Call, name, path, delimiter string) (found any, exists bool, err error) {
+	const missing = "__NOT_FOUND"
+	found, err = call.Call(ctx, name, function.Positional(path, missing).With("delimiter", delimiter))
+	if err != nil || found == missing {
+		return nil, false, err
+	}
+	return found, true, nil
 }
