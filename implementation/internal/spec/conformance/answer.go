@@ -25,6 +25,7 @@ func must[T any](result T, err error) T {
 // canonical is compared as text, which keeps 1, 1.0 and true apart.
 func canonical(text string) string {
 	GinkgoHelper()
+	Expect(text).NotTo(BeEmpty(), "an answer is missing: run the case with -record")
 	return must(pyval.JSON(must(value.ParseJSON([]byte(text))), pyval.JSONOptions{Indent: 1, SortKeys: true}))
 }
 

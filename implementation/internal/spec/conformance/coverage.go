@@ -3,6 +3,7 @@ package conformance
 import (
 	"regexp"
 	"slices"
+	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 
@@ -33,9 +34,15 @@ func (c *Called) add(s step) {
 	list := map[string]*[]string{
 		"calls": &c.Functions, "salt-call": &c.Functions, "runners": &c.Runners, "salt-run": &c.Runners, "wheel": &c.Wheel,
 	}[s.kind]
-	// A run that fails may have stopped before the function, at its arguments.
-	if list != nil && s.want != nil && s.want.status == 0 {
-		*list = append(*list, must(subprocess.SplitWords(s.text))[0])
+	if list != nil && s.want != nil {
+		words := must(subprocess.SplitWords(s.text))
+		// A run that fails may have stopped short of the function, unless the failure is what it was told to say.
+		if s.want.status == 0 || s.want.kind == "mentions" && slices.Contains(words[1:], strings.TrimSpace(s.want.text)) {
+			*list = append(*list, words[0])
+		}
+		if s.want.status == 0 && words[0] == "state.orchestrate_single" {
+			c.States = append(c.States, words[1])
+		}
 	}
 	for _, call := range s.calls {
 		*list = append(*list, call.function)

@@ -72,7 +72,7 @@ func (w *workspace) playCommand(s step) *expectation {
 	}
 	if s.want == nil {
 		result := w.run(tool, words...)
-		Expect(result.Status).To(BeZero(), result.Stdout+result.Stderr)
+		Expect(result.Status).To(BeZero(), "%s%s", result.Stdout, result.Stderr)
 		return nil
 	}
 	if s.want.kind == "answer" || s.want.kind == "mentions" && tool != "sh" {
@@ -104,7 +104,7 @@ func (w *workspace) playCalls(s step) []call {
 	}
 	result := w.run(tool, append(words, render...)...)
 	answers, _ := answerIn(tool, result).([]any)
-	Expect(answers).To(HaveLen(len(s.calls)), result.Stdout+result.Stderr)
+	Expect(answers).To(HaveLen(len(s.calls)), "%s%s", result.Stdout, result.Stderr)
 	calls := slices.Clone(s.calls)
 	for i, answer := range answers {
 		calls[i].want = readable(normalise(answer, "result", "comment", "changes"), "") + "\n"
@@ -114,8 +114,10 @@ func (w *workspace) playCalls(s step) []call {
 
 // answerIn reads a tool's JSON output, without the minion's name around it.
 func answerIn(tool string, result salttest.Result) any {
-	parsed, err := value.ParseJSON([]byte(result.Stdout))
-	Expect(err).NotTo(HaveOccurred(), result.Stdout+result.Stderr)
+	// salt-run may print progress events, as documents of their own, before the answer.
+	last := strings.LastIndex(result.Stdout, "\n{\n") + 1
+	parsed, err := value.ParseJSON([]byte(result.Stdout[last:]))
+	Expect(err).NotTo(HaveOccurred(), "%s%s", result.Stdout, result.Stderr)
 	if tool == "salt-run" {
 		return parsed
 	}

@@ -16,11 +16,14 @@ import (
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/gbytes"
 
+	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
+	"github.com/saltsim/saltsim/implementation/internal/base/yamldoc"
 	"github.com/saltsim/saltsim/implementation/internal/host/hostinfo"
 	"github.com/saltsim/saltsim/implementation/internal/host/subprocess"
 	"github.com/saltsim/saltsim/implementation/internal/spec/salttest"
 	"github.com/saltsim/saltsim/implementation/internal/tools/cli"
 	"github.com/saltsim/saltsim/implementation/internal/tools/cli/command"
+	"github.com/saltsim/saltsim/implementation/value"
 )
 
 const minionID = "web01.example.test"
@@ -78,8 +81,8 @@ func (w *workspace) provide(need string) {
 	case "sandbox":
 		w.sandbox = append(salttest.Sandbox(), "--wd="+w.dir)
 	case "master":
-		w.site = salttest.NewSite(w.install, w.expand(commonOptions)+"timeout: 60\n"+hostinfo.Text("master.yaml")).Start()
-		minion := w.site.AddMinion(w.install, minionID, minionGrains+hostinfo.Text("minion.yaml")).Start()
+		w.site = salttest.NewSite(w.install, withOwn("master.yaml", w.expand(commonOptions)+"timeout: 60\n")).Start()
+		minion := w.site.AddMinion(w.install, minionID, withOwn("minion.yaml", minionGrains)).Start()
 		w.minionArgs = []string{"-c", minion.Dir}
 	case "saltgo":
 		if w.install != salttest.Go() {
@@ -90,6 +93,13 @@ func (w *workspace) provide(need string) {
 			Skip(need + " is not installed")
 		}
 	}
+}
+
+// withOwn lays the options of one of the case's files, if it has that file, over the usual ones.
+func withOwn(path, usual string) string {
+	options := must(yamldoc.Load([]byte(usual), "options")).(*value.Map)
+	own, _ := must(yamldoc.Load([]byte(hostinfo.Text(path)), path)).(*value.Map)
+	return yamldoc.Dump(pyval.Merge(options, own, "recurse", false), yamldoc.DumpOptions{})
 }
 
 func (w *workspace) write(f file) {
