@@ -117,7 +117,7 @@ func (c *Client) publishRequest(job Job) (*value.Map, error) {
 	return load, nil
 }
 
-// derive returns a job that runs another function for the same asker, with nothing sent to returners.
+// derive returns a job that runs another function for the same user, with nothing sent to returners.
 func (j Job) derive(function string, args ...any) Job {
 	derived := Job{
 		Target: j.Target, TargetType: j.TargetType, Function: function, Args: args,

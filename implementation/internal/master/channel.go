@@ -33,7 +33,7 @@ func newChannel(cfg *config.Master, key *wire.PrivateKey, publisher *transport.P
 
 func (c *channel) key() *wire.Crypticle { return c.aes.Load() }
 
-// replaceKeyIf asks and replaces in one step, so that no job slips out under a condemned key.
+// replaceKeyIf checks and replaces under one lock, so that no job is sealed with a key that is due to be replaced.
 func (c *channel) replaceKeyIf(due func() bool) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -1,7 +1,6 @@
 package master_test
 
 import (
-	"io"
 	"net"
 	"net/http"
 	"net/http/cgi"
@@ -151,12 +150,6 @@ var _ = Describe("Git", func() {
 		Expect(os.Symlink(fixture.Tree(fixture.TempDir(), "top.sls", "base: {'*': [pillar.p]}")+"/top.sls", repo+"/top.sls")).To(Succeed())
 		commit()
 		Expect(start("ext_pillar: [git: ['master file://" + repo + "']]").minion("web").pillar("{}").Keys()).To(ConsistOf("_errors"))
-	})
-
-	It("serves the other back ends while a remote that has never answered stays silent", func() {
-		address := serveTCP(func(conn *net.TCPConn) { _, _ = io.Copy(io.Discard, conn) })
-		r := start("fileserver_backend: [roots, gitfs]\ngitfs_remotes: ['git://"+address+"/a']", "salt/local", "")
-		Expect(r.minion("web").ask("_file_list", "saltenv: base")).To(is("[local]"))
 	})
 
 	It("lets a pillar template read salt:// files from every back end", func() {

@@ -15,7 +15,7 @@ const (
 	heldOverhead = 1 << 10
 	// heldInterval separates the rounds of trying again.
 	heldInterval = time.Second
-	// failuresPerRound keeps a disk that is still full from being offered every write.
+	// failuresPerRound ends a round of retries early, since the disk is evidently still full.
 	failuresPerRound = 10
 	// copiesFor is how long after a held return was stored its minion may still send it again.
 	copiesFor = 10 * time.Minute
@@ -82,7 +82,7 @@ func (h *heldWrites) retry(key heldKey) (held bool, err error) {
 	return true, h.flush(write)
 }
 
-// take gives up a write that a newer one replaces, and returns its data if that is still unstored.
+// take removes a write that a newer one replaces. It returns the data if that was never stored.
 func (h *heldWrites) take(key heldKey) *value.Map {
 	if h.count.Load() == 0 {
 		return nil
@@ -97,7 +97,7 @@ func (h *heldWrites) take(key heldKey) *value.Map {
 	return write.data()
 }
 
-// retryAll stores what it can, and forgets the returns of which no copy can come any more.
+// retryAll stores what it can, and forgets the returns that their minions can no longer send again.
 func (h *heldWrites) retryAll() {
 	h.mu.Lock()
 	defer h.mu.Unlock()

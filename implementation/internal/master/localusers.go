@@ -84,7 +84,7 @@ func (u *localUsers) grants(name string) eauth.ACL {
 }
 
 // identify returns the client that holds a key. The key alone decides what it
-// may do; only an administrator is believed about its name.
+// may do; only an administrator may give another user name.
 func (u *localUsers) identify(secret, claimed string) (client, bool) {
 	for _, key := range u.keys {
 		if !eauth.SameSecret(secret, key.secret) {

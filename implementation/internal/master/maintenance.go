@@ -21,7 +21,7 @@ func (m *Master) startMaintenance() {
 	m.every(rotationPoll, m.rotateIfAsked)
 	m.every(heldInterval, func(context.Context) { m.held.retryAll() })
 	if m.cfg.PublishSession > 0 {
-		// Salt's maintenance loop rotates, so never faster than that. A minion that is two keys behind loses the job.
+		// Salt rotates in its maintenance loop, so we never rotate more often than loop_interval. A minion that is two keys behind loses the job.
 		m.every(max(m.cfg.PublishSession, m.cfg.LoopInterval), m.rotate)
 	}
 	m.tasks.Go(func() { m.expire(m.life) })

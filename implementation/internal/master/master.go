@@ -96,7 +96,7 @@ func Start(ctx context.Context, cfg *config.Master, parts Parts) (*Master, error
 	m := &Master{
 		cfg: cfg, parts: parts, eauth: eauth.New(cfg), fleet: minioncache.OpenFleet(cfg),
 		jobs: jobcache.Open(cfg.CacheDir, cfg.HashType), signIns: newGate(runtime.GOMAXPROCS(0)), minionLimit: newMinionLimit(),
-		// Wider than the processor, since external sources mostly wait.
+		// More slots than cores, since external sources mostly wait.
 		pillarGate: newGate(max(cfg.WorkerThreads, 4*runtime.GOMAXPROCS(0))),
 	}
 	m.life, m.stop = context.WithCancel(context.Background())

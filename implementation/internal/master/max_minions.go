@@ -15,8 +15,8 @@ const subscribeGrace = 15 * time.Second
 // minionLimit enforces max_minions. Its methods need the lock held.
 type minionLimit struct {
 	sync.Mutex
-	// admitted holds when each minion that still counts signed in. Giving
-	// an id on the publish port without signing in does not count.
+	// admitted holds the sign-in time of each minion that counts towards the limit.
+	// Giving an id on the publish port without signing in does not count.
 	admitted map[string]time.Time
 }
 

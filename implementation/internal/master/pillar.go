@@ -14,10 +14,10 @@ import (
 	"github.com/saltsim/saltsim/implementation/value"
 )
 
-// pillarTimeout keeps an external source that hangs from holding its place at the gate for good.
+// pillarTimeout keeps an external source that hangs from holding its slot for good.
 const pillarTimeout = 3 * time.Minute
 
-// servePillar compiles the sender's pillar, and learns its grains on the way.
+// servePillar compiles the sender's pillar, and caches the grains that it sent.
 func (m *Master) servePillar(ctx context.Context, r *Request) (any, error) {
 	id, grains := r.minion.id, mapping(r.Load, "grains")
 	if grains == nil {

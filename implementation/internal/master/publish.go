@@ -208,7 +208,7 @@ func (m *Master) announce(ctx context.Context, jid string, o *outgoingJob, job *
 	m.fire(ctx, "salt/job/"+jid+"/publish", job)
 }
 
-// addressees returns the minions of a target that ids alone decide.
+// addressees returns the targeted minions if the target matches on ids alone, and otherwise nil.
 func (o *outgoingJob) addressees() []string {
 	switch o.load.TgtType {
 	case "glob", "pcre", "list":

@@ -41,7 +41,7 @@ func (m *Master) startReactor() error {
 	return nil
 }
 
-// reactions carries out the reactor's wishes with the master's own authority.
+// reactions carries out reactions with the master's own authority.
 type reactions struct{ *Master }
 
 func (r reactions) Publish(ctx context.Context, job *value.Map) error {

@@ -75,7 +75,7 @@ func (m *Master) finishJob(ctx context.Context, id string, load *value.Map) erro
 		return err // this is a copy of a return that has been announced
 	}
 	err := m.storeReturn(jid, id, load)
-	// What cannot be held is left to the minion's next copy. So is a job without an id, whose copies cannot be told apart.
+	// If there is no room, rely on the minion to send it again. Do so too for a job without an id, whose repeats look like new jobs.
 	if err != nil && (allocated || !m.holdReturn(jid, id, load)) {
 		return err
 	}

@@ -60,7 +60,7 @@ func (m *Master) signIn(ctx context.Context, envelope wire.Envelope) (any, error
 	return reply, nil
 }
 
-// answerSignIn does the RSA work. There is no verdict on a request that names no possible minion.
+// answerSignIn does the RSA work. It gives no verdict if the request has no valid minion id.
 func (m *Master) answerSignIn(request wire.AuthRequest) (reply any, act verdict, err error) {
 	if !m.signIns.enter(m.life.Done()) {
 		return nil, "", errors.New("too many minions are signing in")
@@ -78,7 +78,7 @@ func (m *Master) answerSignIn(request wire.AuthRequest) (reply any, act verdict,
 		reply, err = request.Refuse(m.identity.key, act.refusal())
 		return reply, act, err
 	}
-	// Taken before the last look at the minion's key, so that the AES key which replaces it on a deletion stays unknown.
+	// Read the AES key before the last check of the minion's key. A minion deleted meanwhile then gets only the old AES key.
 	aes := m.channel.key()
 	minion, err := m.roster.find(request.ID)
 	if err != nil {

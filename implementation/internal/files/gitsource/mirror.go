@@ -26,12 +26,13 @@ const (
 	indexFormat = 1
 	// fetchTimeout bounds one fetch.
 	fetchTimeout = 10 * time.Minute
-	// firstFetchWait bounds how long requests wait for a remote that has never answered.
-	// The periodic update, which has fetchTimeout, brings a large one in.
-	firstFetchWait = 15 * time.Second
 	// firstFetchPause separates the attempts that requests make on a remote that has never answered.
 	firstFetchPause = 10 * time.Second
 )
+
+// firstFetchWait bounds how long requests wait for a remote that has never answered.
+// The periodic update, which has fetchTimeout, brings a large one in.
+var firstFetchWait = 15 * time.Second
 
 // index is the object id of each branch and tag as of the last update. It is
 // replaced whole, so readers never see half a fetch.

@@ -84,7 +84,7 @@ func allowsArguments(rules *value.Map, args function.Args) bool {
 	return true
 }
 
-// GrantsFor gathers the grants under every key of table that accepts picks.
+// GrantsFor gathers the grants under every key of table for which accepts is true.
 func GrantsFor(table *value.Map, accepts func(key string) bool) ACL {
 	var acl ACL
 	for key, grants := range table.All() {

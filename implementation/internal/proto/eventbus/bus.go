@@ -147,7 +147,7 @@ func (b *Bus) serveListener(conn net.Conn) {
 	b.listeners.Add(1)
 	defer b.listeners.Add(-1)
 	defer b.config.FanOut.Remove(conn)
-	// Listeners have nothing to say; reading shows when they leave.
+	// Listeners send nothing, so a read returns only when they disconnect.
 	for discard := make([]byte, 64); ; {
 		if _, err := conn.Read(discard); err != nil {
 			conn.Close() // before Remove, which may be waiting on a write to this connection

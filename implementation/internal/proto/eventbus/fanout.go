@@ -25,7 +25,7 @@ type FanOut interface {
 	Send(frame []byte)
 }
 
-// A small ipc_write_buffer can fill faster than a sound listener gets its turn on a processor. So whoever
+// A small ipc_write_buffer can fill before a healthy listener is next scheduled. So whoever
 // fires waits for room, for catchUpTime at most. A listener earns that time back at a tenth of the clock's rate.
 const (
 	catchUpTime = 2 * time.Second

@@ -120,7 +120,7 @@ func (s *Sender) fireOnSalt(ctx context.Context, tag string, frame []byte) error
 	if err := awaitEcho(ctx); err != nil {
 		return fmt.Errorf("event %s did not appear on the bus at %s: %w", tag, s.address.Pub, err)
 	}
-	// If that was the first attempt's echo, from a slow bus, the next event corrects this.
+	// On a slow bus the event seen may be the first attempt's, and this guess wrong. The next event corrects it.
 	s.prefixed.Store(!prefixed)
 	return nil
 }

@@ -1,0 +1,4 @@
+package gitsource
+
+// FirstFetchWait lets a spec shorten the wait.
+var FirstFetchWait = &firstFetchWait
