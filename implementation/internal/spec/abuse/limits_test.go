@@ -43,7 +43,7 @@ func aliasBomb() string {
 var _ = onBothTransports("The limits", func(kind string) {
 	It("let a return of 50 MB through, as the first message of a connection", func() {
 		slow()
-		s := startSite(kind, "")
+		s := deploy(kind, "")
 		minion := s.minion("large")
 		Expect(minion.TrySignIn(s.ctx)).To(Succeed())
 		Expect(s.deliver(s.ctx, minion, protocol.Return{JID: "large", Return: strings.Repeat("x", 50<<20)})).To(Succeed())
@@ -52,7 +52,7 @@ var _ = onBothTransports("The limits", func(kind string) {
 	})
 
 	It("let deep returns and large jobs through", func() {
-		s := startSite(kind, "")
+		s := deploy(kind, "")
 		Expect(s.deliver(s.ctx, s.healthy[0], protocol.Return{JID: "deep", Return: nested(500)})).To(Succeed())
 		var ids []string
 		for i := range 5000 {
@@ -63,7 +63,7 @@ var _ = onBothTransports("The limits", func(kind string) {
 	})
 
 	It("refuse what a stranger sends past them, and say why", func() {
-		s := startSite(kind, "")
+		s := deploy(kind, "")
 		refused := func(reason string, message []byte) {
 			GinkgoHelper()
 			Expect(s.Log()).NotTo(ContainSubstring(reason))
@@ -91,7 +91,7 @@ var _ = onBothTransports("The limits", func(kind string) {
 
 	It("refuse a minion's load of too many values before decoding it", func() {
 		slow()
-		s := startSite(kind, "")
+		s := deploy(kind, "")
 		tooMany := slices.Repeat([]any{value.NewMap()}, wire.MaxSealedValues)
 		Expect(s.deliver(s.ctx, s.healthy[0], protocol.Return{JID: "many", Return: tooMany})).To(MatchError(protocol.ErrRefused))
 		Expect(s.Log()).To(ContainSubstring("values, limit 16777216"))
@@ -101,7 +101,7 @@ var _ = onBothTransports("The limits", func(kind string) {
 
 	It("cap the memory of all strangers together, and still let a minion's 50 MB through", func() {
 		slow()
-		s := startSite(kind, "")
+		s := deploy(kind, "")
 		minion := s.minion("large")
 		Expect(minion.TrySignIn(s.ctx)).To(Succeed())
 		// Between them they offer 4 GB, and none finishes its message.
@@ -116,7 +116,7 @@ var _ = onBothTransports("The limits", func(kind string) {
 
 	It("cap the memory of strangers that finish messages of the largest size", func() {
 		slow()
-		s := startSite(kind, "")
+		s := deploy(kind, "")
 		forged := s.frame(pack(wire.Envelope{Version: 3, ID: "healthy0", Sealed: make([]byte, 127<<20)}.Value()))
 		strangers := gather(s.requestPort(), 8).say(s.hello("REQ"), forged)
 		s.serves()
@@ -127,7 +127,7 @@ var _ = onBothTransports("The limits", func(kind string) {
 
 	It("make a fleet's large first messages take turns, and refuse none", func() {
 		slow()
-		s := startSite(kind, "")
+		s := deploy(kind, "")
 		result := protocol.Return{JID: "together", Return: strings.Repeat("x", 8<<20)}
 		var fleet errgroup.Group
 		for i := range 30 {
@@ -139,7 +139,7 @@ var _ = onBothTransports("The limits", func(kind string) {
 	})
 
 	It("stop filing strangers' keys at max_pending_keys, until there is room again", func() {
-		s := startSite(kind, "max_pending_keys: 3\nautoreject_file: autoreject")
+		s := deploy(kind, "max_pending_keys: 3\nautoreject_file: autoreject")
 		Expect(os.WriteFile(s.Config.AutorejectFile, []byte("bad*\n"), 0o600)).To(Succeed())
 		for i := range 5 {
 			want := protocol.ErrPending
@@ -159,7 +159,7 @@ var _ = onBothTransports("The limits", func(kind string) {
 	})
 
 	It("refuse API bodies that are too large, too deep or that expand", func() {
-		s := startSite(kind, "").startAPI()
+		s := deploy(kind, "").startAPI()
 		declared := gather(s.apiPort(), 1).say(postHeader(1 << 30))
 		Expect(io.ReadAll(declared.conns[0])).To(And(HavePrefix("HTTP/1.1 413"), ContainSubstring("max_request_body_size, 1048576")))
 		undeclared := gather(s.apiPort(), 1).say(
@@ -177,13 +177,13 @@ var _ = onBothTransports("The limits", func(kind string) {
 
 	It("cap the memory of all API bodies together", func() {
 		slow()
-		s := startSite(kind, "").startAPI()
-		callers := gather(s.apiPort(), crowdSize).say(postHeader(1 << 20))
-		callers.writers.Wait()
+		s := deploy(kind, "").startAPI()
+		apiClients := gather(s.apiPort(), crowdSize).say(postHeader(1 << 20))
+		apiClients.writers.Wait()
 		s.serves()
-		callers.say(bytes.Repeat([]byte(" "), 1<<20-1))
+		apiClients.say(bytes.Repeat([]byte(" "), 1<<20-1))
 		Expect(s.post("/run", "application/json", strings.NewReader(apiPing+strings.Repeat(" ", 900<<10)))).To(HavePrefix("200"))
 		s.api.neverGrewBy(200)
-		s.recovers(callers)
+		s.recovers(apiClients)
 	})
 })

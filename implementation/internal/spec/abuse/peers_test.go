@@ -22,14 +22,20 @@ import (
 
 const crowdSize = 1000
 
-// port is one of the site's own sockets.
+// port is one of the deployment's own sockets.
 type port struct{ network, address string }
 
-func (s *site) requestPort() port { return port{"tcp", s.Config.RequestAddress()} }
-func (s *site) publishPort() port { return port{"tcp", fmt.Sprint("127.0.0.1:", s.Config.PublishPort)} }
-func (s *site) eventsOut() port   { return port{"unix", s.Config.SockDir + "/master_event_pub.ipc"} }
-func (s *site) eventsIn() port    { return port{"unix", s.Config.SockDir + "/master_event_pull.ipc"} }
-func (s *site) apiPort() port     { return port{"tcp", s.apiAddress} }
+func (s *deployment) requestPort() port { return port{"tcp", s.Config.RequestAddress()} }
+func (s *deployment) publishPort() port {
+	return port{"tcp", fmt.Sprint("127.0.0.1:", s.Config.PublishPort)}
+}
+func (s *deployment) eventsOut() port {
+	return port{"unix", s.Config.SockDir + "/master_event_pub.ipc"}
+}
+func (s *deployment) eventsIn() port {
+	return port{"unix", s.Config.SockDir + "/master_event_pull.ipc"}
+}
+func (s *deployment) apiPort() port { return port{"tcp", s.apiAddress} }
 
 // crowd is raw connections that never read.
 type crowd struct {
@@ -100,7 +106,7 @@ func (c *crowd) leave() {
 }
 
 // hello is what a peer of the given ZeroMQ socket type sends first. TCP has no handshake.
-func (s *site) hello(role string) []byte {
+func (s *deployment) hello(role string) []byte {
 	if s.Config.Transport == "tcp" {
 		return nil
 	}
@@ -113,7 +119,7 @@ func (s *site) hello(role string) []byte {
 }
 
 // frame makes a request of a packed envelope.
-func (s *site) frame(body []byte) []byte {
+func (s *deployment) frame(body []byte) []byte {
 	if s.Config.Transport == "tcp" {
 		return tcp.Encode(tcp.RequestHead(1), body)
 	}
@@ -121,7 +127,7 @@ func (s *site) frame(body []byte) []byte {
 }
 
 // declare starts a request whose body will have size bytes.
-func (s *site) declare(size uint32) []byte {
+func (s *deployment) declare(size uint32) []byte {
 	if s.Config.Transport == "tcp" {
 		return declareFrame(size)
 	}

@@ -17,7 +17,7 @@ import (
 var _ = onBothTransports("Twenty kill -9 restarts under load", func(kind string) {
 	It("lose no acknowledged return, and the fleet comes back unaided", func() {
 		slow()
-		s := startSite(kind, "")
+		s := deploy(kind, "")
 		busy, stop := context.WithCancel(s.ctx)
 		var load sync.WaitGroup
 		defer load.Wait()

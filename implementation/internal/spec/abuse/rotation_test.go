@@ -29,7 +29,7 @@ func largeFleet() int {
 var _ = onBothTransports("A key rotation under a large fleet", func(kind string) {
 	It("brings everyone back, and jobs to those that are back are answered meanwhile", func() {
 		slow()
-		s, size := startSite(kind, "log_level: info"), largeFleet()
+		s, size := deploy(kind, "log_level: info"), largeFleet()
 		ctx, stop := context.WithCancel(s.ctx)
 		var fleet sync.WaitGroup
 		defer fleet.Wait()

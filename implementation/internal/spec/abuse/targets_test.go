@@ -19,11 +19,11 @@ import (
 const backtracking = `(.*)*(.*)*(.*)*!`
 
 var _ = onBothTransports("A minion's target", func(kind string) {
-	var s *site
+	var s *deployment
 	var asker *protocol.Client
 	// join adds 200 accepted minions, and one that has chosen its own grains to be costly.
 	join := func() {
-		s = startSite(kind, "peer: {'.*': [test.ping]}")
+		s = deploy(kind, "peer: {'.*': [test.ping]}")
 		for i := range 200 {
 			Expect(s.keys().Write(keystore.Accepted, fmt.Sprint(strings.Repeat("a", 60), i), salttest.Key().Public().PEM())).To(Succeed())
 		}

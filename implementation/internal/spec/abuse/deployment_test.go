@@ -29,9 +29,9 @@ const (
 	apiPing        = `{"client": "local", "tgt": "healthy*", "fun": "test.ping", "timeout": 60, ` + asAdmin + `}`
 )
 
-// site is a master process with a few healthy minions. When the spec ends, every return that the master acknowledged
+// deployment is a master process with a few healthy minions. When the spec ends, every return that the master acknowledged
 // to them must be in its job cache.
-type site struct {
+type deployment struct {
 	*salttest.Site
 	ctx         context.Context
 	client      *localclient.Client
@@ -45,10 +45,10 @@ type site struct {
 	count        int
 }
 
-func startSite(kind, options string) *site {
+func deploy(kind, options string) *deployment {
 	GinkgoHelper()
 	apiPort := salttest.FreePorts(1)[0]
-	s := &site{apiAddress: fmt.Sprint("127.0.0.1:", apiPort), acknowledged: map[string]map[string]any{}}
+	s := &deployment{apiAddress: fmt.Sprint("127.0.0.1:", apiPort), acknowledged: map[string]map[string]any{}}
 	s.Site = salttest.NewSite(salttest.Go(), fmt.Sprintf(`
 transport: %s
 rest_cherrypy: {host: 127.0.0.1, port: %d, disable_ssl: true}
@@ -81,7 +81,7 @@ external_auth: {sharedsecret: {admin: ['.*']}}
 	return s
 }
 
-func (s *site) startAPI() *site {
+func (s *deployment) startAPI() *deployment {
 	GinkgoHelper()
 	ctx, cancel := context.WithCancel(s.ctx)
 	process := s.Install.Command(ctx, "salt-api", "-c", s.Dir)
@@ -97,7 +97,7 @@ func (s *site) startAPI() *site {
 }
 
 // post returns the status and the body. Each call has a new connection.
-func (s *site) post(path, contentType string, body io.Reader) (string, error) {
+func (s *deployment) post(path, contentType string, body io.Reader) (string, error) {
 	client := http.Client{Timeout: salttest.Patience, Transport: &http.Transport{DisableKeepAlives: true}}
 	response, err := client.Post("http://"+s.apiAddress+path, contentType, body)
 	if err != nil {
@@ -109,7 +109,7 @@ func (s *site) post(path, contentType string, body io.Reader) (string, error) {
 }
 
 // applicant is a minion of whose key the master knows nothing.
-func (s *site) applicant(id string) *protocol.Client {
+func (s *deployment) applicant(id string) *protocol.Client {
 	minion := must(protocol.New(protocol.Config{
 		ID: id, Key: salttest.Key(), Master: s.Config.RequestAddress(), Transport: s.Config.Transport,
 		Timing: protocol.Timing{Reconnect: 50 * time.Millisecond, ReconnectMax: 200 * time.Millisecond},
@@ -118,21 +118,21 @@ func (s *site) applicant(id string) *protocol.Client {
 	return minion
 }
 
-func (s *site) keys() *keystore.Store { return keystore.Open(s.Config.PKIDir) }
+func (s *deployment) keys() *keystore.Store { return keystore.Open(s.Config.PKIDir) }
 
-func (s *site) minion(id string) *protocol.Client {
+func (s *deployment) minion(id string) *protocol.Client {
 	Expect(s.keys().Write(keystore.Accepted, id, salttest.Key().Public().PEM())).To(Succeed())
 	return s.applicant(id)
 }
 
 // ask sends an envelope as it is, on a new connection.
-func (s *site) ask(envelope any) (any, error) {
+func (s *deployment) ask(envelope any) (any, error) {
 	requester := transport.NewRequester(transport.Endpoint{Kind: transport.Kind(s.Config.Transport), Address: s.Config.RequestAddress()}, 0)
 	defer requester.Close()
 	return requester.Request(s.ctx, envelope)
 }
 
-func (s *site) deliver(ctx context.Context, minion *protocol.Client, result protocol.Return) error {
+func (s *deployment) deliver(ctx context.Context, minion *protocol.Client, result protocol.Return) error {
 	if err := minion.Return(ctx, result); err != nil {
 		return err
 	}
@@ -146,13 +146,13 @@ func (s *site) deliver(ctx context.Context, minion *protocol.Client, result prot
 	return nil
 }
 
-func (s *site) acknowledgements() int {
+func (s *deployment) acknowledgements() int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.count
 }
 
-func (s *site) lostNothing() {
+func (s *deployment) lostNothing() {
 	jobs := jobcache.Open(s.Config.CacheDir, s.Config.HashType)
 	for jid, sent := range s.acknowledged {
 		stored := map[string]any{}
@@ -165,7 +165,7 @@ func (s *site) lostNothing() {
 	}
 }
 
-func (s *site) ping(timeout time.Duration) ([]localclient.Return, error) {
+func (s *deployment) ping(timeout time.Duration) ([]localclient.Return, error) {
 	return s.client.Run(s.ctx, localclient.Job{Target: "healthy*", Function: "test.ping", Timeout: timeout, GatherTimeout: time.Nanosecond})
 }
 
@@ -174,7 +174,7 @@ func allAnswer() OmegaMatcher {
 }
 
 // awaitFleet pings until everyone has subscribed.
-func (s *site) awaitFleet() {
+func (s *deployment) awaitFleet() {
 	GinkgoHelper()
 	timeout := 100 * time.Millisecond
 	Eventually(func() ([]localclient.Return, error) {
@@ -184,7 +184,7 @@ func (s *site) awaitFleet() {
 }
 
 // serves demands that one ping reaches the whole fleet, through the API too, and that a new minion can join and return.
-func (s *site) serves() {
+func (s *deployment) serves() {
 	GinkgoHelper()
 	Expect(s.ping(salttest.Patience)).To(allAnswer())
 	s.newcomers++
