@@ -5,33 +5,36 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/onsi/gomega/types"
 
+	"github.com/saltsim/saltsim/harness/internal/check"
 	"github.com/saltsim/saltsim/harness/internal/scenario"
 	"github.com/saltsim/saltsim/reports/x/result"
 )
 
 // ReturnFromAll wants each result of a *Step to have one answer from every running minion, and from no one else.
 func ReturnFromAll() types.GomegaMatcher {
-	return checkOfStep(func(step string) string { return fmt.Sprintf("all-return: {step: %s}", step) })
+	return checkOfStep(func(step string) scenario.Condition {
+		return &check.AllReturn{OfResults: check.OfResults{OfStep: check.OfStep{Step: step}}}
+	})
 }
 
 // LeakNoDescriptors wants a daemon's descriptors not to grow with the operations of a *Step, which must be a flood or
 // have a `repeat`. It takes some tens of operations to tell.
 func LeakNoDescriptors(node string) types.GomegaMatcher {
-	return checkOfStep(func(step string) string {
-		return fmt.Sprintf("no-fd-leak: {node: %s, per: %s}", strconv.QuoteToASCII(node), step)
+	return checkOfStep(func(step string) scenario.Condition {
+		return &check.NoFDLeak{Node: node, Per: step}
 	})
 }
 
 // FireEvent wants an event whose tag matches the glob on the default master's bus, since a *Step began.
 // For an event that may come after the step is over, use it with Eventually.
 func FireEvent(tag string) types.GomegaMatcher {
-	return checkOfStep(func(step string) string {
-		return fmt.Sprintf("events: {tag: %s, since: %s, at-least: 1}", strconv.QuoteToASCII(tag), step)
+	return checkOfStep(func(step string) scenario.Condition {
+		one := 1.0
+		return &check.Events{Tag: tag, Since: step, AtLeast: &one}
 	})
 }
 
@@ -43,7 +46,7 @@ func PassChecks() types.GomegaMatcher {
 		}
 		step.site.mu.Lock()
 		defer step.site.mu.Unlock()
-		return step.site.pick(step.site.source, step.site.scenario, step.checks...)
+		return step.site.pick(step.site.script, step.checks...)
 	}}
 }
 
@@ -57,37 +60,33 @@ func BeIdle() types.GomegaMatcher {
 		} else if err := site.session.Rest(context.Background()); err != nil {
 			return nil, site.session.Clean(err)
 		}
-		return site.pick(site.source, site.scenario, scenario.NoIdleSpin)
+		return site.pick(site.script, check.NoIdleSpin)
 	}}
 }
 
 // checkOfStep judges a step by a check that is no part of the site's script.
-func checkOfStep(text func(step string) string) types.GomegaMatcher {
+func checkOfStep(condition func(step string) scenario.Condition) types.GomegaMatcher {
 	return &matcher[*Step]{judge: func(step *Step) ([]result.Check, error) {
 		const name = "saltsim-matcher"
 		step.site.mu.Lock()
 		defer step.site.mu.Unlock()
-		c := text(strconv.QuoteToASCII(step.name))
-		longer, err := step.site.script.with("checks", "{name: "+name+", "+c+"}")
+		c := scenario.Check{Name: name, Condition: condition(step.name)}
+		longer, err := step.site.script.withChecks(c)
 		if err != nil {
 			return nil, err
 		}
-		source, of, err := longer.load()
-		if err != nil {
-			return nil, err
-		}
-		checks, err := step.site.pick(source, of, name)
-		if kind, _, _ := strings.Cut(c, ":"); err == nil {
-			checks[0].Name = kind + ":" + step.name // As a file's check with no name has it.
+		checks, err := step.site.pick(longer, name)
+		if err == nil {
+			checks[0].Name = c.DefaultName()
 		}
 		return checks, err
 	}}
 }
 
-// pick judges the record so far by a scenario's text, and gives the named checks.
-func (s *Site) pick(source scenario.Source, of *scenario.Scenario, names ...string) ([]result.Check, error) {
-	all, err := s.judge(source, of)
-	picked := slices.DeleteFunc(all, func(c result.Check) bool { return !slices.Contains(names, c.Name) })
+// pick judges the record so far by a script, and gives the named checks.
+func (s *Site) pick(by script, names ...string) ([]result.Check, error) {
+	outcome, err := s.session.Judge(by.source, by.loaded)
+	picked := slices.DeleteFunc(outcome.Checks, func(c result.Check) bool { return !slices.Contains(names, c.Name) })
 	if err == nil && len(picked) < len(names) {
 		err = errors.New("the site's record cannot be judged")
 	}

@@ -12,7 +12,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/saltsim/saltsim/harness/internal/check"
+	"github.com/saltsim/saltsim/harness/internal/catalog"
 	"github.com/saltsim/saltsim/harness/saltsim"
 	"github.com/saltsim/saltsim/reports/x/record"
 )
@@ -82,7 +82,7 @@ var _ = Describe("A site", func() {
 		defer file.Close()
 		saved, err := record.Read(file)
 		Expect(err).NotTo(HaveOccurred())
-		Expect(check.Judge(saved)).To(HaveField("Checks", ContainElement(And(HaveField("Name", "tight"), HaveField("Message", HavePrefix(leak))))))
+		Expect(catalog.Judge(saved)).To(HaveField("Checks", ContainElement(And(HaveField("Name", "tight"), HaveField("Message", HavePrefix(leak))))))
 	})
 
 	It("tells an idle site from one that spins, and takes no doubt for a failure", func(ctx SpecContext) {

@@ -11,7 +11,7 @@ import (
 	"sync"
 
 	"github.com/saltsim/saltsim/harness/internal/check"
-	"github.com/saltsim/saltsim/harness/internal/engine"
+	"github.com/saltsim/saltsim/harness/internal/run"
 	"github.com/saltsim/saltsim/harness/internal/scenario"
 	"github.com/saltsim/saltsim/harness/internal/site/placement"
 	"github.com/saltsim/saltsim/implementation/x/defects"
@@ -42,11 +42,9 @@ type Options struct {
 
 // Site is a Salt that is up. Its methods may be called concurrently, and take their turns.
 type Site struct {
-	mu       sync.Mutex
-	session  *engine.Session
-	script   script
-	source   scenario.Source
-	scenario *scenario.Scenario
+	mu      sync.Mutex
+	session *run.Session
+	script  script
 	// opened is what the hosts were made for.
 	opened    *scenario.Scenario
 	folder    string
@@ -66,77 +64,66 @@ func Start(ctx context.Context, description string, options Options) (*Site, err
 	var err error
 	if s.script, err = newScript(description); err != nil {
 		return nil, err
-	} else if s.source, s.scenario, err = s.script.load(); err != nil {
-		return nil, err
 	}
-	run, err := s.plan(ctx, options)
+	play, err := s.prepare(ctx, options)
 	if err != nil {
 		return nil, err
 	}
-	if s.session, err = engine.Open(ctx, run); err != nil {
+	if s.session, err = run.Open(ctx, play); err != nil {
 		return nil, errors.Join(err, os.RemoveAll(s.folder))
 	}
-	s.session.Describe(s.source, s.scenario)
-	for i := range s.scenario.Steps {
-		if s.session.Problem() == nil {
-			_ = s.session.Step(ctx, s.scenario, &s.scenario.Steps[i]) // The session keeps the problem.
-		}
-	}
+	s.opened = s.session.Scenario
+	_ = s.session.PlaySteps(ctx, s.opened) // The session keeps the problem.
 	if problem := s.session.Problem(); problem != nil {
 		return nil, errors.Join(context.Cause(ctx), cmp.Or(s.close(ctx), s.session.Clean(problem)))
 	}
 	return s, nil
 }
 
-func (s *Site) plan(ctx context.Context, o Options) (run engine.Run, err error) {
+func (s *Site) prepare(ctx context.Context, o Options) (play run.Play, err error) {
 	request := placement.Request{Target: cmp.Or(o.Target, "go"), MinionTarget: o.MinionTarget, Runtime: o.Runtime, Unconfined: o.Unconfined}
 	if o.Runtime != "" && !slices.Contains(placement.Runtimes, request.Runtime) {
-		return run, suggest.Unknown("runtime", o.Runtime, placement.Runtimes)
+		return play, suggest.Unknown("runtime", o.Runtime, placement.Runtimes)
 	}
 	if _, known := defects.Lookup(o.Defect); o.Defect != "" && !known {
-		return run, fmt.Errorf("unknown defect %q; `saltsim list` names them", o.Defect)
+		return play, fmt.Errorf("unknown defect %q; `saltsim list` names them", o.Defect)
 	} else if known && (request.Target != "go" || cmp.Or(o.MinionTarget, "go") != "go") {
-		return run, errors.New("a defect can be seeded only into the go target")
+		return play, errors.New("a defect can be seeded only into the go target")
 	}
-	if run.Source, s.opened, err = s.allowingFor(o); err != nil {
-		return run, err
-	} else if run.Files, err = placement.ReadTrees([]string{o.States}, []string{o.Pillar}); err != nil {
-		return run, err
+	play.Source, play.Foresee = s.script.source, o.foresee
+	wanted := *s.script.loaded
+	o.foresee(&wanted.Needs)
+	if play.Files, err = placement.ReadTrees([]string{o.States}, []string{o.Pillar}); err != nil {
+		return play, err
 	} else if request.Saltsim, err = findProgram(ctx, o.Program); err != nil {
-		return run, err
+		return play, err
 	}
 	place, err := placement.Prepare(ctx, request)
 	if err != nil {
-		return run, err
-	} else if lacking := place.Lacks(ctx, s.opened); lacking != "" {
-		return run, errors.New(lacking)
+		return play, err
+	} else if lacking := place.Lacks(ctx, &wanted); lacking != "" {
+		return play, errors.New(lacking)
 	}
 	s.admission = admission{place, o.States != "" || o.Pillar != ""}
-	if err := s.admission.admit(s.scenario); err != nil {
-		return run, err
+	if err := s.admission.admit(s.script.loaded); err != nil {
+		return play, err
 	}
-	run.Runtime, run.Master, run.Minions, run.Transport = place.Runtime, place.Master, place.Minions, s.scenario.Transports[0]
-	run.Master.Defect, run.Minions.Defect, run.Seed, run.Progress = o.Defect, o.Defect, 1, func(string, int, int) {}
+	play.Runtime, play.Master, play.Minions, play.Transport = place.Runtime, place.Master, place.Minions, s.script.loaded.Transports[0]
+	play.Master.Defect, play.Minions.Defect, play.Seed, play.Progress = o.Defect, o.Defect, 1, func(string, int, int) {}
 	s.onDocker = place.Runtime.Name() == "docker"
 	if err := os.MkdirAll(cmp.Or(o.Out, os.TempDir()), 0o755); err != nil {
-		return run, err
+		return play, err
 	}
-	s.folder, err = os.MkdirTemp(o.Out, "saltsim-"+s.scenario.Name+"-")
-	run.Dir = s.folder
-	return run, err
+	s.folder, err = os.MkdirTemp(o.Out, "saltsim-"+s.script.loaded.Name+"-")
+	play.Dir = s.folder
+	return play, err
 }
 
-// allowingFor adds a step that is never played, since hosts and links are laid out for the steps known at the start.
-func (s *Site) allowingFor(o Options) (scenario.Source, *scenario.Scenario, error) {
-	step := "{name: saltsim-never-played, shell: ':'}"
-	if o.Proxies {
-		step = "{name: saltsim-never-played, shell: ':', faults: {latency: {delay: 1ms}}}"
+// foresee asks for what later steps may need, since hosts and links are laid out at the start.
+func (o Options) foresee(needs *scenario.Needs) {
+	if needs.Shell = true; o.Proxies {
+		needs.Proxies = append(slices.Clip(needs.Proxies), scenario.Proxy{Toxic: true})
 	}
-	longer, err := s.script.with("steps", step)
-	if err != nil {
-		return scenario.Source{}, nil, err
-	}
-	return longer.load()
 }
 
 // Close shuts the site down. Its error lists every check that did not pass: the standard ones, such as no-crash and
@@ -154,14 +141,12 @@ func (s *Site) close(ctx context.Context) error {
 	if s.closed = true; s.session.Problem() == nil {
 		_ = s.session.Rest(ctx) // A problem is in the record.
 	}
-	whole, err := s.session.Close(ctx)
-	if whole != nil {
-		outcome, judgeErr := check.Judge(whole)
-		err = errors.Join(err, judgeErr)
-		for _, c := range outcome.Checks {
-			if c.Verdict == result.Fail || c.Verdict == result.Inconclusive {
-				err = errors.Join(err, errors.New(describe(c)))
-			}
+	outcome, _, err := s.session.Close(ctx)
+	// A test may want a site only to have it up.
+	unused := len(s.script.loaded.Steps) == 0 && s.session.Problem() == nil
+	for _, c := range outcome.Checks {
+		if c.Verdict == result.Fail || c.Verdict == result.Inconclusive && (c.Name != check.StepsRan || !unused) {
+			err = errors.Join(err, errors.New(describe(c)))
 		}
 	}
 	if err != nil {
@@ -170,16 +155,6 @@ func (s *Site) close(ctx context.Context) error {
 		return os.RemoveAll(s.folder)
 	}
 	return nil
-}
-
-// judge gives the checks of a scenario's text on the record so far.
-func (s *Site) judge(source scenario.Source, of *scenario.Scenario) ([]result.Check, error) {
-	soFar, err := s.session.Published(source, of)
-	if err != nil {
-		return nil, err
-	}
-	outcome, err := check.Judge(soFar)
-	return outcome.Checks, err
 }
 
 // GomegaString keeps a failed assertion from printing the site's fields, which hold its pillar.

@@ -35,17 +35,12 @@ func (s *Site) Run(ctx context.Context, step string, checks ...string) (*Step, e
 }
 
 func (s *Site) run(ctx context.Context, step string, checks []string) (*Step, error) {
-	longer, err := s.script.with("steps", step)
-	if err == nil {
-		longer, err = longer.with("checks", checks...)
-	}
+	longer, err := s.script.withStep(step, checks)
 	if err != nil {
 		return nil, err
 	}
-	source, next, err := longer.load()
-	if err != nil {
-		return nil, err
-	} else if err := s.canPlay(next); err != nil {
+	next := longer.loaded
+	if err := s.canPlay(next); err != nil {
 		return nil, err
 	}
 	last := &next.Steps[len(next.Steps)-1]
@@ -56,9 +51,10 @@ func (s *Site) run(ctx context.Context, step string, checks []string) (*Step, er
 	for _, c := range next.Checks[len(next.Checks)-len(checks):] {
 		played.checks = append(played.checks, c.Name)
 	}
-	s.script, s.source, s.scenario = longer, source, next
-	s.session.Describe(source, next)
-	if err := s.session.Step(ctx, measured(next, last), last); err != nil {
+	s.script = longer
+	s.session.Describe(longer.source, next)
+	needForMatchers(&next.Needs, last)
+	if err := s.session.Step(ctx, next, last); err != nil {
 		return nil, err
 	}
 	return played, nil
@@ -80,14 +76,10 @@ func (s *Site) canPlay(next *scenario.Scenario) error {
 	return s.admission.admit(next)
 }
 
-// measured has the engine take what the matchers may ask for later. It measures only what a check is going to judge.
-func measured(s *scenario.Scenario, step *scenario.Step) *scenario.Scenario {
-	more := *s
-	more.Checks = append(slices.Clone(s.Checks), scenario.Check{Events: &scenario.Events{Tag: "*", Node: s.DefaultMaster(), Since: step.Name}})
-	if step.Flood != nil || step.Repeat != nil && *step.Repeat > 1 {
-		more.Checks = append(more.Checks, scenario.Check{NoFDLeak: &scenario.NoFDLeak{Per: step.Name}})
-	}
-	return &more
+// needForMatchers has the engine take what the matchers may ask for once the step is over.
+func needForMatchers(needs *scenario.Needs, step *scenario.Step) {
+	of := needs.Of(step.Name)
+	of.ExactBounds, of.Marks = true, of.Marks || step.IsRepeated() || step.HasHalves && !step.IsTimed
 }
 
 // GomegaString keeps a failed assertion from printing the site's fields, which hold its pillar.

@@ -11,7 +11,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/saltsim/saltsim/harness/internal/check"
+	"github.com/saltsim/saltsim/harness/internal/catalog"
 	"github.com/saltsim/saltsim/reports/x/record"
 	"github.com/saltsim/saltsim/reports/x/result"
 )
@@ -136,7 +136,7 @@ func (r *run) judge() result.Scenario {
 	}
 	stored, err := record.Read(&file)
 	Expect(err).NotTo(HaveOccurred())
-	outcome, err := check.Judge(stored)
+	outcome, err := catalog.Judge(stored)
 	Expect(err).NotTo(HaveOccurred())
 	return outcome
 }
@@ -203,7 +203,7 @@ func FuzzJudge(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, entries []byte) {
 		if stored, err := record.Read(bytes.NewReader(append(slices.Clone(header), entries...))); err == nil {
-			if outcome, err := check.Judge(stored); err != nil || len(outcome.Checks) == 0 {
+			if outcome, err := catalog.Judge(stored); err != nil || len(outcome.Checks) == 0 {
 				t.Fatalf("no verdict: %v", err)
 			}
 		}

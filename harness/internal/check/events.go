@@ -4,35 +4,70 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 
 	"github.com/saltsim/saltsim/harness/internal/scenario"
 	"github.com/saltsim/saltsim/harness/internal/scenario/pattern"
 	"github.com/saltsim/saltsim/reports/x/record"
 	"github.com/saltsim/saltsim/reports/x/result"
+	"github.com/saltsim/saltsim/reports/x/timeline"
+	"github.com/saltsim/saltsim/sim/x/document"
 )
 
-// bounds are the least and the most that a number may be. Either may be missing.
-type bounds struct{ least, most *float64 }
-
-func (b bounds) hold(n float64) bool {
-	return (b.least == nil || n >= *b.least) && (b.most == nil || n <= *b.most)
+// Events bounds the number of matching events on a master's bus.
+type Events struct {
+	scenario.Place
+	readsNoResults
+	Tag     string         `yaml:"tag,required" doc:"A glob for their tag."`
+	Where   *scenario.Data `yaml:"where" doc:"A pattern for their data."`
+	Node    string         `yaml:"node" doc:"The master. By default the default one."`
+	During  string         `yaml:"during" doc:"Counts only during this step."`
+	Since   string         `yaml:"since" doc:"Counts from the start of this step."`
+	Per     string         `yaml:"per" doc:"A glob for a tag. The bounds are then for each such event."`
+	AtLeast *float64       `yaml:"at-least" doc:"The lower bound."`
+	AtMost  *float64       `yaml:"at-most" doc:"The upper bound."`
+	Exactly *float64       `yaml:"exactly" doc:"Both bounds."`
 }
 
-func (b bounds) String() string {
-	text := func(n *float64) string { return strconv.FormatFloat(*n, 'f', -1, 64) }
+// About implements document.Kind.
+func (*Events) About() document.About {
+	return document.About{Name: "events", Doc: "The number of matching events on a master's bus is within bounds, by default over the whole run."}
+}
+
+// Subject implements scenario.Condition.
+func (c *Events) Subject() string { return cmp.Or(c.During, c.Since) }
+
+// DefaultName implements scenario.Named.
+func (c *Events) DefaultName() string { return "events:" + cmp.Or(c.Subject(), c.Tag) }
+
+// Complete implements scenario.Completer.
+func (c *Events) Complete(s *scenario.Scenario) { c.Node = cmp.Or(c.Node, s.DefaultMaster()) }
+
+// Validate implements scenario.Condition.
+func (c *Events) Validate(v *scenario.Validator, _ *scenario.Check) {
+	v.EachOf(c.Line, "master", []string{c.Node}, scenario.Master)
 	switch {
-	case b.least == nil:
-		return "at most " + text(b.most)
-	case b.most == nil:
-		return "at least " + text(b.least)
-	case *b.least == *b.most:
-		return "exactly " + text(b.least)
+	case c.During != "" && c.Since != "":
+		v.Problem(c.Line, "events: during and since cannot be given together")
+	case (c.Exactly != nil) == (c.AtLeast != nil || c.AtMost != nil):
+		v.Problem(c.Line, "events: expected either exactly, or at-least, at-most or both")
+	case c.AtLeast != nil && c.AtMost != nil && *c.AtLeast > *c.AtMost:
+		v.Problem(c.Line, "events: at-least is above at-most")
 	}
-	return text(b.least) + " to " + text(b.most)
 }
 
-func (j judge) events(name string, c *scenario.Events) result.Check {
+// Need implements scenario.Condition.
+func (c *Events) Need(n *scenario.Needs, check *scenario.Check) {
+	n.Filters = append(n.Filters, c.filter(check.Name))
+	n.Of(c.Subject()).ExactBounds = true
+}
+
+func (c *Events) filter(name string) scenario.Filter {
+	return scenario.Filter{Name: name, Tag: c.Tag, OtherTag: c.Per, Where: c.Where}
+}
+
+func (c *Events) chart() timeline.Subject { return draw("", timeline.Traffic) }
+
+func (c *Events) judge(j judge, name string) result.Check {
 	begin, when := 0, "in the run"
 	end, _ := j.lastWork()
 	if step := cmp.Or(c.During, c.Since); step != "" {
@@ -83,14 +118,14 @@ func (j judge) events(name string, c *scenario.Events) result.Check {
 	return pass("%s", text)
 }
 
-// watched reports whether the record can answer a check from a position on. That of a load plan has only the events
+// watched reports whether the record can answer a check from a position on. One of sums has only the events
 // that were asked for. An older record does not say, and is taken at its word.
-func (j judge) watched(name string, c *scenario.Events, begin int) bool {
-	if c.Where == nil && !j.scenario.IsPlan() || !j.notesFailures() {
+func (j judge) watched(name string, c *Events, begin int) bool {
+	if c.Where == nil && !j.scenario.Needs.SumsOnly || !j.notesFailures() {
 		return true
 	}
 	for position, entry := range j.entries.Of(record.Others) {
-		if entry.Watch != nil && entry.Watch.Patterns[name] == c.Digest() {
+		if entry.Watch != nil && entry.Watch.Patterns[name] == c.filter(name).Digest() {
 			for range j.entries.From(begin).Before(position).Of(record.Events) {
 				return false
 			}
@@ -98,27 +133,4 @@ func (j judge) watched(name string, c *scenario.Events, begin int) bool {
 		}
 	}
 	return false
-}
-
-func (j judge) boundsAreExact(step string) bool {
-	end := j.end(step)
-	return end != nil && end.Exact || !j.notesFailures()
-}
-
-func boundsNotRecorded(step string) result.Check {
-	return inconclusive("the record does not say exactly which events belong to step %s; play the scenario again", step)
-}
-
-func (j judge) logLacks(name string, c *scenario.LogLacks) result.Check {
-	for _, found := range pick(j.entries, func(e record.Entry) *record.Mention { return e.Mention }) {
-		if found.Pattern != "" && found.Pattern != c.Digest() {
-			continue
-		}
-		if found.Check == name && found.Lines > 0 {
-			return fail("%s logged %q on %s", c.Node, found.First, count(found.Lines, "line"))
-		} else if found.Check == name {
-			return pass("no line that %s logged matches %s", c.Node, c.Text)
-		}
-	}
-	return inconclusive("the log of %s was not searched for this text", c.Node)
 }

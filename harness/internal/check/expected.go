@@ -21,6 +21,11 @@ type expectation struct {
 	states   []string
 }
 
+// describer is a kind of check that can say what is to go wrong in a step.
+type describer interface {
+	expect(judge, *scenario.Step, *expectation)
+}
+
 type expectations struct {
 	judge
 	byStep map[*scenario.Step]expectation
@@ -31,19 +36,12 @@ func (e expectations) of(step *scenario.Step) expectation {
 		return known
 	}
 	found := expectation{mayFail: e.scenario.MayFail(step)}
-	for _, c := range e.scenario.ChecksOf(step) {
-		switch {
-		case !c.CanDescribeFailure():
-		case c.States != nil:
-			found.states = append(found.states, c.States.Except...)
-		case e.result(c.Result).Verdict != result.Pass:
-		case c.Result.Matches != nil:
-			found.patterns = append(found.patterns, pattern.Decode(c.Result.Matches.JSON()))
-		default:
-			found.anything = found.anything || c.Result.Equals != nil || isError(*c.Result.Status, step)
+	for _, c := range e.scenario.Checks {
+		if kind, ok := c.Condition.(describer); ok && e.within(c.Step())[step.Name] {
+			kind.expect(e.judge, step, &found)
 		}
 	}
-	if step.Until != nil && e.progress(&scenario.OfStep{Step: step.Name}).Verdict == result.Pass {
+	if step.Until != nil && (&Progress{OfStep{Step: step.Name}}).judge(e.judge, "").Verdict == result.Pass {
 		found.patterns = append(found.patterns, pattern.Decode(step.Until.JSON()))
 	}
 	e.byStep[step] = found
@@ -51,7 +49,7 @@ func (e expectations) of(step *scenario.Step) expectation {
 }
 
 func isError(status int, step *scenario.Step) bool {
-	if step.API != nil || step.HTTP != nil {
+	if step.IsHTTP {
 		return status == 0 || status >= http.StatusBadRequest
 	}
 	return status != 0

@@ -63,7 +63,7 @@ func (h hidden) onRealValues(name string, c result.Check) result.Check {
 
 // readsMasks reports whether there are replaced values among the tags or the results that a check may look at.
 func (h hidden) readsMasks(name string) bool {
-	if name == scenario.NoErrors {
+	if name == NoErrors {
 		return h.hidesErrors()
 	}
 	at := slices.IndexFunc(h.scenario.Checks, func(c scenario.Check) bool { return c.Name == name })
@@ -71,7 +71,7 @@ func (h hidden) readsMasks(name string) bool {
 		return false
 	}
 	c := h.scenario.Checks[at]
-	if c.Events != nil {
+	if _, readsTags := c.Condition.(*Events); readsTags {
 		for _, entry := range h.entries.Of(record.Events) {
 			if record.HasMask(entry.Event.Tag) {
 				return true
@@ -79,14 +79,7 @@ func (h hidden) readsMasks(name string) bool {
 		}
 		return false
 	}
-	if !ReadsResults(c) {
-		return false
-	}
-	steps := []string{c.Step()}
-	if c.SameResult != nil {
-		steps = append(steps, c.SameResult.As)
-	}
-	for _, step := range steps {
+	for _, step := range c.Condition.(Kind).resultSteps() {
 		for op := range h.commands(step) {
 			if record.HasMask(string(op.Result)) {
 				return true
@@ -104,13 +97,6 @@ func (h hidden) hidesErrors() bool {
 		}
 	}
 	return false
-}
-
-// ReadsResults reports whether a check may rest on what the commands of its step gave.
-func ReadsResults(c scenario.Check) bool {
-	measures := c.NoFDLeak != nil || c.NoGrowth != nil || c.NoResidue != nil || c.NoSpin != nil || c.FewConnects != nil
-	counts := c.Events != nil || c.Returns != nil || c.Finishes != nil
-	return c.Step() != "" && !measures && !counts
 }
 
 // Digests tells, by name, whether a scenario's checks are still the same. The header is the one it was parsed from.

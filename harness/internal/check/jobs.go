@@ -49,10 +49,11 @@ func (j judge) traceJobs() trace {
 			underWay = j.stepsUnderWay(underWay, entry.Step)
 		case entry.Operation != nil:
 			step, jid := j.stepOf(entry.Operation), answer.JobID(entry.Operation.Result)
-			if !step.IsAsync() || jid == "" {
+			if !step.Call.IsAsync || jid == "" {
 				continue
 			}
-			if started[jid] = step; !step.TargetsMinions() && !j.scenario.MayFail(step) && !j.scenario.IsPlan() {
+			started[jid] = step
+			if !step.Call.TargetsMinions() && !j.scenario.MayFail(step) && !j.scenario.Needs.SumsOnly {
 				runners[jid] = entry.Operation.Command
 			}
 		case e.JID == "":
@@ -88,7 +89,7 @@ func (j judge) traceJobs() trace {
 func (j judge) stepsUnderWay(before []*scenario.Step, mark *record.Step) []*scenario.Step {
 	step := j.scenario.Step(mark.Name)
 	after := slices.DeleteFunc(slices.Clone(before), func(other *scenario.Step) bool { return other == step })
-	if step != nil && !mark.End && step.Inner() == nil {
+	if step != nil && !mark.End && !step.IsGroup {
 		after = append(after, step)
 	}
 	return after
@@ -97,15 +98,15 @@ func (j judge) stepsUnderWay(before []*scenario.Step, mark *record.Step) []*scen
 // originOf goes by a job's first event. A step that does not wait is known by the job's id instead.
 func originOf(e *record.Event, at time.Duration, underWay []*scenario.Step) origin {
 	callers := slices.DeleteFunc(slices.Clone(underWay), func(step *scenario.Step) bool {
-		switch {
-		case step.IsAsync():
+		switch call := step.Call; {
+		case call.IsAsync:
 			return true
-		case step.SaltCall != nil:
-			return step.Function() != e.Function || !e.IsReturn() || e.Minion != step.SaltCall.Node
-		case step.TargetsMinions():
-			return !e.IsPublish() || !step.Publishes(scenario.Published{Function: e.Function, Target: e.Target, Minions: e.Expected})
+		case call.Minion != "":
+			return !call.Returns(e)
+		case call.TargetsMinions():
+			return !call.Publishes(e)
 		}
-		return step.Function() != e.Function || e.Function == ""
+		return step.Call.Function != e.Function || e.Function == ""
 	})
 	if len(callers) > 0 {
 		return origin{steps: callers, isKnown: true, from: at}
@@ -121,7 +122,7 @@ func (j judge) withoutFloods(failures []failedReturn) []failedReturn {
 	for _, failure := range failures {
 		// A flood that stalls has returns that were never acknowledged.
 		flooded[failure.JID] = failure.Function == "state.sls" && !failure.isKnown &&
-			slices.ContainsFunc(failure.steps, func(step *scenario.Step) bool { return step.Flood != nil && step.Flood.Failing > 0 })
+			slices.ContainsFunc(failure.steps, func(step *scenario.Step) bool { return step.SendsFailures })
 	}
 	for _, entry := range j.entries.Of(record.Acks) {
 		if _, fails := flooded[entry.Ack.JID]; fails {

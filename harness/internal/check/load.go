@@ -5,17 +5,22 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/saltsim/saltsim/harness/internal/scenario"
+	"github.com/saltsim/saltsim/harness/internal/load/plan"
 	"github.com/saltsim/saltsim/reports/x/record"
 	"github.com/saltsim/saltsim/reports/x/result"
 )
 
-// plan judges a scenario with load steps.
-type plan struct {
+// loadJudge judges a scenario with load steps.
+type loadJudge struct {
 	judge
 	setup  record.LoadSetup
 	stages stretch
 	limits []limit
+	// judged are the stages that the checks are about, found the outcome of any search among them, and verdicts those
+	// checks.
+	judged   stretch
+	found    search
+	verdicts []finding
 }
 
 // finding is a check of some stages.
@@ -30,20 +35,20 @@ type finding struct {
 	excuse string
 }
 
-func newPlan(j judge) (p *plan, err error) {
-	p = &plan{judge: j}
+func newLoadJudge(j judge) (p *loadJudge, err error) {
+	p = &loadJudge{judge: j}
 	for _, load := range pick(j.entries, func(e record.Entry) *record.Load { return e.Load }) {
 		if load.Setup != nil {
 			p.setup = *load.Setup
 		}
 	}
 	for _, c := range j.scenario.Checks {
-		if c.Threshold != nil {
-			p.limits = append(p.limits, limit{Threshold: c.Threshold, name: c.Name})
+		if t, isThreshold := c.Condition.(*Threshold); isThreshold {
+			p.limits = append(p.limits, limit{Threshold: &t.Limit, name: c.Name})
 		}
 	}
 	for _, text := range p.setup.Thresholds {
-		t := &scenario.Threshold{}
+		t := &plan.Threshold{}
 		if err := t.UnmarshalText([]byte(text)); err != nil {
 			return nil, fmt.Errorf("the record's threshold: %w", err)
 		}
@@ -55,8 +60,8 @@ func newPlan(j judge) (p *plan, err error) {
 }
 
 // declared returns the plan's operation of that name, or nil.
-func (p *plan) declared(name string) *scenario.Operation {
-	for _, op := range p.scenario.LoadOperations() {
+func (p *loadJudge) declared(name string) *plan.Operation {
+	for _, op := range plan.OperationsOf(p.scenario) {
 		if op.Name == name {
 			return &op
 		}
@@ -64,60 +69,48 @@ func (p *plan) declared(name string) *scenario.Operation {
 	return nil
 }
 
-// judgePlan gives the checks of a plan to add, and completes the outcome with its figures.
-func (j judge) judgePlan(outcome *result.Scenario, add func(name string, c result.Check)) error {
-	p, err := newPlan(j)
-	if err != nil {
-		return err
+// finding gives the verdict of one of the checks on the load, or the zero Check if there is none of that name.
+func (p *loadJudge) finding(name string) result.Check {
+	p.judgeStages()
+	if at := slices.IndexFunc(p.verdicts, func(f finding) bool { return f.Name == name }); at >= 0 {
+		return p.verdicts[at].Check
 	}
-	if outcome.Target = cmp.Or(p.setup.Deployment, outcome.Target); len(p.stages) == 0 {
-		add(scenario.SiteCameUp, p.neverLoaded())
-		return nil
+	return result.Check{}
+}
+
+func (p *loadJudge) judgeStages() {
+	if p.verdicts != nil {
+		return
 	}
-	judged := p.stages
-	var found search
+	p.judged = p.stages
 	if p.setup.Search != "" {
-		found = p.search()
-		judged = found.judged
-		add(scenario.Capacity, found.check)
+		p.found = p.search()
+		p.judged = p.found.judged
 	}
-	for _, f := range p.findings(judged) {
-		add(f.Name, f.Check)
+	p.verdicts = p.findings(p.judged)
+}
+
+// addFigures completes an outcome with what the load steps measured.
+func (p *loadJudge) addFigures(outcome *result.Scenario) {
+	outcome.Target = cmp.Or(p.setup.Deployment, outcome.Target)
+	if len(p.stages) == 0 {
+		return
 	}
-	for _, c := range j.scenario.Checks {
-		if c.Threshold == nil {
-			add(c.Name, j.doubting(j.own(c), c.Step()))
-		}
-	}
-	add(scenario.StepsRan, j.stepsRan())
-	if slices.ContainsFunc(j.scenario.AllSteps(), (*scenario.Step).IsCommand) {
-		add(scenario.NoErrors, j.noErrors())
-	}
-	if p.setup.Deployment == "" {
-		add(scenario.NoCrash, j.noCrash())
-		add(scenario.CleanShutdown, j.cleanShutdown())
-	} else if len(j.exits()) > 0 {
-		add(scenario.NoCrash, fail("the process of --pid ended during the run"))
-	}
-	outcome.Minions, outcome.Load = p.stages.largestFleet(), p.report(judged)
+	p.judgeStages()
+	outcome.Minions, outcome.Load = p.stages.largestFleet(), p.report(p.judged)
 	if p.setup.Search != "" {
-		outcome.Load.Capacity = &found.capacity
-		for i, v := range found.verdicts {
+		outcome.Load.Capacity = &p.found.capacity
+		for i, v := range p.found.verdicts {
 			outcome.Load.Stages[i].Verdict = v
 		}
 	}
-	return nil
 }
 
-func (p *plan) neverLoaded() result.Check {
-	if p.cameUp() {
-		return inconclusive("no load ran: %s", p.problem())
-	}
-	return p.siteCameUp()
-}
+// isOfDeployment reports whether the master was one that saltsim did not start.
+func (j judge) isOfDeployment() bool { return j.load != nil && j.load.setup.Deployment != "" }
 
 // findings are the thresholds and the standard checks of some stages, with the generator's own check last.
-func (p *plan) findings(s stretch) []finding {
+func (p *loadJudge) findings(s stretch) []finding {
 	var all []finding
 	shortfall := s.shortfall()
 	excuse := shortfall
@@ -125,7 +118,8 @@ func (p *plan) findings(s stretch) []finding {
 		if _, waived := p.scenario.Waive[name]; waived {
 			f.Verdict = result.Skip
 		}
-		if f.Name = name; f.Verdict == result.Fail && f.overload && shortfall != "" {
+		f.Name = name
+		if f.Verdict == result.Fail && f.overload && shortfall != "" {
 			f.excuse = shortfall
 		} else if f.Verdict == result.Fail {
 			f.excuse = p.excuse(f, s)
@@ -137,16 +131,16 @@ func (p *plan) findings(s stretch) []finding {
 		}
 		all = append(all, f)
 	}
-	add(scenario.FleetSignedIn, s.fleetSignedIn())
+	add(fleetSignedInName, s.fleetSignedIn())
 	for _, t := range p.limits {
 		add(t.name, p.threshold(t, s))
 	}
-	add(scenario.ReturnsComplete, p.returnsAccounted(s))
-	add(scenario.OperationsRan, p.operationsRan(s))
+	add(ReturnsComplete, p.returnsAccounted(s))
+	add(operationsRanName, p.operationsRan(s))
 	generator := finding{Check: pass("it missed no start, and its work waited at most %s for a core", result.Latency(longestLag(s.intervals()).Seconds()))}
 	if excuse != "" {
 		generator = finding{Check: inconclusive("%s", excuse), excuse: excuse}
 	}
-	generator.Name = scenario.GeneratorKeptUp
+	generator.Name = generatorKeptUpName
 	return append(all, generator)
 }

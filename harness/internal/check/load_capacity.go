@@ -8,11 +8,27 @@ import (
 	"github.com/saltsim/saltsim/harness/internal/scenario"
 	"github.com/saltsim/saltsim/reports/x/record"
 	"github.com/saltsim/saltsim/reports/x/result"
+	"github.com/saltsim/saltsim/sim/x/document"
 )
+
+var capacity = standard{
+	StandardCheck: scenario.StandardCheck{About: document.About{
+		Name: "capacity", Doc: "With `--find-capacity`: at least the first level held. It names the last good level, and what broke at the next.",
+	}},
+	judge: judge.capacity,
+}
+
+func (j judge) capacity() result.Check {
+	if j.load == nil {
+		return result.Check{}
+	}
+	j.load.judgeStages()
+	return j.load.found.check
+}
 
 // LevelHolds reports whether the latest stage of a record in the making passes its checks.
 func LevelHolds(s *scenario.Scenario, entries record.Entries) bool {
-	p, err := newPlan(judge{scenario: s, entries: entries})
+	p, err := newLoadJudge(judge{scenario: s, entries: entries})
 	return err == nil && len(p.stages) > 0 && worstOf(p.findings(p.stages[len(p.stages)-1:])) == result.Pass
 }
 
@@ -32,7 +48,7 @@ type search struct {
 	check    result.Check
 }
 
-func (p *plan) search() search {
+func (p *loadJudge) search() search {
 	found := search{judged: p.stages[:1], capacity: result.LoadCapacity{Of: p.setup.Search}}
 	held := "no level held"
 	for i, one := range p.stages {
@@ -64,7 +80,7 @@ func (p *plan) search() search {
 	return found
 }
 
-func (p *plan) level(s stage) (level float64, name string) {
+func (p *loadJudge) level(s stage) (level float64, name string) {
 	if p.setup.Search == "rate" {
 		return s.Scale, fmt.Sprintf("%g times the plan's rates", s.Scale)
 	}

@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/saltsim/saltsim/harness/internal/scenario"
+	"github.com/saltsim/saltsim/harness/internal/load/plan"
 	"github.com/saltsim/saltsim/reports/x/record"
 	"github.com/saltsim/saltsim/reports/x/result"
 )
 
 // report gives the figures of the judged stages, and those of every stage alone.
-func (p *plan) report(judged stretch) *result.Load {
+func (p *loadJudge) report(judged stretch) *result.Load {
 	load := &result.Load{LoadFigures: p.figures(judged), Deployment: p.setup.Deployment, Stages: []result.LoadStage{}, Timeline: []result.LoadPoint{}}
 	for _, one := range p.stages {
 		load.Stages = append(load.Stages, result.LoadStage{
@@ -24,7 +24,7 @@ func (p *plan) report(judged stretch) *result.Load {
 		}
 	}
 	for _, daemon := range load.Daemons {
-		for _, unit := range []scenario.Unit{scenario.Bytes, scenario.Number} {
+		for _, unit := range []plan.Unit{plan.Bytes, plan.Number} {
 			if why := p.stages.unread(daemon.Node, unit); why != "" {
 				load.LeftOut = append(load.LeftOut, why)
 			}
@@ -45,7 +45,7 @@ func (p *plan) report(judged stretch) *result.Load {
 
 const needsPID = "they are measured on the master's own machine, with --pid"
 
-func (p *plan) figures(s stretch) result.LoadFigures {
+func (p *loadJudge) figures(s stretch) result.LoadFigures {
 	returns, _ := s.returns()
 	figures := result.LoadFigures{
 		Operations: []result.LoadOperation{}, Daemons: s.daemons(),
@@ -78,9 +78,9 @@ func (o *operation) perSecond() float64 { return ratio(float64(o.Count-o.Failed-
 // secondsOf is the time over which an operation's rate is taken.
 func (s stage) secondsOf(name string) float64 {
 	switch name {
-	case scenario.SignInOperation:
+	case plan.SignInOperation:
 		return s.SignIn.Seconds()
-	case scenario.AuthOperation:
+	case plan.AuthOperation:
 		return lengthOf(s.intervals).Seconds()
 	}
 	return s.Duration.Seconds()

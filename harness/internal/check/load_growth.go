@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/saltsim/saltsim/harness/internal/scenario"
+	"github.com/saltsim/saltsim/harness/internal/load/plan"
 	"github.com/saltsim/saltsim/reports/x/record"
 	"github.com/saltsim/saltsim/reports/x/result"
 )
@@ -29,12 +29,12 @@ type point struct {
 type trend struct {
 	process record.Process
 	span    time.Duration
-	// perHour is the lesser gain of the two halves: a leak shows in both, and a cache that fills in the first only.
+	// perHour is its steady growth.
 	perHour, noise float64
 }
 
-// growth judges each process of a daemon over its own life, so that one which Salt recycles is not a drop or a leap.
-func growth(t *scenario.Threshold, s stage) result.Check {
+// growthThreshold judges each process of a daemon over its own life, so that one which Salt recycles is not a drop or a leap.
+func growthThreshold(t *plan.Threshold, s stage) result.Check {
 	trends := trendsOf(t, changesOf(stretch{s}.phase(false), t.Subject))
 	if len(trends) == 0 {
 		return inconclusive("%s has too few samples to show growth; run for longer", t.Subject)
@@ -57,12 +57,12 @@ func growth(t *scenario.Threshold, s stage) result.Check {
 }
 
 // trendsOf returns the steepest first.
-func trendsOf(t *scenario.Threshold, changes []change) []trend {
+func trendsOf(t *plan.Threshold, changes []change) []trend {
 	points, processes := map[int][]point{}, map[int]record.Process{}
 	for _, c := range changes {
 		for _, p := range c.after.Processes {
 			value := float64(p.Descriptors)
-			if t.Unit == scenario.BytesPerHour {
+			if t.Unit == plan.BytesPerHour {
 				value = float64(cmp.Or(p.Anonymous, p.PSS))
 			}
 			points[p.PID], processes[p.PID] = append(points[p.PID], point{c.after.Clock, value}), p
@@ -77,8 +77,8 @@ func trendsOf(t *scenario.Threshold, changes []change) []trend {
 		if len(first) < fewestPoints || len(second) < fewestPoints {
 			continue
 		}
-		one := trend{process: processes[pid], span: last - warm, perHour: min(slope(first), slope(second)), noise: noise}
-		if t.Unit == scenario.BytesPerHour {
+		one := trend{process: processes[pid], span: last - warm, perHour: growth{first: slope(first), second: slope(second)}.steady(), noise: noise}
+		if t.Unit == plan.BytesPerHour {
 			one.noise = max(memoryNoise, heapNoise*first[0].value)
 		}
 		trends = append(trends, one)
@@ -103,9 +103,9 @@ func slope(points []point) (perHour float64) {
 	return slopes[len(slopes)/2]
 }
 
-func (one trend) describe(t *scenario.Threshold) string {
+func (one trend) describe(t *plan.Threshold) string {
 	gain := fmt.Sprintf("%.1f descriptors", max(0, one.perHour))
-	if t.Unit == scenario.BytesPerHour {
+	if t.Unit == plan.BytesPerHour {
 		gain = result.Memory(uint64(max(0, one.perHour)))
 	}
 	return fmt.Sprintf("process %d of %s (%s) gained %s an hour over %s", one.process.PID, t.Subject, one.process.Command, gain, one.span.Round(time.Second))

@@ -32,7 +32,7 @@ type pressure struct {
 	samples int
 }
 
-func (p *plan) pressure(intervals []interval) pressure {
+func (p *loadJudge) pressure(intervals []interval) pressure {
 	load := func(i interval) float64 {
 		used := i.GeneratorCPU
 		for _, c := range i.daemons {
@@ -82,7 +82,7 @@ func (p pressure) shares() string {
 }
 
 // excuse says why a failure may not be the master's, or is "".
-func (p *plan) excuse(f finding, s stretch) string {
+func (p *loadJudge) excuse(f finding, s stretch) string {
 	if !f.overload {
 		return ""
 	}
@@ -104,7 +104,7 @@ func (p *plan) excuse(f finding, s stretch) string {
 }
 
 // saturated names what ran out in a stage that broke a threshold.
-func (p *plan) saturated(s stage, signingIn bool) string {
+func (p *loadJudge) saturated(s stage, signingIn bool) string {
 	intervals := stretch{s}.phase(signingIn)
 	for _, i := range s.intervals {
 		for _, c := range i.daemons {

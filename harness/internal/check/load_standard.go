@@ -6,17 +6,45 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/saltsim/saltsim/harness/internal/load/plan"
 	"github.com/saltsim/saltsim/harness/internal/scenario"
 	"github.com/saltsim/saltsim/reports/x/record"
 	"github.com/saltsim/saltsim/reports/x/result"
+	"github.com/saltsim/saltsim/sim/x/document"
 )
+
+// The names of the standard checks of a scenario with a load step.
+const (
+	fleetSignedInName   = "fleet-signed-in"
+	operationsRanName   = "operations-ran"
+	generatorKeptUpName = "generator-kept-up"
+)
+
+var (
+	fleetSignedIn = underLoad(fleetSignedInName, "Each stage got its fleet.", false)
+	operationsRan = underLoad(operationsRanName, "Nothing failed, gave an error or was dropped, except where a threshold sets its own limit or the "+
+		"profile's `fails` asks for it. It is inconclusive if no operation ran and no threshold was judged.", true)
+	generatorKeptUp = underLoad(generatorKeptUpName, "The generator did not saturate first. Otherwise the run is inconclusive.", false)
+)
+
+func underLoad(name, doc string, waivable bool) standard {
+	return standard{
+		StandardCheck: scenario.StandardCheck{Waivable: waivable, About: document.About{Name: name, Doc: "Under load: " + strings.ToLower(doc[:1]) + doc[1:]}},
+		judge: func(j judge) result.Check {
+			if j.load == nil {
+				return result.Check{}
+			}
+			return j.load.finding(name)
+		},
+	}
+}
 
 func (s stretch) fleetSignedIn() finding {
 	for _, one := range s {
 		if one.Joined >= one.Minions {
 			continue
 		}
-		text := fmt.Sprintf("only %d of %d minions signed in%s", one.Joined, one.Minions, because(stretch{one}.operation(scenario.SignInOperation).failure))
+		text := fmt.Sprintf("only %d of %d minions signed in%s", one.Joined, one.Minions, because(stretch{one}.operation(plan.SignInOperation).failure))
 		// If nobody got in, the master's capacity is not what was seen.
 		if one.Cut || one.Joined == 0 {
 			return finding{Check: inconclusive("%s", text)}
@@ -55,13 +83,13 @@ func classesOf(r record.LoadReturns) []class {
 }
 
 // limited reports whether a threshold sets its own bound on a figure, in place of the standard check's zero.
-func (p *plan) limited(step string, subjects []string, figures ...string) bool {
+func (p *loadJudge) limited(step string, subjects []string, figures ...string) bool {
 	return slices.ContainsFunc(p.limits, func(t limit) bool {
 		return (t.Step == "" || t.Step == step) && slices.Contains(subjects, t.Subject) && slices.Contains(figures, t.Figure)
 	})
 }
 
-func (p *plan) returnsAccounted(s stretch) finding {
+func (p *loadJudge) returnsAccounted(s stretch) finding {
 	returns, example := s.returns()
 	if returns.Expected() == 0 {
 		return finding{Check: skip("no job was published")}
@@ -80,7 +108,7 @@ func (p *plan) returnsAccounted(s stretch) finding {
 			if c.missing {
 				figures = append(figures, "missing")
 			}
-			if c.count > 0 && !p.limited(one.step, []string{scenario.ReturnsSubject}, figures...) {
+			if c.count > 0 && !p.limited(one.step, []string{plan.ReturnsSubject}, figures...) {
 				found.Check, found.overload = fail("%s\n%s", text, example), found.overload && c.missing
 			}
 		}
@@ -89,12 +117,12 @@ func (p *plan) returnsAccounted(s stretch) finding {
 }
 
 // operationsRan leaves a job's returns to returnsAccounted.
-func (p *plan) operationsRan(s stretch) finding {
+func (p *loadJudge) operationsRan(s stretch) finding {
 	total := 0
 	for _, one := range s {
 		for _, op := range one.Operations {
-			declared, subjects := p.declared(op.Name), []string{op.Name, scenario.OperationsSubject}
-			if declared == nil && op.Name != scenario.PublishOperation {
+			declared, subjects := p.declared(op.Name), []string{op.Name, plan.OperationsSubject}
+			if declared == nil && op.Name != plan.PublishOperation {
 				continue
 			}
 			isJob := declared != nil && declared.Job != nil
@@ -113,7 +141,7 @@ func (p *plan) operationsRan(s stretch) finding {
 			}
 		}
 	}
-	if total == 0 && len(p.scenario.LoadOperations()) > 0 && !p.judgesAThreshold(s) {
+	if total == 0 && len(plan.OperationsOf(p.scenario)) > 0 && !p.judgesAThreshold(s) {
 		return finding{Check: inconclusive("none of the plan's operations was run, and no threshold was judged")}
 	} else if total == 0 {
 		return finding{Check: skip("no operation was run")}
@@ -121,7 +149,7 @@ func (p *plan) operationsRan(s stretch) finding {
 	return finding{Check: pass("%s ran, with no failure, error or dropped start that a threshold does not allow", count(total, "operation"))}
 }
 
-func (p *plan) judgesAThreshold(s stretch) bool {
+func (p *loadJudge) judgesAThreshold(s stretch) bool {
 	return slices.ContainsFunc(p.limits, func(t limit) bool { return p.threshold(t, s).Verdict != result.Skip })
 }
 

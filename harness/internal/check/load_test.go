@@ -8,7 +8,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/saltsim/saltsim/harness/internal/check"
+	"github.com/saltsim/saltsim/harness/internal/catalog"
 	"github.com/saltsim/saltsim/reports/x/record"
 	"github.com/saltsim/saltsim/reports/x/result"
 )
@@ -87,7 +87,7 @@ func judgeLoad(setup record.LoadSetup, levels ...level) result.Scenario {
 	}
 	add(record.Entry{Step: &record.Step{Name: "work", End: true}}, sample(levels[len(levels)-1], record.Final),
 		record.Entry{Exit: &record.Exit{Node: "master", Asked: true}}, record.Entry{Stop: &record.Stop{Node: "master"}}, record.Entry{End: &record.End{}})
-	outcome, err := check.Judge(r)
+	outcome, err := catalog.Judge(r)
 	Expect(err).NotTo(HaveOccurred())
 	return outcome
 }

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"fmt"
 	"iter"
 	"slices"
 	"time"
@@ -112,4 +113,28 @@ func pick[T any](entries record.Entries, part func(record.Entry) *T) []*T {
 		}
 	}
 	return parts
+}
+
+// problem says why the run did not get to its end, or is "".
+func (j judge) problem() string {
+	ends := pick(j.entries, func(e record.Entry) *record.End { return e.End })
+	if len(ends) == 0 {
+		return "the record was cut short"
+	}
+	return ends[0].Problem
+}
+
+func (j judge) exits() []*record.Exit {
+	return pick(j.entries, func(e record.Entry) *record.Exit { return e.Exit })
+}
+
+func howItEnded(exit *record.Exit) string {
+	if exit.Signal != "" {
+		return "was killed by " + exit.Signal
+	}
+	return fmt.Sprintf("exited with %d", exit.Code)
+}
+
+func (j judge) gaps() []*record.Gap {
+	return pick(j.entries, func(e record.Entry) *record.Gap { return e.Gap })
 }

@@ -9,15 +9,34 @@ import (
 	"github.com/saltsim/saltsim/harness/internal/scenario/pattern"
 	"github.com/saltsim/saltsim/reports/x/record"
 	"github.com/saltsim/saltsim/reports/x/result"
+	"github.com/saltsim/saltsim/reports/x/timeline"
+	"github.com/saltsim/saltsim/sim/x/document"
 )
 
-// A master that reuses its connections makes none per event; one that does not makes one.
-const (
-	maxConnectsPerEvent = 0.05
-	fewestEvents        = 100
-)
+// Progress wants a step to get as far as it set out to.
+type Progress struct{ OfStep }
 
-func (j judge) progress(c *scenario.OfStep) result.Check {
+// About implements document.Kind.
+func (*Progress) About() document.About {
+	return document.About{Name: "progress", Doc: "A `flood` or a `wait` reached its count, or `until` matched. A stall fails only if the daemons were idle " +
+		"(under 5% of a core) or the `clock` ticked on."}
+}
+
+// Validate implements scenario.Condition.
+func (c *Progress) Validate(v *scenario.Validator, check *scenario.Check) {
+	if step := v.Step(c.Step); step != nil && step.Progress == nil && step.Until == nil {
+		v.Problem(check.Line, "progress judges a flood, a wait or an until, and step %s is none of them", step.Name)
+	}
+}
+
+// Need implements scenario.Condition.
+func (*Progress) Need(*scenario.Needs, *scenario.Check) {}
+
+func (c *Progress) resultSteps() []string { return []string{c.Step} }
+
+func (c *Progress) chart() timeline.Subject { return draw("", timeline.Traffic, timeline.CPU) }
+
+func (c *Progress) judge(j judge, _ string) result.Check {
 	step := j.scenario.Step(c.Step)
 	if step.Until != nil {
 		want := pattern.Decode(step.Until.JSON())
@@ -33,46 +52,16 @@ func (j judge) progress(c *scenario.OfStep) result.Check {
 			return j.stall(step, i, entry)
 		}
 	}
-	switch end := j.end(c.Step); {
-	case end == nil:
+	end := j.end(c.Step)
+	if end == nil {
 		return notFinished(c.Step)
-	case step.Flood != nil:
-		return pass("the master acknowledged all %s", count(end.Done, "return"))
-	default:
-		return pass("saw %s matching %s", count(end.Done, "event"), step.Wait.Event)
 	}
+	return pass("%s", step.Progress.Reached(end.Done))
 }
 
 func (j judge) untilMet(op *record.Operation) bool {
 	until := j.stepOf(op).Until
 	return until == nil || pattern.Match(until.JSON(), op.Result)
-}
-
-// finishes takes a command that outlived its deadline for hung, unless the machine was starved meanwhile.
-func (j judge) finishes(step string) result.Check {
-	ran := 0
-	for op := range j.commands(step) {
-		if ran++; !op.TimedOut {
-			continue
-		}
-		text := fmt.Sprintf("`%s` had not ended after %s", op.Command, j.stepOf(op.Operation).Deadline)
-		var cpu []string
-		for _, node := range j.daemons() {
-			if activity := record.ActivityOf(j.entries.Before(op.position), node, op.ended-op.Took); activity.Starved {
-				return inconclusive("%s, but the machine was starved\n%s", text, op.Output)
-			} else if activity.Samples > 1 {
-				cpu = append(cpu, fmt.Sprintf("%s at %.0f%% CPU", node, 100*activity.Share))
-			}
-		}
-		if len(cpu) == 0 {
-			return inconclusive("%s, and no daemon was sampled meanwhile\n%s", text, op.Output)
-		}
-		return fail("%s, with %s\n%s", text, strings.Join(cpu, ", "), op.Output)
-	}
-	if ran == 0 {
-		return inconclusive("step %s ran no command", step)
-	}
-	return pass("%s ended before the deadline", count(ran, "command"))
 }
 
 // stall is a failure only if nothing was working: a busy daemon may just be slow.
@@ -85,16 +74,13 @@ func (j judge) stall(step *scenario.Step, position int, entry record.Entry) resu
 			fmt.Fprintf(&stacks, "%s:\n%s", node, text)
 		}
 	}
-	what := fmt.Sprintf("the master acknowledged %d of %d returns", stall.Done, stall.Want)
-	if step.Wait != nil {
-		what = fmt.Sprintf("%d of %d events matching %s came", stall.Done, stall.Want, step.Wait.Event)
-	}
+	what := step.Progress.Stalled(stall.Done, stall.Want)
 	if stall.Ticks > 0 {
-		return fail("%s, then none while %s fired %d times\n%s", what, step.Wait.Clock, stall.Ticks, &stacks)
+		return fail("%s, then none while %s fired %d times\n%s", what, step.Progress.Clock, stall.Ticks, &stacks)
 	}
 	what += fmt.Sprintf(", then none for %.0f s", stall.Quiet.Seconds())
 	watched := j.daemons()
-	if step.Flood != nil {
+	if step.Progress.OfMaster {
 		watched = []string{j.master()}
 	}
 	var cpu []string
@@ -113,27 +99,4 @@ func (j judge) stall(step *scenario.Step, position int, entry record.Entry) resu
 		what += "; it revived when the fault ended"
 	}
 	return fail("%s\n%s", what, &stacks)
-}
-
-func (j judge) fewConnects(c *scenario.FewConnects) result.Check {
-	events := 0
-	for _, entry := range j.entries.Of(record.Steps | record.Events | record.Others) {
-		switch {
-		case entry.Step != nil && entry.Step.Name == c.During:
-			events = 0
-		case entry.Event != nil && !entry.Event.IsMarker():
-			events++
-		case entry.Connects == nil || entry.Connects.Step != c.During:
-		case events < fewestEvents:
-			return inconclusive("step %s caused %s, and %d are needed to judge", c.During, count(events, "event"), fewestEvents)
-		default:
-			rate := float64(entry.Connects.Count) / float64(events)
-			text := fmt.Sprintf("%.2f connects to the event bus per event: %d for %d events", rate, entry.Connects.Count, events)
-			if rate >= maxConnectsPerEvent {
-				return fail("%s, where the limit is %.2f", text, maxConnectsPerEvent)
-			}
-			return pass("%s", text)
-		}
-	}
-	return notFinished(c.During)
 }

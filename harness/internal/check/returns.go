@@ -1,112 +1,53 @@
 package check
 
 import (
-	"fmt"
-	"maps"
-	"slices"
-
+	"github.com/saltsim/saltsim/harness/internal/scenario"
 	"github.com/saltsim/saltsim/reports/x/record"
 	"github.com/saltsim/saltsim/reports/x/result"
+	"github.com/saltsim/saltsim/reports/x/timeline"
+	"github.com/saltsim/saltsim/sim/x/document"
 )
 
-// keepLedger leaves out what is published after the last step, say by a schedule, which had no time to be answered.
-func (j judge) keepLedger() *record.Ledger {
-	ledger := &record.Ledger{}
-	end, _ := j.lastWork()
-	for _, entry := range j.entries.Before(end).Of(record.LedgerKinds) {
-		ledger.Add(entry)
-	}
-	return ledger
+// Returns accounts for the jobs of one step.
+type Returns struct {
+	OfStep
+	readsNoResults
 }
 
-// returnsComplete wants every return that is due on the event bus exactly once.
-func (j judge) returnsComplete() result.Check { return j.balance(j.ledger(), nil) }
+// About implements document.Kind.
+func (*Returns) About() document.About {
+	return document.About{Name: "returns", Doc: "Each job that the step published got exactly one return from each minion that the master named, under that " +
+		"job's id. No fault excuses anything."}
+}
 
-// returns wants the same of one step's jobs, whatever was broken meanwhile.
-func (j judge) returns(step string) result.Check {
-	begin, end, ok := j.span(step)
+// Validate implements scenario.Condition.
+func (*Returns) Validate(*scenario.Validator, *scenario.Check) {}
+
+// Need implements scenario.Condition.
+func (c *Returns) Need(n *scenario.Needs, _ *scenario.Check) {
+	n.Of(c.Step).ExactBounds, n.Of(c.Step).Returns = true, true
+}
+
+func (c *Returns) chart() timeline.Subject { return draw("", timeline.Traffic) }
+
+func (c *Returns) judge(j judge, _ string) result.Check {
+	begin, end, ok := j.span(c.Step)
 	if !ok {
-		return notFinished(step)
-	} else if !j.boundsAreExact(step) {
-		return boundsNotRecorded(step)
+		return notFinished(c.Step)
+	} else if !j.boundsAreExact(c.Step) {
+		return boundsNotRecorded(c.Step)
 	}
 	ledger, jobs := record.Ledger{Strict: true}, map[string]bool{}
 	for i, entry := range j.entries.Of(record.LedgerKinds) {
-		if ledger.Add(entry); i > begin && i < end && entry.Ack != nil {
+		ledger.Add(entry)
+		if i > begin && i < end && entry.Ack != nil {
 			jobs[entry.Ack.JID] = true
 		} else if e := entry.Event; i > begin && i < end && e != nil && e.IsPublish() && e.Function != record.FindJob {
 			jobs[e.JID] = true
 		}
 	}
 	if len(jobs) == 0 {
-		return inconclusive("step %s published no job", step)
+		return inconclusive("step %s published no job", c.Step)
 	}
 	return j.balance(&ledger, jobs)
-}
-
-// balance judges the given jobs, or all.
-func (j judge) balance(ledger *record.Ledger, jobs map[string]bool) result.Check {
-	var lost, repeated []record.Delivery
-	due := 0
-	for d, arrivals := range ledger.Owed() {
-		if jobs != nil && !jobs[d.JID] {
-			continue
-		}
-		due++
-		switch arrivals {
-		case record.Never:
-			lost = append(lost, d)
-		case record.Repeatedly:
-			repeated = append(repeated, d)
-		}
-	}
-	repeats := map[repetition][]record.Delivery{}
-	if len(repeated) > 0 {
-		for d, cause := range j.explainRepeats(ledger, repeated) {
-			repeats[cause] = append(repeats[cause], d)
-		}
-	}
-	notes := ""
-	if n := len(repeats[resent]); n > 0 {
-		notes = fmt.Sprintf(" but for %d that Salt sent again for want of an acknowledgement", n)
-	}
-	if n := ledger.Excused(); n > 0 {
-		notes += fmt.Sprintf("; %d missing with an excuse", n)
-	}
-	end, settled := j.lastWork()
-	switch {
-	case len(repeats[doubled]) > 0:
-		return fail("returns came more than once: %s", j.firstJob(repeats[doubled]))
-	case !settled || len(j.gaps()) > 0:
-		return inconclusive("the event bus was not observed until the last job was over")
-	case due == 0:
-		return skip("no return was due%s", notes)
-	case len(lost) == 0 && len(repeats[unclear]) > 0:
-		return inconclusive("returns came more than once, and late enough to have been sent again: %s", j.firstJob(repeats[unclear]))
-	case len(lost) == 0:
-		return pass("%s came, each exactly once%s", count(due, "return"), notes)
-	}
-	text := fmt.Sprintf("%d of %d returns never reached the event bus: %s", len(lost), due, j.firstJob(lost))
-	master, working := j.master(), j.entries.Before(end)
-	if !record.ActivityOf(working, master, working.Last().At-j.scenario.Patience).Idle() {
-		return inconclusive("%s, but %s was still busy or the machine starved", text, master)
-	}
-	return fail("%s", text)
-}
-
-func (j judge) firstJob(returns []record.Delivery) string {
-	minionsByJob := map[string][]string{}
-	for _, d := range returns {
-		job := d.JID
-		if d.Master != j.master() {
-			job += " on " + d.Master
-		}
-		minionsByJob[job] = append(minionsByJob[job], d.Minion)
-	}
-	jid := slices.Min(slices.Collect(maps.Keys(minionsByJob)))
-	text := fmt.Sprintf("job %s from %s", jid, result.Ranges(minionsByJob[jid]))
-	if len(minionsByJob) > 1 {
-		text += ", and " + count(len(minionsByJob)-1, "other job")
-	}
-	return text
 }

@@ -1,8 +1,6 @@
 package check
 
-import (
-	"github.com/saltsim/saltsim/reports/x/result"
-)
+import "github.com/saltsim/saltsim/reports/x/result"
 
 // spaceDoubt gives what withholds every verdict from a site that ran out of space. From then on Salt loses keys, jobs
 // and log lines through no fault of its own, and nothing says when that began.

@@ -2,11 +2,8 @@ package check
 
 import (
 	"iter"
-	"slices"
-	"strings"
 	"time"
 
-	"github.com/saltsim/saltsim/harness/internal/scenario"
 	"github.com/saltsim/saltsim/reports/x/record"
 	"github.com/saltsim/saltsim/reports/x/result"
 )
@@ -20,45 +17,6 @@ const (
 	// Below this part of a core, a runnable process may only have been waiting for one.
 	starvedShare = 0.05
 )
-
-func (j judge) noIdleSpin() result.Check {
-	var watched []string
-	for _, node := range j.daemons() {
-		glances := j.samples(node, record.Idle)
-		if len(glances) == 0 && j.scenario.Disturbs(node) {
-			continue
-		} else if len(glances) < fewestGlances {
-			return inconclusive("%s has %s while idle, and %d are needed", node, count(len(glances), "sample"), fewestGlances)
-		}
-		if c, found := firstSpin(node, slices.Values(glances), 1, "while idle"); found {
-			return c
-		}
-		watched = append(watched, node)
-	}
-	if len(watched) == 0 {
-		return skip("no daemon was left running")
-	}
-	return pass("no process of %s kept running while idle", strings.Join(watched, ", "))
-}
-
-// noSpin looks at each process from its first sample on, since the step may be what starts it.
-func (j judge) noSpin(c *scenario.NoSpin) result.Check {
-	begin, end, ok := j.span(c.During)
-	if !ok {
-		return notFinished(c.During)
-	}
-	samples, total := samplesOf(j.entries.From(begin).Before(end), record.Ticks, c.Node), 0
-	for range samples {
-		total++
-	}
-	if total < fewestSamples {
-		return inconclusive("%s has %s during step %s, and %d are needed", c.Node, count(total, "sample"), c.During, fewestSamples)
-	}
-	if verdict, found := firstSpin(c.Node, samples, min(total/2, total-fewestSamples)+1, "during step "+c.During); found {
-		return verdict
-	}
-	return pass("no process of %s kept running in %s during step %s", c.Node, count(total, "sample"), c.During)
-}
 
 // suspect is a process from the sample in which it was first seen.
 type suspect struct {

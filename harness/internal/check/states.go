@@ -9,9 +9,44 @@ import (
 	"github.com/saltsim/saltsim/harness/internal/scenario/answer"
 	"github.com/saltsim/saltsim/harness/internal/scenario/pattern"
 	"github.com/saltsim/saltsim/reports/x/result"
+	"github.com/saltsim/saltsim/reports/x/timeline"
+	"github.com/saltsim/saltsim/sim/x/document"
 )
 
-func (j judge) states(c *scenario.States) result.Check {
+// States understands state runs.
+type States struct {
+	OfResults
+	Except    []string `yaml:"except" doc:"Globs for the ids of the states that may fail."`
+	Unchanged bool     `yaml:"unchanged" doc:"No state has changes or, in a dry run, would have. Virtual minions examine no state, so theirs never change."`
+}
+
+// About implements document.Kind.
+func (*States) About() document.About {
+	return document.About{Name: "states", Doc: "Each result is a state run in which no state failed. An SLS file that virtual minions left out makes it inconclusive."}
+}
+
+// Validate implements scenario.Condition.
+func (c *States) Validate(v *scenario.Validator, check *scenario.Check) {
+	c.OfResults.Validate(v, check)
+	if step := v.Step(c.Step); step != nil && step.Call.IsAsync {
+		v.Problem(check.Line, "step %s gives only a job's id; judge the states of a look-up of it", step.Name)
+	}
+}
+
+// Need implements scenario.Condition.
+func (c *States) Need(n *scenario.Needs, _ *scenario.Check) {
+	if len(c.Except) > 0 {
+		n.Of(c.Step).ExactBounds = true
+	}
+}
+
+func (c *States) chart() timeline.Subject { return draw("") }
+
+func (c *States) expect(_ judge, _ *scenario.Step, e *expectation) {
+	e.states = append(e.states, c.Except...)
+}
+
+func (c *States) judge(j judge, _ string) result.Check {
 	success := "had no failed state"
 	if len(c.Except) > 0 {
 		success += " but those listed"
@@ -21,7 +56,7 @@ func (j judge) states(c *scenario.States) result.Check {
 	}
 	verdict := j.eachResult(c.Step, success, func(op command, got any) string {
 		runs := answers{"": got}
-		if step := j.stepOf(op.Operation); step.AnswersByMinion() || step.LookUp != nil {
+		if step := j.stepOf(op.Operation); step.Call.AnswersByMinion() || !step.IsCommand {
 			if byMinion, _ := got.(answers); len(byMinion) > 0 {
 				runs = byMinion
 			}
@@ -35,7 +70,7 @@ func (j judge) states(c *scenario.States) result.Check {
 }
 
 // wrongRuns says each problem once, with the minions that have it.
-func wrongRuns(runs answers, c *scenario.States) string {
+func wrongRuns(runs answers, c *States) string {
 	var problems []string
 	minions := map[string][]string{}
 	for minion, run := range pattern.Parts(runs) {
@@ -62,7 +97,7 @@ func wrongRuns(runs answers, c *scenario.States) string {
 	return "went wrong: " + strings.Join(lines, "\n")
 }
 
-func wrongIn(run any, c *scenario.States) (problems []string) {
+func wrongIn(run any, c *States) (problems []string) {
 	states := answer.States(run)
 	if len(states) == 0 {
 		return []string{"no state ran: " + answer.Why(run)}

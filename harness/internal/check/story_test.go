@@ -8,8 +8,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/saltsim/saltsim/harness/internal/check"
-	"github.com/saltsim/saltsim/harness/internal/scenario"
+	"github.com/saltsim/saltsim/harness/internal/catalog"
 	"github.com/saltsim/saltsim/reports/x/record"
 	"github.com/saltsim/saltsim/reports/x/result"
 )
@@ -23,13 +22,11 @@ type story struct {
 func newStory(stepsAndChecks string) *story {
 	s := &story{}
 	s.Header.Source = "format: 1\nname: s\nnodes: {master: {}, web: {role: minion}, db: {role: minion}}\n" + stepsAndChecks
-	parsed, err := scenario.Parse("story", []byte(s.Header.Source), nil)
+	parsed, err := catalog.Parse("story", []byte(s.Header.Source), nil)
 	Expect(err).NotTo(HaveOccurred())
 	watch := &record.Watch{Patterns: map[string]string{}}
-	for _, c := range parsed.Checks {
-		if c.Events != nil {
-			watch.Patterns[c.Name] = c.Events.Digest()
-		}
+	for _, filter := range parsed.Needs.Filters {
+		watch.Patterns[filter.Name] = filter.Digest()
 	}
 	s.add(record.Entry{Watch: watch}, record.Entry{Start: &record.Start{Node: "master"}})
 	for _, id := range []string{"web", "db"} {
@@ -91,7 +88,7 @@ func (s *story) gave(step string, status int, answer string) *story {
 func (s *story) verdict(name string) result.Check {
 	GinkgoHelper()
 	s.pass(20, 0).sample(record.Sample{Purpose: record.Final}).add(record.Entry{End: &record.End{}})
-	outcome, err := check.Judge(&s.Record)
+	outcome, err := catalog.Judge(&s.Record)
 	Expect(err).NotTo(HaveOccurred())
 	return outcome.Checks[slices.IndexFunc(outcome.Checks, func(c result.Check) bool { return c.Name == name })]
 }

@@ -7,20 +7,72 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/saltsim/saltsim/harness/internal/load/plan"
 	"github.com/saltsim/saltsim/harness/internal/scenario"
 	"github.com/saltsim/saltsim/reports/x/result"
+	"github.com/saltsim/saltsim/reports/x/timeline"
+	"github.com/saltsim/saltsim/sim/x/document"
 )
+
+// Threshold bounds a figure of the load steps.
+type Threshold struct {
+	readsNoResults
+	Limit plan.Threshold `yaml:",value" doc:"LIMIT"`
+}
+
+// About implements document.Kind.
+func (*Threshold) About() document.About {
+	return document.About{Name: "threshold", Doc: "A figure of the load steps keeps to a [limit](load-test.md#thresholds), such as `ping.p99 < 2s`."}
+}
+
+// Subject implements scenario.Condition.
+func (*Threshold) Subject() string { return "" }
+
+// DefaultName implements scenario.Named.
+func (c *Threshold) DefaultName() string { return c.Limit.Text }
+
+// Validate implements scenario.Condition.
+func (c *Threshold) Validate(v *scenario.Validator, check *scenario.Check) {
+	if c.Limit.Text == "" {
+		return
+	}
+	if err := c.Limit.Fits(v.Scenario); err != nil {
+		v.Problem(check.Line, "threshold %s: %v", c.Limit.Text, err)
+	}
+}
+
+// Need implements scenario.Condition.
+func (*Threshold) Need(*scenario.Needs, *scenario.Check) {}
+
+// chart leaves the choice to the report, which goes by the figure's name.
+func (*Threshold) chart() timeline.Subject { return timeline.Subject{} }
+
+// judge leaves out a threshold that one of the command line has replaced.
+func (*Threshold) judge(j judge, name string) result.Check { return j.load.finding(name) }
+
+// askedThresholds are those that the command line added.
+func (j judge) askedThresholds() (checks []scenario.Check) {
+	if j.load == nil {
+		return nil
+	}
+	for _, t := range j.load.limits {
+		if t.asked && !slices.ContainsFunc(j.scenario.Checks, func(c scenario.Check) bool { return c.Name == t.name }) {
+			checks = append(checks, scenario.Check{Name: t.name, Condition: &Threshold{Limit: *t.Threshold}})
+		}
+	}
+	return checks
+}
 
 // limit is a threshold of the plan or of the command line.
 type limit struct {
-	*scenario.Threshold
+	*plan.Threshold
 	name string
 	// asked is set for one of the command line, which is never passed over.
 	asked bool
 }
 
 // threshold judges one over some stages. What was not measured never passes.
-func (p *plan) threshold(t limit, s stretch) finding {
+func (p *loadJudge) threshold(t limit, s stretch) finding {
 	s = s.of(t.Step)
 	switch why := p.leftOut(t.Threshold, s); {
 	case len(s) == 0:
@@ -32,14 +84,14 @@ func (p *plan) threshold(t limit, s stretch) finding {
 	case t.IsOfDaemon() && s.unread(t.Subject, t.Unit) != "":
 		return finding{Check: inconclusive("not measured: %s", s.unread(t.Subject, t.Unit))}
 	case t.IsGrowth():
-		return finding{Check: growth(t.Threshold, s[len(s)-1])}
+		return finding{Check: growthThreshold(t.Threshold, s[len(s)-1])}
 	case t.IsOfDaemon():
 		return finding{Check: resource(t.Threshold, s)}
-	case t.Subject == scenario.ReturnsSubject:
+	case t.Subject == plan.ReturnsSubject:
 		return returnsThreshold(t.Threshold, s)
 	}
 	op := s.operation(t.Subject)
-	if t.Subject == scenario.OperationsSubject {
+	if t.Subject == plan.OperationsSubject {
 		for _, each := range s.operations() {
 			if p.declared(each.Name) != nil {
 				op.Add(each.LoadCounts)
@@ -48,23 +100,23 @@ func (p *plan) threshold(t limit, s stretch) finding {
 		}
 	}
 	found := operationThreshold(t.Threshold, op, s[len(s)-1].Minions)
-	found.signingIn = t.Subject == scenario.SignInOperation || t.Subject == scenario.AuthOperation
+	found.signingIn = t.Subject == plan.SignInOperation || t.Subject == plan.AuthOperation
 	return found
 }
 
 // leftOut says why a threshold's subject was not run, or is "".
-func (p *plan) leftOut(t *scenario.Threshold, s stretch) string {
+func (p *loadJudge) leftOut(t *plan.Threshold, s stretch) string {
 	if t.IsOfDaemon() && p.setup.Deployment != "" && !slices.Contains(nodesOf(s.intervals()), t.Subject) {
 		return "a daemon's resources: " + needsPID
 	}
-	ofJobs := t.Subject == scenario.ReturnsSubject || t.Subject == scenario.PublishOperation
+	ofJobs := t.Subject == plan.ReturnsSubject || t.Subject == plan.PublishOperation
 	if returns, _ := s.returns(); ofJobs && returns.Expected() > 0 || s.operation(t.Subject).due() > 0 {
 		return ""
 	}
 	for _, one := range s {
 		for _, why := range one.LeftOut {
 			name, _, _ := strings.Cut(why, ":")
-			if op := p.declared(name); name == strings.TrimSuffix(t.Subject, scenario.AllSuffix) || ofJobs && op != nil && op.Job != nil {
+			if op := p.declared(name); name == strings.TrimSuffix(t.Subject, plan.AllSuffix) || ofJobs && op != nil && op.Job != nil {
 				return why
 			}
 		}
@@ -73,12 +125,12 @@ func (p *plan) leftOut(t *scenario.Threshold, s stretch) string {
 }
 
 // unread says why a daemon's figures of some unit could not be read, or is "".
-func (s stretch) unread(node string, unit scenario.Unit) string {
-	ofMemory := unit == scenario.Bytes || unit == scenario.BytesPerHour
+func (s stretch) unread(node string, unit plan.Unit) string {
+	ofMemory := unit == plan.Bytes || unit == plan.BytesPerHour
 	for _, c := range changesOf(s.intervals(), node) {
 		for _, p := range c.after.Processes {
 			switch {
-			case unit == scenario.Cores:
+			case unit == plan.Cores:
 			case ofMemory && p.MemoryUnread:
 				return fmt.Sprintf("the memory of %s: %s", node, needsPtrace)
 			case !ofMemory && p.DescriptorsUnread:
@@ -98,7 +150,7 @@ func judged(holds bool, format string, args ...any) result.Check {
 	return fail(format, args...)
 }
 
-func operationThreshold(t *scenario.Threshold, op *operation, minions int) finding {
+func operationThreshold(t *plan.Threshold, op *operation, minions int) finding {
 	answered := op.Count - op.Failed
 	succeeded := answered - op.Errors
 	switch t.Figure {
@@ -140,7 +192,7 @@ func because(why string) string {
 	return " (" + strings.ReplaceAll(why, "\n", " ") + ")"
 }
 
-func judgeCount(t *scenario.Threshold, part, whole int, what string) result.Check {
+func judgeCount(t *plan.Threshold, part, whole int, what string) result.Check {
 	value := float64(part)
 	if t.Share {
 		value /= float64(whole)
@@ -148,7 +200,7 @@ func judgeCount(t *scenario.Threshold, part, whole int, what string) result.Chec
 	return judged(t.Holds(value), "%d of %d %s", part, whole, what)
 }
 
-func returnsThreshold(t *scenario.Threshold, s stretch) finding {
+func returnsThreshold(t *plan.Threshold, s stretch) finding {
 	returns, example := s.returns()
 	if returns.Expected() == 0 {
 		return finding{Check: inconclusive("no job was published, so there is nothing to judge")}
@@ -166,13 +218,13 @@ func returnsThreshold(t *scenario.Threshold, s stretch) finding {
 	return found
 }
 
-func resource(t *scenario.Threshold, s stretch) result.Check {
+func resource(t *plan.Threshold, s stretch) result.Check {
 	for _, daemon := range s.daemons() {
 		switch {
 		case daemon.Node != t.Subject:
-		case t.Unit == scenario.Cores:
+		case t.Unit == plan.Cores:
 			return judged(t.Holds(daemon.CPU), "%s used %s of a core", daemon.Node, percent(daemon.CPU))
-		case t.Unit == scenario.Bytes:
+		case t.Unit == plan.Bytes:
 			return judged(t.Holds(float64(daemon.Memory)), "%s used up to %s", daemon.Node, result.Memory(daemon.Memory))
 		default:
 			return judged(t.Holds(float64(daemon.Descriptors)), "%s held up to %s", daemon.Node, count(daemon.Descriptors, "descriptor"))

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/saltsim/saltsim/harness/internal/scenario"
+	"github.com/saltsim/saltsim/harness/internal/catalog"
 )
 
 func completeFlag(cmd *cobra.Command, name string, choices ...string) {
@@ -16,7 +16,7 @@ func completeFlag(cmd *cobra.Command, name string, choices ...string) {
 
 // completeScenarios offers names and tags. Where none fits, the shell offers files.
 func completeScenarios(_ *cobra.Command, _ []string, begun string) ([]cobra.Completion, cobra.ShellCompDirective) {
-	entries, _ := scenario.BuiltIn()
+	entries, _ := catalog.BuiltIn()
 	var choices []cobra.Completion
 	for _, entry := range entries {
 		choices = append(choices, cobra.CompletionWithDesc(entry.Name, entry.Summary))

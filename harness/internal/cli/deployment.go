@@ -16,8 +16,10 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/saltsim/saltsim/harness/internal/catalog"
 	"github.com/saltsim/saltsim/harness/internal/host/probe"
 	"github.com/saltsim/saltsim/harness/internal/load/deployment"
+	"github.com/saltsim/saltsim/harness/internal/load/plan"
 	"github.com/saltsim/saltsim/harness/internal/load/publisher"
 	"github.com/saltsim/saltsim/harness/internal/scenario"
 	"github.com/saltsim/saltsim/implementation/x/protocol"
@@ -144,20 +146,20 @@ func (o *deploymentOptions) key() (*protocol.Key, error) {
 	return keptKey(o.keyFile)
 }
 
-func (o *loadOptions) loadDeployment(ctx context.Context, t trial, plan *scenario.Scenario) (err error) {
-	if err := plan.FitsDeployment(); err != nil {
+func (o *loadOptions) loadDeployment(ctx context.Context, t trial, wanted *scenario.Scenario) (err error) {
+	if err := catalog.FitsDeployment(wanted); err != nil {
 		return err
 	}
 	d := &deployment.Deployment{
 		Address: o.master, Transport: t.transports[0], Filtering: o.filtering, Access: publisher.Access{API: o.api}, PID: o.pid,
-		Prefix: deployment.Prefix(o.runID), Minions: plan.VirtualMinions(), AnswerAll: o.answerAll, WriteMine: o.writeMine,
+		Prefix: deployment.Prefix(o.runID), Minions: wanted.VirtualMinions(), AnswerAll: o.answerAll, WriteMine: o.writeMine,
 	}
 	if o.configDir != "" {
 		if d.ConfigDir, err = filepath.Abs(o.configDir); err != nil {
 			return err
 		}
 	}
-	if err := d.Check(ctx, plan.JobClients()); ctx.Err() != nil {
+	if err := d.Check(ctx, plan.JobClients(wanted)); ctx.Err() != nil {
 		return exitError{exitInconclusive, errInterrupted}
 	} else if err != nil {
 		return err

@@ -10,10 +10,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/saltsim/saltsim/harness/internal/catalog"
 	"github.com/saltsim/saltsim/harness/internal/check"
-	"github.com/saltsim/saltsim/harness/internal/engine"
 	"github.com/saltsim/saltsim/harness/internal/host/confine"
 	"github.com/saltsim/saltsim/harness/internal/host/runtime"
+	"github.com/saltsim/saltsim/harness/internal/run"
 	"github.com/saltsim/saltsim/harness/internal/scenario"
 	"github.com/saltsim/saltsim/harness/internal/site/placement"
 	"github.com/saltsim/saltsim/reports/x/result"
@@ -157,19 +158,15 @@ func (d doctor) target(ctx context.Context) finding {
 	defer os.RemoveAll(folder)
 	progress := newProgress()
 	defer progress.clear()
-	record, err := engine.Play(ctx, engine.Run{
-		Source: scenario.Source{Path: "doctor", Text: []byte(doctorScenario)}, Runtime: s.Runtime, Master: s.Master, Minions: s.Minions,
+	outcome, _, err := run.Play{
+		Source: catalog.Source{Path: "doctor", Text: []byte(doctorScenario)}, Runtime: s.Runtime, Master: s.Master, Minions: s.Minions,
 		Transport: scenario.Transports[0], Dir: folder, Progress: progress.update,
-	})
-	var outcome result.Scenario
-	if err == nil {
-		outcome, err = check.Judge(record)
-	}
+	}.Run(ctx)
 	if err != nil {
 		return unsound(err, "try the other --runtime")
 	}
 	if i := slices.IndexFunc(outcome.Checks, func(c result.Check) bool {
-		return c.Verdict != result.Pass && (c.Name == scenario.SiteCameUp || c.Name == "ping")
+		return c.Verdict != result.Pass && (c.Name == check.SiteCameUp || c.Name == "ping")
 	}); i >= 0 {
 		f := unsound(outcome.Checks[i].Message, "run the target's salt-master and salt-minion by hand until they start; a missing Python package is the usual cause")
 		f.evidence = outcome.Checks[i].Evidence

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/saltsim/saltsim/harness/internal/engine"
+	"github.com/saltsim/saltsim/harness/internal/catalog"
+	"github.com/saltsim/saltsim/harness/internal/check"
 	"github.com/saltsim/saltsim/harness/internal/run/publish"
-	"github.com/saltsim/saltsim/harness/internal/scenario"
 	"github.com/saltsim/saltsim/reports/x/record"
 	"github.com/saltsim/saltsim/reports/x/redact"
 	"github.com/saltsim/saltsim/reports/x/result"
@@ -50,7 +50,7 @@ func (s *savedRun) digest(run result.Run) {
 func (s *savedRun) read(name string) (saved savedRecord, err error) {
 	name = filepath.Join(s.dir, name)
 	if info, err := os.Stat(name); err == nil && info.IsDir() {
-		name = filepath.Join(name, engine.RecordFile)
+		name = filepath.Join(name, record.FileName)
 	}
 	file, err := os.Open(name)
 	if err != nil {
@@ -86,8 +86,8 @@ func (s *savedRun) keep(folder string, r savedRecord, load *result.Load) {
 	s.settings.add(r.Header)
 	play := timeline.Of(r.Record, s.secrets.Text)
 	s.plays[folder], play.Folder = play, folder
-	if played, err := scenario.Parse(r.Header.Scenario, []byte(r.Header.Source), r.Header.Params); err == nil {
-		play.Summary, play.Issue, play.Subjects = played.Summary, played.Upstream.Issue, subjectsOf(played)
+	if played, err := catalog.Parse(r.Header.Scenario, []byte(r.Header.Source), r.Header.Params); err == nil {
+		play.Summary, play.Issue, play.Subjects = played.Summary, played.Upstream.Issue, check.Charts(played)
 	}
 	if load != nil {
 		play.AddLoad(r.Record, load)

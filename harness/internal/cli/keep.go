@@ -6,8 +6,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/saltsim/saltsim/harness/internal/check"
-	"github.com/saltsim/saltsim/harness/internal/engine"
+	"github.com/saltsim/saltsim/harness/internal/catalog"
 	"github.com/saltsim/saltsim/harness/internal/site"
 	"github.com/saltsim/saltsim/reports/x/record"
 	"github.com/saltsim/saltsim/reports/x/result"
@@ -41,7 +40,7 @@ func (r *runner) keepSite(ctx context.Context, t trial, telling []string) (conte
 
 // symptomSoFar is only a preview, so a record that cannot be read gives none.
 func (r *runner) symptomSoFar(t trial, telling []string) (none result.Check) {
-	file, err := os.Open(filepath.Join(r.out, t.folder(t.transports[0]), engine.RecordFile))
+	file, err := os.Open(filepath.Join(r.out, t.folder(t.transports[0]), record.FileName))
 	if err != nil {
 		return none
 	}
@@ -50,7 +49,7 @@ func (r *runner) symptomSoFar(t trial, telling []string) (none result.Check) {
 	if err != nil {
 		return none
 	}
-	outcome, err := check.Judge(soFar)
+	outcome, err := catalog.Judge(soFar)
 	if err != nil {
 		return none
 	}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/saltsim/saltsim/harness/internal/scenario"
+	"github.com/saltsim/saltsim/harness/internal/catalog"
 	"github.com/saltsim/saltsim/harness/internal/track"
 	"github.com/saltsim/saltsim/implementation/x/defects"
 	"github.com/saltsim/saltsim/reports/x/result"
@@ -48,14 +48,14 @@ func listCommand() *cobra.Command {
 	return cmd
 }
 
-func selectOrAll(selectors []string) ([]scenario.Entry, error) {
+func selectOrAll(selectors []string) ([]catalog.Entry, error) {
 	if len(selectors) == 0 {
-		return scenario.BuiltIn()
+		return catalog.BuiltIn()
 	}
-	return scenario.Select(selectors)
+	return catalog.Select(selectors)
 }
 
-func listJSON(entries []scenario.Entry) error {
+func listJSON(entries []catalog.Entry) error {
 	list := []listed{}
 	for _, entry := range entries {
 		item := listed{
@@ -82,7 +82,7 @@ func listJSON(entries []scenario.Entry) error {
 	return encoder.Encode(list)
 }
 
-func listTable(entries []scenario.Entry) error {
+func listTable(entries []catalog.Entry) error {
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "SCENARIO\tISSUE\tTAGS\tSUMMARY")
 	for _, entry := range entries {

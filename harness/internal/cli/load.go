@@ -13,11 +13,14 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/saltsim/saltsim/harness/internal/catalog"
 	"github.com/saltsim/saltsim/harness/internal/check"
-	"github.com/saltsim/saltsim/harness/internal/engine"
 	"github.com/saltsim/saltsim/harness/internal/load"
+	"github.com/saltsim/saltsim/harness/internal/load/plan"
+	"github.com/saltsim/saltsim/harness/internal/run"
 	"github.com/saltsim/saltsim/harness/internal/scenario"
 	"github.com/saltsim/saltsim/harness/internal/site"
+	"github.com/saltsim/saltsim/harness/internal/step"
 	"github.com/saltsim/saltsim/reports/x/result"
 	"github.com/saltsim/saltsim/scenarios/plans"
 )
@@ -67,7 +70,7 @@ func loadCommand() *cobra.Command {
 func describePresets() string {
 	var lines []string
 	for _, name := range plans.Names() {
-		if entry, err := scenario.SelectPlan(name); err == nil {
+		if entry, err := catalog.SelectPlan(name); err == nil {
 			lines = append(lines, fmt.Sprintf("  %-15s %s", name, entry.Summary))
 		}
 	}
@@ -82,7 +85,7 @@ func (o *loadOptions) load(cmd *cobra.Command, args []string) error {
 	if len(args) > 1 {
 		return fmt.Errorf("load takes one plan, not %d", len(args))
 	}
-	entry, err := scenario.SelectPlan(cmp.Or(strings.Join(args, ""), defaultPlan))
+	entry, err := catalog.SelectPlan(cmp.Or(strings.Join(args, ""), defaultPlan))
 	if err != nil {
 		return err
 	}
@@ -91,28 +94,28 @@ func (o *loadOptions) load(cmd *cobra.Command, args []string) error {
 	}
 	t := o.newTrial(entry, o.defect, scenario.Control{})
 	t.transports = t.transports[:1]
-	plan, err := entry.Source.Load(t.params)
+	wanted, err := entry.Source.Load(t.params)
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(o.checkThresholds(plan), o.checkSearch(plan)); err != nil {
+	if err := errors.Join(o.checkThresholds(wanted), o.checkSearch(wanted)); err != nil {
 		return err
 	}
 	if o.master != "" {
-		return o.loadDeployment(cmd.Context(), t, plan)
+		return o.loadDeployment(cmd.Context(), t, wanted)
 	}
 	r, err := o.newRunner(cmd.Context(), []trial{t})
 	if err != nil {
 		return err
 	}
-	if lacking := r.stages[0].Lacks(cmd.Context(), plan); lacking != "" {
+	if lacking := r.stages[0].Lacks(cmd.Context(), wanted); lacking != "" {
 		return o.conclude(r, r.skip(t, lacking))
 	}
 	return o.playPlan(cmd.Context(), r, t, nil)
 }
 
 // validateLoad also turns the flags that stand for parameters into settings.
-func (o *loadOptions) validateLoad(cmd *cobra.Command, entry scenario.Entry) error {
+func (o *loadOptions) validateLoad(cmd *cobra.Command, entry catalog.Entry) error {
 	problems := []error{oneOf("--find-capacity value", o.search.Of, []string{load.Fleet, load.Rate})}
 	if len(o.targets) > 1 {
 		problems = append(problems, errors.New("load takes one --target; run it for each, and give the folders to saltsim compare"))
@@ -137,7 +140,7 @@ func (o *loadOptions) validateLoad(cmd *cobra.Command, entry scenario.Entry) err
 			o.set = append(o.set, fmt.Sprint(minionsParam, "=", largestFleet()))
 		}
 	}
-	return errors.Join(append(problems, o.checkSettings([]scenario.Entry{entry}))...)
+	return errors.Join(append(problems, o.checkSettings([]catalog.Entry{entry}))...)
 }
 
 func largestFleet() int {
@@ -148,13 +151,13 @@ func largestFleet() int {
 	return minions
 }
 
-func (o *loadOptions) checkThresholds(plan *scenario.Scenario) error {
+func (o *loadOptions) checkThresholds(wanted *scenario.Scenario) error {
 	var problems []error
 	for _, text := range o.thresholds {
-		var t scenario.Threshold
+		var t plan.Threshold
 		if err := t.UnmarshalText([]byte(text)); err != nil {
 			problems = append(problems, fmt.Errorf("--threshold: %w", err))
-		} else if err := t.Fits(plan); err != nil {
+		} else if err := t.Fits(wanted); err != nil {
 			problems = append(problems, fmt.Errorf("--threshold %s: %w", t.Text, err))
 		} else if t.IsOfDaemon() && o.master != "" && o.pid == 0 {
 			problems = append(problems, fmt.Errorf("--threshold %s needs --pid", t.Text))
@@ -163,15 +166,15 @@ func (o *loadOptions) checkThresholds(plan *scenario.Scenario) error {
 	return errors.Join(problems...)
 }
 
-func (o *loadOptions) checkSearch(plan *scenario.Scenario) error {
-	steps := plan.LoadSteps()
+func (o *loadOptions) checkSearch(wanted *scenario.Scenario) error {
+	steps := plan.StepsOf(wanted)
 	switch {
 	case o.search.Of == "":
 	case len(steps) > 1:
-		return fmt.Errorf("--find-capacity needs a plan with one load step, and %s has %d", plan.Name, len(steps))
-	case o.search.Of == load.Rate && !slices.ContainsFunc(plan.LoadOperations(), func(op scenario.Operation) bool { return op.PerSecond(1, 1) > 0 }):
-		return fmt.Errorf("--find-capacity=rate needs an operation with a rate, and %s has none", plan.Name)
-	case len(o.search.Stages(steps[0].Load, plan.VirtualMinions())) > load.MaxLevels:
+		return fmt.Errorf("--find-capacity needs a plan with one load step, and %s has %d", wanted.Name, len(steps))
+	case o.search.Of == load.Rate && !slices.ContainsFunc(plan.OperationsOf(wanted), func(op plan.Operation) bool { return op.PerSecond(1, 1) > 0 }):
+		return fmt.Errorf("--find-capacity=rate needs an operation with a rate, and %s has none", wanted.Name)
+	case len(o.search.Stages(steps[0].Workload, wanted.VirtualMinions())) > load.MaxLevels:
 		return fmt.Errorf("--step %g makes more than %d levels", o.search.Step, load.MaxLevels)
 	}
 	return nil
@@ -180,19 +183,15 @@ func (o *loadOptions) checkSearch(plan *scenario.Scenario) error {
 func (o *loadOptions) playPlan(ctx context.Context, r *runner, t trial, deployment *site.Deployment) error {
 	s, transport, view := r.stages[0], t.transports[0], &loadView{progress: r.progress}
 	s.Master.Defect, s.Minions.Defect = t.defect, t.defect
-	record, err := engine.Play(ctx, engine.Run{
+	outcome, record, err := run.Play{
 		Source: t.entry.Source, Params: t.params, Runtime: s.Runtime, Master: s.Master, Minions: s.Minions, Deployment: deployment, Files: r.trees,
 		Transport: transport, Seed: r.seed, Dir: filepath.Join(r.out, t.folder(transport)), Progress: view.activity,
-		Load: engine.LoadOptions{Thresholds: o.thresholds, Search: o.search, Holds: check.LevelHolds, Show: view.show},
-	})
+		Load: step.LoadOptions{Thresholds: o.thresholds, Search: o.search, Holds: check.LevelHolds, Show: view.show},
+	}.Run(ctx)
 	view.close()
 	if errors.Is(err, site.ErrDoesNotFit) {
 		return r.finish(result.Inconclusive, err)
 	} else if err != nil {
-		return r.finish(result.Inconclusive, broke(err))
-	}
-	outcome, err := check.Judge(record)
-	if err != nil {
 		return r.finish(result.Inconclusive, broke(err))
 	}
 	return o.conclude(r, withoutSecrets(outcome, record).From(t.folder(transport)))

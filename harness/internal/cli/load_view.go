@@ -11,7 +11,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/saltsim/saltsim/harness/internal/load"
-	"github.com/saltsim/saltsim/harness/internal/scenario"
+	"github.com/saltsim/saltsim/harness/internal/load/plan"
 	"github.com/saltsim/saltsim/reports/x/result"
 )
 
@@ -110,8 +110,8 @@ func describeStatus(s load.Status) (heading, summary string) {
 
 func briefly(s load.Status) (text string) {
 	for _, op := range s.Operations {
-		if op.Name == scenario.AuthOperation || op.Name == scenario.PublishOperation || strings.HasSuffix(op.Name, scenario.AllSuffix) ||
-			op.Name == scenario.SignInOperation && !s.SigningIn {
+		if op.Name == plan.AuthOperation || op.Name == plan.PublishOperation || strings.HasSuffix(op.Name, plan.AllSuffix) ||
+			op.Name == plan.SignInOperation && !s.SigningIn {
 			continue
 		}
 		text += fmt.Sprintf("; %s %d, p99 %s", op.Name, op.Count, result.Latency(op.P99.Seconds()))

@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 	"go.yaml.in/yaml/v3"
 
+	"github.com/saltsim/saltsim/harness/internal/catalog"
 	"github.com/saltsim/saltsim/harness/internal/scenario"
 	"github.com/saltsim/saltsim/reports/x/result"
 )
@@ -42,7 +43,7 @@ func schemaCommand() *cobra.Command {
 		Example: "  saltsim schema > " + schemaFile,
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			text, err := scenario.Schema()
+			text, err := catalog.Language.Schema()
 			if err == nil {
 				_, err = os.Stdout.Write(text)
 			}
@@ -52,7 +53,7 @@ func schemaCommand() *cobra.Command {
 }
 
 func writeNew(path string) error {
-	if !scenario.IsFile(path) {
+	if !catalog.IsFile(path) {
 		path += ".yaml"
 	}
 	name := strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
@@ -64,7 +65,7 @@ func writeNew(path string) error {
 		return broke(err)
 	}
 	text := bytes.Replace(newScenario, []byte("@NAME@\n"), quoted, 1)
-	if _, err := scenario.Parse(path, text, nil); err != nil {
+	if _, err := catalog.Parse(path, text, nil); err != nil {
 		return err
 	} else if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
@@ -92,7 +93,7 @@ func refreshSchema(path string) error {
 			return nil
 		}
 	}
-	text, err := scenario.Schema()
+	text, err := catalog.Language.Schema()
 	if err != nil {
 		return err
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/saltsim/saltsim/harness/internal/catalog"
 	"github.com/saltsim/saltsim/harness/internal/scenario"
 	"github.com/saltsim/saltsim/harness/internal/site/placement"
 	"github.com/saltsim/saltsim/implementation/x/defects"
@@ -45,7 +46,7 @@ type options struct {
 	// attached is set when the master is one that is running already.
 	attached bool
 	// suite is what was selected, if only a shard of it runs.
-	suite []scenario.Entry
+	suite []catalog.Entry
 }
 
 // addFlags gives --minions the command's default for the core scenarios; 0 leaves the size to each.
@@ -162,7 +163,7 @@ func (o *options) settings() map[string]string {
 }
 
 // checkSettings refuses a setting that no selected scenario would take, since it would silently do nothing.
-func (o *options) checkSettings(entries []scenario.Entry) error {
+func (o *options) checkSettings(entries []catalog.Entry) error {
 	var known []string
 	for _, entry := range slices.Concat(entries, o.suite) {
 		known = slices.AppendSeq(known, maps.Keys(entry.Params))

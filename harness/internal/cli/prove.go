@@ -8,6 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/saltsim/saltsim/harness/internal/catalog"
+	"github.com/saltsim/saltsim/harness/internal/check"
 	"github.com/saltsim/saltsim/harness/internal/scenario"
 	"github.com/saltsim/saltsim/reports/x/result"
 )
@@ -38,7 +40,7 @@ type proof struct {
 	fails string
 }
 
-func (o *options) proofsOf(entry scenario.Entry) []proof {
+func (o *options) proofsOf(entry catalog.Entry) []proof {
 	add := func(proofs []proof, name, variant, fails string, t trial) []proof {
 		t.variant = variant
 		return append(proofs, proof{t, name, fails})
@@ -61,7 +63,7 @@ func (o *options) prove(ctx context.Context, selectors []string) error {
 		return err
 	}
 	var problems []error
-	entries = slices.DeleteFunc(entries, func(e scenario.Entry) bool { return len(e.Defects) == 0 && !e.ByName })
+	entries = slices.DeleteFunc(entries, func(e catalog.Entry) bool { return len(e.Defects) == 0 && !e.ByName })
 	for _, entry := range entries {
 		if len(entry.Defects) == 0 {
 			problems = append(problems, fmt.Errorf("%s names no defect, so there is nothing to prove", entry.Name))
@@ -114,7 +116,7 @@ func (p proof) judge(outcome result.Scenario) result.Check {
 	caught := result.Check{Verdict: result.Inconclusive, Message: p.fails + " was not judged"}
 	for _, c := range outcome.Checks {
 		switch {
-		case c.Name == scenario.SiteCameUp && c.Verdict != result.Pass:
+		case c.Name == check.SiteCameUp && c.Verdict != result.Pass:
 			return c
 		case c.Name != p.fails:
 		case c.Verdict == result.Fail:

@@ -10,9 +10,9 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/saltsim/saltsim/harness/internal/catalog"
 	"github.com/saltsim/saltsim/harness/internal/check"
-	"github.com/saltsim/saltsim/harness/internal/engine"
-	"github.com/saltsim/saltsim/harness/internal/scenario"
+	"github.com/saltsim/saltsim/reports/x/record"
 	"github.com/saltsim/saltsim/reports/x/result"
 )
 
@@ -55,7 +55,7 @@ func judgeSaved(name string) (*savedRun, result.Run, error) {
 func (s *savedRun) findRecords() []string {
 	var folders []string
 	_ = fs.WalkDir(os.DirFS(s.dir), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.Name() == engine.RecordFile {
+		if err == nil && entry.Name() == record.FileName {
 			folders = append(folders, filepath.Dir(name))
 		}
 		return nil // A folder that cannot be read holds no record for us.
@@ -66,7 +66,7 @@ func (s *savedRun) findRecords() []string {
 // judgeEach is for records without a plan. Those of one scenario on several transports make one outcome.
 func (s *savedRun) judgeEach(folders []string, earlier result.Run) (result.Run, error) {
 	if len(folders) == 0 {
-		return result.Run{}, fmt.Errorf("%s holds no run of saltsim: there is no %s below it", s.dir, engine.RecordFile)
+		return result.Run{}, fmt.Errorf("%s holds no run of saltsim: there is no %s below it", s.dir, record.FileName)
 	}
 	run := result.Run{Command: earlier.Command, Problem: earlier.Problem}
 	plan, below := planAbove(s.dir)
@@ -105,7 +105,7 @@ func (s *savedRun) judge(folder string) (result.Scenario, error) {
 	if err != nil {
 		return result.Scenario{}, err
 	}
-	outcome, err := check.Judge(r.Record)
+	outcome, err := catalog.Judge(r.Record)
 	if err != nil {
 		return outcome, fmt.Errorf("%s: %w", filepath.Join(s.dir, folder), err)
 	}
@@ -147,7 +147,7 @@ func (s *savedRun) judgePlan(plan runPlan, earlier result.Run) (result.Run, erro
 
 func (s *savedRun) missingOf(folders []string) string {
 	for _, folder := range folders {
-		name := filepath.Join(s.dir, folder, engine.RecordFile)
+		name := filepath.Join(s.dir, folder, record.FileName)
 		if _, err := os.Stat(name); err != nil {
 			return name
 		}
@@ -186,7 +186,7 @@ func (s *savedRun) judgeTrial(planned plannedTrial, skipped result.Scenario) (re
 		// A record may have been killed before its header was whole.
 		case errors.Is(err, fs.ErrNotExist), errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
 			unplayed = append(unplayed, result.Check{
-				Name: scenario.SiteCameUp, Verdict: result.Inconclusive, Message: neverStarted, Transport: filepath.Base(folder),
+				Name: check.SiteCameUp, Verdict: result.Inconclusive, Message: neverStarted, Transport: filepath.Base(folder),
 			})
 		case err != nil:
 			return skipped, err

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/saltsim/saltsim/harness/internal/catalog"
 	"github.com/saltsim/saltsim/harness/internal/scenario"
 	"github.com/saltsim/saltsim/implementation/x/defects"
 	"github.com/saltsim/saltsim/reports/x/result"
@@ -43,10 +44,10 @@ func reproCommand() *cobra.Command {
 }
 
 // findBug returns the scenario and, if the selector points at one of them, its defect.
-func findBug(selector string) (scenario.Entry, string, error) {
-	builtIn, err := scenario.BuiltIn()
+func findBug(selector string) (catalog.Entry, string, error) {
+	builtIn, err := catalog.BuiltIn()
 	if err != nil {
-		return scenario.Entry{}, "", broke(err)
+		return catalog.Entry{}, "", broke(err)
 	}
 	for _, entry := range builtIn {
 		for _, defect := range entry.Defects {
@@ -55,11 +56,11 @@ func findBug(selector string) (scenario.Entry, string, error) {
 			}
 		}
 	}
-	entries, err := scenario.Select([]string{selector})
+	entries, err := catalog.Select([]string{selector})
 	if err != nil {
-		return scenario.Entry{}, "", err
+		return catalog.Entry{}, "", err
 	} else if len(entries) != 1 {
-		return scenario.Entry{}, "", fmt.Errorf("%s selects %d scenarios, and repro shows one", selector, len(entries))
+		return catalog.Entry{}, "", fmt.Errorf("%s selects %d scenarios, and repro shows one", selector, len(entries))
 	}
 	return entries[0], "", nil
 }
@@ -113,7 +114,7 @@ func (o *options) repro(ctx context.Context, selector string, keep bool) error {
 	return conclude(r.results, telling)
 }
 
-func describeBug(entry scenario.Entry, defect string) {
+func describeBug(entry catalog.Entry, defect string) {
 	fmt.Println(result.Plain(entry.Name + ": " + entry.Summary))
 	if up := entry.Upstream; up.Issue != 0 {
 		fmt.Println(result.Plain(fmt.Sprintf("Salt issue %d; affected: %s; fixed: %s",

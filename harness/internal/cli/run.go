@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/saltsim/saltsim/harness/internal/catalog"
 	"github.com/saltsim/saltsim/harness/internal/scenario"
 )
 
@@ -32,11 +33,11 @@ func runCommand() *cobra.Command {
 	return cmd
 }
 
-func selectOrCore(selectors []string) ([]scenario.Entry, error) {
+func selectOrCore(selectors []string) ([]catalog.Entry, error) {
 	if len(selectors) == 0 {
 		selectors = []string{"@" + coreTag}
 	}
-	return scenario.Select(selectors)
+	return catalog.Select(selectors)
 }
 
 func (o *options) run(ctx context.Context, selectors []string) error {

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"syscall"
 
-	"github.com/saltsim/saltsim/harness/internal/check"
-	"github.com/saltsim/saltsim/harness/internal/engine"
+	"github.com/saltsim/saltsim/harness/internal/catalog"
+	"github.com/saltsim/saltsim/harness/internal/run"
 	"github.com/saltsim/saltsim/harness/internal/scenario"
 	"github.com/saltsim/saltsim/harness/internal/site"
 	"github.com/saltsim/saltsim/harness/internal/site/placement"
@@ -35,7 +35,7 @@ type runner struct {
 // newRunner checks all that can be checked before anything starts.
 func (o *options) newRunner(ctx context.Context, trials []trial) (*runner, error) {
 	r := &runner{options: o, terminal: newTerminal(), progress: newProgress()}
-	var entries []scenario.Entry
+	var entries []catalog.Entry
 	var problems []error
 	largest := 0
 	for _, t := range trials {
@@ -161,19 +161,18 @@ func (r *runner) playOn(ctx context.Context, t trial, transport string) (result.
 	s := r.stages[t.target]
 	s.Master.Defect, s.Minions.Defect = t.defect, t.defect
 	title := t.title() + " (" + transport + ")"
-	record, err := engine.Play(ctx, engine.Run{
+	outcome, record, err := run.Play{
 		Source: t.entry.Source, Params: t.params, Files: r.trees, Runtime: s.Runtime, Master: s.Master, Minions: s.Minions,
 		Transport: transport, Seed: r.seed, Dir: filepath.Join(r.out, t.folder(transport)),
 		Progress: func(activity string, done, total int) { r.progress.update(title+": "+activity, done, total) },
 		Hold:     r.hold,
-	})
+	}.Run(ctx)
 	if errors.Is(err, site.ErrDoesNotFit) {
 		return result.Scenario{}, err
 	} else if err != nil {
 		return result.Scenario{}, broke(err)
 	}
-	outcome, err := check.Judge(record)
-	return withoutSecrets(outcome, record).From(t.folder(transport)), broke(err)
+	return withoutSecrets(outcome, record).From(t.folder(transport)), nil
 }
 
 // add prints a scenario's outcome and keeps it. Of many runs of one scenario, those that pass get a line each.

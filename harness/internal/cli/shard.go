@@ -6,11 +6,11 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/saltsim/saltsim/harness/internal/scenario"
+	"github.com/saltsim/saltsim/harness/internal/catalog"
 )
 
 // takeShard deals the scenarios out by name, so that the shards agree whatever the order of their arguments.
-func (o *options) takeShard(entries []scenario.Entry) ([]scenario.Entry, error) {
+func (o *options) takeShard(entries []catalog.Entry) ([]catalog.Entry, error) {
 	before, after, _ := strings.Cut(o.shard, "/")
 	index, _ := strconv.Atoi(before)
 	parts, _ := strconv.Atoi(after)
@@ -26,5 +26,5 @@ func (o *options) takeShard(entries []scenario.Entry) ([]scenario.Entry, error) 
 		names = append(names, entry.Name)
 	}
 	slices.Sort(names)
-	return slices.DeleteFunc(slices.Clone(entries), func(e scenario.Entry) bool { return slices.Index(names, e.Name)%parts != index-1 }), nil
+	return slices.DeleteFunc(slices.Clone(entries), func(e catalog.Entry) bool { return slices.Index(names, e.Name)%parts != index-1 }), nil
 }

@@ -7,12 +7,13 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/saltsim/saltsim/harness/internal/catalog"
 	"github.com/saltsim/saltsim/harness/internal/scenario"
 )
 
 // trial is one way to run a scenario.
 type trial struct {
-	entry      scenario.Entry
+	entry      catalog.Entry
 	defect     string
 	params     map[string]string
 	transports []string
@@ -23,7 +24,7 @@ type trial struct {
 }
 
 // newTrial lays the command line's settings over the defect's, and a control's over both.
-func (o *options) newTrial(entry scenario.Entry, defect string, control scenario.Control) trial {
+func (o *options) newTrial(entry catalog.Entry, defect string, control scenario.Control) trial {
 	t := trial{entry: entry, defect: defect, params: map[string]string{}, transports: entry.Transports}
 	if o.minions > 0 && slices.Contains(entry.Tags, coreTag) {
 		t.params[minionsParam] = strconv.Itoa(o.minions)

@@ -9,30 +9,30 @@ import (
 	"github.com/saltsim/saltsim/reports/x/record"
 )
 
-// excuse starts a time in which the returns of some minions may be late or missing.
-func (p *player) excuse(ctx context.Context, excuses ...record.Excuse) (end func(context.Context) error, err error) {
+// Excuse starts a time in which the returns of some minions may be late or missing.
+func (p *Player) Excuse(ctx context.Context, excuses ...record.Excuse) (end func(context.Context) error, err error) {
 	// Whether a job came before or after decides what is excused, and its event may still be on its way.
 	if len(excuses) > 0 {
-		err = p.site.CatchUp(ctx)
+		err = p.Site.CatchUp(ctx)
 	}
 	var ends []record.Entry
 	for _, excuse := range excuses {
 		excuse.ID = int(p.excuses.Add(1))
-		p.journal.Add(record.Entry{Excuse: &excuse})
+		p.Journal.Add(record.Entry{Excuse: &excuse})
 		ends = append(ends, record.Entry{Excuse: &record.Excuse{ID: excuse.ID, End: true}})
 	}
 	return func(ctx context.Context) (err error) {
 		if len(ends) > 0 {
-			err = p.site.CatchUp(ctx)
+			err = p.Site.CatchUp(ctx)
 		}
-		p.journal.Add(ends...)
+		p.Journal.Add(ends...)
 		return err
 	}, err
 }
 
-// onLinks gives an excuse for each of the selected links.
-func (p *player) onLinks(effect record.Effect, selects func(node, master string) bool) (excuses []record.Excuse) {
-	for _, node := range p.scenario.NodesWith(scenario.Minion, scenario.Fleet, scenario.Syndic) {
+// ExcusesOnLinks gives an excuse for each of the selected links.
+func (p *Player) ExcusesOnLinks(effect record.Effect, selects func(node, master string) bool) (excuses []record.Excuse) {
+	for _, node := range p.Scenario.NodesWith(scenario.Minion, scenario.Fleet, scenario.Syndic) {
 		for _, master := range node.Masters {
 			if selects(node.Name, master) {
 				excuses = append(excuses, record.Excuse{Effect: effect, Nodes: p.minionsOf(node), Masters: p.busesOf(master), Retries: node.Retries()})
@@ -42,16 +42,16 @@ func (p *player) onLinks(effect record.Effect, selects func(node, master string)
 	return excuses
 }
 
-// onDaemon gives the excuses for what is done to a daemon. Nothing passes through salt-api on its way to a bus.
-func (p *player) onDaemon(effect record.Effect, d *site.Daemon) []record.Excuse {
+// ExcusesOnDaemon gives the excuses for what is done to a daemon. Nothing passes through salt-api on its way to a bus.
+func (p *Player) ExcusesOnDaemon(effect record.Effect, d *site.Daemon) []record.Excuse {
 	switch d.Role {
 	case scenario.Minion:
 		return []record.Excuse{{Effect: effect, Nodes: []string{d.Name}, Retries: d.Retries()}}
 	case scenario.Syndic:
-		return p.onLinks(effect, func(node, _ string) bool { return node == d.Name })
+		return p.ExcusesOnLinks(effect, func(node, _ string) bool { return node == d.Name })
 	case scenario.Master:
 		// The master's own name stands for the tools that talk to it.
-		excuses := p.onLinks(effect, func(_, master string) bool { return master == d.Name })
+		excuses := p.ExcusesOnLinks(effect, func(_, master string) bool { return master == d.Name })
 		standIns := slices.DeleteFunc(p.nodesBelow(d.Name), func(node string) bool {
 			return slices.ContainsFunc(excuses, func(e record.Excuse) bool { return slices.Contains(e.Nodes, node) })
 		})
@@ -61,14 +61,14 @@ func (p *player) onDaemon(effect record.Effect, d *site.Daemon) []record.Excuse 
 }
 
 // minionsOf names the real minions and shards whose returns pass through a node.
-func (p *player) minionsOf(node scenario.Node) (nodes []string) {
+func (p *Player) minionsOf(node scenario.Node) (nodes []string) {
 	switch node.Role {
 	case scenario.Syndic:
 		return p.nodesBelow(node.Host)
 	case scenario.Minion:
 		return []string{node.Name}
 	}
-	for _, shard := range p.site.Shards {
+	for _, shard := range p.Site.Shards {
 		if shard.Node.Name == node.Name {
 			nodes = append(nodes, shard.Name)
 		}
@@ -76,14 +76,14 @@ func (p *player) minionsOf(node scenario.Node) (nodes []string) {
 	return nodes
 }
 
-func (p *player) nodesBelow(master string) (nodes []string) {
-	for _, d := range p.site.DaemonsWith(scenario.Minion) {
+func (p *Player) nodesBelow(master string) (nodes []string) {
+	for _, d := range p.Site.DaemonsWith(scenario.Minion) {
 		if slices.ContainsFunc(d.Masters, func(own string) bool { return slices.Contains(p.busesOf(own), master) }) {
 			nodes = append(nodes, d.Name)
 		}
 	}
-	for _, shard := range p.site.Shards {
-		if p.scenario.Reaches(master, shard.Name) {
+	for _, shard := range p.Site.Shards {
+		if p.Scenario.Reaches(master, shard.Name) {
 			nodes = append(nodes, shard.Name)
 		}
 	}
@@ -91,12 +91,12 @@ func (p *player) nodesBelow(master string) (nodes []string) {
 }
 
 // busesOf lists a master, and those to which its syndics pass returns on.
-func (p *player) busesOf(master string) []string {
-	return append([]string{master}, p.scenario.Above(master)...)
+func (p *Player) busesOf(master string) []string {
+	return append([]string{master}, p.Scenario.Above(master)...)
 }
 
 // wentDown starts the excuses for a daemon that has ended, or is about to, until it is brought up again.
-func (p *player) wentDown(ctx context.Context, d *site.Daemon, orderly bool) error {
+func (p *Player) wentDown(ctx context.Context, d *site.Daemon, orderly bool) error {
 	// While a master is down nobody listens to its bus, and a syndic takes the returns that it holds with it.
 	effect := record.Ends
 	if orderly && d.Role == scenario.Minion {
@@ -105,14 +105,7 @@ func (p *player) wentDown(ctx context.Context, d *site.Daemon, orderly bool) err
 	if _, already := p.down.Load(d.Name); already {
 		return nil
 	}
-	end, err := p.excuse(ctx, p.onDaemon(effect, d)...)
+	end, err := p.Excuse(ctx, p.ExcusesOnDaemon(effect, d)...)
 	p.down.Store(d.Name, end)
 	return err
-}
-
-func (p *player) cameBack(ctx context.Context, d *site.Daemon) error {
-	if end, wasDown := p.down.LoadAndDelete(d.Name); wasDown {
-		return end.(func(context.Context) error)(ctx)
-	}
-	return nil
 }

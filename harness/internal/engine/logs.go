@@ -9,31 +9,28 @@ import (
 )
 
 // searchLogs records what checks and reports need from the logs, which are no part of the record.
-func (p *player) searchLogs(ctx context.Context) {
-	for _, c := range p.scenario.Checks {
-		if c.LogLacks == nil {
-			continue
-		}
-		// Without a log there is no entry, which the check takes for doubt.
-		if found, err := p.site.Daemon(c.LogLacks.Node).Host.Search(ctx, agent.Search{Node: c.LogLacks.Node, Text: c.LogLacks.Text}); err == nil {
-			found.Check, found.Pattern = c.Name, c.LogLacks.Digest()
-			p.journal.Add(record.Entry{Mention: &found})
+func (p *Player) searchLogs(ctx context.Context) {
+	for _, search := range p.Scenario.Needs.Searches {
+		// Without a log there is no entry, which is taken for doubt.
+		if found, err := p.Site.Daemon(search.Node).Host.Search(ctx, agent.Search{Node: search.Node, Text: search.Text}); err == nil {
+			found.Check, found.Pattern = search.Name, search.Digest()
+			p.Journal.Add(record.Entry{Mention: &found})
 		}
 	}
-	for _, d := range p.site.Daemons {
+	for _, d := range p.Site.Daemons {
 		p.takeNotices(ctx, d.Host, d.Name)
 	}
-	for _, shard := range p.site.Shards {
+	for _, shard := range p.Site.Shards {
 		p.takeNotices(ctx, shard.Host, shard.Name)
 	}
 }
 
-func (p *player) takeNotices(ctx context.Context, host *site.Host, node string) {
+func (p *Player) takeNotices(ctx context.Context, host *site.Host, node string) {
 	if host.Host == nil {
 		return
 	}
 	notices, _ := host.Notices(ctx, node) // A node that never started has no log, and a lost host is a Gap already.
 	for _, notice := range notices {
-		p.journal.Add(record.Entry{Notice: &notice})
+		p.Journal.Add(record.Entry{Notice: &notice})
 	}
 }

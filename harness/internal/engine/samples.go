@@ -21,8 +21,8 @@ const (
 )
 
 // settle samples every daemon once its work is over and its descriptors have stopped changing.
-func (p *player) settle(ctx context.Context, label record.Sample) error {
-	if err := p.awaitReturns(ctx); err != nil {
+func (p *Player) settle(ctx context.Context, label record.Sample) error {
+	if err := p.AwaitReturns(ctx); err != nil {
 		return err
 	}
 	var group errgroup.Group
@@ -32,7 +32,7 @@ func (p *player) settle(ctx context.Context, label record.Sample) error {
 			for _, sample := range samples {
 				sample.Purpose, sample.Step, sample.Done = label.Purpose, label.Step, label.Done
 				err = errors.Join(err, p.measureMore(ctx, &sample))
-				p.journal.Add(record.Entry{Sample: &sample})
+				p.Journal.Add(record.Entry{Sample: &sample})
 			}
 			return err
 		})
@@ -41,32 +41,32 @@ func (p *player) settle(ctx context.Context, label record.Sample) error {
 		return err
 	}
 	// Jobs published without waiting may have been announced only meanwhile.
-	return p.awaitReturns(ctx)
+	return p.AwaitReturns(ctx)
 }
 
-// measureMore adds to a sample the costly measures that a check asks for.
-func (p *player) measureMore(ctx context.Context, sample *record.Sample) (err error) {
+// measureMore adds to a sample the costly measures that are needed.
+func (p *Player) measureMore(ctx context.Context, sample *record.Sample) (err error) {
 	asked := func(measures ...scenario.Measure) bool {
-		return slices.ContainsFunc(p.scenario.Checks, func(c scenario.Check) bool {
-			return c.NoGrowth != nil && c.NoGrowth.Node == sample.Node && slices.Contains(measures, c.NoGrowth.Of) ||
-				c.NoResidue != nil && c.NoResidue.Node == sample.Node && slices.Contains(measures, c.NoResidue.Of)
-		})
+		return slices.ContainsFunc(p.Scenario.Needs.Measures[sample.Node], func(of scenario.Measure) bool { return slices.Contains(measures, of) })
 	}
 	if asked(scenario.CacheFiles, scenario.CacheBytes) {
-		d := p.site.Daemon(sample.Node)
+		d := p.Site.Daemon(sample.Node)
 		sample.Cache = &record.Cache{}
 		*sample.Cache, err = d.Host.Weigh(ctx, d.CacheDir())
 	}
 	if err == nil && asked(scenario.Goroutines) {
-		sample.Goroutines, err = p.site.Daemon(sample.Node).Host.Goroutines(ctx, sample.Node)
+		sample.Goroutines, err = p.Site.Daemon(sample.Node).Host.Goroutines(ctx, sample.Node)
 		sample.Goroutines = cmp.Or(sample.Goroutines, record.Unreported)
 	}
 	return err
 }
 
 // watchIdle looks longer at a process that is mostly runnable, to tell a spin from the tail of real work.
-func (p *player) watchIdle(ctx context.Context) error {
-	p.progress("watching the idle site", 0, 0)
+func (p *Player) watchIdle(ctx context.Context) error {
+	if p.Scenario.Needs.SumsOnly {
+		return nil
+	}
+	p.Progress("watching the idle site", 0, 0)
 	type process struct {
 		node string
 		pid  int
@@ -81,7 +81,7 @@ func (p *player) watchIdle(ctx context.Context) error {
 			}
 			for _, sample := range samples {
 				sample.Purpose = record.Idle
-				p.journal.Add(record.Entry{Sample: &sample})
+				p.Journal.Add(record.Entry{Sample: &sample})
 				for _, seen := range sample.Processes {
 					key := process{sample.Node, seen.PID}
 					if seen.State == "R" {

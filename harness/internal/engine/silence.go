@@ -18,35 +18,35 @@ var silence = json.RawMessage(`"` + answer.Silence + `"`)
 
 // listSilent adds the targeted minions that a result leaves out, as batches and salt-api do. Otherwise one answer
 // would do for '*'. The command began at the position from.
-func (p *player) listSilent(ctx context.Context, s *playing, op *record.Operation, from int) error {
+func (p *Player) listSilent(ctx context.Context, s *Playing, op *record.Operation, from int) error {
 	answers := map[string]json.RawMessage{}
-	// A load plan's record has no jobs.
-	if p.scenario.IsPlan() || op.TimedOut || op.Result != nil && json.Unmarshal(op.Result, &answers) != nil || answers == nil {
+	// A record of sums has no jobs.
+	if p.Scenario.Needs.SumsOnly || op.TimedOut || op.Result != nil && json.Unmarshal(op.Result, &answers) != nil || answers == nil {
 		return nil
 	}
 	targeted, answered := map[string]bool{}, map[string]bool{}
-	announced, bus := false, p.site.BusLabel(s.Node)
+	announced, bus := false, p.Site.BusLabel(s.Node)
 	observe := func(_ int, entry record.Entry) bool {
 		switch e := entry.Event; {
 		case e.Node != bus:
-		case e.IsReturn() && e.Function == s.Function():
+		case e.IsReturn() && e.Function == s.Call.Function:
 			answered[e.Minion] = true
-		case e.IsPublish() && s.Addresses(scenario.Published{Function: e.Function, Target: e.Target, Minions: e.Expected}):
+		case s.Call.Addresses(e):
 			announced = true
 			for _, id := range e.Expected {
-				targeted[id] = p.scenario.Nodes[id].Role != scenario.Syndic
+				targeted[id] = p.Scenario.Nodes[id].Role != scenario.Syndic
 			}
 		}
 		return false
 	}
 	// salt-api answers false for a silent minion, so only the bus tells that from a function's own false.
-	doubtsFalse := s.API != nil && hasFalse(answers)
+	doubtsFalse := s.IsHTTP && hasFalse(answers)
 	if doubtsFalse {
-		if err := p.site.CatchUp(ctx); err != nil {
+		if err := p.Site.CatchUp(ctx); err != nil {
 			return err
 		}
 	}
-	_, err := p.journal.Await(ctx, journal.Wait{
+	_, err := p.Journal.Await(ctx, journal.Wait{
 		From: from, Only: record.Events, Patience: announcementPatience, Observe: observe, Done: func() bool { return announced },
 	})
 	for id, isMinion := range targeted {

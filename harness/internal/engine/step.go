@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/saltsim/saltsim/harness/internal/host/agent"
@@ -12,114 +11,74 @@ import (
 	"github.com/saltsim/saltsim/reports/x/record"
 )
 
-// playing is a step under way.
-type playing struct {
+// Playing is a step under way.
+type Playing struct {
 	*scenario.Step
-	// begin is the position of the step's first entry, and done the number of its operations that are over.
-	begin, done int
-	// faulted is set while faults are in force, and mends end them.
-	faulted bool
-	mends   []func(context.Context) error
+	// Begin is the position of the step's first entry, and Done the number of its operations that are over.
+	Begin, Done int
+
+	needs  scenario.StepNeeds
+	outage *outage
 }
 
-func (p *player) step(ctx context.Context, step *scenario.Step) error {
-	if err := p.stepThrough(ctx, &playing{Step: step}); err != nil {
+// Play plays a step, with its faults and with the measurements that are needed around it.
+func (p *Player) Play(ctx context.Context, step *scenario.Step) error {
+	if err := p.play(ctx, &Playing{Step: step, needs: p.Scenario.Needs.Step(step.Name)}); err != nil {
 		return fmt.Errorf("step %s: %w", step.Name, err)
 	}
 	return nil
 }
 
-func (p *player) stepThrough(ctx context.Context, s *playing) error {
-	if err := errors.Join(pause(ctx, s.After), p.prepare(ctx, s)); err != nil {
+func (p *Player) play(ctx context.Context, s *Playing) error {
+	if err := errors.Join(Pause(ctx, s.After), p.prepare(ctx, s)); err != nil {
 		return err
 	}
-	p.progress(s.Name, 0, 0)
-	s.begin = p.journal.Entries().End()
-	p.journal.Add(record.Entry{Step: &record.Step{Name: s.Name, Exact: p.countsEvents(s)}})
+	p.Progress(s.Name, 0, 0)
+	s.Begin = p.Journal.Entries().End()
+	p.Journal.Add(record.Entry{Step: &record.Step{Name: s.Name, Exact: s.needs.ExactBounds}})
 	err := p.countingConnects(ctx, s, func() error {
-		err := p.beginFaults(ctx, s)
-		if err == nil {
-			err = p.act(ctx, s)
-		}
-		return errors.Join(err, p.endFaults(ctx, s))
+		return p.underFaults(ctx, s, func() error { return s.Action.(Action).Play(ctx, p, s) })
 	})
 	if err == nil {
 		err = p.conclude(ctx, s)
 	}
 	if err == nil {
-		p.journal.Add(record.Entry{Step: &record.Step{Name: s.Name, End: true, Done: s.done, Exact: p.countsEvents(s)}})
+		p.Journal.Add(record.Entry{Step: &record.Step{Name: s.Name, End: true, Done: s.Done, Exact: s.needs.ExactBounds}})
 	}
 	return err
 }
 
-// countsEvents reports whether it matters on which side of the step's bounds an event is recorded.
-func (p *player) countsEvents(s *playing) bool {
-	return s.MayFail || s.Until != nil ||
-		p.judgedBy(s, func(c scenario.Check) bool { return c.Events != nil || c.Returns != nil || c.CanDescribeFailure() }) ||
-		slices.ContainsFunc(p.scenario.AllSteps(), func(other *scenario.Step) bool { return other.LookUp != nil && *other.LookUp == s.Name })
-}
-
-// prepare takes the measurements that checks need from before the step.
-func (p *player) prepare(ctx context.Context, s *playing) (err error) {
-	if slices.ContainsFunc(p.scenario.Checks, func(c scenario.Check) bool { return c.NoResidue != nil && c.NoResidue.Since == s.Name }) {
+// prepare takes the measurements that are needed from before the step.
+func (p *Player) prepare(ctx context.Context, s *Playing) (err error) {
+	if s.needs.Before {
 		err = p.settle(ctx, record.Sample{Purpose: record.Before, Step: s.Name})
 	}
-	if err == nil && p.countsEvents(s) {
-		err = p.site.CatchUp(ctx)
+	if err == nil && s.needs.ExactBounds {
+		err = p.Site.CatchUp(ctx)
 	}
 	if err == nil && s.Exits != "" {
-		err = p.site.Daemon(s.Exits).Host.Expect(ctx, s.Exits)
+		err = p.Site.Daemon(s.Exits).Host.Expect(ctx, s.Exits)
 	}
 	return err
 }
 
-// conclude waits for what the step has set going, and takes the measurements that checks need from after it.
-func (p *player) conclude(ctx context.Context, s *playing) (err error) {
+// conclude waits for what the step has set going, and takes the measurements that are needed from after it.
+func (p *Player) conclude(ctx context.Context, s *Playing) (err error) {
 	if s.Exits != "" {
-		d := p.site.Daemon(s.Exits)
-		err = errors.Join(p.site.AwaitEnd(ctx, d), p.wentDown(ctx, d, true))
+		d := p.Site.Daemon(s.Exits)
+		err = errors.Join(p.Site.AwaitEnd(ctx, d), p.wentDown(ctx, d, true))
 	}
-	if err == nil && p.countsEvents(s) {
-		err = p.site.CatchUp(ctx)
+	if err == nil && s.needs.ExactBounds {
+		err = p.Site.CatchUp(ctx)
 	}
-	if err == nil && p.judgedBy(s, func(c scenario.Check) bool { return c.NoResidue != nil }) {
+	if err == nil && s.needs.After {
 		err = p.settle(ctx, record.Sample{Purpose: record.After, Step: s.Name})
 	}
 	return err
 }
 
-func (p *player) act(ctx context.Context, s *playing) error {
-	switch {
-	case s.Flood != nil:
-		return p.inBatches(ctx, s, s.Flood.Returns, p.flood)
-	case s.Load != nil:
-		return p.load(ctx, s)
-	case s.Wait != nil:
-		return p.inBatches(ctx, s, *s.Wait.Count, p.wait)
-	case s.Write != nil:
-		return p.site.Write(ctx, *s.Write)
-	case s.Idle != nil:
-		return p.inBatches(ctx, s, 2, p.idle)
-	case s.LookUp != nil:
-		return p.lookUp(ctx, s)
-	case s.Until != nil:
-		return p.until(ctx, s)
-	case s.Repeat != nil:
-		return p.inBatches(ctx, s, *s.Repeat, p.repeat)
-	case s.IsCommand() || s.Inner() != nil:
-		return p.repeat(ctx, s, 1, 1)
-	}
-	return p.control(ctx, s)
-}
-
-// idle counts halves of the step's time as its operations.
-func (p *player) idle(ctx context.Context, s *playing, until, total int) error {
-	part := *s.Idle / time.Duration(total) * time.Duration(until-s.done)
-	s.done = until
-	return pause(ctx, part)
-}
-
-func pause(ctx context.Context, span time.Duration) error {
+// Pause waits, and gives the cause if ctx has ended.
+func Pause(ctx context.Context, span time.Duration) error {
 	select {
 	case <-time.After(span):
 	case <-ctx.Done():
@@ -127,34 +86,30 @@ func pause(ctx context.Context, span time.Duration) error {
 	return context.Cause(ctx)
 }
 
-// inBatches does a step's work. If a check measures growth over it, the work is done in two halves between
-// marks: a leak grows in both, where a pool that fills up grows in the first only.
-func (p *player) inBatches(ctx context.Context, s *playing, total int, work func(ctx context.Context, s *playing, until, total int) error) error {
-	if !p.judgedBy(s, func(c scenario.Check) bool { return c.NoFDLeak != nil || c.NoGrowth != nil }) {
-		return work(ctx, s, total, total)
+// InHalves has work bring the step's Done up to total. If growth is measured over the step, that happens in two halves
+// between marks: a leak grows in both, where a pool that fills up grows in the first only.
+func (p *Player) InHalves(ctx context.Context, s *Playing, total int, work func(until int) error) error {
+	if !s.needs.Marks {
+		return work(total)
 	}
 	for _, until := range []int{0, total / 2, total} {
-		if until > s.done {
-			if err := work(ctx, s, until, total); err != nil || s.done < until {
+		if until > s.Done {
+			if err := work(until); err != nil || s.Done < until {
 				return err
 			}
 		}
-		if err := p.settle(ctx, record.Sample{Purpose: record.Mark, Step: s.Name, Done: s.done}); err != nil {
+		if err := p.settle(ctx, record.Sample{Purpose: record.Mark, Step: s.Name, Done: s.Done}); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (p *player) judgedBy(s *playing, kind func(scenario.Check) bool) bool {
-	return slices.ContainsFunc(p.scenario.Checks, func(c scenario.Check) bool { return c.Step() == s.Name && kind(c) })
-}
-
-func (p *player) countingConnects(ctx context.Context, s *playing, work func() error) error {
-	if !p.judgedBy(s, func(c scenario.Check) bool { return c.FewConnects != nil }) {
+func (p *Player) countingConnects(ctx context.Context, s *Playing, work func() error) error {
+	if !s.needs.Connects {
 		return work()
 	}
-	master, id := p.site.Daemon(s.Node), "tap "+s.Name
+	master, id := p.Site.Daemon(s.Node), "tap "+s.Name
 	if err := master.Host.Tap(ctx, agent.Interference{ID: id, SockDir: master.SockDir()}); err != nil {
 		return err
 	}
@@ -163,14 +118,14 @@ func (p *player) countingConnects(ctx context.Context, s *playing, work func() e
 	}
 	count, err := master.Host.Undo(ctx, id)
 	if err == nil {
-		p.journal.Add(record.Entry{Connects: &record.Connects{Step: s.Name, Count: count}})
+		p.Journal.Add(record.Entry{Connects: &record.Connects{Step: s.Name, Count: count}})
 	}
 	return err
 }
 
-// span returns the positions between which an earlier step last ran.
-func (p *player) span(name string) (begin, end int) {
-	entries := p.journal.Entries()
+// Span returns the positions between which an earlier step last ran.
+func (p *Player) Span(name string) (begin, end int) {
+	entries := p.Journal.Entries()
 	begin, end = entries.End(), entries.End()
 	for i, entry := range entries.Of(record.Steps) {
 		if step := entry.Step; step.Name == name && step.End {

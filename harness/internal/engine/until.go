@@ -11,56 +11,55 @@ import (
 )
 
 // until repeats a command until its result matches, and records only the last.
-func (p *player) until(ctx context.Context, s *playing) error {
+func (p *Player) until(ctx context.Context, s *Playing, command Command) error {
 	for {
-		start, from := time.Now(), p.journal.Entries().End()
-		op, err := p.command(ctx, s)
+		start, from := time.Now(), p.Journal.Entries().End()
+		op, err := p.Try(ctx, s, command)
 		if err != nil {
 			return err
 		}
-		s.done++
-		if s.done == *s.Repeat || pattern.Match(s.Until.JSON(), op.Result) {
-			p.journal.Add(record.Entry{Operation: op})
+		s.Done++
+		if s.Done == *s.Repeat || pattern.Match(s.Until.JSON(), op.Result) {
+			p.Journal.Add(record.Entry{Operation: op})
 			return nil
 		}
 		if err := p.excuseTry(ctx, s, from); err != nil {
 			return err
 		}
-		if err := pause(ctx, s.Every-time.Since(start)); err != nil {
+		if err := Pause(ctx, s.Every-time.Since(start)); err != nil {
 			return err
 		}
 	}
 }
 
 // excuseTry lets the jobs that a try has published since a position fail or go unanswered.
-func (p *player) excuseTry(ctx context.Context, s *playing, from int) error {
-	if err := p.site.CatchUp(ctx); err != nil {
+func (p *Player) excuseTry(ctx context.Context, s *Playing, from int) error {
+	if err := p.Site.CatchUp(ctx); err != nil {
 		return err
 	}
 	var jobs []string
-	for _, entry := range p.journal.Entries().From(from).Of(record.Events) {
+	for _, entry := range p.Journal.Entries().From(from).Of(record.Events) {
 		if e := entry.Event; e.JID != "" && !slices.Contains(jobs, e.JID) && p.comesOfTry(s, e) {
 			jobs = append(jobs, e.JID)
 		}
 	}
 	if len(jobs) > 0 {
-		p.journal.Add(record.Entry{Excuse: &record.Excuse{Effect: record.EarlyTry, Jobs: jobs}})
+		p.Journal.Add(record.Entry{Excuse: &record.Excuse{Effect: record.EarlyTry, Jobs: jobs}})
 	}
 	return nil
 }
 
-func (p *player) comesOfTry(s *playing, e *record.Event) bool {
-	job := scenario.Published{Function: e.Function, Target: e.Target, Minions: e.Expected}
-	switch {
+func (p *Player) comesOfTry(s *Playing, e *record.Event) bool {
+	switch call := s.Call; {
 	case e.IsReturn():
-		return s.SaltCall != nil && e.Minion == s.SaltCall.Node && e.Function == s.Function()
+		return call.Returns(e)
 	case e.IsRunnerEnd():
-		return !s.TargetsMinions() && (s.Function() == "" || s.Function() == e.Function)
+		return !call.TargetsMinions() && (call.Function == "" || call.Function == e.Function)
 	case !e.IsPublish():
 		return false
-	case s.TargetsMinions():
-		return s.Publishes(job) || e.Function == record.FindJob
+	case call.TargetsMinions():
+		return call.Publishes(e) || e.Function == record.FindJob
 	}
 	// What a script or a runner publishes cannot be told, but it is not what a step beside it does.
-	return !slices.ContainsFunc(p.scenario.Beside(s.Step), func(other *scenario.Step) bool { return other.Publishes(job) })
+	return !slices.ContainsFunc(p.Scenario.Beside(s.Step), func(other *scenario.Step) bool { return other.Call.Publishes(e) })
 }

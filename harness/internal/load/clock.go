@@ -9,7 +9,7 @@ import (
 
 	"github.com/saltsim/saltsim/harness/internal/host/agent"
 	"github.com/saltsim/saltsim/harness/internal/host/probe"
-	"github.com/saltsim/saltsim/harness/internal/scenario"
+	"github.com/saltsim/saltsim/harness/internal/load/plan"
 	"github.com/saltsim/saltsim/reports/x/record"
 	"github.com/saltsim/saltsim/sim/x/pace"
 )
@@ -166,13 +166,13 @@ func (c *clock) read(ctx context.Context) reading {
 		now.samples = append(now.samples, pulse.Samples...)
 		for _, auth := range pulse.Auths {
 			if auth.Failure == "" {
-				c.meter.succeed(scenario.AuthOperation, auth.Took, "")
+				c.meter.succeed(plan.AuthOperation, auth.Took, "")
 			} else {
-				c.meter.fail(scenario.AuthOperation, 1, auth.Took, auth.Failure)
+				c.meter.fail(plan.AuthOperation, 1, auth.Took, auth.Failure)
 			}
 		}
 		for _, took := range pulse.Reconnects {
-			c.meter.succeed(scenario.ReconnectOperation, took, "")
+			c.meter.succeed(plan.ReconnectOperation, took, "")
 		}
 		c.meter.suspect(pulse.Waiting)
 	}

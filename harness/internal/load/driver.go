@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/saltsim/saltsim/harness/internal/host/agent"
-	"github.com/saltsim/saltsim/harness/internal/scenario"
+	"github.com/saltsim/saltsim/harness/internal/load/plan"
 	"github.com/saltsim/saltsim/harness/internal/site/journal"
 	"github.com/saltsim/saltsim/reports/x/record"
 	"github.com/saltsim/saltsim/sim/x/fleet"
@@ -33,10 +33,12 @@ type Rig struct {
 	// Caller is the host from which jobs are published, and Hosts are all that are to be sampled.
 	Caller *agent.Client
 	Hosts  []*agent.Client
+	// Deployment is the address of the master, if saltsim did not start it.
+	Deployment string
 	// OpenFiles is the limit of the master's processes, or 0.
 	OpenFiles uint64
 	// Lacks says why an operation cannot be run, or is "".
-	Lacks func(scenario.Operation) string
+	Lacks func(plan.Operation) string
 }
 
 // Shard is a host with some of the fleet.
@@ -72,9 +74,9 @@ func (d *Driver) hostOf(minion int) *agent.Client {
 // stage is a stage under way.
 type stage struct {
 	*Driver
-	scenario.Stage
-	plan  *scenario.Load
-	meter *meter
+	plan.Stage
+	workload *plan.Workload
+	meter    *meter
 	// abort ends the stage when a host is lost.
 	abort func(error)
 	// work is the operations under way, and accounts the finished jobs that wait for doubled returns until closing.
@@ -83,29 +85,29 @@ type stage struct {
 }
 
 // Run plays a step's stages in turn, for as long as goOn says so after each.
-func (d *Driver) Run(ctx context.Context, step string, plan *scenario.Load, goOn func() bool) error {
-	for i := range plan.Stages {
-		if err := d.play(ctx, step, plan, i+1); err != nil || !goOn() {
+func (d *Driver) Run(ctx context.Context, step string, workload *plan.Workload, goOn func() bool) error {
+	for i := range workload.Stages {
+		if err := d.play(ctx, step, workload, i+1); err != nil || !goOn() {
 			return err
 		}
 	}
 	return nil
 }
 
-func (d *Driver) play(ctx context.Context, step string, plan *scenario.Load, number int) error {
+func (d *Driver) play(ctx context.Context, step string, workload *plan.Workload, number int) error {
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
-	s := &stage{Driver: d, Stage: plan.Stages[number-1], plan: plan, meter: newMeter(plan.Measured()), abort: abort, closing: make(chan struct{})}
+	s := &stage{Driver: d, Stage: workload.Stages[number-1], workload: workload, meter: newMeter(workload.Measured()), abort: abort, closing: make(chan struct{})}
 	summary := record.LoadStage{Number: number, Minions: s.Minions.Of(d.roster.size()), Scale: *s.Scale}
-	if plan.SignIn.Afresh {
+	if workload.SignIn.Afresh {
 		s.shrink(ctx, 0, 0)
 	}
-	clock := s.startClock(ctx, Status{Step: step, Stage: number, Stages: len(plan.Stages), Wanted: summary.Minions, Duration: s.Duration})
+	clock := s.startClock(ctx, Status{Step: step, Stage: number, Stages: len(workload.Stages), Wanted: summary.Minions, Duration: s.Duration})
 	if !s.Ramp {
 		clock.phase(ctx, true)
-		summary.SignedIn, summary.SignIn = s.resize(ctx, summary.Minions, plan.SignIn)
-		if plan.SignIn.AwaitReconnects {
-			clock.awaitOnline(ctx, d.roster.count(), plan.SignIn.Patience)
+		summary.SignedIn, summary.SignIn = s.resize(ctx, summary.Minions, workload.SignIn)
+		if workload.SignIn.AwaitReconnects {
+			clock.awaitOnline(ctx, d.roster.count(), workload.SignIn.Patience)
 		}
 	}
 	if ctx.Err() == nil && (s.Ramp || d.roster.count() == summary.Minions) {
@@ -130,10 +132,10 @@ func (s *stage) offerAll(ctx context.Context, summary *record.LoadStage) {
 	if s.Ramp {
 		from = level{s.roster.count(), s.scale}
 		pacers.Go(func() {
-			summary.SignedIn, summary.SignIn = s.resize(ctx, to.minions, scenario.SignIn{Over: s.Duration, Patience: s.plan.SignIn.Patience})
+			summary.SignedIn, summary.SignIn = s.resize(ctx, to.minions, plan.SignIn{Over: s.Duration, Patience: s.workload.SignIn.Patience})
 		})
 	}
-	for _, op := range s.plan.Operations {
+	for _, op := range s.workload.Operations {
 		if why := s.rig.Lacks(op); why != "" {
 			summary.LeftOut = append(summary.LeftOut, op.Name+": "+why)
 		} else {
@@ -144,7 +146,7 @@ func (s *stage) offerAll(ctx context.Context, summary *record.LoadStage) {
 	summary.Duration = min(s.Duration, time.Since(start))
 	pacers.Wait()
 	s.work.Wait()
-	if slices.ContainsFunc(s.plan.Operations, func(op scenario.Operation) bool { return op.Job != nil }) {
+	if slices.ContainsFunc(s.workload.Operations, func(op plan.Operation) bool { return op.Job != nil }) {
 		pace.Until(ctx, time.Now().Add(doubleGrace))
 	}
 	close(s.closing)

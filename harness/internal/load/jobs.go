@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/saltsim/saltsim/harness/internal/host/agent"
+	"github.com/saltsim/saltsim/harness/internal/load/plan"
 	"github.com/saltsim/saltsim/harness/internal/load/publisher"
-	"github.com/saltsim/saltsim/harness/internal/scenario"
 	"github.com/saltsim/saltsim/reports/x/record"
 	"github.com/saltsim/saltsim/reports/x/result"
 	"github.com/saltsim/saltsim/sim/x/fleet"
@@ -21,7 +21,7 @@ import (
 const doubleGrace = 500 * time.Millisecond
 
 // call publishes a job, times its returns and accounts for each of them.
-func (s *stage) call(ctx context.Context, op scenario.Operation, minions []int, due time.Time) {
+func (s *stage) call(ctx context.Context, op plan.Operation, minions []int, due time.Time) {
 	job := publisher.Job{Function: op.Job.Function, Minions: minions, Everyone: op.Job.Minions == 0, Client: op.Job.Client, Timeout: op.Timeout}
 	for _, arg := range op.Job.Args {
 		job.Args = append(job.Args, arg.JSON())
@@ -52,11 +52,11 @@ func (s *stage) call(ctx context.Context, op scenario.Operation, minions []int, 
 }
 
 // time counts a job's latencies, and returns the minions whose answer did not come.
-func (s *stage) time(op scenario.Operation, minions []int, answers publisher.Answers, took time.Duration) (missing map[int]bool) {
+func (s *stage) time(op plan.Operation, minions []int, answers publisher.Answers, took time.Duration) (missing map[int]bool) {
 	if answers.Published && answers.JID == "" {
-		s.meter.fail(scenario.PublishOperation, 1, op.Timeout, answers.Failure)
+		s.meter.fail(plan.PublishOperation, 1, op.Timeout, answers.Failure)
 	} else if answers.Published {
-		s.meter.succeed(scenario.PublishOperation, took-answers.PublishedAgo, "")
+		s.meter.succeed(plan.PublishOperation, took-answers.PublishedAgo, "")
 	}
 	missing = map[int]bool{}
 	for _, minion := range minions {
@@ -69,12 +69,12 @@ func (s *stage) time(op scenario.Operation, minions []int, answers publisher.Ans
 		last = max(last, took-arrival.Ago)
 	}
 	if len(missing) == 0 {
-		s.meter.succeed(op.Name+scenario.AllSuffix, last, "")
+		s.meter.succeed(op.Name+plan.AllSuffix, last, "")
 		return nil
 	}
 	why := cmp.Or(answers.Failure, fmt.Sprintf("no return within %s", op.Timeout))
 	s.meter.fail(op.Name, len(missing), op.Timeout, why)
-	s.meter.fail(op.Name+scenario.AllSuffix, 1, op.Timeout, why)
+	s.meter.fail(op.Name+plan.AllSuffix, 1, op.Timeout, why)
 	return missing
 }
 

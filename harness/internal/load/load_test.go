@@ -7,7 +7,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/saltsim/saltsim/harness/internal/scenario"
+	"github.com/saltsim/saltsim/harness/internal/load/plan"
 )
 
 func TestLoad(t *testing.T) {
@@ -30,9 +30,9 @@ var _ = DescribeTable("The record's intervals stay few", func(run time.Duration,
 )
 
 var _ = Describe("A search", func() {
-	plan := &scenario.Load{
-		Stages:     []scenario.Stage{{Minions: scenario.Minions(10), Scale: new(1.0)}},
-		Operations: []scenario.Operation{{RatePerMinion: 2000}},
+	plan := &plan.Workload{
+		Stages:     []plan.Stage{{Minions: plan.Minions(10), Scale: new(1.0)}},
+		Operations: []plan.Operation{{RatePerMinion: 2000}},
 	}
 
 	DescribeTable("steps up to its limit", func(search Search, fleet int, want ...float64) {

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/saltsim/saltsim/harness/internal/host/agent"
-	"github.com/saltsim/saltsim/harness/internal/scenario"
+	"github.com/saltsim/saltsim/harness/internal/load/plan"
 	"github.com/saltsim/saltsim/reports/x/record"
 	"github.com/saltsim/saltsim/sim/x/pace"
 )
@@ -21,7 +21,7 @@ type level struct {
 	scale   float64
 }
 
-func (l level) rate(op scenario.Operation) float64 {
+func (l level) rate(op plan.Operation) float64 {
 	if l.minions == 0 && op.API == nil {
 		return 0
 	}
@@ -29,7 +29,7 @@ func (l level) rate(op scenario.Operation) float64 {
 }
 
 // offer makes or counts each start of one operation.
-func (s *stage) offer(ctx context.Context, op scenario.Operation, start time.Time, from, to level) {
+func (s *stage) offer(ctx context.Context, op plan.Operation, start time.Time, from, to level) {
 	ramp := pace.Ramp{From: from.rate(op), To: to.rate(op), Over: s.Duration}
 	first, starts := 0, ramp.Starts()
 	if op.Rate == 0 && op.RatePerMinion == 0 {
@@ -79,7 +79,7 @@ func (s *stage) reach(each int) int {
 	return max(1, min(cmp.Or(each, joined), joined))
 }
 
-func (s *stage) perform(ctx context.Context, op scenario.Operation, minions []int, due time.Time) {
+func (s *stage) perform(ctx context.Context, op plan.Operation, minions []int, due time.Time) {
 	var outcome agent.Outcome
 	var err error
 	switch {

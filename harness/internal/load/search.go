@@ -3,7 +3,7 @@ package load
 import (
 	"math"
 
-	"github.com/saltsim/saltsim/harness/internal/scenario"
+	"github.com/saltsim/saltsim/harness/internal/load/plan"
 )
 
 // What a search for capacity can step up.
@@ -28,26 +28,26 @@ type Search struct {
 }
 
 // Stages are the levels that take the place of a step's stages. The last of those gives their duration.
-func (s Search) Stages(plan *scenario.Load, fleet int) []scenario.Stage {
-	model := plan.Stages[len(plan.Stages)-1]
+func (s Search) Stages(workload *plan.Workload, fleet int) []plan.Stage {
+	model := workload.Stages[len(workload.Stages)-1]
 	model.Ramp = false
 	level, top := math.Ceil(min(firstFleet, float64(fleet)/4)), float64(fleet)
 	if s.Of == Rate {
-		level, top = 1, scenario.MaxScale
-		for _, op := range plan.Operations {
-			top = min(top, scenario.MaxRate/op.PerSecond(model.Minions.Of(fleet), 1))
+		level, top = 1, plan.MaxScale
+		for _, op := range workload.Operations {
+			top = min(top, plan.MaxRate/op.PerSecond(model.Minions.Of(fleet), 1))
 		}
 	}
 	if s.Step > 0 {
 		level = s.Step
 	}
-	var stages []scenario.Stage
+	var stages []plan.Stage
 	for ; len(stages) <= MaxLevels; level = s.next(level) {
 		stage := model
 		if level = min(level, top); s.Of == Rate {
 			stage.Scale = new(level)
 		} else {
-			stage.Minions = scenario.Minions(int(level))
+			stage.Minions = plan.Minions(int(level))
 		}
 		if stages = append(stages, stage); level == top {
 			break

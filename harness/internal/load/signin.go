@@ -7,12 +7,12 @@ import (
 	"time"
 
 	"github.com/saltsim/saltsim/harness/internal/host/agent"
-	"github.com/saltsim/saltsim/harness/internal/scenario"
+	"github.com/saltsim/saltsim/harness/internal/load/plan"
 	"github.com/saltsim/saltsim/sim/x/pace"
 )
 
 // resize brings the fleet to a size, and says how many signed in and how long that took.
-func (s *stage) resize(ctx context.Context, size int, pacing scenario.SignIn) (signedIn int, took time.Duration) {
+func (s *stage) resize(ctx context.Context, size int, pacing plan.SignIn) (signedIn int, took time.Duration) {
 	more := size - s.roster.count()
 	switch {
 	case more > 0:
@@ -72,7 +72,7 @@ func (a *admission) end(gotIn bool) {
 	}
 }
 
-func (s *stage) grow(ctx context.Context, minions []int, pacing scenario.SignIn) (signedIn int, took time.Duration) {
+func (s *stage) grow(ctx context.Context, minions []int, pacing plan.SignIn) (signedIn int, took time.Duration) {
 	patient, giveUp := context.WithCancel(ctx)
 	defer giveUp()
 	start := time.Now()
@@ -113,9 +113,9 @@ func (s *stage) join(ctx, patient context.Context, minion int, due time.Time) bo
 	switch {
 	case s.lost(err):
 	case outcome != (agent.Outcome{}):
-		s.meter.fail(scenario.SignInOperation, 1, time.Since(due), cmp.Or(outcome.Failure, "it was taken offline"))
+		s.meter.fail(plan.SignInOperation, 1, time.Since(due), cmp.Or(outcome.Failure, "it was taken offline"))
 	default:
-		s.meter.succeed(scenario.SignInOperation, time.Since(due), "")
+		s.meter.succeed(plan.SignInOperation, time.Since(due), "")
 		s.roster.add(minion)
 		return true
 	}

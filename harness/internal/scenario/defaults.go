@@ -3,31 +3,30 @@ package scenario
 import (
 	"cmp"
 	"fmt"
-	"net/http"
 	"time"
+
+	"github.com/saltsim/saltsim/sim/x/document"
 )
 
-// Defaults for what a file leaves out.
+// The defaults that depend on other keys. The rest are in the fields' tags.
 const (
-	defaultPatience = 15 * time.Second
-	defaultDeadline = 5 * time.Minute
-	defaultPrefix   = "sim-"
-	defaultSenders  = 8
-	defaultTicks    = 10
-	defaultTries    = 30
+	defaultPrefix = "sim-"
+	defaultTries  = 30
 )
 
-func (s *Scenario) applyDefaults(problems *Problems) {
-	s.Patience = cmp.Or(s.Patience, defaultPatience)
+// Completer is a kind with defaults that depend on the rest of the scenario.
+type Completer interface{ Complete(*Scenario) }
+
+func (s *Scenario) applyDefaults(problems *document.Problems) {
 	if len(s.Transports) == 0 {
 		s.Transports = Transports[:1]
 	}
 	for name, node := range s.Nodes {
+		node.Name = name
+		node.Role = cmp.Or(node.Role, node.impliedRole())
 		if node.Virtual != nil {
-			node.Role = cmp.Or(node.Role, Fleet)
 			node.Prefix = cmp.Or(node.Prefix, defaultPrefix)
 		}
-		node.Name, node.Role = name, cmp.Or(node.Role, Role(name))
 		s.Nodes[name] = node
 	}
 	master := s.DefaultMaster()
@@ -38,17 +37,49 @@ func (s *Scenario) applyDefaults(problems *Problems) {
 		s.Nodes[node.Name] = node
 	}
 	s.multiplyMinions(problems)
+	s.completeSteps(s.Steps)
 	for i, step := range s.AllSteps() {
-		step.Name = cmp.Or(step.Name, fmt.Sprintf("step-%d", i+1))
-		step.applyDefaults(master)
+		step.Name = cmp.Or(step.Name, impliedName(i))
 	}
 	for i := range s.Checks {
-		s.Checks[i].applyDefaults(master)
+		s.complete(s.Checks[i].Condition)
+		s.Checks[i].Name = cmp.Or(s.Checks[i].Name, s.Checks[i].DefaultName())
+	}
+}
+
+func (n Node) impliedRole() Role {
+	if n.Virtual != nil {
+		return Fleet
+	}
+	return Role(n.Name)
+}
+
+// impliedName is that of the step at an index of AllSteps.
+func impliedName(index int) string { return fmt.Sprintf("step-%d", index+1) }
+
+func (s *Scenario) complete(kind document.Kind) {
+	if completer, ok := kind.(Completer); ok {
+		completer.Complete(s)
+	}
+}
+
+func (s *Scenario) completeSteps(steps []Step) {
+	for i := range steps {
+		step := &steps[i]
+		step.Node = cmp.Or(step.Node, s.DefaultMaster())
+		if step.Until != nil {
+			step.Repeat, step.Every = cmp.Or(step.Repeat, new(defaultTries)), cmp.Or(step.Every, time.Second)
+		}
+		if step.Action != nil {
+			s.complete(step.Action)
+			step.Traits = step.Action.Traits()
+		}
+		s.completeSteps(step.Inner)
 	}
 }
 
 // multiplyMinions replaces each minion that has a count by that many.
-func (s *Scenario) multiplyMinions(problems *Problems) {
+func (s *Scenario) multiplyMinions(problems *document.Problems) {
 	for _, node := range s.NodesWith(Minion) {
 		if node.Count == nil || *node.Count < 1 || *node.Count > maxRealMinions {
 			continue
@@ -58,41 +89,9 @@ func (s *Scenario) multiplyMinions(problems *Problems) {
 			one := node
 			one.Name, one.Count = fmt.Sprintf("%s-%d", node.Name, i), nil
 			if _, taken := s.Nodes[one.Name]; taken {
-				problems.add(node.Line, "node %s: its count makes a second node named %s", node.Name, one.Name)
+				problems.Add(node.Line, "node %s: its count makes a second node named %s", node.Name, one.Name)
 			}
 			s.Nodes[one.Name] = one
 		}
-	}
-}
-
-func (s *Step) applyDefaults(master string) {
-	s.Node = cmp.Or(s.Node, master)
-	s.Deadline = cmp.Or(s.Deadline, defaultDeadline)
-	s.Concurrency = cmp.Or(s.Concurrency, 1)
-	if s.Until != nil {
-		s.Repeat, s.Every = cmp.Or(s.Repeat, new(defaultTries)), cmp.Or(s.Every, time.Second)
-	}
-	switch {
-	case s.Salt != nil:
-		s.Salt.TargetType = cmp.Or(s.Salt.TargetType, "glob")
-	case s.HTTP != nil:
-		s.HTTP.Method, s.HTTP.Token = cmp.Or(s.HTTP.Method, http.MethodPost), cmp.Or(s.HTTP.Token, new(true))
-	case s.Flood != nil:
-		s.Flood.Senders = cmp.Or(s.Flood.Senders, defaultSenders)
-	case s.Load != nil:
-		s.Load.applyDefaults()
-	case s.Wait != nil:
-		s.Wait.Count = cmp.Or(s.Wait.Count, new(1))
-		s.Wait.Ticks = cmp.Or(s.Wait.Ticks, defaultTicks)
-	}
-}
-
-func (c *Check) applyDefaults(master string) {
-	c.Name = cmp.Or(c.Name, c.defaultName())
-	if c.Events != nil {
-		c.Events.Node = cmp.Or(c.Events.Node, master)
-	}
-	if c.NoResidue != nil {
-		c.NoResidue.Since = cmp.Or(c.NoResidue.Since, c.NoResidue.After)
 	}
 }

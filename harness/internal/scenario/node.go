@@ -31,7 +31,7 @@ type Node struct {
 	// Name is the node's key in the file, and a real minion's or a syndic's id.
 	Name string
 	// Role defaults to fleet if Virtual is given, else to the node's name.
-	Role   Role `yaml:"role"`
+	Role   Role `yaml:"role" oneof:"master api syndic minion fleet"`
 	Config Data `yaml:"config"`
 	// Masters are those that a minion, or a syndic connects to, or that a fleet is spread over.
 	Masters []string `yaml:"masters"`
@@ -60,8 +60,8 @@ type Node struct {
 // Limits are the resource limits of each of a daemon's processes. Zero leaves one as it is.
 type Limits struct {
 	Place
-	OpenFiles int    `yaml:"open-files"`
-	Memory    Amount `yaml:"memory"`
+	OpenFiles int  `yaml:"open-files" doc:"The most descriptors that each process may hold."`
+	Memory    Size `yaml:"memory" doc:"RLIMIT_DATA of each process."`
 }
 
 // StartsAtOnce reports whether the node comes up with the site.

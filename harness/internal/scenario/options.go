@@ -7,6 +7,7 @@ import (
 
 	"github.com/saltsim/saltsim/implementation/value"
 	"github.com/saltsim/saltsim/implementation/x/saltyaml"
+	"github.com/saltsim/saltsim/sim/x/document"
 )
 
 // ReservedOptions are set by the harness, which keeps every site to itself with them.
@@ -18,25 +19,25 @@ var ReservedOptions = []string{
 // includedOptions reads a node's file as Salt does if it lies in master.d or minion.d, and is nil otherwise.
 func includedOptions(name string, file File) *value.Map {
 	folder := path.Dir(name)
-	if folder != "etc/master.d" && folder != "etc/minion.d" || path.Ext(name) != ".conf" || file.Text == nil {
+	if folder != "etc/master.d" && folder != "etc/minion.d" || path.Ext(name) != ".conf" {
 		return nil
 	}
 	// A file that is not YAML is the daemon's to complain of.
-	loaded, _ := saltyaml.Load([]byte(*file.Text), name)
+	loaded, _ := saltyaml.Load([]byte(file.Content), name)
 	options, _ := loaded.(*value.Map)
 	return options
 }
 
-// refuseReservedFiles keeps a node's files from doing what its config may not.
-func (n Node) refuseReservedFiles(problems *Problems) {
+// RefuseReservedFiles keeps a node's files from doing what its config may not.
+func (n Node) RefuseReservedFiles(problems *document.Problems) {
 	for name, file := range n.Files {
 		if name == "etc/master" || name == "etc/minion" {
-			problems.add(file.Line, "node %s: %s is written by the harness; use config, or a file in %s.d", n.Name, name, name)
+			problems.Add(file.Line, "node %s: %s is written by the harness; use config, or a file in %s.d", n.Name, name, name)
 		}
 		options := includedOptions(name, file)
 		for _, option := range ReservedOptions {
 			if options.Has(option) {
-				problems.add(file.Line, "node %s: %s has the option %q, which is set by the harness", n.Name, name, option)
+				problems.Add(file.Line, "node %s: %s has the option %q, which is set by the harness", n.Name, name, option)
 			}
 		}
 	}

@@ -1,4 +1,5 @@
-// Package scenario reads and validates scenario files. docs/scenarios.md is the reference for the format.
+// Package scenario is the document: its nodes, files and parameters, and what all steps, faults and checks have in
+// common. It reads, validates and writes scenarios, in a Language whose kinds other packages provide.
 package scenario
 
 import (
@@ -6,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/saltsim/saltsim/sim/x/document"
 )
 
 // Format is the version of the file format that this release reads.
@@ -14,8 +17,13 @@ const Format = 1
 // Transports are the values that `transports` and --transport take.
 var Transports = []string{"zeromq", "tcp"}
 
-// Place is embedded in each part of a scenario, so that a problem can name its line.
-type Place struct{ Line int }
+// The types that documents have in common.
+type (
+	Place = document.Place
+	Data  = document.Data
+	Word  = document.Word
+	Size  = document.Size
+)
 
 // Scenario is one scenario file, with its parameters filled in.
 type Scenario struct {
@@ -26,9 +34,9 @@ type Scenario struct {
 	Tags       []string        `yaml:"tags"`
 	Upstream   Upstream        `yaml:"upstream"`
 	Params     map[string]Data `yaml:"params"`
-	Transports []string        `yaml:"transports"`
+	Transports []string        `yaml:"transports" oneof:"zeromq tcp"`
 	// Patience is how long a wait lasts without any progress.
-	Patience time.Duration   `yaml:"patience"`
+	Patience time.Duration   `yaml:"patience" default:"15s"`
 	Nodes    map[string]Node `yaml:"nodes,required"`
 	Files    map[string]File `yaml:"files"`
 	Steps    []Step          `yaml:"steps"`
@@ -36,6 +44,9 @@ type Scenario struct {
 	// Waive holds the reason for each standard check that the scenario breaks on purpose.
 	Waive   map[string]string `yaml:"waive"`
 	Defects []Defect          `yaml:"defects"`
+
+	// Needs is known once the scenario has been read.
+	Needs Needs
 }
 
 // Upstream is the Salt bug that a scenario replays.
@@ -50,12 +61,14 @@ type Upstream struct {
 	Tried string `yaml:"tried"`
 }
 
-// File is a file in one of the master's trees. Text holds its content, whichever way it was given.
+// File is a file in one of the master's trees, or on a node's host.
 type File struct {
 	Place
 	Text    *string `yaml:"text,choice"`
 	YAML    *Data   `yaml:"yaml,choice"`
 	Fixture *string `yaml:"fixture,choice"`
+	// Content is what one of those comes to, once the scenario is loaded.
+	Content string
 	// Copied is set for a file or an empty folder of a user's tree, which is served as it is, with its Mode.
 	Copied bool
 	Mode   fs.FileMode
@@ -81,12 +94,12 @@ type Control struct {
 	Place
 	Name      string          `yaml:"name,required"`
 	Set       map[string]Word `yaml:"set"`
-	Transport string          `yaml:"transport"`
+	Transport string          `yaml:"transport" oneof:"zeromq tcp"`
 }
 
 // NeedsPython reports whether the scenario brings Python extensions.
 func (s *Scenario) NeedsPython() bool {
-	for _, files := range append(s.allFiles(), s.nodeFiles()...) {
+	for _, files := range append(s.TreeFiles(), s.NodeFiles()...) {
 		for path := range files {
 			if strings.HasSuffix(path, ".py") {
 				return true
@@ -96,18 +109,13 @@ func (s *Scenario) NeedsPython() bool {
 	return false
 }
 
-// allFiles returns the files that the site starts with, and those of each write step.
-func (s *Scenario) allFiles() []map[string]File {
-	all := []map[string]File{s.Files}
-	for _, step := range s.AllSteps() {
-		if step.Write != nil {
-			all = append(all, *step.Write)
-		}
-	}
-	return all
+// TreeFiles returns the files that the site starts with, and those that steps add.
+func (s *Scenario) TreeFiles() []map[string]File {
+	return append([]map[string]File{s.Files}, s.Needs.LaterFiles...)
 }
 
-func (s *Scenario) nodeFiles() []map[string]File {
+// NodeFiles returns those of each node.
+func (s *Scenario) NodeFiles() []map[string]File {
 	var all []map[string]File
 	for _, node := range s.Nodes {
 		all = append(all, node.Files)
@@ -122,15 +130,10 @@ func (s *Scenario) NeedsShell() bool {
 			return true
 		}
 	}
-	return slices.ContainsFunc(s.AllSteps(), func(step *Step) bool { return step.Shell != nil })
+	return s.Needs.Shell
 }
 
 // NeedsHostNames reports whether a minion knows its masters by name.
 func (s *Scenario) NeedsHostNames() bool {
 	return slices.ContainsFunc(s.NodesWith(Minion), func(node Node) bool { return node.ByName })
-}
-
-// IsPlan reports whether the scenario is a load plan.
-func (s *Scenario) IsPlan() bool {
-	return slices.ContainsFunc(s.AllSteps(), func(step *Step) bool { return step.Load != nil })
 }

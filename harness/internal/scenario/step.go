@@ -1,171 +1,101 @@
 package scenario
 
 import (
-	"cmp"
 	"slices"
 	"time"
+
+	"github.com/saltsim/saltsim/sim/x/document"
 )
 
-// Step is one thing to do. Exactly one of its choices is set.
+// Step is one thing to do, with what all kinds of step have in common.
 type Step struct {
 	Place
-	Name string `yaml:"name"`
-	// Node is the daemon to act on. It defaults to the default master.
-	Node string `yaml:"node"`
-	// After delays the step, which is of use inside parallel.
-	After time.Duration `yaml:"after"`
-	// Repeat runs a command or a group that many times: Concurrency at once, and their starts Every apart.
-	Repeat      *int          `yaml:"repeat"`
-	Concurrency int           `yaml:"concurrency"`
-	Every       time.Duration `yaml:"every"`
-	// Until ends the repeats at the first result that matches it.
-	Until *Data `yaml:"until"`
-	// Deadline is when a command is killed.
-	Deadline time.Duration `yaml:"deadline"`
-	Faults   Faults        `yaml:"faults"`
-	// MayFail says that errors of the step and its jobs are no failure of the run.
-	MayFail bool `yaml:"may-fail"`
-	// Exits names a daemon that the step causes to end.
-	Exits string `yaml:"exits"`
-	// Process narrows a signal to the processes whose command matches this glob.
-	Process string `yaml:"process"`
+	Name  string        `yaml:"name" doc:"What checks and messages call it."`
+	Node  string        `yaml:"node" doc:"The daemon to act on. By default the default master."`
+	After time.Duration `yaml:"after" doc:"A delay before the step, which is of use inside parallel."`
 
-	Salt     *Publish `yaml:"salt,choice"`
-	SaltCall *Call    `yaml:"salt-call,choice"`
-	SaltRun  *Run     `yaml:"salt-run,choice"`
-	SaltKey  *[]Word  `yaml:"salt-key,choice"`
-	Shell    *string  `yaml:"shell,choice"`
-	API      *Request `yaml:"api,choice"`
-	HTTP     *HTTP    `yaml:"http,choice"`
-	// LookUp runs jobs.lookup_jid for every job of an earlier step.
-	LookUp *string `yaml:"look-up,choice"`
-	Flood  *Flood  `yaml:"flood,choice"`
-	Load   *Load   `yaml:"load,choice"`
-	Wait   *Wait   `yaml:"wait,choice"`
-	// Idle does nothing for a time, for bugs that only time brings out.
-	Idle     *time.Duration   `yaml:"idle,choice"`
-	Write    *map[string]File `yaml:"write,choice"`
-	Start    *string          `yaml:"start,choice"`
-	Stop     *string          `yaml:"stop,choice"`
-	Restart  *string          `yaml:"restart,choice"`
-	Kill     *string          `yaml:"kill,choice"`
-	Signal   *string          `yaml:"signal,choice"`
-	Move     *string          `yaml:"move,choice"`
-	Steps    *[]Step          `yaml:"steps,choice"`
-	Parallel *[]Step          `yaml:"parallel,choice"`
+	Faults    []Fault       `yaml:"faults" doc:"Faults that begin with the step, and end with it."`
+	FaultsFor time.Duration `yaml:"faults-for" doc:"The faults last this long instead, while later steps go on."`
+
+	Action Action `yaml:",kind"`
+
+	Repeat      *int          `yaml:"repeat" doc:"Runs a command or a group that many times."`
+	Concurrency int           `yaml:"concurrency" default:"1" doc:"How many of a command's repeats run at once."`
+	Every       time.Duration `yaml:"every" doc:"The least time from the start of one repeat to the next."`
+	Until       *Data         `yaml:"until" doc:"Repeats a command until its result matches this pattern, by default 30 times and a second apart. Only the last result is kept."`
+	Deadline    time.Duration `yaml:"deadline" default:"5m" doc:"When a command is killed."`
+	MayFail     bool          `yaml:"may-fail" doc:"Errors of the step and of its jobs do not fail the run."`
+	Exits       string        `yaml:"exits" doc:"A daemon that the step causes to end. The step waits for that."`
+
+	// Traits are the action's, once the scenario has been read.
+	Traits
 }
 
-// IsCommand reports whether the step runs a tool or a script, or makes an API request.
-func (s *Step) IsCommand() bool {
-	return s.Salt != nil || s.SaltCall != nil || s.SaltRun != nil || s.SaltKey != nil || s.Shell != nil || s.API != nil || s.HTTP != nil
+// Action is a kind of step, as far as a document knows it. How it is played is the engine's Action.
+type Action interface {
+	document.Kind
+	Traits() Traits
+	Validate(*Validator, *Step)
+	Need(*Needs, *Step)
 }
 
-// Inner returns the steps of a group, and nothing for any other step.
-func (s *Step) Inner() []Step {
-	if group := cmp.Or(s.Steps, s.Parallel); group != nil {
-		return *group
-	}
-	return nil
+// Fault is a kind of fault, as far as a document knows it. How it begins and ends is the engine's Fault.
+type Fault interface {
+	document.Kind
+	// Applies says why the fault could touch nothing in a site of these nodes, or returns nil.
+	Applies(*Scenario) error
+	Validate(*Validator, *Step)
+	Need(*Needs, *Step)
 }
 
-// Disturbs reports whether a step starts, ends or signals the daemon, so that its processes may change.
-func (s *Scenario) Disturbs(node string) bool {
-	return slices.ContainsFunc(s.AllSteps(), func(step *Step) bool {
-		named := cmp.Or(step.Start, step.Stop, step.Restart, step.Kill)
-		return named != nil && *named == node || step.Signal != nil && step.Node == node ||
-			step.Exits == node || slices.Contains(step.Faults.Kill, node)
-	}) || !s.Nodes[node].StartsAtOnce()
+// Traits are what the engine and the checks may know of an action without knowing its kind.
+type Traits struct {
+	// IsCommand is set if it runs once and gives a result. HasResults is set too if it gives several.
+	IsCommand, HasResults bool
+	// IsHTTP is set if its status is that of salt-api.
+	IsHTTP bool
+	// OnAnyDaemon lets the step's node be another than a master.
+	OnAnyDaemon bool
+	Call        Call
+
+	// Unit names what it does many of. HasHalves is set if it can do half of them without a repeat, and IsTimed if
+	// they are stretches of time.
+	Unit               string
+	HasHalves, IsTimed bool
+	// Progress is set if it waits for a count.
+	Progress *Progress
+	// SendsFailures is set if it sends returns that fail on purpose.
+	SendsFailures bool
+
+	// Inner are the steps of a group, which is IsGroup even if there are none.
+	Inner               []Step
+	IsGroup, IsParallel bool
+
+	// IsHarmless is set if it runs nothing of the user's choice but the Functions.
+	IsHarmless bool
+	Functions  []string
+	// LeavesMasterAlone is set if it may run against a master that saltsim did not start.
+	LeavesMasterAlone bool
 }
 
-// Run is a function with its arguments, as `salt-run` takes it.
-type Run struct {
-	Place
-	Function string              `yaml:"fun,required"`
-	Args     []Argument          `yaml:"arg"`
-	Keywords map[string]Argument `yaml:"kwarg"`
-	// Flags are further options of the tool.
-	Flags []Word `yaml:"flags"`
+// Progress words how far a step got.
+type Progress struct {
+	Reached func(done int) string
+	Stalled func(done, want int) string
+	// Clock is the tag of the events that measure its patience, if any do.
+	Clock string
+	// OfMaster is set if only the default master can hold it up.
+	OfMaster bool
 }
 
-// Publish is a `salt` command.
-type Publish struct {
-	Run
-	Target     string        `yaml:"tgt,required"`
-	TargetType string        `yaml:"tgt_type"`
-	Timeout    time.Duration `yaml:"timeout"`
-	// Static prints all answers at the end, which in Salt is batch mode. Stream says the opposite, and is the default.
-	Static bool  `yaml:"static"`
-	Stream *bool `yaml:"stream"`
-	Async  bool  `yaml:"async"`
-	Batch  Word  `yaml:"batch"`
-}
-
-// TargetFlags maps each tgt_type to the flag of `salt` that selects it.
-var TargetFlags = map[string]string{
-	"glob": "", "pcre": "-E", "list": "-L", "grain": "-G", "grain_pcre": "-P", "pillar": "-I",
-	"pillar_pcre": "-J", "ipcidr": "-S", "compound": "-C", "nodegroup": "-N",
-}
-
-// Call is a `salt-call` command on a real minion.
-type Call struct {
-	Run
-	Node string `yaml:"node,required"`
-}
-
-// Request is a request to salt-api.
-type Request struct {
-	Place
-	Client     string `yaml:"client,required"`
-	Target     string `yaml:"tgt"`
-	TargetType string `yaml:"tgt_type"`
-	Function   string `yaml:"fun,required"`
-	Args       []Data `yaml:"arg"`
-	Keywords   Data   `yaml:"kwarg"`
-}
-
-// Clients are the salt-api clients that a request may name.
-var Clients = []string{"local", "local_async", "runner", "runner_async", "wheel"}
-
-// HTTP is any request to salt-api.
-type HTTP struct {
-	Place
-	Path   string `yaml:"path,required"`
-	Method string `yaml:"method"`
-	Body   *Data  `yaml:"body"`
-	// Token, unless false, sends the site's session token.
-	Token *bool `yaml:"token"`
-}
-
-// Flood has the virtual minions send returns back to back.
-type Flood struct {
-	Place
-	Returns int `yaml:"returns,required"`
-	// Size is the bytes of text in each return.
-	Size int `yaml:"size"`
-	// Failing is how many of the returns are failed state runs.
-	Failing int `yaml:"failing"`
-	// Senders is how many minions send at once.
-	Senders int `yaml:"senders"`
-}
-
-// Wait lasts until Count events have matched.
-type Wait struct {
-	Place
-	Event string `yaml:"event,required"`
-	Where *Data  `yaml:"where"`
-	Count *int   `yaml:"count"`
-	// Since counts from the start of an earlier step.
-	Since string `yaml:"since"`
-	// Clock and Ticks measure patience in events: the wait gives up after Ticks of them with no progress.
-	Clock string `yaml:"clock"`
-	Ticks int    `yaml:"ticks"`
-}
+// IsRepeated reports whether the step runs a known number of times, and more than once.
+func (s *Step) IsRepeated() bool { return s.Repeat != nil && *s.Repeat >= 2 && s.Until == nil }
 
 // AllSteps returns every step, those inside a group before the group.
 func (s *Scenario) AllSteps() []*Step { return flatten(s.Steps) }
 
 // Flatten returns the steps inside this one, then itself.
-func (s *Step) Flatten() []*Step { return append(flatten(s.Inner()), s) }
+func (s *Step) Flatten() []*Step { return append(flatten(s.Inner), s) }
 
 func flatten(steps []Step) []*Step {
 	var all []*Step
@@ -185,6 +115,24 @@ func (s *Scenario) Step(name string) *Step {
 	return nil
 }
 
-// FilterOfStep is the name by which the record says that an event matched a wait's pattern. For a check's pattern,
-// that is the check's name.
-func FilterOfStep(name string) string { return "wait " + name }
+// Around lists a step and the groups that hold it.
+func (s *Scenario) Around(step *Step) []*Step {
+	return slices.DeleteFunc(s.AllSteps(), func(group *Step) bool { return !slices.Contains(group.Flatten(), step) })
+}
+
+// MayFail reports whether the step, or a group around it, says that it may fail.
+func (s *Scenario) MayFail(step *Step) bool {
+	return slices.ContainsFunc(s.Around(step), func(group *Step) bool { return group.MayFail })
+}
+
+// Beside lists the steps that may run in parallel with a step.
+func (s *Scenario) Beside(step *Step) (others []*Step) {
+	for _, group := range s.Around(step) {
+		for i := 0; group.IsParallel && i < len(group.Inner) && group != step; i++ {
+			if branch := group.Inner[i].Flatten(); !slices.Contains(branch, step) {
+				others = append(others, branch...)
+			}
+		}
+	}
+	return others
+}

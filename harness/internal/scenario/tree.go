@@ -1,45 +1,41 @@
 package scenario
 
 import (
+	"cmp"
 	"slices"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/saltsim/saltsim/sim/x/document"
 )
 
 // Tree is a scenario's YAML with anchors resolved and with the overrides in place of their parameters' defaults.
 // References to parameters are still there. It is nil if the text is not a scenario.
 func Tree(text []byte, overrides map[string]string) *yaml.Node {
-	problems := &Problems{}
-	root := parseYAML(text, problems)
-	if root == nil {
-		return nil
+	problems := &document.Problems{}
+	root := document.Parse(text, whatItIs, problems)
+	if root != nil {
+		parameters(root, overrides, problems)
 	}
-	root = (&expander{problems: problems}).expand(root, 0)
-	parameters(root, overrides, problems)
 	return root
 }
 
 // Filled returns a copy of a Tree with its parameters filled in.
 func Filled(tree *yaml.Node) *yaml.Node {
-	problems := &Problems{}
-	return (&expander{problems: problems, params: parameters(tree, nil, problems)}).expand(tree, 0)
+	problems := &document.Problems{}
+	return substitute(tree, parameters(tree, nil, problems), problems)
 }
 
 // Field returns what a mapping has under a key, or an empty node.
 func Field(mapping *yaml.Node, key string) *yaml.Node {
-	if mapping != nil && mapping.Kind == yaml.MappingNode {
-		if found := lookUp(mapping.Content, key); found != nil {
-			return found
-		}
-	}
-	return &yaml.Node{}
+	return cmp.Or(document.Lookup(mapping, key), &yaml.Node{})
 }
 
-// StepNodes lists the steps of a scenario or of a group, with those inside them.
+// StepNodes lists the steps of a scenario or of a group, in the order of AllSteps.
 func StepNodes(parent *yaml.Node) []*yaml.Node {
 	var all []*yaml.Node
 	for _, step := range slices.Concat(Field(parent, "steps").Content, Field(parent, "parallel").Content) {
-		all = append(append(all, step), StepNodes(step)...)
+		all = append(append(all, StepNodes(step)...), step)
 	}
 	return all
 }

@@ -9,62 +9,58 @@ import (
 	"sync"
 
 	"github.com/saltsim/saltsim/implementation/x/defects"
+	"github.com/saltsim/saltsim/sim/x/document"
 	"github.com/saltsim/saltsim/sim/x/suggest"
 )
 
-// Names become folders, container labels and minion ids.
+// Names become folders, container labels and minion ids. The pattern is large, and saltsim also starts as each tool.
 var validName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pN][\pL\pN._-]{0,99}$`) })
 
-// validator finds the problems that lie between the parts of a scenario.
+// Validator finds the problems that lie between the parts of a scenario.
 // It passes over what is empty, since the decoder has reported that.
-type validator struct {
+type Validator struct {
 	*Scenario
-	problems *Problems
+	problems *document.Problems
+	// Earlier names the steps that end before the one at hand, and for a check all of them.
+	Earlier []string
 }
 
-func (v validator) validate() {
+func (v *Validator) validate(standard []StandardCheck) {
 	v.name(v.Line, "scenario", v.Name)
-	for _, transport := range v.Transports {
-		v.oneOf(v.Line, "transport", transport, Transports)
-	}
 	v.nodes()
-	for _, files := range v.nodeFiles() {
-		for path, file := range files {
-			if !fs.ValidPath(path) || path == "." {
-				v.problems.add(file.Line, "file %q must lie inside the host's folder", path)
-			}
-		}
-	}
-	for _, files := range v.allFiles() {
-		for path, file := range files {
-			tree, rest, _ := strings.Cut(path, "/")
-			if !fs.ValidPath(path) || rest == "" || !slices.Contains(Trees, tree) {
-				v.problems.add(file.Line, "file %q must lie inside one of: %s/", path, strings.Join(Trees, "/, "))
-			}
-		}
-	}
-	var earlier []string
+	v.files()
 	for _, step := range v.AllSteps() {
-		if slices.Contains(earlier, step.Name) {
-			v.problems.add(step.Line, "there is another step named %q", step.Name)
+		if slices.Contains(v.Earlier, step.Name) {
+			v.Problem(step.Line, "there is another step named %q", step.Name)
 		}
-		v.step(step, earlier)
-		earlier = append(earlier, step.Name)
+		v.step(step)
+		v.Earlier = append(v.Earlier, step.Name)
 	}
-	checks := slices.Clone(StandardChecks)
-	for _, check := range v.Checks {
-		// A scenario may have a check of its own named no-errors, which is then judged beside the standard one.
-		if slices.Contains(checks, check.Name) && check.Name != ":" && check.Name != NoErrors {
-			v.problems.add(check.Line, "there is another check named %q; give this one a name", check.Name)
+	var checks, waivable []string
+	for i, check := range v.Checks {
+		if slices.Contains(checks, check.Name) && check.Condition != nil {
+			v.Problem(check.Line, "there is another check named %q; give this one a name", check.Name)
 		}
-		v.check(check, earlier)
+		if check.Condition != nil {
+			v.OneOf(check.Line, "step", check.Step(), v.Earlier)
+			check.Condition.Validate(v, &v.Checks[i])
+		}
 		checks = append(checks, check.Name)
 	}
-	v.oneOf(v.Upstream.Line, "check", v.Upstream.Fails, checks)
+	for _, check := range standard {
+		if at := slices.Index(checks, check.Name); at >= 0 && check.Reserved {
+			v.Problem(v.Checks[at].Line, "there is another check named %q; give this one a name", check.Name)
+		}
+		if check.Waivable {
+			waivable = append(waivable, check.Name)
+		}
+		checks = append(checks, check.Name)
+	}
+	v.OneOf(v.Upstream.Line, "check", v.Upstream.Fails, checks)
 	for name, reason := range v.Waive {
-		v.oneOf(v.Line, "standard check to waive", name, slices.Concat(StandardChecks[2:], []string{OperationsRan}))
+		v.OneOf(v.Line, "standard check to waive", name, waivable)
 		if strings.TrimSpace(reason) == "" {
-			v.problems.add(v.Line, "waive: %s needs a reason", name)
+			v.Problem(v.Line, "waive: %s needs a reason", name)
 		}
 	}
 	for _, defect := range v.Defects {
@@ -72,46 +68,115 @@ func (v validator) validate() {
 	}
 }
 
-func (v validator) defect(defect Defect, checks []string) {
+func (v *Validator) files() {
+	for _, files := range v.NodeFiles() {
+		for path, file := range files {
+			if !fs.ValidPath(path) || path == "." {
+				v.Problem(file.Line, "file %q must lie inside the host's folder", path)
+			}
+		}
+	}
+	for _, files := range v.TreeFiles() {
+		for path, file := range files {
+			tree, rest, _ := strings.Cut(path, "/")
+			if !fs.ValidPath(path) || rest == "" || !slices.Contains(Trees, tree) {
+				v.Problem(file.Line, "file %q must lie inside one of: %s/", path, strings.Join(Trees, "/, "))
+			}
+		}
+	}
+}
+
+func (v *Validator) step(step *Step) {
+	v.repeats(step)
+	v.Daemon(step.Line, step.Exits)
+	if step.OnAnyDaemon {
+		v.Daemon(step.Line, step.Node)
+	} else {
+		v.EachOf(step.Line, "master", []string{step.Node}, Master)
+	}
+	if step.FaultsFor > 0 && len(step.Faults) == 0 {
+		v.Problem(step.Line, "faults-for goes with faults")
+	}
+	for _, fault := range step.Faults {
+		if err := fault.Applies(v.Scenario); err != nil {
+			v.Problem(step.Line, "%s: %v", fault.About().Name, err)
+		}
+		fault.Validate(v, step)
+	}
+	if step.Action != nil {
+		step.Action.Validate(v, step)
+	}
+}
+
+func (v *Validator) repeats(step *Step) {
+	v.Within(step.Line, "concurrency", step.Concurrency, 1, 1000)
+	if step.Repeat != nil {
+		v.Within(step.Line, "repeat", *step.Repeat, 1, 1_000_000)
+	}
+	switch {
+	case step.Until != nil && (!step.IsCommand || step.Concurrency > 1):
+		v.Problem(step.Line, "until goes with a command that runs one at a time")
+	case step.Repeat != nil && !step.IsCommand && !step.IsGroup:
+		v.Problem(step.Line, "repeat goes with a command, with steps and with parallel")
+	case step.Repeat == nil && (step.Every > 0 || step.Concurrency > 1):
+		v.Problem(step.Line, "every and concurrency go with repeat")
+	case step.Concurrency > 1 && !step.IsCommand:
+		v.Problem(step.Line, "concurrency goes with a command")
+	}
+}
+
+func (v *Validator) defect(defect Defect, checks []string) {
 	var seeded []string
 	for _, known := range defects.All() {
 		seeded = append(seeded, known.Name)
 	}
-	v.oneOf(defect.Line, "defect", defect.Name, seeded)
-	v.oneOf(defect.Line, "check", defect.Fails, checks)
+	v.OneOf(defect.Line, "defect", defect.Name, seeded)
+	v.OneOf(defect.Line, "check", defect.Fails, checks)
 	for _, control := range append([]Control{{Place: defect.Place, Set: defect.Set}}, defect.Controls...) {
-		v.oneOf(control.Line, "transport", control.Transport, Transports)
 		for name := range control.Set {
-			v.oneOf(control.Line, "parameter", name, slices.Collect(maps.Keys(v.Params)))
+			v.OneOf(control.Line, "parameter", name, slices.Collect(maps.Keys(v.Params)))
 		}
 	}
 }
 
-func (v validator) namesWith(roles ...Role) []string {
-	var names []string
-	for name, node := range v.Nodes {
-		if slices.Contains(roles, node.Role) {
-			names = append(names, name)
-		}
-	}
-	return names
+// Problem notes one.
+func (v *Validator) Problem(line int, format string, args ...any) {
+	v.problems.Add(line, format, args...)
 }
 
-func (v validator) oneOf(line int, kind, name string, known []string) {
+// OneOf wants a name to be among the known ones. noun says what they are.
+func (v *Validator) OneOf(line int, noun, name string, known []string) {
 	if name != "" && !slices.Contains(known, name) {
-		v.problems.add(line, "%v", suggest.Unknown(kind, name, known))
+		v.Problem(line, "%v", suggest.Unknown(noun, name, known))
 	}
 }
 
-func (v validator) name(line int, kind, name string) {
+// EachOf wants every name to be that of a node with one of the roles.
+func (v *Validator) EachOf(line int, noun string, names []string, roles ...Role) {
+	var known []string
+	for _, node := range v.NodesWith(roles...) {
+		known = append(known, node.Name)
+	}
+	for _, name := range names {
+		v.OneOf(line, noun, name, known)
+	}
+}
+
+// Daemon wants every name to be a daemon's.
+func (v *Validator) Daemon(line int, names ...string) {
+	v.EachOf(line, "daemon", names, DaemonRoles...)
+}
+
+func (v *Validator) name(line int, noun, name string) {
 	if name != "" && !validName().MatchString(name) {
-		v.problems.add(line, "%s name %q may hold only letters, digits, dots, dashes and underscores, up to 100", kind, name)
+		v.Problem(line, "%s name %q may hold only letters, digits, dots, dashes and underscores, up to 100", noun, name)
 	}
 }
 
-func (v validator) within(line int, key string, n, least, most int) {
-	reported := slices.ContainsFunc(v.problems.List, func(p Problem) bool { return strings.HasPrefix(p.Message, key+": expected") })
+// Within bounds a number. A zero that stands for what could not be decoded has been reported already.
+func (v *Validator) Within(line int, key string, n, least, most int) {
+	reported := slices.ContainsFunc(v.problems.List, func(p document.Problem) bool { return strings.HasPrefix(p.Message, key+": expected") })
 	if (n < least || n > most) && (n != 0 || !reported) {
-		v.problems.add(line, "%s: %d is not between %d and %d", key, n, least, most)
+		v.Problem(line, "%s: %d is not between %d and %d", key, n, least, most)
 	}
 }

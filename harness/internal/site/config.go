@@ -122,7 +122,7 @@ func (d *Daemon) Expand(text string) string {
 func (s *Site) confine(d *Daemon) confinement {
 	return confinement{
 		RootDir: d.rootDir(), SockDir: d.SockDir(), CacheDir: d.CacheDir(), PKIDir: filepath.Join(d.Host.Info.Root, d.pkiFolder()),
-		User: d.Host.Info.User, Transport: s.plan.Transport,
+		User: d.Host.Info.User, Transport: s.spec.Transport,
 	}
 }
 
@@ -178,7 +178,7 @@ func (s *Site) configureMaster(ctx context.Context, master *Daemon) error {
 		PublishPort: s.port(publishPort), RequestPort: s.port(requestPort), RunnerDirs: tree("runners"),
 		FileRoots: map[string][]string{"base": tree("salt")}, PillarRoots: map[string][]string{"base": tree("pillar")},
 		OrderMasters: len(syndics) > 0, Syndics: syndics,
-	}, target.MasterOptions(master.version, s.plan.Transport)}
+	}, target.MasterOptions(master.version, s.spec.Transport)}
 	for _, d := range s.Daemons {
 		switch {
 		case d.Host != master.Host:
@@ -192,7 +192,7 @@ func (s *Site) configureMaster(ctx context.Context, master *Daemon) error {
 			layers = append(layers, syndicOptions{masters, s.port(requestPort)}, d.Config.Map())
 		}
 	}
-	if err := master.write(ctx, treesFolder, s.plan.Scenario.Files); err != nil {
+	if err := master.write(ctx, treesFolder, s.spec.Scenario.Files); err != nil {
 		return err
 	}
 	return master.writeConfig(ctx, append(layers, master.Config.Map())...)
@@ -201,7 +201,7 @@ func (s *Site) configureMaster(ctx context.Context, master *Daemon) error {
 func (s *Site) apiOptions() apiOptions {
 	s.secret = "s" + rand.Text()
 	options := apiOptions{
-		Clients: scenario.Clients, Secret: s.secret,
+		Clients: []string{"local", "local_async", "runner", "runner_async", "wheel"}, Secret: s.secret,
 		Auth: map[string]map[string][]string{apiBackend: {apiUser: {".*", "@runner", "@wheel", "@jobs"}}},
 	}
 	options.Server.Host, options.Server.Port, options.Server.DisableSSL = "127.0.0.1", s.port(apiPort), true
@@ -221,7 +221,7 @@ func (s *Site) Write(ctx context.Context, files map[string]scenario.File) error 
 func (d *Daemon) write(ctx context.Context, folder string, files map[string]scenario.File) error {
 	var placed []agent.File
 	for path, file := range files {
-		one := agent.File{Path: filepath.Join(folder, path), Text: *file.Text, Mode: file.Mode}
+		one := agent.File{Path: filepath.Join(folder, path), Text: file.Content, Mode: file.Mode}
 		if !file.Copied {
 			one.Text = d.Expand(one.Text)
 		}

@@ -12,12 +12,12 @@ import (
 type Deployment = deployment.Deployment
 
 func (s *Site) attach(ctx context.Context) error {
-	d := s.plan.Deployment
+	d := s.spec.Deployment
 	for _, shard := range s.Shards {
 		shard.MasterAddress, shard.prefix = d.Address, d.Prefix
 	}
 	if d.PID != 0 {
-		node := s.plan.Scenario.DefaultMaster()
+		node := s.spec.Scenario.DefaultMaster()
 		if err := s.hosts[0].Follow(ctx, agent.Foreign{Node: node, PID: d.PID}); err != nil {
 			return err
 		}

@@ -11,7 +11,7 @@ import (
 // startFleet waits for every minion to join, except in a plan, whose load steps join them.
 func (s *Site) startFleet(ctx context.Context) error {
 	inPlan := s.loadShard()
-	if inPlan != nil && s.plan.Deployment == nil {
+	if inPlan != nil && s.spec.Deployment == nil {
 		if err := s.writeSampleTrees(ctx); err != nil {
 			return err
 		}
@@ -22,10 +22,10 @@ func (s *Site) startFleet(ctx context.Context) error {
 			awaited[fleet.ID(shard.prefix, shard.Minions.First+i)] = shard.Name
 		}
 		spec := agent.Shard{
-			Node: shard.Name, Master: shard.MasterAddress, Transport: s.plan.Transport,
-			Prefix: shard.prefix, Minions: shard.Minions, Seed: s.plan.Seed, Profile: string(shard.Node.ProfileText), Load: inPlan,
+			Node: shard.Name, Master: shard.MasterAddress, Transport: s.spec.Transport,
+			Prefix: shard.prefix, Minions: shard.Minions, Seed: s.spec.Seed, Profile: string(shard.Node.ProfileText), Load: inPlan,
 		}
-		if d := s.plan.Deployment; d != nil {
+		if d := s.spec.Deployment; d != nil {
 			spec.Filtering = d.Filtering
 		} else {
 			spec.Filtering, spec.Salt = s.filtering(), s.Master().version
@@ -40,7 +40,7 @@ func (s *Site) startFleet(ctx context.Context) error {
 // WindDownFleet lets the masters stop under their minions without being dialled again by all of them, which on a large
 // site starves the machine and fills its table of tracked connections.
 func (s *Site) WindDownFleet(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, s.plan.Scenario.Patience)
+	ctx, cancel := context.WithTimeout(ctx, s.spec.Scenario.Patience)
 	defer cancel()
 	var told sync.WaitGroup
 	for _, shard := range s.Shards {

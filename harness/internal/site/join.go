@@ -35,7 +35,7 @@ func (s *Site) awaitSignIns(ctx context.Context, from int, daemons []*Daemon) er
 			return ""
 		}
 		if delete(byTag, entry.Event.Tag); d.Role == scenario.Minion {
-			s.plan.Journal.Add(record.Entry{Ready: &record.Ready{Node: d.Name, Minion: d.Name}})
+			s.spec.Journal.Add(record.Entry{Ready: &record.Ready{Node: d.Name, Minion: d.Name}})
 		}
 		return d.Name
 	})
@@ -62,7 +62,7 @@ func (s *Site) awaitJoins(ctx context.Context, activity string, from int, awaite
 	if total == 0 {
 		return nil
 	}
-	quiet, err := s.plan.Journal.Await(ctx, journal.Wait{
+	quiet, err := s.spec.Journal.Await(ctx, journal.Wait{
 		From: from, Patience: s.joinPatience(),
 		Observe: func(_ int, entry record.Entry) bool {
 			before := len(awaited)
@@ -70,7 +70,7 @@ func (s *Site) awaitJoins(ctx context.Context, activity string, from int, awaite
 			return len(awaited) < before
 		},
 		Done: func() bool {
-			s.plan.Progress(activity, total-len(awaited), total)
+			s.spec.Progress(activity, total-len(awaited), total)
 			return len(awaited) == 0
 		},
 	})

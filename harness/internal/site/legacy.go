@@ -17,7 +17,7 @@ import (
 func (s *Site) learnRelease(ctx context.Context, d *Daemon) error {
 	if d == s.Master() {
 		d.Release = release.Parse(d.version)
-		return d.Release.CheckTransport(s.plan.Transport)
+		return d.Release.CheckTransport(s.spec.Transport)
 	}
 	for _, known := range s.Daemons {
 		if known.configured && known.target == d.target {
@@ -30,7 +30,7 @@ func (s *Site) learnRelease(ctx context.Context, d *Daemon) error {
 		return err
 	}
 	d.Release = release.Parse(version)
-	return d.Release.CheckTransport(s.plan.Transport)
+	return d.Release.CheckTransport(s.spec.Transport)
 }
 
 // adapt writes the files that an old release needs, and returns the options that it does.
@@ -63,14 +63,14 @@ func (s *Site) joinPatience() time.Duration {
 // They take the first ids of the fleet, so that a scenario's targets still match.
 func (s *Site) standIn(ctx context.Context) error {
 	master := s.Master()
-	if len(s.Shards) == 0 || !master.Release.NeedsStandIns(s.plan.Transport) {
+	if len(s.Shards) == 0 || !master.Release.NeedsStandIns(s.spec.Transport) {
 		return nil
 	}
 	if user := s.userOfVirtualMinions(); user != "" {
-		return fmt.Errorf("%s needs virtual minions, which Salt %s cannot serve over %s", user, master.Release, s.plan.Transport)
+		return fmt.Errorf("%s needs virtual minions, which Salt %s cannot serve over %s", user, master.Release, s.spec.Transport)
 	}
 	s.Shards = nil
-	for _, node := range s.plan.Scenario.NodesWith(scenario.Fleet) {
+	for _, node := range s.spec.Scenario.NodesWith(scenario.Fleet) {
 		for i := range min(*node.Virtual, release.MaxStandIns) {
 			d := s.addDaemon(scenario.Node{Name: fleet.ID(node.Prefix, i+1), Role: scenario.Minion, Masters: node.Masters})
 			d.target, d.standsInFor = master.target, node.Name
@@ -86,13 +86,11 @@ func (s *Site) standIn(ctx context.Context) error {
 
 // userOfVirtualMinions names a part of the scenario that real minions cannot play, or is "".
 func (s *Site) userOfVirtualMinions() string {
-	for _, step := range s.plan.Scenario.AllSteps() {
-		if step.Flood != nil || step.Load != nil || step.Faults.Offline != nil || step.Faults.StalledReaders != nil {
-			return "step " + step.Name
-		}
+	if part := s.spec.Scenario.Needs.VirtualMinions; part != "" {
+		return part
 	}
-	for _, node := range s.plan.Scenario.NodesWith(scenario.Fleet) {
-		if proxied, _ := s.plan.Scenario.Proxied(node.Name, node.Masters[0]); proxied {
+	for _, node := range s.spec.Scenario.NodesWith(scenario.Fleet) {
+		if proxied, _ := s.spec.Scenario.Proxied(node.Name, node.Masters[0]); proxied {
 			return "a fault on the links of " + node.Name
 		}
 	}

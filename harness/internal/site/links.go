@@ -9,6 +9,7 @@ import (
 
 	"github.com/saltsim/saltsim/harness/internal/host/agent"
 	"github.com/saltsim/saltsim/harness/internal/scenario"
+	"github.com/saltsim/saltsim/sim/x/netfault"
 )
 
 // link is a proxy between a node and a master, on the node's host.
@@ -49,7 +50,7 @@ func (s *Site) mastersOf(ctx context.Context, d *Daemon) (any, error) {
 
 // route gives the address at which a node finds a master: a proxy's, if the scenario is going to break that link.
 func (s *Site) route(ctx context.Context, host *Host, node string, master *Daemon) (string, error) {
-	proxied, toxic := s.plan.Scenario.Proxied(node, master.Name)
+	proxied, toxic := s.spec.Scenario.Proxied(node, master.Name)
 	if !proxied {
 		return master.Host.Address, nil
 	}
@@ -97,7 +98,7 @@ func (s *Site) nameHosts(ctx context.Context, host *Host) error {
 
 // Move gives a master a new address, as the minions that know it by name see it.
 func (s *Site) Move(ctx context.Context, master *Daemon) error {
-	for _, l := range s.linksWhere(func(l *link) bool { return l.master == master && s.plan.Scenario.Nodes[l.node].ByName }) {
+	for _, l := range s.linksWhere(func(l *link) bool { return l.master == master && s.spec.Scenario.Nodes[l.node].ByName }) {
 		if err := errors.Join(s.open(ctx, l), s.nameHosts(ctx, l.host)); err != nil {
 			return err
 		}
@@ -105,8 +106,8 @@ func (s *Site) Move(ctx context.Context, master *Daemon) error {
 	return nil
 }
 
-// BreakLinks starts a fault of the network. Its mend function ends it, and reports whether it met any traffic.
-func (s *Site) BreakLinks(ctx context.Context, id string, fault scenario.LinkFault) (mend func(context.Context) (bool, error), err error) {
+// BreakLinks starts a fault of the network. Its undo function ends it, and reports whether it met any traffic.
+func (s *Site) BreakLinks(ctx context.Context, id string, selected scenario.Links, fault netfault.Fault) (undo func(context.Context) (bool, error), err error) {
 	// A daemon that has yet to start needs its links now, so that it starts under the fault.
 	for _, d := range s.Daemons {
 		for _, master := range d.Masters {
@@ -115,7 +116,7 @@ func (s *Site) BreakLinks(ctx context.Context, id string, fault scenario.LinkFau
 			}
 		}
 	}
-	links := s.linksWhere(func(l *link) bool { return fault.Selects(l.node, l.master.Name) })
+	links := s.linksWhere(func(l *link) bool { return selected.Selects(l.node, l.master.Name) })
 	countCuts := func(n int) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
@@ -126,7 +127,7 @@ func (s *Site) BreakLinks(ctx context.Context, id string, fault scenario.LinkFau
 		}
 	}
 	for _, l := range links {
-		if err := l.host.BreakLink(ctx, agent.LinkFault{ID: id + " " + l.id(), Link: l.id(), Fault: fault.Fault}); err != nil {
+		if err := l.host.BreakLink(ctx, agent.LinkFault{ID: id + " " + l.id(), Link: l.id(), Fault: fault}); err != nil {
 			return nil, err
 		}
 	}

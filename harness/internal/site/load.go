@@ -13,6 +13,7 @@ import (
 	"github.com/saltsim/saltsim/harness/internal/host/agent"
 	"github.com/saltsim/saltsim/harness/internal/host/probe"
 	"github.com/saltsim/saltsim/harness/internal/load"
+	"github.com/saltsim/saltsim/harness/internal/load/plan"
 	"github.com/saltsim/saltsim/harness/internal/load/publisher"
 	"github.com/saltsim/saltsim/harness/internal/scenario"
 )
@@ -22,7 +23,7 @@ var sampleTrees = map[string]string{"salt/": "profiles/site/states", "pillar/": 
 
 func (s *Site) writeSampleTrees(ctx context.Context) error {
 	files := map[string]scenario.File{}
-	given := slices.Collect(maps.Keys(s.plan.Scenario.Files))
+	given := slices.Collect(maps.Keys(s.spec.Scenario.Files))
 	for tree, folder := range sampleTrees {
 		if slices.ContainsFunc(given, func(path string) bool { return strings.HasPrefix(path, tree) }) {
 			continue
@@ -32,7 +33,7 @@ func (s *Site) writeSampleTrees(ctx context.Context) error {
 				return err
 			}
 			text, err := fs.ReadFile(fixtures.FS, path)
-			files[tree+strings.TrimPrefix(path, folder+"/")] = scenario.File{Text: new(string(text))}
+			files[tree+strings.TrimPrefix(path, folder+"/")] = scenario.File{Content: string(text)}
 			return err
 		})
 		if err != nil {
@@ -42,20 +43,20 @@ func (s *Site) writeSampleTrees(ctx context.Context) error {
 	return s.Write(ctx, files)
 }
 
-// loadShard is nil unless the scenario is a plan.
+// loadShard is nil unless steps join the fleet.
 func (s *Site) loadShard() *agent.LoadShard {
-	if !s.plan.Scenario.IsPlan() {
+	if !s.spec.Scenario.Needs.StepsJoinFleet {
 		return nil
 	}
 	shard := &agent.LoadShard{Remember: s.longestTimeout() + time.Minute}
-	if d := s.plan.Deployment; d != nil {
+	if d := s.spec.Deployment; d != nil {
 		shard.Key, shard.OwnJobsOnly, shard.NoMine = d.Key.PEM(), !d.AnswerAll, !d.WriteMine
 	}
 	return shard
 }
 
 func (s *Site) longestTimeout() (longest time.Duration) {
-	for _, op := range s.plan.Scenario.LoadOperations() {
+	for _, op := range plan.OperationsOf(s.spec.Scenario) {
 		longest = max(longest, op.Timeout)
 	}
 	return longest
@@ -72,8 +73,9 @@ func (s *Site) Rig(ctx context.Context) (load.Rig, error) {
 	}
 	var access publisher.Access
 	mine := true
-	if d := s.plan.Deployment; d != nil {
+	if d := s.spec.Deployment; d != nil {
 		access, mine, rig.OpenFiles = d.Access, d.WriteMine, probe.OpenFileLimit(d.PID)
+		rig.Deployment = d.Address
 	} else {
 		master := s.Daemon(s.Shards[0].master)
 		access.ConfigDir, rig.Caller, rig.OpenFiles = master.ConfigDir(), master.Host.Client, master.Host.Info.OpenFiles
@@ -82,22 +84,22 @@ func (s *Site) Rig(ctx context.Context) (load.Rig, error) {
 			access.API = publisher.API{URL: "http://" + s.apiAddress(), User: apiUser, Password: s.secret, Backend: apiBackend}
 		}
 	}
-	rig.Lacks = func(op scenario.Operation) string { return lacks(op, access, mine) }
+	rig.Lacks = func(op plan.Operation) string { return lacks(op, access, mine) }
 	if !access.CanPublish() {
 		return rig, nil
 	}
 	return rig, rig.Caller.OpenCaller(ctx, publisher.Config{
-		Access: access, Prefix: rig.Prefix, Clients: s.plan.Scenario.JobClients(), LongestTimeout: s.longestTimeout(),
+		Access: access, Prefix: rig.Prefix, Clients: plan.JobClients(s.spec.Scenario), LongestTimeout: s.longestTimeout(),
 	})
 }
 
-func lacks(op scenario.Operation, access publisher.Access, mine bool) string {
+func lacks(op plan.Operation, access publisher.Access, mine bool) string {
 	switch {
 	case op.NeedsAPI() && access.API.URL == "":
 		return "it goes through salt-api, which takes --api"
 	case op.Job != nil && !access.CanPublish():
 		return "publishing jobs takes --config-dir or --api"
-	case op.Minion != nil && *op.Minion == scenario.MinionMine && !mine:
+	case op.Minion != nil && *op.Minion == plan.MinionMine && !mine:
 		return "writing mine data to a running master takes --write-mine"
 	}
 	return ""

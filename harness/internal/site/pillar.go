@@ -10,7 +10,7 @@ import (
 // WatchPillar has each master's host read the pillar that the master is going to store.
 func (s *Site) WatchPillar(ctx context.Context) error {
 	var virtual []string
-	for _, fleet := range s.plan.Scenario.NodesWith(scenario.Fleet) {
+	for _, fleet := range s.spec.Scenario.NodesWith(scenario.Fleet) {
 		virtual = append(virtual, fleet.Prefix)
 	}
 	for _, master := range s.DaemonsWith(scenario.Master) {

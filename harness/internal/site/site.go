@@ -40,8 +40,8 @@ const (
 // ErrDoesNotFit is wrapped when the machine's limits are too low for the fleet.
 var ErrDoesNotFit = errors.New("the fleet does not fit")
 
-// Plan is what to bring up, and where.
-type Plan struct {
+// Spec is what to bring up, and where.
+type Spec struct {
 	Scenario        *scenario.Scenario
 	Runtime         runtime.Runtime
 	Master, Minions target.Target
@@ -90,7 +90,7 @@ type Shard struct {
 
 // Site is a scenario's nodes.
 type Site struct {
-	plan    Plan
+	spec    Spec
 	network runtime.Network
 	hosts   []*Host
 	// Daemons are in the order in which they start; the default master is first.
@@ -110,18 +110,18 @@ type Site struct {
 }
 
 // New lays out a site. Nothing runs until Launch.
-func New(plan Plan) *Site {
-	s := &Site{plan: plan, stopPolls: func() {}}
-	if plan.Deployment != nil {
+func New(spec Spec) *Site {
+	s := &Site{spec: spec, stopPolls: func() {}}
+	if spec.Deployment != nil {
 		s.addHost(runtime.HostSpec{Name: "controller"})
 	}
 	for _, node := range s.daemonNodes() {
 		s.addDaemon(node)
 	}
-	for _, node := range plan.Scenario.NodesWith(scenario.Fleet) {
+	for _, node := range spec.Scenario.NodesWith(scenario.Fleet) {
 		size := shardSize
 		for _, master := range node.Masters {
-			if proxied, _ := plan.Scenario.Proxied(node.Name, master); proxied {
+			if proxied, _ := spec.Scenario.Proxied(node.Name, master); proxied {
 				size = proxiedShardSize
 			}
 		}
@@ -140,26 +140,26 @@ func New(plan Plan) *Site {
 
 // daemonNodes lists the daemons in the order in which they start. A running deployment has none of ours.
 func (s *Site) daemonNodes() []scenario.Node {
-	if s.plan.Deployment != nil {
+	if s.spec.Deployment != nil {
 		return nil
 	}
-	first := s.plan.Scenario.Nodes[s.plan.Scenario.DefaultMaster()]
+	first := s.spec.Scenario.Nodes[s.spec.Scenario.DefaultMaster()]
 	nodes := []scenario.Node{first}
 	for _, role := range scenario.DaemonRoles {
-		nodes = append(nodes, slices.DeleteFunc(s.plan.Scenario.NodesWith(role), func(n scenario.Node) bool { return n.Name == first.Name })...)
+		nodes = append(nodes, slices.DeleteFunc(s.spec.Scenario.NodesWith(role), func(n scenario.Node) bool { return n.Name == first.Name })...)
 	}
 	return nodes
 }
 
 func (s *Site) addDaemon(node scenario.Node) *Daemon {
-	d := &Daemon{Node: node, target: s.plan.Master}
+	d := &Daemon{Node: node, target: s.spec.Master}
 	if node.Role == scenario.Minion {
-		d.target = s.plan.Minions
+		d.target = s.spec.Minions
 	}
-	if master := s.plan.Scenario.HostOf(node); master != "" {
+	if master := s.spec.Scenario.HostOf(node); master != "" {
 		d.Host = s.Daemon(master).Host
 	} else {
-		d.Host = s.addHost(runtime.HostSpec{Name: node.Name, Python: s.plan.Scenario.NeedsPython(), Shell: s.plan.Scenario.NeedsShell()})
+		d.Host = s.addHost(runtime.HostSpec{Name: node.Name, Python: s.spec.Scenario.NeedsPython(), Shell: s.spec.Scenario.NeedsShell()})
 	}
 	d.Host.spec.Folders = append(d.Host.spec.Folders, d.target.Folders()...)
 	d.Host.spec.Image = cmp.Or(d.Host.spec.Image, d.target.Image)
@@ -190,8 +190,8 @@ func (s *Site) Daemon(name string) *Daemon {
 func (s *Site) Launch(ctx context.Context) error { return s.blameSpace(s.launchAll(ctx)) }
 
 func (s *Site) launchAll(ctx context.Context) (err error) {
-	s.plan.Progress("starting hosts", 0, 0)
-	if s.network, err = s.plan.Runtime.NewNetwork(ctx); err != nil {
+	s.spec.Progress("starting hosts", 0, 0)
+	if s.network, err = s.spec.Runtime.NewNetwork(ctx); err != nil {
 		return err
 	}
 	// The master's host comes first, since its limit decides whether the rest is worth starting.
@@ -199,7 +199,7 @@ func (s *Site) launchAll(ctx context.Context) (err error) {
 		return err
 	}
 	for _, master := range s.DaemonsWith(scenario.Master) {
-		if err := fleet.CheckOpenFiles(s.plan.Scenario.VirtualMinionsOf(master.Name), s.hosts[0].Info.OpenFiles); err != nil {
+		if err := fleet.CheckOpenFiles(s.spec.Scenario.VirtualMinionsOf(master.Name), s.hosts[0].Info.OpenFiles); err != nil {
 			return fmt.Errorf("%w: %w", ErrDoesNotFit, err)
 		}
 	}
@@ -247,12 +247,12 @@ func (s *Site) poll(ctx context.Context, host *Host, pause time.Duration) {
 		} else if err != nil {
 			entries = []record.Entry{{Gap: &record.Gap{Node: host.spec.Name, Reason: "lost its host: " + err.Error()}}}
 		}
-		s.plan.Journal.Add(entries...)
+		s.spec.Journal.Add(entries...)
 		for _, entry := range entries {
 			if exit := entry.Exit; exit != nil && !exit.Asked {
-				s.plan.Abort(fmt.Errorf("%s ended unasked", exit.Node))
+				s.spec.Abort(fmt.Errorf("%s ended unasked", exit.Node))
 			} else if gap := entry.Gap; gap != nil {
-				s.plan.Abort(fmt.Errorf("%s: %s", gap.Node, gap.Reason))
+				s.spec.Abort(fmt.Errorf("%s: %s", gap.Node, gap.Reason))
 			}
 		}
 		if err != nil {

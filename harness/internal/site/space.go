@@ -21,7 +21,7 @@ var ErrOutOfSpace = errors.New("the site ran out of space")
 
 // blameSpace explains a failure to launch by a full temporary folder, if that is what happened.
 func (s *Site) blameSpace(err error) error {
-	if err == nil || s.plan.Runtime.Name() != "process" {
+	if err == nil || s.spec.Runtime.Name() != "process" {
 		return err
 	} else if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) || agent.IsFull(os.TempDir()) {
 		return fmt.Errorf("%w: the temporary folder %s is full; free some, or set TMPDIR\n%w", ErrOutOfSpace, os.TempDir(), err)
@@ -41,7 +41,7 @@ func (s *Site) recordSpace() {
 		asked.Go(func() {
 			gaps, _ := host.OutOfSpace(ctx) // A host that has been lost has its gap already.
 			for _, gap := range gaps {
-				s.plan.Journal.Add(record.Entry{Gap: &gap})
+				s.spec.Journal.Add(record.Entry{Gap: &gap})
 			}
 		})
 	}

@@ -21,14 +21,14 @@ const (
 
 // Start brings up the masters, then salt-api, the syndics and the real minions, then the fleet.
 func (s *Site) Start(ctx context.Context) error {
-	if s.plan.Deployment != nil {
+	if s.spec.Deployment != nil {
 		return s.attach(ctx)
 	}
-	if err := s.Attend(ctx, s.plan.Scenario); err != nil {
+	if err := s.Attend(ctx, s.spec.Scenario); err != nil {
 		return err
 	}
 	masters := s.DaemonsWith(scenario.Master)
-	s.plan.Progress("starting the master", 0, 0)
+	s.spec.Progress("starting the master", 0, 0)
 	if err := s.startAll(ctx, masters); err != nil {
 		return err
 	}
@@ -59,7 +59,7 @@ func (s *Site) StartDaemon(ctx context.Context, d *Daemon) error {
 }
 
 func (s *Site) startAll(ctx context.Context, daemons []*Daemon) error {
-	from := s.plan.Journal.Entries().End()
+	from := s.spec.Journal.Entries().End()
 	for _, d := range daemons {
 		if err := s.start(ctx, d); err != nil {
 			return err
@@ -94,8 +94,8 @@ func (s *Site) start(ctx context.Context, d *Daemon) error {
 		d.configured = true
 	}
 	argv, env := d.target.Command(d.Host.Info, "salt-"+string(d.Role), "-c", d.ConfigDir())
-	s.plan.Journal.Add(record.Entry{Start: &record.Start{
-		Node: d.Name, Version: d.version, Role: string(d.Role), Above: s.plan.Scenario.Above(d.Name), StandsInFor: d.standsInFor,
+	s.spec.Journal.Add(record.Entry{Start: &record.Start{
+		Node: d.Name, Version: d.version, Role: string(d.Role), Above: s.spec.Scenario.Above(d.Name), StandsInFor: d.standsInFor,
 		ResendAfter: d.ResendAfter(),
 	}})
 	confinement := Confinement(d.Limits)

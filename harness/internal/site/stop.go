@@ -33,12 +33,12 @@ func (s *Site) stop(ctx context.Context, d *Daemon, told bool) error {
 	if !s.setRunning(d, false) {
 		return nil
 	}
-	stop, err := d.Host.Stop(ctx, agent.Stopping{Node: d.Name, Patience: s.plan.Scenario.Patience, Told: told})
+	stop, err := d.Host.Stop(ctx, agent.Stopping{Node: d.Name, Patience: s.spec.Scenario.Patience, Told: told})
 	if err != nil {
 		return err
 	}
 	err = s.awaitExit(ctx, d)
-	s.plan.Journal.Add(record.Entry{Stop: &stop})
+	s.spec.Journal.Add(record.Entry{Stop: &stop})
 	return err
 }
 
@@ -56,7 +56,7 @@ func (s *Site) Kill(ctx context.Context, d *Daemon) error {
 // awaitExit waits for the entry, which comes by another way, since the checks need it before the record goes on.
 func (s *Site) awaitExit(ctx context.Context, d *Daemon) error {
 	exited := false
-	_, err := s.plan.Journal.Await(ctx, journal.Wait{
+	_, err := s.spec.Journal.Await(ctx, journal.Wait{
 		Only: record.Others, Patience: startPatience,
 		Observe: func(_ int, entry record.Entry) bool {
 			if entry.Start != nil && entry.Start.Node == d.Name || entry.Exit != nil && entry.Exit.Node == d.Name {

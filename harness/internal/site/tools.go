@@ -47,7 +47,7 @@ func (s *Site) Request(ctx context.Context, request agent.Request, withToken boo
 }
 
 func (s *Site) logIn(ctx context.Context, api *Daemon) error {
-	s.plan.Progress("starting salt-api", 0, 0)
+	s.spec.Progress("starting salt-api", 0, 0)
 	if err := api.await(ctx, "its port", func() (bool, error) { return api.Host.Listening(ctx, s.apiAddress()) }); err != nil {
 		return err
 	}

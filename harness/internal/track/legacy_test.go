@@ -4,15 +4,15 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/saltsim/saltsim/harness/internal/scenario"
+	"github.com/saltsim/saltsim/harness/internal/catalog"
 	"github.com/saltsim/saltsim/reports/x/result"
 )
 
 var _ = DescribeTable("A core bug shows on its affected releases as it was reported, and not on the fixed one",
 	func(name, symptom string) {
-		entries, err := scenario.BuiltIn()
+		entries, err := catalog.BuiltIn()
 		Expect(err).NotTo(HaveOccurred())
-		var entry scenario.Entry
+		var entry catalog.Entry
 		Expect(entries).To(ContainElement(HaveField("Name", name), &entry))
 		upstream := entry.Upstream
 		sightings, err := Of(entry.Scenario)

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/saltsim/saltsim/harness/internal/catalog"
 	"github.com/saltsim/saltsim/harness/internal/scenario"
 	"github.com/saltsim/saltsim/reports/x/result"
 )
@@ -47,7 +48,7 @@ func Page(current string) (string, error) {
 	if !found {
 		return "", errors.New("the page lacks the line " + marker)
 	}
-	entries, err := scenario.BuiltIn()
+	entries, err := catalog.BuiltIn()
 	if err != nil {
 		return "", err
 	}

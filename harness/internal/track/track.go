@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/saltsim/saltsim/fixtures"
+	"github.com/saltsim/saltsim/harness/internal/catalog"
 	"github.com/saltsim/saltsim/harness/internal/check"
 	"github.com/saltsim/saltsim/harness/internal/scenario"
 	"github.com/saltsim/saltsim/reports/x/record"
@@ -72,7 +73,7 @@ func Read(name string) (*record.Record, error) {
 
 // Judge says what a run shows about the bug of s.
 func Judge(s *scenario.Scenario, r *record.Record) (Sighting, error) {
-	outcome, err := check.Judge(r)
+	outcome, err := catalog.Judge(r)
 	if err != nil {
 		return Sighting{}, err
 	}
@@ -95,7 +96,7 @@ func Judge(s *scenario.Scenario, r *record.Record) (Sighting, error) {
 		}
 	}
 	// A real Salt may fail a standard check for reasons of its own, which says nothing of this bug.
-	required := append([]string{scenario.SiteCameUp}, named...)
+	required := append([]string{check.SiteCameUp}, named...)
 	for _, c := range s.Checks {
 		required = append(required, c.Name)
 	}

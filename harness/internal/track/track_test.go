@@ -16,6 +16,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/saltsim/saltsim/fixtures"
+	"github.com/saltsim/saltsim/harness/internal/catalog"
 	"github.com/saltsim/saltsim/harness/internal/scenario"
 	"github.com/saltsim/saltsim/reports/x/record"
 	"github.com/saltsim/saltsim/reports/x/result"
@@ -36,22 +37,23 @@ func unzip(content []byte) string {
 	return string(must(io.ReadAll(must(gzip.NewReader(bytes.NewReader(content))))))
 }
 
-var catalog = sync.OnceValues(scenario.BuiltIn)
+var allBuiltIn = sync.OnceValues(catalog.BuiltIn)
 
-func builtIn(name string) scenario.Entry {
+func builtIn(name string) catalog.Entry {
 	GinkgoHelper()
-	entries := must(catalog())
-	i := slices.IndexFunc(entries, func(e scenario.Entry) bool { return e.Name == name })
+	entries := must(allBuiltIn())
+	i := slices.IndexFunc(entries, func(e catalog.Entry) bool { return e.Name == name })
 	Expect(i).NotTo(BeNumerically("<", 0), "no scenario is named %s", name)
 	return entries[i]
 }
 
 func patternOf(c scenario.Check) string {
-	switch {
-	case c.Events != nil && c.Events.Where != nil:
-		return c.Events.Digest()
-	case c.LogLacks != nil:
-		return c.LogLacks.Digest()
+	var needs scenario.Needs
+	switch c.Condition.Need(&needs, &c); {
+	case len(needs.Filters) > 0 && needs.Filters[0].Where != nil:
+		return needs.Filters[0].Digest()
+	case len(needs.Searches) > 0:
+		return needs.Searches[0].Digest()
 	}
 	return ""
 }
@@ -66,7 +68,7 @@ var _ = Describe("A run kept from real Salt", func() {
 			}
 			Expect(name()).To(Equal(path.Base(file)))
 			// An early record does not say what its events and logs were held against, but its own scenario does.
-			then := must(scenario.Parse(file, []byte(r.Header.Source), r.Header.Params))
+			then := must(catalog.Parse(file, []byte(r.Header.Source), r.Header.Params))
 			for _, now := range must(entry.Source.Load(r.Header.Params)).Checks {
 				if digest := patternOf(now); digest != "" {
 					Expect(then.Checks).To(ContainElement(And(HaveField("Name", now.Name), WithTransform(patternOf, Equal(digest)))),
@@ -94,7 +96,7 @@ var _ = Describe("The track record", func() {
 	})
 
 	It("names the check of each bug in the history, and says what was tried where it never failed", func() {
-		for _, entry := range must(scenario.Select([]string{"@history"})) {
+		for _, entry := range must(catalog.Select([]string{"@history"})) {
 			Expect(entry.Upstream.Fails).NotTo(BeEmpty(), entry.Name)
 			failed := standing{entry.Scenario, must(Of(entry.Scenario))}.seenFailing()
 			Expect(failed || entry.Upstream.Tried != "").To(BeTrue(), "%s needs a failing record or upstream.tried", entry.Name)
@@ -134,11 +136,11 @@ var _ = Describe("Keeping a run", func() {
 
 	It("does not take another check's failure for the bug, nor hide it", func() {
 		insert(passing, crash)
-		Expect(Judge(s, passing)).To(And(HaveField("Verdict", result.Pass), HaveField("Others", ContainElement(HaveField("Name", scenario.NoCrash)))))
+		Expect(Judge(s, passing)).To(And(HaveField("Verdict", result.Pass), HaveField("Others", ContainElement(HaveField("Name", "no-crash")))))
 	})
 
 	It("refuses a failure that is not of the named check", func() {
-		s.Upstream.Fails = scenario.NoCrash
+		s.Upstream.Fails = "no-crash"
 		Expect(Trim(s, failing)).Error().To(MatchError(ContainSubstring("up-is-who-answered (fail)")))
 	})
 

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/saltsim/saltsim/harness/internal/check"
+	"github.com/saltsim/saltsim/harness/internal/catalog"
 	"github.com/saltsim/saltsim/harness/internal/scenario"
 	"github.com/saltsim/saltsim/reports/x/record"
 	"github.com/saltsim/saltsim/reports/x/result"
@@ -83,8 +83,8 @@ func scrub(entry record.Entry) (clean record.Entry, err error) {
 }
 
 func sameVerdicts(a, b *record.Record) bool {
-	first, errA := check.Judge(a)
-	second, errB := check.Judge(b)
+	first, errA := catalog.Judge(a)
+	second, errB := catalog.Judge(b)
 	return errA == nil && errB == nil &&
 		slices.EqualFunc(first.Checks, second.Checks, func(x, y result.Check) bool { return x.Verdict == y.Verdict })
 }

@@ -13,6 +13,9 @@ import (
 // Format is the version of the file format that this release writes.
 const Format = 1
 
+// FileName is that of the record in a play's folder.
+const FileName = "record.jsonl"
+
 // Record is a whole run.
 type Record struct {
 	Header  Header

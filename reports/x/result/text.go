@@ -38,3 +38,11 @@ func Shorten(text string, limit int) string {
 	}
 	return fmt.Sprintf("%s ... (%s more bytes)", strings.ToValidUTF8(text[:limit], ""), series.Thousands(len(text)-limit))
 }
+
+// Count writes "1 minion" and "2 minions".
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/saltsim/saltsim/harness/internal/scenario"
+	"github.com/saltsim/saltsim/harness/internal/load/plan"
 	"github.com/saltsim/saltsim/harness/internal/scenario/answer"
 	"github.com/saltsim/saltsim/implementation/value"
 	"github.com/saltsim/saltsim/sim/x/fleet"
@@ -81,15 +81,15 @@ func (a *Agent) Act(action Action, outcome *Outcome) error {
 
 func act(ctx context.Context, f *fleet.Fleet, i int, kind string) error {
 	switch kind {
-	case scenario.MinionEvent:
+	case plan.MinionEvent:
 		return f.Event(ctx, i, "saltsim/load/"+f.ID(i), eventBytes)
-	case scenario.MinionMine:
+	case plan.MinionMine:
 		return f.Mine(ctx, i)
-	case scenario.MinionMineGet:
+	case plan.MinionMineGet:
 		return f.MineGet(ctx, i)
-	case scenario.MinionPillar:
+	case plan.MinionPillar:
 		return f.Pillar(ctx, i)
-	case scenario.MinionHighstate:
+	case plan.MinionHighstate:
 		_, err := f.Highstate(ctx, i)
 		return err
 	}

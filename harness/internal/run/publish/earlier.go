@@ -3,15 +3,15 @@ package publish
 import (
 	"slices"
 
+	"github.com/saltsim/saltsim/harness/internal/catalog"
 	"github.com/saltsim/saltsim/harness/internal/host/pillar"
-	"github.com/saltsim/saltsim/harness/internal/scenario"
 	"github.com/saltsim/saltsim/reports/x/record"
 )
 
 // Earlier cleans a record that was written with its real values, as earlier releases did, and returns what to clean
 // its logs with. hadTree says that the run was given a pillar tree. Any other record is returned as it is.
 func Earlier(real *record.Record, hadTree bool) (*record.Record, func(string) string, error) {
-	played, err := scenario.Parse("the record's scenario", []byte(real.Header.Source), real.Header.Params)
+	played, err := catalog.Played(real.Header)
 	if real.Header.Redaction != nil || err != nil {
 		return real, func(text string) string { return text }, err
 	}

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/saltsim/saltsim/harness/internal/catalog"
 	"github.com/saltsim/saltsim/harness/internal/check"
 	"github.com/saltsim/saltsim/harness/internal/host/pillar"
 	"github.com/saltsim/saltsim/harness/internal/scenario"
@@ -116,11 +117,11 @@ func (o *Output) KeepVerdicts(real *record.Record, step *scenario.Step) {
 	if !o.header.Redaction.Draft || real.Entries.End() > mostEntries {
 		return
 	}
-	outcome, _ := check.Judge(&record.Record{Header: s.Header, Entries: real.Entries}) // Without verdicts the draft is inconclusive.
+	outcome, _ := catalog.Judge(&record.Record{Header: s.Header, Entries: real.Entries}) // Without verdicts the draft is inconclusive.
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	for _, c := range outcome.Checks {
-		if slices.Contains(names, c.Name) && c.Verdict != result.Inconclusive || c.Name == scenario.NoErrors && c.Verdict == result.Fail {
+		if slices.Contains(names, c.Name) && c.Verdict != result.Inconclusive || c.Name == check.NoErrors && c.Verdict == result.Fail {
 			o.writer.Write(o.draft.verdict(c, real.Entries))
 		}
 	}

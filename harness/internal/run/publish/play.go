@@ -43,13 +43,7 @@ func surveyOf(play Play) survey {
 	s := survey{Play: play, filled: scenario.Filled(scenario.Tree([]byte(play.Header.Source), play.Header.Params))}
 	described, _ := yaml.Marshal([]*yaml.Node{scenario.Field(s.filled, "nodes"), scenario.Field(s.filled, "steps")}) // It came from YAML.
 	setup, pillar, states := []string{string(described)}, []string{}, []string{}
-	served := []map[string]scenario.File{play.Trees, play.Scenario.Files}
-	for _, step := range play.Scenario.AllSteps() {
-		if step.Write != nil {
-			served = append(served, *step.Write)
-		}
-	}
-	for _, files := range served {
+	for _, files := range append(play.Scenario.TreeFiles(), play.Trees) {
 		for path, file := range files {
 			s.paths = append(s.paths, path)
 			if strings.HasPrefix(path, pillarTree) {
@@ -69,12 +63,13 @@ func surveyOf(play Play) survey {
 }
 
 func textOf(file scenario.File) string {
+	// The scenario of a record has not been loaded.
 	if file.Text != nil {
 		return *file.Text
 	} else if file.YAML != nil {
 		return saltyaml.Dump(file.YAML.Value)
 	}
-	return ""
+	return file.Content
 }
 
 var (
@@ -89,7 +84,7 @@ func (s survey) hasSource() bool { return s.pillar != "" || otherSource.MatchStr
 
 // mayHavePillar errs towards yes. A plan's master has a sample pillar, or is someone's own.
 func (s survey) mayHavePillar() bool {
-	return s.hasSource() || s.Scenario.IsPlan() || strings.Contains(s.setup, "pillar") || strings.Contains(s.states, "pillar")
+	return s.hasSource() || s.Scenario.Needs.SumsOnly || strings.Contains(s.setup, "pillar") || strings.Contains(s.states, "pillar")
 }
 
 // public is the knowledge of a play with no values in it.

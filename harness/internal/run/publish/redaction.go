@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/saltsim/saltsim/harness/internal/catalog"
 	"github.com/saltsim/saltsim/harness/internal/check"
 	"github.com/saltsim/saltsim/harness/internal/host/pillar"
-	"github.com/saltsim/saltsim/harness/internal/scenario"
 	"github.com/saltsim/saltsim/reports/x/record"
 	"github.com/saltsim/saltsim/reports/x/redact"
 	"github.com/saltsim/saltsim/reports/x/result"
@@ -57,10 +57,10 @@ func (r redaction) header() (record.Header, error) {
 		c.text = c.withhold
 	}
 	header := c.header(r.survey.Header)
-	parsed, err := scenario.Parse(header.Scenario, []byte(header.Source), header.Params)
+	parsed, err := catalog.Played(header)
 	if err != nil {
 		header = bare(header)
-		parsed, err = scenario.Parse(header.Scenario, []byte(header.Source), header.Params)
+		parsed, err = catalog.Played(header)
 	}
 	if err != nil {
 		return header, fmt.Errorf("the scenario is not valid without its pillar values: %w", err)
@@ -94,8 +94,8 @@ func (r redaction) write(file record.File, real *record.Record) (*record.Record,
 	}
 	whole := writer.Entries()
 	whole.Add(end...)
-	want, wantErr := check.Judge(&record.Record{Header: r.survey.Header, Entries: real.Entries})
-	got, gotErr := check.Judge(&record.Record{Header: header, Entries: whole})
+	want, wantErr := catalog.Judge(&record.Record{Header: r.survey.Header, Entries: real.Entries})
+	got, gotErr := catalog.Judge(&record.Record{Header: header, Entries: whole})
 	for _, c := range want.Checks {
 		if !slices.ContainsFunc(got.Checks, func(other result.Check) bool { return other.Name == c.Name && other.Verdict == c.Verdict }) {
 			writer.Write(r.verdict(c, real.Entries))

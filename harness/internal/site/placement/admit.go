@@ -59,25 +59,5 @@ func codeIn(s *scenario.Scenario) string {
 }
 
 func isHarmless(step *scenario.Step) bool {
-	switch {
-	case step.Salt != nil:
-		return callsHarmless(step.Salt.Run)
-	case step.SaltCall != nil:
-		return callsHarmless(step.SaltCall.Run)
-	case step.SaltRun != nil:
-		return callsHarmless(*step.SaltRun)
-	case step.API != nil:
-		return slices.Contains(harmless, step.API.Function)
-	case step.Load != nil:
-		return !slices.ContainsFunc(step.Load.Operations, func(op scenario.Operation) bool {
-			return op.Job != nil && !slices.Contains(harmless, op.Job.Function)
-		})
-	}
-	return step.LookUp != nil || step.Flood != nil || step.Wait != nil || step.Idle != nil || step.Inner() != nil ||
-		step.Start != nil || step.Stop != nil || step.Restart != nil || step.Kill != nil || step.Signal != nil || step.Move != nil
-}
-
-// callsHarmless allows no flags, which can name a file to write.
-func callsHarmless(run scenario.Run) bool {
-	return len(run.Flags) == 0 && slices.Contains(harmless, run.Function)
+	return step.IsHarmless && !slices.ContainsFunc(step.Functions, func(function string) bool { return !slices.Contains(harmless, function) })
 }

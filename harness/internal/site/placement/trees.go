@@ -72,7 +72,7 @@ func (t *trees) read(from, into string, above []fs.FileInfo) error {
 		return fmt.Errorf("with %s the trees hold more than %d MiB", from, maxTreeBytes>>20)
 	}
 	text, err := os.ReadFile(from)
-	t.files[into] = scenario.File{Text: new(string(text)), Copied: true, Mode: info.Mode()}
+	t.files[into] = scenario.File{Content: string(text), Copied: true, Mode: info.Mode()}
 	return err
 }
 
@@ -84,7 +84,7 @@ func (t *trees) readFolder(from, into string, info fs.FileInfo, above []fs.FileI
 	entries, err := os.ReadDir(from)
 	// file.recurse can ask for empty folders.
 	if len(entries) == 0 && len(above) > 0 {
-		t.files[into] = scenario.File{Text: new(""), Copied: true, Mode: info.Mode()}
+		t.files[into] = scenario.File{Copied: true, Mode: info.Mode()}
 	}
 	for _, entry := range entries {
 		if err == nil && entry.Name() != ".git" {

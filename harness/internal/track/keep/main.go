@@ -9,7 +9,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/saltsim/saltsim/harness/internal/scenario"
+	"github.com/saltsim/saltsim/harness/internal/catalog"
 	"github.com/saltsim/saltsim/harness/internal/track"
 	"github.com/saltsim/saltsim/reports/x/record"
 )
@@ -34,7 +34,7 @@ func keep(path string) error {
 	if err != nil {
 		return err
 	}
-	entries, err := scenario.Select([]string{r.Header.Scenario})
+	entries, err := catalog.Select([]string{r.Header.Scenario})
 	if err != nil {
 		return err
 	}

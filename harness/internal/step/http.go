@@ -1,0 +1,61 @@
+package step
+
+import (
+	"context"
+	"encoding/json"
+	"regexp"
+
+	"github.com/saltsim/saltsim/harness/internal/engine"
+	"github.com/saltsim/saltsim/harness/internal/host/agent"
+	"github.com/saltsim/saltsim/harness/internal/scenario"
+	"github.com/saltsim/saltsim/reports/x/record"
+	"github.com/saltsim/saltsim/sim/x/document"
+)
+
+// HTTP is any request to salt-api.
+type HTTP struct {
+	scenario.Place
+	needsNothing
+	Path   string         `yaml:"path,required" doc:"It starts with a slash."`
+	Method string         `yaml:"method" default:"POST" oneof:"GET HEAD POST PUT DELETE OPTIONS"`
+	Body   *scenario.Data `yaml:"body" doc:"Sent as JSON."`
+	Token  *bool          `yaml:"token" default:"true" doc:"Sends the site's session token."`
+}
+
+// About implements document.Kind.
+func (*HTTP) About() document.About {
+	return document.About{Name: "http", Doc: "Makes any request of salt-api. The result is the body as JSON, or else as text."}
+}
+
+// Traits implements scenario.Action.
+func (*HTTP) Traits() scenario.Traits {
+	return scenario.Traits{IsCommand: true, HasResults: true, IsHTTP: true, Unit: "request"}
+}
+
+// Validate implements scenario.Action.
+func (c *HTTP) Validate(v *scenario.Validator, step *scenario.Step) {
+	requireAPI(v, step)
+	if c.Path != "" && c.Path[0] != '/' {
+		v.Problem(c.Line, "path: %q must start with /", c.Path)
+	}
+}
+
+// Play implements engine.Action.
+func (c *HTTP) Play(ctx context.Context, p *engine.Player, s *engine.Playing) error {
+	return p.RunCommand(ctx, s, c.run)
+}
+
+var sessionToken = regexp.MustCompile(`"token": ?"[^"]*"`)
+
+func (c *HTTP) run(ctx context.Context, p *engine.Player, s *engine.Playing) (*record.Operation, error) {
+	request := agent.Request{Method: c.Method, URL: c.Path, Deadline: s.Deadline}
+	if c.Body != nil {
+		request.Body = c.Body.JSON()
+	}
+	output, err := p.Site.Request(ctx, request, *c.Token)
+	var body json.RawMessage
+	if output.Status != 0 {
+		body = jsonOrText(sessionToken.ReplaceAll(output.Stdout, []byte(`"token": "..."`)))
+	}
+	return operation(c.Method+" "+c.Path, output, body), err
+}

@@ -1,0 +1,71 @@
+package document
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"strconv"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// MaxFileSize bounds a file.
+const MaxFileSize = 1 << 20
+
+// Parse reads one mapping, with its anchors and merge keys resolved. It returns nil if it cannot. what describes the
+// mapping that is expected.
+func Parse(text []byte, what string, problems *Problems) *yaml.Node {
+	if len(text) > MaxFileSize {
+		problems.Add(1, "the file is larger than %d bytes", MaxFileSize)
+		return nil
+	}
+	var first, second yaml.Node
+	documents := yaml.NewDecoder(bytes.NewReader(text))
+	err := documents.Decode(&first)
+	if err == nil {
+		err = documents.Decode(&second)
+	}
+	if err == nil && second.Content[0].ShortTag() != "!!null" {
+		problems.Add(second.Line, "a file holds one document, but a second document starts here")
+	}
+	switch {
+	case err != nil && !errors.Is(err, io.EOF):
+		line, message := 1, err.Error()
+		if parts := regexp.MustCompile(`^yaml: (?:line (\d+): )?(.*)`).FindStringSubmatch(message); parts != nil {
+			line, _ = strconv.Atoi(cmp.Or(parts[1], "1"))
+			message = parts[2]
+		}
+		problems.Add(line, "not valid YAML: %s%s", message, hint(text))
+	case len(first.Content) == 0 || first.Content[0].Kind != yaml.MappingNode:
+		problems.Add(1, "expected %s", what)
+	default:
+		return Expand(first.Content[0], nil, problems)
+	}
+	return nil
+}
+
+// hint points at the usual causes of a syntax error that an editor does not show.
+func hint(text []byte) string {
+	for _, cause := range []struct{ pattern, advice string }{
+		{`(?m)^ *\t`, "is indented with a tab, and YAML needs spaces"},
+		{"(?m)(:|^ *)\u00a0", "has a no-break space where YAML needs a plain one"},
+	} {
+		if at := regexp.MustCompile(cause.pattern).FindIndex(text); at != nil {
+			return fmt.Sprintf("; line %d %s", 1+bytes.Count(text[:at[0]], []byte("\n")), cause.advice)
+		}
+	}
+	return ""
+}
+
+// HasFormat reports whether a document may be of the given format. One that does not say is refused for that later.
+func HasFormat(root *yaml.Node, format int, problems *Problems) bool {
+	given := Lookup(root, "format")
+	if given != nil && given.Value != strconv.Itoa(format) {
+		problems.Add(given.Line, "format: this release reads format %d, not %s", format, show(given))
+		return false
+	}
+	return true
+}
