@@ -158,8 +158,10 @@ func (s *Site) close(ctx context.Context) error {
 	if whole != nil {
 		outcome, judgeErr := check.Judge(whole)
 		err = errors.Join(err, judgeErr)
+		// A test may want a site only to have it up.
+		unused := len(s.scenario.Steps) == 0 && s.session.Problem() == nil
 		for _, c := range outcome.Checks {
-			if c.Verdict == result.Fail || c.Verdict == result.Inconclusive {
+			if c.Verdict == result.Fail || c.Verdict == result.Inconclusive && (c.Name != scenario.StepsRan || !unused) {
 				err = errors.Join(err, errors.New(describe(c)))
 			}
 		}
