@@ -53,12 +53,12 @@ external_auth: {sharedsecret: {ada: [test.ping]}}
 transport: `
 
 var _ = DescribeTableSubtree("Client", Ordered, ContinueOnFailure, func(install func() salttest.Install, transport string) {
-	var site *salttest.Site
+	var site *salttest.Master
 	var web *salttest.Minion
 	var salt *client.Client
 
 	BeforeAll(func() {
-		site = salttest.NewSite(install(), masterOptions+transport).Start()
+		site = salttest.NewMaster(install(), masterOptions+transport).Start()
 		web = site.AddMinion(install(), "web1", "").Start()
 		salt = open(site.ConfigFile)
 	})
@@ -198,7 +198,7 @@ var _ = Describe("Client under a master of masters", Ordered, ContinueOnFailure,
 	var salt *client.Client
 
 	BeforeAll(func() {
-		site := salttest.NewSite(salttest.Go(), "order_masters: True\nsyndic_wait: 0\ntimeout: 60\ngather_job_timeout: 3").Start()
+		site := salttest.NewMaster(salttest.Go(), "order_masters: True\nsyndic_wait: 0\ntimeout: 60\ngather_job_timeout: 3").Start()
 		site.AddMinion(salttest.Go(), "web1", "").Start()
 		salt = open(site.ConfigFile)
 	})
@@ -270,7 +270,7 @@ var _ = Describe("Client under a master of masters", Ordered, ContinueOnFailure,
 })
 
 var _ = It("gives up on a master that never answers, even under a context without a deadline", func() {
-	site := salttest.NewSite(salttest.Go(), "transport: tcp\ntimeout: 1")
+	site := salttest.NewMaster(salttest.Go(), "transport: tcp\ntimeout: 1")
 	site.Write("cache/."+site.Config.User+"_key", "key")
 	wedged, err := net.Listen("tcp", site.Config.RequestAddress())
 	Expect(err).NotTo(HaveOccurred())

@@ -16,7 +16,7 @@ import (
 
 var _ = Describe("Client's errors", func() {
 	It("counts a connection that is lost after the request as no reply, not as a master that is down", func(ctx SpecContext) {
-		site := salttest.NewSite(salttest.Go(), "transport: tcp\ntimeout: 600")
+		site := salttest.NewMaster(salttest.Go(), "transport: tcp\ntimeout: 600")
 		site.Write("cache/."+site.Config.User+"_key", "key")
 		master, err := net.Listen("tcp", site.Config.RequestAddress())
 		Expect(err).NotTo(HaveOccurred())
@@ -33,7 +33,7 @@ var _ = Describe("Client's errors", func() {
 	}, SpecTimeout(salttest.Patience))
 
 	It("never calls a request safe to repeat once part of it may have run", func(ctx SpecContext) {
-		site := salttest.NewSite(salttest.Go(), "timeout: 60\nrest_timeout: 0").Start()
+		site := salttest.NewMaster(salttest.Go(), "timeout: 60\nrest_timeout: 0").Start()
 		site.AddMinion(salttest.Go(), "web1", "").Start()
 		site.AddMinion(salttest.Go(), "web2", "").Start()
 		salt := open(site.ConfigFile)
@@ -52,7 +52,7 @@ var _ = Describe("Client's errors", func() {
 
 var _ = It("trusts the TLS certificate that the master is configured with, whatever its name, and no stranger's", func(ctx SpecContext) {
 	own := salttest.Certificate("salt.example.com")
-	site := salttest.NewSite(salttest.Go(), "transport: tcp\nssl: {certfile: "+own+", keyfile: "+own+"}").Start()
+	site := salttest.NewMaster(salttest.Go(), "transport: tcp\nssl: {certfile: "+own+", keyfile: "+own+"}").Start()
 	Expect(open(site.ConfigFile).Runner(ctx, "test.sleep", 0)).To(BeTrue())
 
 	text, err := os.ReadFile(site.ConfigFile)

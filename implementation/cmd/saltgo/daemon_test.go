@@ -52,11 +52,11 @@ var _ = Describe("saltgo", func() {
 })
 
 var _ = Describe("a daemon", func() {
-	var site *salttest.Site
+	var site *salttest.Master
 	var pidfile string
 
 	BeforeEach(func() {
-		site = salttest.NewSite(salttest.Go(), "log_level_logfile: info\npidfile: /run/master.pid\nlog_file: /master.log")
+		site = salttest.NewMaster(salttest.Go(), "log_level_logfile: info\npidfile: /run/master.pid\nlog_file: /master.log")
 		pidfile = filepath.Join(site.Dir, "run/master.pid")
 	})
 
@@ -122,7 +122,7 @@ var _ = Describe("a daemon", func() {
 		if err != nil || os.Geteuid() != 0 {
 			Skip("needs root, and the user nobody")
 		}
-		site = salttest.NewSite(salttest.Go(), "user: nobody\ncachedir: /var/cache/master")
+		site = salttest.NewMaster(salttest.Go(), "user: nobody\ncachedir: /var/cache/master")
 		Expect(os.Chmod(site.Dir, 0o755)).To(Succeed())
 		Expect(exec.Command("chown", "-R", "nobody", site.Dir+"/pki").Run()).To(Succeed())
 		site.Start()

@@ -12,7 +12,7 @@ import (
 )
 
 var _ = Describe("salt-run on a site in git", Ordered, ContinueOnFailure, func() {
-	var site *salttest.Site
+	var site *salttest.Master
 	var repo string
 
 	git := func(args ...string) {
@@ -39,7 +39,7 @@ var _ = Describe("salt-run on a site in git", Ordered, ContinueOnFailure, func()
 		git("init", "-b", "master")
 		commit("top.sls", "base: {'*': [p]}")
 		commit("p.sls", "v: 1")
-		site = salttest.NewSite(salttest.Go(), "timeout: 60\nloop_interval: 3600\ngitfs_update_interval: 3600\ngit_pillar_update_interval: 3600\n"+
+		site = salttest.NewMaster(salttest.Go(), "timeout: 60\nloop_interval: 3600\ngitfs_update_interval: 3600\ngit_pillar_update_interval: 3600\n"+
 			"pillar_cache: True\nfileserver_backend: [roots, gitfs]\nlog_granular_levels: {salt: debug}\n"+
 			"gitfs_remotes: ['file://"+repo+"']\next_pillar: [git: ['master file://"+repo+"': [name: secrets]]]")
 		site.Start().AddMinion(salttest.Go(), "web1", "").Start()

@@ -12,10 +12,10 @@ import (
 )
 
 var _ = Describe("salt-key", func() {
-	var site *salttest.Site
+	var site *salttest.Master
 
 	BeforeEach(func() {
-		site = salttest.NewSite(salttest.Go(), "sharedsecret: letmein\nexternal_auth: {sharedsecret: {ada: ['@wheel'], bob: [test.ping]}}")
+		site = salttest.NewMaster(salttest.Go(), "sharedsecret: letmein\nexternal_auth: {sharedsecret: {ada: ['@wheel'], bob: [test.ping]}}")
 		for _, path := range []string{"minions/web1", "minions_pre/new1", "minions_pre/New2", "minions_rejected/bad1"} {
 			site.Write("pki/"+path, salttest.Key().Public().PEM())
 		}

@@ -25,11 +25,11 @@ func words(line string) []string {
 var unsteady = regexp.MustCompile(`\d{20}|\d\d:\d\d:\d\d\.\d+| +[\d.]+ +m?s\b|"duration": [\d.]+`)
 
 var _ = Describe("beside Salt's own tools, on Salt's master and minion", Label("real-salt"), Ordered, ContinueOnFailure, func() {
-	var site *salttest.Site
+	var site *salttest.Master
 	var jid, version string
 
 	BeforeAll(func() {
-		site = salttest.NewSite(salttest.Real(), `
+		site = salttest.NewMaster(salttest.Real(), `
 timeout: 30
 gather_job_timeout: 3
 nodegroups: {front: 'G@role:web and web*'}`)

@@ -33,12 +33,12 @@ def fail():
 `
 
 var _ = Describe("salt-run", Ordered, ContinueOnFailure, func() {
-	var site *salttest.Site
+	var site *salttest.Master
 	var web *salttest.Minion
 	var jid string
 
 	BeforeAll(func() {
-		site = salttest.NewSite(salttest.Go(), "timeout: 60")
+		site = salttest.NewMaster(salttest.Go(), "timeout: 60")
 		site.Write("pillar/top.sls", "base: {'*': [common]}")
 		site.Write("pillar/common.sls", "tier: {{ grains.get('role', 'none') }}")
 		site.Write("salt/change.sls", "change: test.succeed_with_changes")

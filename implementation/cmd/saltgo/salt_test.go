@@ -14,10 +14,10 @@ import (
 )
 
 var _ = Describe("salt", Ordered, ContinueOnFailure, func() {
-	var site *salttest.Site
+	var site *salttest.Master
 
 	BeforeAll(func() {
-		site = salttest.NewSite(salttest.Go(), `
+		site = salttest.NewMaster(salttest.Go(), `
 timeout: 60
 gather_job_timeout: 1
 nodegroups: {front: 'G@role:web and not web2'}

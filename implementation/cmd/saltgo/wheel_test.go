@@ -13,11 +13,11 @@ import (
 )
 
 var _ = Describe("The wheel", Ordered, ContinueOnFailure, func() {
-	var site *salttest.Site
+	var site *salttest.Master
 	var salt *client.Client
 
 	BeforeAll(func() {
-		site = salttest.NewSite(salttest.Go(), "").Start()
+		site = salttest.NewMaster(salttest.Go(), "").Start()
 		var err error
 		salt, err = client.Open(site.ConfigFile)
 		Expect(err).NotTo(HaveOccurred())

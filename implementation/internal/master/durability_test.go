@@ -28,7 +28,7 @@ import (
 var _ = Describe("Nothing is lost", func() {
 	var (
 		ctx    context.Context
-		site   *salttest.Site
+		site   *salttest.Master
 		jobs   *jobcache.Cache
 		client *localclient.Client
 	)
@@ -43,7 +43,7 @@ var _ = Describe("Nothing is lost", func() {
 	BeforeEach(func() {
 		var cancel func()
 		ctx, cancel = context.WithTimeout(context.Background(), salttest.Patience)
-		site = salttest.NewSite(salttest.Go(), "auto_accept: True").Start()
+		site = salttest.NewMaster(salttest.Go(), "auto_accept: True").Start()
 		jobs, client = jobcache.Open(site.Config.CacheDir, "sha256"), localclient.New(site.Config)
 		DeferCleanup(client.Close)
 		DeferCleanup(cancel)

@@ -25,7 +25,7 @@ const streamRunner = "test.stream"
 
 var _ = Describe("The runners, wheel functions and salt states", func() {
 	var settings *config.Master
-	BeforeEach(func() { settings = salttest.NewSite(salttest.Go(), "").Config })
+	BeforeEach(func() { settings = salttest.NewMaster(salttest.Go(), "").Config })
 	drop := func(context.Context, string, *value.Map) error { return nil }
 
 	It("are each called by a case", func() {

@@ -13,7 +13,7 @@ import (
 
 var _ = DescribeTable("saltgo takes over from Salt and hands back", Label("real-salt"), func(transport string) {
 	salt := salttest.Real()
-	site := salttest.NewSite(salt, "timeout: 60\ntransport: "+transport)
+	site := salttest.NewMaster(salt, "timeout: 60\ntransport: "+transport)
 	site.Write("pillar/top.sls", "base: {'*': [who]}")
 	site.Write("pillar/who.sls", "who: {{ grains.id }}")
 	site.Write("salt/top.sls", "base: {'G@role:web': [motd]}")

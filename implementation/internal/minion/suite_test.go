@@ -101,13 +101,13 @@ func (l local) call(name string, words ...string) any {
 
 // A master is a running site with a client for it.
 type master struct {
-	*salttest.Site
+	*salttest.Master
 	client *localclient.Client
 }
 
 func startMaster(install salttest.Install, options string) master {
 	GinkgoHelper()
-	site := salttest.NewSite(install, options).Start()
+	site := salttest.NewMaster(install, options).Start()
 	client := localclient.New(site.Config)
 	DeferCleanup(client.Close)
 	return master{site, client}

@@ -14,9 +14,9 @@ import (
 )
 
 // startSite starts a master and a minion, with a highstate that works in the returned directory.
-func startSite(master, minion salttest.Install) (*salttest.Site, string) {
+func startSite(master, minion salttest.Install) (*salttest.Master, string) {
 	GinkgoHelper()
-	site, out := salttest.NewSite(master, "timeout: 60\nnodegroups: {front: 'G@role:web'}"), GinkgoT().TempDir()
+	site, out := salttest.NewMaster(master, "timeout: 60\nnodegroups: {front: 'G@role:web'}"), GinkgoT().TempDir()
 	site.Write("pillar/top.sls", "base: {'*': [app]}")
 	site.Write("pillar/app.sls", "port: 8080\nout: "+out)
 	site.Write("salt/top.sls", "base:\n  front: [match: nodegroup, app]\n  'db*': [ghost]")
@@ -68,7 +68,7 @@ var _ = DescribeTable("a highstate from a master", func(master, minion func() sa
 var _ = salttest.OnBoth("the schedule and beacon states", func(install func() salttest.Install) {
 	It("change a running minion, once", func() {
 		minion := install()
-		site := salttest.NewSite(salttest.Go(), "timeout: 60")
+		site := salttest.NewMaster(salttest.Go(), "timeout: 60")
 		site.Write("salt/s.sls", `
 add: {schedule.present: [name: job, function: test.ping, hours: 1]}
 same: {schedule.present: [name: job, function: test.ping, hours: 1]}

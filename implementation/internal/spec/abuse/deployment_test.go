@@ -32,7 +32,7 @@ const (
 // deployment is a master process with a few healthy minions. When the spec ends, every return that the master acknowledged
 // to them must be in its job cache.
 type deployment struct {
-	*salttest.Site
+	*salttest.Master
 	ctx         context.Context
 	client      *localclient.Client
 	master, api daemon
@@ -49,7 +49,7 @@ func deploy(kind, options string) *deployment {
 	GinkgoHelper()
 	apiPort := salttest.FreePorts(1)[0]
 	s := &deployment{apiAddress: fmt.Sprint("127.0.0.1:", apiPort), acknowledged: map[string]map[string]any{}}
-	s.Site = salttest.NewSite(salttest.Go(), fmt.Sprintf(`
+	s.Master = salttest.NewMaster(salttest.Go(), fmt.Sprintf(`
 transport: %s
 rest_cherrypy: {host: 127.0.0.1, port: %d, disable_ssl: true}
 netapi_enable_clients: [local]

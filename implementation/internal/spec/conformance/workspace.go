@@ -51,9 +51,9 @@ const masterlessOptions = "id: " + minionID + "\nmaster: 127.0.0.1\nfile_client:
 type workspace struct {
 	dir        string
 	install    salttest.Install
-	sandbox    []string       // how to enter it, if the case has one
-	site       *salttest.Site // nil without a master
-	minionArgs []string       // how salt-call finds its minion
+	sandbox    []string         // how to enter it, if the case has one
+	site       *salttest.Master // nil without a master
+	minionArgs []string         // how salt-call finds its minion
 }
 
 func newWorkspace(c *testCase, install salttest.Install) *workspace {
@@ -81,7 +81,7 @@ func (w *workspace) provide(need string) {
 	case "sandbox":
 		w.sandbox = append(salttest.Sandbox(), "--wd="+w.dir)
 	case "master":
-		w.site = salttest.NewSite(w.install, withOwn("master.yaml", w.expand(commonOptions)+"timeout: 60\n")).Start()
+		w.site = salttest.NewMaster(w.install, withOwn("master.yaml", w.expand(commonOptions)+"timeout: 60\n")).Start()
 		minion := w.site.AddMinion(w.install, minionID, withOwn("minion.yaml", minionGrains)).Start()
 		w.minionArgs = []string{"-c", minion.Dir}
 	case "saltgo":

@@ -90,7 +90,7 @@ func beRefused(status int, text string) OmegaMatcher {
 
 var _ = DescribeTableSubtree("salt-api", func(master install) {
 	Describe("master", Ordered, ContinueOnFailure, func() {
-		var site *salttest.Site
+		var site *salttest.Master
 		var api *salttest.Daemon
 		var anonymous, admin *apiClient
 		BeforeAll(func() {

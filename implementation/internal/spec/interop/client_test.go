@@ -32,7 +32,7 @@ func awaitEvent(ctx context.Context, bus *events.Listener, tag string) *value.Ma
 var _ = DescribeTableSubtree("The protocol client", func(master install, transport string) {
 	Describe("with a master", Ordered, ContinueOnFailure, func() {
 		const size = 3
-		var site *salttest.Site
+		var site *salttest.Master
 		var minions *fleet
 		BeforeAll(func() {
 			// Salt 3008 has no default for the algorithm with which it checks signed returns.

@@ -16,7 +16,7 @@ import (
 // The salt command and the minion are of one kind, and the master of the other.
 var _ = DescribeTableSubtree("A mixed site", realSalt, func(master, others install, transport string) {
 	Describe("works:", Ordered, ContinueOnFailure, func() {
-		var site *salttest.Site
+		var site *salttest.Master
 		var minion *salttest.Minion
 		salt := func(args ...string) string {
 			GinkgoHelper()

@@ -18,7 +18,7 @@ import (
 	"github.com/saltsim/saltsim/implementation/x/protocol"
 )
 
-func clientConfig(site *salttest.Site, id string) protocol.Config {
+func clientConfig(site *salttest.Master, id string) protocol.Config {
 	return protocol.Config{
 		ID: id, Key: salttest.Key(), Master: site.Config.RequestAddress(), Transport: site.Config.Transport,
 		Timing: protocol.Timing{AcceptanceWait: 50 * time.Millisecond, Reconnect: 50 * time.Millisecond, ReconnectMax: 500 * time.Millisecond},
@@ -33,13 +33,13 @@ func newClient(config protocol.Config) *protocol.Client {
 	return client
 }
 
-func accept(site *salttest.Site, id string) {
+func accept(site *salttest.Master, id string) {
 	site.Write("pki/minions/"+id, salttest.Key().Public().PEM())
 }
 
 // fleet is clients that answer every job aimed at them with their id.
 type fleet struct {
-	site                 *salttest.Site
+	site                 *salttest.Master
 	clients              []*protocol.Client
 	connections, signIns atomic.Int64
 }
@@ -64,7 +64,7 @@ func (f *fleet) dial(ctx context.Context, address string) (net.Conn, error) {
 }
 
 // startFleet returns once every client answers the master.
-func startFleet(site *salttest.Site, prefix string, size int, adjust func(*protocol.Config)) *fleet {
+func startFleet(site *salttest.Master, prefix string, size int, adjust func(*protocol.Config)) *fleet {
 	GinkgoHelper()
 	f, shared := &fleet{site: site}, &protocol.Shared{}
 	ctx, stop := context.WithCancel(context.Background())
@@ -118,9 +118,9 @@ func expectPillar(ctx context.Context, client *protocol.Client) {
 	Expect(pillar.At("owner")).To(Equal(client.ID() + " the web"))
 }
 
-func newSite(of install, options string) *salttest.Site {
+func newSite(of install, options string) *salttest.Master {
 	GinkgoHelper()
-	site := salttest.NewSite(of(), options)
+	site := salttest.NewMaster(of(), options)
 	if site.Config.Transport == "zeromq" {
 		site.Write("master.d/pools.conf", "") // over ZeroMQ, Salt 3008 does not start without its worker pools
 	}

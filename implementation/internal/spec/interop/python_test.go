@@ -39,7 +39,7 @@ func partsOf(name string) cli.Parts {
 }
 
 var _ = Describe("Clients within a site", Ordered, ContinueOnFailure, func() {
-	var site *salttest.Site
+	var site *salttest.Master
 	var minion *salttest.Minion
 	BeforeAll(func() {
 		site = newSite(salttest.Go, apiOptions)

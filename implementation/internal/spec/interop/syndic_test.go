@@ -20,7 +20,7 @@ import (
 const masterOfMasters = "order_masters: true\nsyndic_wait: 1\ntrusted_syndics: ['*syndic']\n"
 
 // reachedFrom publishes at the top and lists who answered, wherever they are.
-func reachedFrom(ctx context.Context, top *salttest.Site, job localclient.Job) (ids []string, err error) {
+func reachedFrom(ctx context.Context, top *salttest.Master, job localclient.Job) (ids []string, err error) {
 	client := localclient.New(top.Config)
 	defer client.Close()
 	job.Timeout, job.GatherTimeout = cmp.Or(job.Timeout, time.Second), time.Nanosecond
@@ -36,7 +36,7 @@ func reachedFrom(ctx context.Context, top *salttest.Site, job localclient.Job) (
 var pingAll = localclient.Job{Target: "*", Function: "test.ping"}
 
 var _ = Describe("Syndics three levels deep", Ordered, ContinueOnFailure, func() {
-	var top, middle, low *salttest.Site
+	var top, middle, low *salttest.Master
 	var lowest *fleet
 	BeforeAll(func(ctx SpecContext) {
 		top = newSite(salttest.Go, masterOfMasters+"zmq_filtering: true\nexternal_auth: {auto: {tester: [{low0: [test.ping]}]}}").Start()

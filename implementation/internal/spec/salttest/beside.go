@@ -11,7 +11,7 @@ import (
 )
 
 // beside returns another daemon that runs on the master's configuration, and shares its log.
-func (s *Site) beside(install Install, tool string) *Daemon {
+func (s *Master) beside(install Install, tool string) *Daemon {
 	d := &Daemon{Install: install, Dir: s.Dir, tool: tool}
 	d.stopAtCleanup()
 	return d
@@ -19,7 +19,7 @@ func (s *Site) beside(install Install, tool string) *Daemon {
 
 // StartAPI starts saltgo's salt-api with these rest_cherrypy options, in YAML's flow style
 // without the braces, and returns it with its address.
-func (s *Site) StartAPI(options string) (*Daemon, string) {
+func (s *Master) StartAPI(options string) (*Daemon, string) {
 	GinkgoHelper()
 	port := FreePorts(1)[0]
 	s.Write("master.d/api.conf", fmt.Sprintf("rest_cherrypy: {host: 127.0.0.1, port: %d, %s}\napi_pidfile: /api-%[1]d.pid\n", port, options))
@@ -35,8 +35,8 @@ func (s *Site) StartAPI(options string) (*Daemon, string) {
 	return api, address
 }
 
-// StartSyndic starts a syndic that puts this site under another, with its key accepted there. It does not wait.
-func (s *Site) StartSyndic(install Install, id string, above *Site) *Daemon {
+// StartSyndic starts a syndic that puts this master under another, with its key accepted there. It does not wait.
+func (s *Master) StartSyndic(install Install, id string, above *Master) *Daemon {
 	GinkgoHelper()
 	syndic := s.beside(install, "salt-syndic")
 	s.Write("master.d/syndic.conf", fmt.Sprintf(

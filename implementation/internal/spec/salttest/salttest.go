@@ -2,9 +2,9 @@
 //
 //	func TestMain(m *testing.M) { salttest.Main(m) }
 //
-//	site := salttest.NewSite(salttest.Go(), "timeout: 30").Start()
-//	site.AddMinion(salttest.Real(), "web1", "grains: {role: web}").Start()
-//	Expect(site.Run("salt", "*", "test.ping").Stdout).To(Equal("web1:\n    True\n"))
+//	master := salttest.NewMaster(salttest.Go(), "timeout: 30").Start()
+//	master.AddMinion(salttest.Real(), "web1", "grains: {role: web}").Start()
+//	Expect(master.Run("salt", "*", "test.ping").Stdout).To(Equal("web1:\n    True\n"))
 //
 // Everything is a real process, which ends with the node that started it: a spec, a BeforeAll or a BeforeSuite.
 package salttest

@@ -22,22 +22,22 @@ import (
 // Key returns the key pair that every master and minion of a suite shares.
 func Key() *wire.PrivateKey { return fixture.Key() }
 
-// A Site is a master. It serves the directories salt/ and pillar/ under its Dir, and keeps its keys in pki/.
-type Site struct {
+// A Master serves the directories salt/ and pillar/ under its Dir, and keeps its keys in pki/.
+type Master struct {
 	Daemon
 	// ConfigFile is the master's configuration file, and Config what it says.
 	ConfigFile string
 	Config     *config.Master
 }
 
-// NewSite configures a master, with options in YAML laid over the site's own. It starts nothing.
-func NewSite(install Install, options string) *Site {
+// NewMaster configures a master, with options in YAML laid over the usual ones. It starts nothing.
+func NewMaster(install Install, options string) *Master {
 	GinkgoHelper()
 	// Ginkgo's temporary directories can be too deep for the 107 bytes of a socket's path.
 	dir, err := os.MkdirTemp("", "salt")
 	Expect(err).NotTo(HaveOccurred())
 	DeferCleanup(os.RemoveAll, dir)
-	s := &Site{Daemon: Daemon{Install: install, Dir: dir, tool: "salt-master"}}
+	s := &Master{Daemon: Daemon{Install: install, Dir: dir, tool: "salt-master"}}
 	s.stopAtCleanup()
 	ports := FreePorts(2)
 	s.ConfigFile = s.configure("master", options,
@@ -69,7 +69,7 @@ func (d *Daemon) configure(role, options string, pairs ...any) string {
 }
 
 // Start starts the master and waits until it answers.
-func (s *Site) Start() *Site {
+func (s *Master) Start() *Master {
 	GinkgoHelper()
 	s.Launch()
 	client := localclient.New(s.Config)
@@ -87,20 +87,20 @@ func (s *Site) Start() *Site {
 	return s
 }
 
-// A Minion is a minion of a Site.
+// A Minion is a minion of a Master.
 type Minion struct {
 	Daemon
 	ID string
 	// ConfigFile is the minion's configuration file.
 	ConfigFile string
 
-	site *Site
+	master *Master
 }
 
-// AddMinion configures a minion, with options in YAML laid over the site's own, and accepts its key. It starts nothing.
-func (s *Site) AddMinion(install Install, id, options string) *Minion {
+// AddMinion configures a minion, with options in YAML laid over the usual ones, and accepts its key. It starts nothing.
+func (s *Master) AddMinion(install Install, id, options string) *Minion {
 	GinkgoHelper()
-	m := &Minion{Daemon: Daemon{Install: install, Dir: filepath.Join(s.Dir, "minions", id), tool: "salt-minion"}, ID: id, site: s}
+	m := &Minion{Daemon: Daemon{Install: install, Dir: filepath.Join(s.Dir, "minions", id), tool: "salt-minion"}, ID: id, master: s}
 	m.stopAtCleanup()
 	m.ConfigFile = m.configure("minion", options,
 		"id", id, "master", "127.0.0.1", "master_port", s.Config.RetPort, "transport", s.Config.Transport,
@@ -120,7 +120,7 @@ func (m *Minion) Start() *Minion {
 // Await waits until the minion answers a ping, as it does again some time after a restart of the master.
 func (m *Minion) Await() {
 	GinkgoHelper()
-	client := localclient.New(m.site.Config)
+	client := localclient.New(m.master.Config)
 	defer client.Close()
 	patience := 50 * time.Millisecond
 	m.await(func() error {
