@@ -2,6 +2,7 @@ package archive_test
 
 import (
 	"archive/tar"
+	"archive/zip"
 	"bytes"
 	"crypto/sha256"
 	"fmt"
@@ -57,6 +58,18 @@ var _ = Describe("archive.extracted", func() {
 		got := m.Apply(states)
 		Expect(got["two"]).To(salttest.EndAs(true, HaveSuffix("due to source_hash update"), `{"extracted_files": ["app/f"]}`))
 		Expect(got["same"]).To(salttest.EndAs(true, "All files in archive are already present", "{}"))
+	})
+
+	It("hands a zip archive to a site's own archive.unzip", func() {
+		var packed bytes.Buffer
+		writer := zip.NewWriter(&packed)
+		Expect(writer.Create("app/f")).Error().NotTo(HaveOccurred())
+		Expect(writer.Close()).To(Succeed())
+		m.Write("a.zip", packed.String())
+		m.AddModule("archive", "def unzip(zip_file, dest, **kwargs):\n    note(zip_file, dest)\n")
+		Expect(m.Apply("a: {archive.extracted: [name: @/a, source: @/a.zip]}")["a"].Result).To(BeTrue())
+		Expect(m.Read("notes")).To(Equal(m.Expand("@/a.zip @/a/\n")))
+		Expect(m.Path("a/app")).NotTo(BeAnExistingFile())
 	})
 
 	It("reads xz, and notices an archive that is cut short", func() {

@@ -9,8 +9,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/saltsim/saltsim/implementation/internal/base/function"
 	"github.com/saltsim/saltsim/implementation/internal/files/filesource"
 	"github.com/saltsim/saltsim/implementation/internal/host/fsops"
+	"github.com/saltsim/saltsim/implementation/internal/modules/internal/statecall"
 	"github.com/saltsim/saltsim/implementation/internal/sls/state"
 )
 
@@ -105,7 +107,7 @@ func (u *unpacking) extract(ctx context.Context, obstacles []string) (result sta
 		}
 		result = result.With("directories_created", []string{u.destination})
 	}
-	if err := u.archive.Extract(ctx, u.destination, u.how); err != nil {
+	if err := u.unpack(ctx); err != nil {
 		return result, err
 	}
 	var names []string
@@ -125,6 +127,14 @@ func (u *unpacking) extract(ctx context.Context, obstacles []string) (result sta
 		names, result.Comment = names[:min(len(names), int(limit))], fmt.Sprintf(". Output was trimmed to %d number of lines", limit)
 	}
 	return result.With("extracted_files", names), nil
+}
+
+// unpack writes the members. Salt unpacks a tar archive itself, and hands a zip archive to archive.unzip.
+func (u *unpacking) unpack(ctx context.Context) error {
+	if u.archive.Format == "zip" && u.call.Functions().IsExtension("archive.unzip") {
+		return statecall.Do(ctx, u.call, "archive.unzip", function.Positional(u.archive.Path, u.destination).With("extract_perms", u.ExtractPerms))
+	}
+	return u.archive.Extract(ctx, u.destination, u.how)
 }
 
 // clear removes the destination for clean_parent, or else the given paths inside it.

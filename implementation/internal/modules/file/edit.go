@@ -32,6 +32,7 @@ func editing() []*execution.Func {
 		local("file.uncomment", "Uncomment the lines that match a regular expression.", func(a commentArgs) (any, error) {
 			return a.apply(a.Uncomment)
 		}),
+		local("file.comment_line", "Comment out, or with cmnt=False uncomment, the lines that match a regular expression.", commentLine),
 		local("file.search", "Report whether a regular expression matches in a file.", search),
 		local("file.contains", "Report whether a file holds a text.", contains),
 		local("file.contains_regex", "Report whether a line of a file matches a regular expression.", containsRegex),
@@ -172,6 +173,19 @@ func (a commentArgs) apply(change func(string) (string, error)) (any, error) {
 		return after, err
 	})
 	return orFalse(strings.Join(textedit.DiffLines(was, now, "", ""), ""), err)
+}
+
+func commentLine(a struct {
+	pathArgs
+	textedit.Commenting
+	CommentOut bool               `arg:"cmnt" default:"true"`
+	Backup     fsops.BackupSuffix `arg:"backup" default:".bak"`
+}) (any, error) {
+	edit := commentArgs{pathArgs: a.pathArgs, Commenting: a.Commenting, Backup: a.Backup}
+	if a.CommentOut {
+		return edit.apply(a.Comment)
+	}
+	return edit.apply(a.Uncomment)
 }
 
 type searchArgs struct {

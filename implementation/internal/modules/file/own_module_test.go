@@ -24,7 +24,7 @@ def _noting(name, answer):
 
 for _name in "remove mkdir symlink link append prepend touch".split():
     globals()[_name] = _noting(_name, True)
-for _name in "replace blockreplace line".split():
+for _name in "replace blockreplace line comment_line".split():
     globals()[_name] = _noting(_name, "own diff")
 lchown = _noting("lchown", None)
 `
@@ -42,6 +42,7 @@ mode: {file.managed: [name: @/d/f, mode: 600]}
 replace: {file.replace: [name: @/d/f, pattern: old, repl: new]}
 block: {file.blockreplace: [name: @/d/f, content: new, append_if_not_found: True]}
 line: {file.line: [name: @/d/f, content: new, mode: insert, location: end]}
+comment: {file.comment: [name: @/d/f, regex: ^old]}
 append: {file.append: [name: @/d/f, text: new]}
 prepend: {file.prepend: [name: @/d/f, text: new]}
 directory: {file.directory: [name: @/d/c]}
@@ -60,6 +61,7 @@ replace @/d/f
 blockreplace @/d/f
 check_perms @/d/f None
 line @/d/f
+comment_line @/d/f
 append @/d/f
 prepend @/d/f
 mkdir @/d/c

@@ -160,7 +160,7 @@ func (a directoryArgs) clearObstacle(ctx context.Context, call *state.Call, path
 		}
 		return result.With("backup", path+" would be renamed to "+a.BackupName).With(path, value.NewMap("directory", "new")), nil
 	case a.BackupName != "":
-		return result, moveOver(path, a.BackupName)
+		return result, moveOver(ctx, call, path, a.BackupName)
 	case !a.Force:
 		return result, fmt.Errorf("Specified location %s exists and is a %s", path, strings.ToLower(kind))
 	case call.Test:

@@ -118,25 +118,29 @@ type commentStateArgs struct {
 	IgnoreMissing bool               `arg:"ignore_missing"`
 }
 
-func comment(_ context.Context, call *state.Call, a commentStateArgs) (state.Result, error) {
+func comment(ctx context.Context, call *state.Call, a commentStateArgs) (state.Result, error) {
 	bare, mark := strings.TrimSuffix(strings.TrimPrefix(a.Regex, "^"), "$"), pyval.EscapeRegexp(a.Char)
 	// Indented lines count, and lines that are comments already do not.
 	active := textedit.Commenting{Char: a.Char, Regex: `(?!\s*` + mark + `)\s*(?:` + strings.TrimPrefix(a.Regex, "^") + ")"}
-	return a.toggle(call, "Commented", active.Comment, mark+`[ \t]*(?:`+bare+")", bare)
+	return a.toggle(ctx, call, active, true, mark+`[ \t]*(?:`+bare+")", bare)
 }
 
-func uncomment(_ context.Context, call *state.Call, a commentStateArgs) (state.Result, error) {
-	return a.toggle(call, "Uncommented", a.Uncomment, `^[ \t]*(?:`+strings.TrimLeft(a.Regex, "^")+")", a.Regex)
+func uncomment(ctx context.Context, call *state.Call, a commentStateArgs) (state.Result, error) {
+	return a.toggle(ctx, call, a.Commenting, false, `^[ \t]*(?:`+strings.TrimLeft(a.Regex, "^")+")", a.Regex)
 }
 
-// toggle applies change. If that does nothing, the file must match settled, or else shown is reported missing.
-func (a commentStateArgs) toggle(call *state.Call, verb string, change func(string) (string, error), settled, shown string) (state.Result, error) {
+// toggle comments lines out or in. If that does nothing, the file must match settled, or else shown is reported missing.
+func (a commentStateArgs) toggle(ctx context.Context, call *state.Call, lines textedit.Commenting, out bool, settled, shown string) (state.Result, error) {
+	verb, change := "Uncommented", lines.Uncomment
+	if out {
+		verb, change = "Commented", lines.Comment
+	}
 	path, err := a.existing()
 	if err != nil {
 		return state.Result{}, err
 	}
 	var already bool
-	diff, err := fsops.Edit{Path: path, Backup: a.Backup, DryRun: call.Test}.Apply(func(text string) (_ string, err error) {
+	diff, err := fsops.Edit{Path: path, DryRun: true}.Apply(func(text string) (_ string, err error) {
 		if already, err = textedit.Search(text, settled, pyval.Multiline); err != nil {
 			return "", err
 		}
@@ -148,6 +152,9 @@ func (a commentStateArgs) toggle(call *state.Call, verb string, change func(stri
 	case diff != "" && call.Test:
 		return state.Pending("File %s is set to be updated", path).With(path, "updated"), nil
 	case diff != "":
+		if err := statecall.Do(ctx, call, "file.comment_line", function.Positional(path, lines.Regex, lines.Char, out, string(a.Backup))); err != nil {
+			return state.Result{}, err
+		}
 		return state.Done("%s lines successfully", verb).With("diff", diff), nil
 	case already:
 		return state.Done("Pattern already %s", strings.ToLower(verb)), nil

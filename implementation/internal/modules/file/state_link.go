@@ -118,7 +118,7 @@ func symlinkState(ctx context.Context, call *state.Call, a symlinkArgs) (state.R
 		return state.Result{}, err
 	}
 	if fsops.Occupied(path) && !current.Link {
-		if err := a.clearObstacle(path); err != nil {
+		if err := a.clearObstacle(ctx, call, path); err != nil {
 			return state.Result{}, err
 		}
 	}
@@ -156,7 +156,7 @@ func (a symlinkArgs) forecast(path string, isLink bool) state.Result {
 }
 
 // clearObstacle moves a file or directory to backupname, or says why the link may not replace it.
-func (a symlinkArgs) clearObstacle(path string) error {
+func (a symlinkArgs) clearObstacle(ctx context.Context, call *state.Call, path string) error {
 	backup := a.BackupName
 	switch {
 	case backup == "" && (a.Force || a.Atomic):
@@ -173,7 +173,7 @@ func (a symlinkArgs) clearObstacle(path string) error {
 	if fsops.Occupied(backup) && !a.Force {
 		return fmt.Errorf("Symlink & backup dest exists and Force not set. %s -> %s - backup: %s", path, a.Target, backup)
 	}
-	return moveOver(path, backup)
+	return moveOver(ctx, call, path, backup)
 }
 
 type hardlinkArgs struct {

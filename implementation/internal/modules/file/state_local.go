@@ -114,25 +114,25 @@ func (a transferStateArgs) prepare(call *state.Call, path, verb string, dirPerms
 }
 
 // makeWay removes a destination that a rename from source could not replace.
-func makeWay(source, destination string) error {
+func makeWay(ctx context.Context, call *state.Call, source, destination string) error {
 	from, to := fsops.Resolve(source), filepath.Join(fsops.Resolve(filepath.Dir(destination)), filepath.Base(destination))
 	if fsops.Within(from, to) {
 		return fmt.Errorf("replacing %s would destroy the source", destination)
 	}
 	if fsops.IsDir(source) || fsops.IsDir(destination) {
-		return fsops.Remove(destination)
+		return removePath(ctx, call, destination)
 	}
 	return nil
 }
 
-func moveOver(source, destination string) error {
-	if err := makeWay(source, destination); err != nil {
+func moveOver(ctx context.Context, call *state.Call, source, destination string) error {
+	if err := makeWay(ctx, call, source, destination); err != nil {
 		return err
 	}
 	return fsops.Move(source, destination)
 }
 
-func renameState(_ context.Context, call *state.Call, a transferStateArgs) (state.Result, error) {
+func renameState(ctx context.Context, call *state.Call, a transferStateArgs) (state.Result, error) {
 	path, err := a.absolute()
 	if err != nil {
 		return state.Result{}, err
@@ -143,7 +143,7 @@ func renameState(_ context.Context, call *state.Call, a transferStateArgs) (stat
 	if result, finished := a.prepare(call, path, "moved", fsops.Perms{}); finished {
 		return result, nil
 	}
-	if err := moveOver(string(a.Source), path); err != nil {
+	if err := moveOver(ctx, call, string(a.Source), path); err != nil {
 		return state.Failed(`Failed to move "%s" to "%s": %v`, a.Source, path, err), nil
 	}
 	return state.Done(`Moved "%s" to "%s"`, a.Source, path).With(path, string(a.Source)), nil
@@ -158,7 +158,7 @@ type copyArgs struct {
 	Subdir   bool       `arg:"subdir"`
 }
 
-func copyLocal(_ context.Context, call *state.Call, a copyArgs) (state.Result, error) {
+func copyLocal(ctx context.Context, call *state.Call, a copyArgs) (state.Result, error) {
 	path, err := a.absolute()
 	if err = cmp.Or(err, checkOwner(call, a.Owner)); err != nil {
 		return state.Result{}, err
@@ -183,11 +183,11 @@ func copyLocal(_ context.Context, call *state.Call, a copyArgs) (state.Result, e
 	if same, _ := fsops.Holds(path, fsops.File(source)); same {
 		result.Comment += " - files are identical but force flag is set"
 	}
-	if err = makeWay(source, path); err == nil && !info.IsDir() {
+	if err = makeWay(ctx, call, source, path); err == nil && !info.IsDir() {
 		err = fsops.Replace(path, fsops.File(source), perms)
 	} else if err == nil {
 		if err = fsops.CopyTree(source, path, perms.Owner); err == nil {
-			_, err = perms.Apply(path, true)
+			_, err = setPerms(ctx, call, path, perms, true)
 		}
 	}
 	if err != nil {
