@@ -66,6 +66,7 @@ var _ = Describe("A site", func() {
 
 		By("refusing a wrong step, and carrying on")
 		Expect(site.Run(ctx, `salt: {tgt: '*', fn: test.ping}`)).Error().To(MatchError(ContainSubstring(`unknown key "fn"; did you mean "fun"?`)))
+		Expect(site.Run(ctx, `wait: {event: a, where: {b: c}, since: step-1}`)).Error().To(MatchError(ContainSubstring("was not kept")))
 		Expect(site.Run(ctx, `{idle: 1s, faults: {reset: {}}}`)).Error().To(MatchError(ContainSubstring("Options.Proxies")))
 
 		step, err = site.Run(ctx, "{name: more, "+async+"}", `result: {step: more, has: jid}`, `{name: tight, no-fd-leak: {node: api, per: more}}`,

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/saltsim/saltsim/harness/internal/scenario"
+	"github.com/saltsim/saltsim/harness/internal/step"
 	"github.com/saltsim/saltsim/reports/x/record"
 )
 
@@ -71,6 +72,12 @@ func (s *Site) canPlay(next *scenario.Scenario) error {
 			if hasProxy, hasToxic := s.opened.Proxied(name, master); proxied && !hasProxy || toxic && !hasToxic {
 				return errors.New("a fault of the network needs Options.Proxies")
 			}
+		}
+	}
+	now := next.Steps[len(next.Steps)-1].Flatten()
+	for _, part := range now {
+		if wait, is := part.Action.(*step.Wait); is && wait.Where != nil && wait.Since != "" && !slices.Contains(now, next.Step(wait.Since)) {
+			return fmt.Errorf("the data of step %s's events was not kept; give Run that step and the wait together, under `steps`", wait.Since)
 		}
 	}
 	return s.admission.admit(next)

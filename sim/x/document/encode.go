@@ -149,7 +149,7 @@ func layOut(node *yaml.Node) (length int) {
 		length += layOut(child)
 	}
 	node.Style = 0
-	isListOfMappings := node.Kind == yaml.SequenceNode && len(node.Content) > 1 && node.Content[0].Kind == yaml.MappingNode
+	isListOfMappings := node.Kind == yaml.SequenceNode && len(node.Content) > 0 && node.Content[0].Kind == yaml.MappingNode
 	if isListOfMappings {
 		return longestFlow + 1
 	} else if length <= longestFlow {
