@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"reflect"
+	"slices"
 
 	"github.com/saltsim/saltsim/sim/x/document"
 )
@@ -10,6 +11,9 @@ import (
 const SchemaTitle = "saltsim scenario"
 
 const whatItIs = "a scenario: a mapping with format, name, nodes, steps and checks"
+
+// retiredDefects are no longer seeded, but stored files and records name them and must still open.
+var retiredDefects = []string{"api-memory-grows-per-request", "incomplete-login-ties-up-api"}
 
 // Language is the kinds that a scenario may use.
 type Language struct {
@@ -39,6 +43,7 @@ func (l Language) Read(text []byte, overrides map[string]string, problems *docum
 	}
 	s := &Scenario{}
 	document.Decoder{Problems: problems, Families: l.families()}.Decode(root, s, "scenario")
+	s.Defects = slices.DeleteFunc(s.Defects, func(d Defect) bool { return slices.Contains(retiredDefects, d.Name) })
 	s.applyDefaults(problems)
 	s.gatherNeeds(l.Standard)
 	(&Validator{Scenario: s, problems: problems}).validate(l.Standard)
