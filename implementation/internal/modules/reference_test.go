@@ -13,9 +13,9 @@ import (
 	"github.com/saltsim/saltsim/implementation/internal/modules/sys"
 )
 
-const referencePath = "../../../docs/functions.md"
+const referencePath = "../../../docs/saltgo/functions.md"
 
-var updateReference = flag.Bool("update", false, "rewrite docs/functions.md")
+var updateReference = flag.Bool("update", false, "rewrite docs/saltgo/functions.md")
 
 const referenceHead = `# Functions
 
@@ -53,7 +53,7 @@ func lookupSection() string {
 }
 
 var _ = Describe("The registries", func() {
-	It("are what docs/functions.md lists", func() {
+	It("are what docs/saltgo/functions.md lists", func() {
 		page := referenceHead + referenceSection("Execution functions", sys.Describe(modules.NewRegistry())) +
 			referenceSection("State functions", sys.Describe(modules.NewStates())) + lookupSection()
 		if *updateReference {
