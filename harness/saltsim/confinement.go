@@ -7,7 +7,7 @@ import (
 
 // admission refuses the caller's code, at the start and in each later step, on a site that could not be confined.
 type admission struct {
-	place     placement.Stage
+	place     placement.Placement
 	withTrees bool
 }
 

@@ -40,9 +40,9 @@ func (o *options) addBisect(cmd *cobra.Command, bug int) {
 		given := slices.ContainsFunc(os.Args, func(arg string) bool { return strings.HasPrefix(arg+"=", "--bisect=") })
 		return abortIf(given, cmd.Root().FlagErrorFunc()(cmd, err))
 	})
-	run := cmd.RunE
+	runE := cmd.RunE
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		err := run(cmd, args)
+		err := runE(cmd, args)
 		if o.bisect == "" {
 			return err
 		} else if cmd.Context().Err() != nil {
@@ -60,10 +60,7 @@ func abortIf(bisecting bool, err error) error {
 }
 
 func (o *options) forBisect(err error, bug int) error {
-	exit := exitError{code: exitPassed}
-	if err != nil && !errors.As(err, &exit) {
-		exit = exitError{exitBadInput, err}
-	}
+	exit := exitOf(err)
 	switch {
 	case exit.code == exitInconclusive, errors.As(err, new(placement.TargetError)): // A commit may not have built.
 		exit.code = bisectSkip

@@ -18,6 +18,8 @@ import (
 	"github.com/saltsim/saltsim/harness/internal/host/agent"
 	"github.com/saltsim/saltsim/harness/internal/host/confine"
 	"github.com/saltsim/saltsim/harness/internal/host/keeper"
+	"github.com/saltsim/saltsim/harness/internal/run"
+	"github.com/saltsim/saltsim/harness/internal/run/shell"
 	"github.com/saltsim/saltsim/harness/internal/site"
 	"github.com/saltsim/saltsim/harness/internal/site/target"
 	"github.com/saltsim/saltsim/implementation/x/defects"
@@ -127,15 +129,27 @@ func exitWith(verdict result.Verdict) error {
 	return exitError{code: exitInconclusive}
 }
 
-func report(err error) int {
-	if err == nil {
-		return exitPassed
+// exitOf says how saltsim ends after an error, or after none.
+func exitOf(err error) exitError {
+	if internal := (run.InternalError{}); errors.As(err, &internal) {
+		err = broke(internal.Err)
 	}
-	exit := exitError{exitBadInput, err}
-	if errors.As(err, &exit); exit.cause != nil {
+	exit := exitError{code: exitPassed}
+	if err != nil && !errors.As(err, &exit) {
+		return exitError{exitBadInput, err}
+	}
+	return exit
+}
+
+func report(err error) int {
+	exit := exitOf(err)
+	if exit.cause != nil {
 		for line := range strings.SplitSeq(exit.cause.Error(), "\n") {
 			fmt.Fprintln(os.Stderr, "saltsim:", result.Plain(line))
 		}
 	}
 	return exit.code
 }
+
+// commandLine is the command that is running.
+func commandLine() string { return shell.Line(append([]string{"saltsim"}, os.Args[1:]...)...) }

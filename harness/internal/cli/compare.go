@@ -1,17 +1,15 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
-	"io"
 	"path/filepath"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/saltsim/saltsim/harness/internal/run/folder"
 	"github.com/saltsim/saltsim/reports/x/compare"
-	"github.com/saltsim/saltsim/reports/x/page"
 )
 
 func compareCommand() *cobra.Command {
@@ -51,28 +49,24 @@ func compareSaved(inputs []string, toleranceText, out string) error {
 	}
 	var sides [2]compare.Side
 	for i, input := range inputs {
-		run, err := judgeInputs([]string{input}, out)
+		run, err := folder.Judge([]string{input}, out)
 		if err != nil {
 			return err
 		}
-		sides[i] = compare.Side{Name: input, Run: run.Run, Plays: run.plays}
+		sides[i] = compare.Side{Name: input, Run: run.Run, Plays: run.Plays}
 	}
 	c, err := compare.Of(sides[0], sides[1], tolerance)
 	if err != nil {
 		return err
 	}
-	if err := claimForRenderings(out, inputs); err != nil {
+	if err := folder.ClaimForRenderings(out, inputs); err != nil {
 		return err
 	}
 	c.Command = commandLine()
 	c.Print(newTerminal())
-	if err := errors.Join(
-		replaceFile(out, comparisonFile, c.WriteJSON),
-		replaceFile(out, summaryFile, c.WriteMarkdown),
-		replaceFile(out, reportFile, func(w io.Writer) error { return page.WriteComparison(w, c) }),
-	); err != nil {
+	if err := folder.WriteComparison(out, c); err != nil {
 		return broke(err)
 	}
-	newProgress().say("the charts are in %s", filepath.Join(out, reportFile))
+	newProgress().say("the charts are in %s", filepath.Join(out, folder.ReportFile))
 	return exitWith(c.Verdict)
 }

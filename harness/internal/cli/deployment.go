@@ -21,6 +21,7 @@ import (
 	"github.com/saltsim/saltsim/harness/internal/load/deployment"
 	"github.com/saltsim/saltsim/harness/internal/load/plan"
 	"github.com/saltsim/saltsim/harness/internal/load/publisher"
+	"github.com/saltsim/saltsim/harness/internal/run"
 	"github.com/saltsim/saltsim/harness/internal/scenario"
 	"github.com/saltsim/saltsim/implementation/x/protocol"
 	"github.com/saltsim/saltsim/reports/x/result"
@@ -146,12 +147,12 @@ func (o *deploymentOptions) key() (*protocol.Key, error) {
 	return keptKey(o.keyFile)
 }
 
-func (o *loadOptions) loadDeployment(ctx context.Context, t trial, wanted *scenario.Scenario) (err error) {
+func (o *loadOptions) loadDeployment(ctx context.Context, t run.Trial, wanted *scenario.Scenario) (err error) {
 	if err := catalog.FitsDeployment(wanted); err != nil {
 		return err
 	}
 	d := &deployment.Deployment{
-		Address: o.master, Transport: t.transports[0], Filtering: o.filtering, Access: publisher.Access{API: o.api}, PID: o.pid,
+		Address: o.master, Transport: t.Transport(), Filtering: o.filtering, Access: publisher.Access{API: o.api}, PID: o.pid,
 		Prefix: deployment.Prefix(o.runID), Minions: wanted.VirtualMinions(), AnswerAll: o.answerAll, WriteMine: o.writeMine,
 	}
 	if o.configDir != "" {
@@ -167,25 +168,26 @@ func (o *loadOptions) loadDeployment(ctx context.Context, t trial, wanted *scena
 	if d.Key, err = o.key(); err != nil {
 		return fmt.Errorf("--key: %w", err)
 	}
-	o.attached = true
-	r, err := o.newRunner(ctx, []trial{t})
+	o.Attached = true
+	view := &loadView{progress: newProgress()}
+	r, err := o.NewRunner(ctx, view.display(), t)
 	if err != nil {
 		return err
 	}
 	for _, warning := range d.Warnings() {
-		r.progress.say("warning: %s", warning)
+		view.say("warning: %s", warning)
 	}
-	keys := deployment.Keys{Deployment: d, Accept: o.acceptKeys, Delete: o.deleteKeys, Wait: o.keyWait, Say: r.progress.say, Progress: r.progress.update}
+	keys := deployment.Keys{Deployment: d, Accept: o.acceptKeys, Delete: o.deleteKeys, Wait: o.keyWait, Say: view.say, Progress: view.update}
 	defer keys.Remove(ctx)
 	switch err := keys.Admit(ctx); {
 	case ctx.Err() != nil:
-		return r.finish(result.Inconclusive, exitError{exitInconclusive, errInterrupted})
+		return finish(r, result.Inconclusive, exitError{exitInconclusive, errInterrupted})
 	case errors.Is(err, deployment.ErrStillPending):
-		return r.finish(result.Inconclusive, exitError{exitInconclusive, err})
+		return finish(r, result.Inconclusive, exitError{exitInconclusive, err})
 	case err != nil:
-		return r.finish(result.Inconclusive, err)
+		return finish(r, result.Inconclusive, err)
 	}
-	return o.playPlan(ctx, r, t, d)
+	return o.playPlan(ctx, r, view, t, d)
 }
 
 var errInterrupted = errors.New("the run was interrupted")

@@ -8,6 +8,7 @@ import (
 	"github.com/shirou/gopsutil/v3/mem"
 
 	"github.com/saltsim/saltsim/harness/internal/host/agent"
+	"github.com/saltsim/saltsim/harness/internal/run"
 	"github.com/saltsim/saltsim/reports/x/result"
 )
 
@@ -21,7 +22,7 @@ const (
 )
 
 func (d doctor) openFiles(context.Context) finding {
-	if err := checkOpenFiles(d.minions); err != nil {
+	if err := run.CheckOpenFiles(d.minions); err != nil {
 		f := unsound(err, "raise the hard limit: `ulimit -Hn` as root, nofile in /etc/security/limits.conf, "+
 			"LimitNOFILE in a unit, or --ulimit nofile for a container")
 		if d.Runtime == "docker" {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/saltsim/saltsim/harness/internal/run/shell"
 	"github.com/saltsim/saltsim/harness/internal/swarm"
 )
 
@@ -72,7 +73,7 @@ func (o *swarmOptions) emitPlan() (err error) {
 	o.warn(notes)
 	if o.emit == "kubernetes" {
 		notes.say("first give the cluster the key: %s",
-			shellLine("kubectl", "create", "secret", "generic", "saltsim-swarm-key", "--from-file=swarm.pem="+plan.KeyFile))
+			shell.Line("kubectl", "create", "secret", "generic", "saltsim-swarm-key", "--from-file=swarm.pem="+plan.KeyFile))
 	}
 	notes.say("once they have started, accept their keys on the master with: %s", o.saltKeyLine("-a"))
 	return broke(plan.Write(os.Stdout, o.emit))

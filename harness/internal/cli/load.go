@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -14,7 +13,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/saltsim/saltsim/harness/internal/catalog"
-	"github.com/saltsim/saltsim/harness/internal/check"
 	"github.com/saltsim/saltsim/harness/internal/load"
 	"github.com/saltsim/saltsim/harness/internal/load/plan"
 	"github.com/saltsim/saltsim/harness/internal/run"
@@ -25,11 +23,7 @@ import (
 	"github.com/saltsim/saltsim/scenarios/plans"
 )
 
-const (
-	defaultPlan = "steady"
-	// searchedFleet is where a search on a master of our own ends, unless --minions or the open-file limit says otherwise.
-	searchedFleet = 10_000
-)
+const defaultPlan = "steady"
 
 type loadOptions struct {
 	options
@@ -92,9 +86,8 @@ func (o *loadOptions) load(cmd *cobra.Command, args []string) error {
 	if err := errors.Join(o.validateLoad(cmd, entry), o.deploymentOptions.validate(cmd)); err != nil {
 		return err
 	}
-	t := o.newTrial(entry, o.defect, scenario.Control{})
-	t.transports = t.transports[:1]
-	wanted, err := entry.Source.Load(t.params)
+	t := o.SingleTrial(entry, o.Defect)
+	wanted, err := t.Scenario()
 	if err != nil {
 		return err
 	}
@@ -104,20 +97,18 @@ func (o *loadOptions) load(cmd *cobra.Command, args []string) error {
 	if o.master != "" {
 		return o.loadDeployment(cmd.Context(), t, wanted)
 	}
-	r, err := o.newRunner(cmd.Context(), []trial{t})
+	view := &loadView{progress: newProgress()}
+	r, err := o.NewRunner(cmd.Context(), view.display(), t)
 	if err != nil {
 		return err
 	}
-	if lacking := r.stages[0].Lacks(cmd.Context(), wanted); lacking != "" {
-		return o.conclude(r, r.skip(t, lacking))
-	}
-	return o.playPlan(cmd.Context(), r, t, nil)
+	return o.playPlan(cmd.Context(), r, view, t, nil)
 }
 
 // validateLoad also turns the flags that stand for parameters into settings.
 func (o *loadOptions) validateLoad(cmd *cobra.Command, entry catalog.Entry) error {
 	problems := []error{oneOf("--find-capacity value", o.search.Of, []string{load.Fleet, load.Rate})}
-	if len(o.targets) > 1 {
+	if len(o.Targets) > 1 {
 		problems = append(problems, errors.New("load takes one --target; run it for each, and give the folders to saltsim compare"))
 	}
 	if cmd.Flags().Changed("duration") && o.duration <= 0 {
@@ -130,25 +121,17 @@ func (o *loadOptions) validateLoad(cmd *cobra.Command, entry catalog.Entry) erro
 		if _, has := entry.Params[flag]; cmd.Flags().Changed(flag) && !has {
 			problems = append(problems, fmt.Errorf("--%s sets the parameter %[1]s, which the plan lacks; add it to params and use it as $%[1]s", flag))
 		} else if cmd.Flags().Changed(flag) {
-			o.set = append(o.set, flag+"="+cmd.Flags().Lookup(flag).Value.String())
+			o.Set = append(o.Set, flag+"="+cmd.Flags().Lookup(flag).Value.String())
 		}
 	}
-	if _, sized := o.settings()[minionsParam]; o.search.Of == load.Fleet && !sized {
-		if _, has := entry.Params[minionsParam]; o.master != "" {
+	if _, sized := o.Settings()[run.MinionsParam]; o.search.Of == load.Fleet && !sized {
+		if _, has := entry.Params[run.MinionsParam]; o.master != "" {
 			problems = append(problems, errors.New("on a running master, --find-capacity needs --minions: the most that it may try"))
 		} else if has {
-			o.set = append(o.set, fmt.Sprint(minionsParam, "=", largestFleet()))
+			o.Set = append(o.Set, fmt.Sprint(run.MinionsParam, "=", run.LargestFleet()))
 		}
 	}
-	return errors.Join(append(problems, o.checkSettings([]catalog.Entry{entry}))...)
-}
-
-func largestFleet() int {
-	minions := searchedFleet
-	for minions > 100 && checkOpenFiles(minions) != nil {
-		minions -= 100
-	}
-	return minions
+	return errors.Join(append(problems, o.CheckSettings([]catalog.Entry{entry}))...)
 }
 
 func (o *loadOptions) checkThresholds(wanted *scenario.Scenario) error {
@@ -180,28 +163,17 @@ func (o *loadOptions) checkSearch(wanted *scenario.Scenario) error {
 	return nil
 }
 
-func (o *loadOptions) playPlan(ctx context.Context, r *runner, t trial, deployment *site.Deployment) error {
-	s, transport, view := r.stages[0], t.transports[0], &loadView{progress: r.progress}
-	s.Master.Defect, s.Minions.Defect = t.defect, t.defect
-	outcome, record, err := run.Play{
-		Source: t.entry.Source, Params: t.params, Runtime: s.Runtime, Master: s.Master, Minions: s.Minions, Deployment: deployment, Files: r.trees,
-		Transport: transport, Seed: r.seed, Dir: filepath.Join(r.out, t.folder(transport)), Progress: view.activity,
-		Load: step.LoadOptions{Thresholds: o.thresholds, Search: o.search, Holds: check.LevelHolds, Show: view.show},
-	}.Run(ctx)
+func (o *loadOptions) playPlan(ctx context.Context, r *run.Runner, view *loadView, t run.Trial, deployment *site.Deployment) error {
+	outcome, err := r.PlayLoad(ctx, t, step.LoadOptions{Thresholds: o.thresholds, Search: o.search, Show: view.show}, deployment)
 	view.close()
-	if errors.Is(err, site.ErrDoesNotFit) {
-		return r.finish(result.Inconclusive, err)
-	} else if err != nil {
-		return r.finish(result.Inconclusive, broke(err))
+	if err != nil {
+		return finish(r, result.Inconclusive, err)
 	}
-	return o.conclude(r, withoutSecrets(outcome, record).From(t.folder(transport)))
-}
-
-func (o *loadOptions) conclude(r *runner, outcome result.Scenario) error {
-	if outcome.Command = commandLine(); outcome.Load != nil {
-		r.terminal.Load(outcome.Load)
+	outcome.Command = o.Command
+	if outcome.Load != nil {
+		newTerminal().Load(outcome.Load)
 	}
-	r.add(outcome)
+	r.Add(outcome)
 	verdict := result.Worst(outcome.Verdict)
-	return cmp.Or(r.finish(verdict, nil), exitWith(verdict))
+	return cmp.Or(finish(r, verdict, nil), exitWith(verdict))
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/saltsim/saltsim/harness/internal/load"
 	"github.com/saltsim/saltsim/harness/internal/load/plan"
+	"github.com/saltsim/saltsim/harness/internal/run"
 	"github.com/saltsim/saltsim/reports/x/result"
 )
 
@@ -27,6 +28,12 @@ type loadView struct {
 	height         int
 	heading        string
 	heard, printed time.Time
+}
+
+func (v *loadView) display() run.Display {
+	display := v.progress.display()
+	display.Progress = func(_, activity string, done, total int) { v.activity(activity, done, total) }
+	return display
 }
 
 // activity shows what the rest of the run is doing, unless the table is on the terminal.

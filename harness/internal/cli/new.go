@@ -15,6 +15,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/saltsim/saltsim/harness/internal/catalog"
+	"github.com/saltsim/saltsim/harness/internal/run/shell"
 	"github.com/saltsim/saltsim/harness/internal/scenario"
 	"github.com/saltsim/saltsim/reports/x/result"
 )
@@ -80,7 +81,7 @@ func writeNew(path string) error {
 	if err = errors.Join(err, file.Close(), refreshSchema(filepath.Join(filepath.Dir(path), schemaFile))); err != nil {
 		return broke(err)
 	}
-	fmt.Println(result.Plain("wrote " + path + "; try it with: " + shellLine("saltsim", "run", path)))
+	fmt.Println(result.Plain("wrote " + path + "; try it with: " + shell.Line("saltsim", "run", path)))
 	return nil
 }
 

@@ -1,10 +1,8 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,14 +10,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/saltsim/saltsim/harness/internal/catalog"
+	"github.com/saltsim/saltsim/harness/internal/run"
 	"github.com/saltsim/saltsim/harness/internal/scenario"
 	"github.com/saltsim/saltsim/harness/internal/site/placement"
 	"github.com/saltsim/saltsim/implementation/x/defects"
 	"github.com/saltsim/saltsim/sim/x/suggest"
 )
-
-// minionsParam is the parameter that --minions sets.
-const minionsParam = "minions"
 
 // The most that --repeat and --jobs take.
 const (
@@ -29,68 +25,53 @@ const (
 
 // options are the flags of the commands that run scenarios.
 type options struct {
-	targets            []string
-	minionTarget       string
-	runtime, transport string
-	defect, out        string
-	states, pillar     []string
-	shard, bisect      string
-	minions            int
-	jobs, repeat       int
-	failFast           bool
-	unconfined         bool
-	seed               uint64
-	set                []string
-	// minionsGiven tells --minions from a command's own default.
-	minionsGiven bool
-	// attached is set when the master is one that is running already.
-	attached bool
-	// suite is what was selected, if only a shard of it runs.
-	suite []catalog.Entry
+	run.Options
+	shard, bisect string
 }
 
 // addFlags gives --minions the command's default for the core scenarios; 0 leaves the size to each.
 func (o *options) addFlags(cmd *cobra.Command, minions int) {
 	flags := cmd.Flags()
-	flags.StringVar(&o.runtime, "runtime", "auto", "where to run: `auto|process|docker`; auto takes one that confines the site")
-	flags.BoolVar(&o.unconfined, "unconfined", false, "let the site change this machine's own files and reach its processes and network")
-	flags.IntVar(&o.minions, "minions", minions, "size of the fleet, `N` virtual minions, in place of the scenario's own")
-	flags.StringVar(&o.transport, "transport", "", "`zeromq|tcp`, in place of the scenario's own")
-	flags.StringArrayVar(&o.set, "set", nil, "set a scenario's parameter: `KEY=VALUE`; may be repeated")
-	flags.Uint64Var(&o.seed, "seed", 1, "seed `N` of the virtual minions' grains")
-	flags.StringVar(&o.out, "out", "saltsim-out", "`DIR` for the results, the report, the records and the logs")
-	flags.StringArrayVar(&o.states, "states", nil, "serve the state tree in `DIR`, below the scenario's own files; may be repeated")
-	flags.StringArrayVar(&o.pillar, "pillar", nil, "serve the pillar tree in `DIR`, below the scenario's own files; may be repeated")
+	flags.StringVar(&o.Runtime, "runtime", "auto", "where to run: `auto|process|docker`; auto takes one that confines the site")
+	flags.BoolVar(&o.Unconfined, "unconfined", false, "let the site change this machine's own files and reach its processes and network")
+	flags.IntVar(&o.Minions, "minions", minions, "size of the fleet, `N` virtual minions, in place of the scenario's own")
+	flags.StringVar(&o.Transport, "transport", "", "`zeromq|tcp`, in place of the scenario's own")
+	flags.StringArrayVar(&o.Set, "set", nil, "set a scenario's parameter: `KEY=VALUE`; may be repeated")
+	flags.Uint64Var(&o.Seed, "seed", 1, "seed `N` of the virtual minions' grains")
+	flags.StringVar(&o.Out, "out", "saltsim-out", "`DIR` for the results, the report, the records and the logs")
+	flags.StringArrayVar(&o.States, "states", nil, "serve the state tree in `DIR`, below the scenario's own files; may be repeated")
+	flags.StringArrayVar(&o.Pillar, "pillar", nil, "serve the pillar tree in `DIR`, below the scenario's own files; may be repeated")
 	completeFlag(cmd, "runtime", placement.Runtimes...)
 	completeFlag(cmd, "transport", scenario.Transports...)
 	if cmd.ValidArgsFunction == nil {
 		cmd.ValidArgsFunction = completeScenarios
 	}
-	o.targets, o.jobs, o.repeat = []string{"go"}, 1, 1
+	o.Targets, o.Jobs, o.Repeat = []string{"go"}, 1, 1
 	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
-		o.minionsGiven = cmd.Flags().Changed("minions")
+		o.MinionsGiven = cmd.Flags().Changed("minions")
+		o.Command = commandLine()
 		return o.validate()
 	}
 }
 
 func (o *options) addTargetFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringArrayVar(&o.targets, "target", []string{"go"}, "the Salt to run: `go|DIR|image:REF`, where DIR holds a Salt's executables")
-	flags.StringVar(&o.minionTarget, "minion-target", "", "the Salt of the real minions, `go|DIR|image:REF`, if not that of --target")
-	flags.StringVar(&o.defect, "defect", "", "seed the defect `NAME` into saltgo; saltsim list names them")
+	flags.StringArrayVar(&o.Targets, "target", []string{"go"}, "the Salt to run: `go|DIR|image:REF`, where DIR holds a Salt's executables")
+	flags.StringVar(&o.MinionTarget, "minion-target", "", "the Salt of the real minions, `go|DIR|image:REF`, if not that of --target")
+	flags.StringVar(&o.Defect, "defect", "", "seed the defect `NAME` into saltgo; saltsim list names them")
 	completeFlag(cmd, "defect", defectNames()...)
 }
 
 // addSuiteFlags is for the commands that run many scenarios.
 func (o *options) addSuiteFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.IntVarP(&o.jobs, "jobs", "j", 1, "run up to `N` sites side by side")
+	flags.IntVarP(&o.Jobs, "jobs", "j", 1, "run up to `N` sites side by side")
 	flags.StringVar(&o.shard, "shard", "1/1", "run only part `I/N` of the scenarios, counted from 1")
-	flags.BoolVar(&o.failFast, "fail-fast", false, "start nothing more after the first failure")
+	flags.BoolVar(&o.FailFast, "fail-fast", false, "start nothing more after the first failure")
 }
 
 func (o *options) addRepeatFlag(cmd *cobra.Command) {
-	cmd.Flags().IntVar(&o.repeat, "repeat", 1, "make `N` attempts, each on a new site, and count the hits")
+	cmd.Flags().IntVar(&o.Repeat, "repeat", 1, "make `N` attempts, each on a new site, and count the hits")
 }
 
 func defectNames() []string {
@@ -108,33 +89,28 @@ func between(flag string, n, most int) error {
 	return nil
 }
 
-// onlyGo reports whether nothing but saltgo runs, so that a defect can be seeded.
-func (o *options) onlyGo() bool {
-	return slices.Equal(o.targets, []string{"go"}) && cmp.Or(o.minionTarget, "go") == "go"
-}
-
 func (o *options) validate() error {
 	problems := []error{
-		oneOf("runtime", o.runtime, placement.Runtimes),
-		oneOf("transport", o.transport, scenario.Transports),
-		oneOf("defect", o.defect, defectNames()),
+		oneOf("runtime", o.Runtime, placement.Runtimes),
+		oneOf("transport", o.Transport, scenario.Transports),
+		oneOf("defect", o.Defect, defectNames()),
 		oneOf("--bisect value", o.bisect, []string{bisectRegression, bisectFix}),
-		between("jobs", o.jobs, maxJobs),
-		between("repeat", o.repeat, maxAttempts),
+		between("jobs", o.Jobs, maxJobs),
+		between("repeat", o.Repeat, maxAttempts),
 	}
-	if o.minionsGiven {
-		problems = append(problems, between("minions", o.minions, scenario.MaxMinions))
+	if o.MinionsGiven {
+		problems = append(problems, between("minions", o.Minions, scenario.MaxMinions))
 	}
-	if len(slices.Compact(slices.Sorted(slices.Values(o.targets)))) < len(o.targets) {
+	if len(slices.Compact(slices.Sorted(slices.Values(o.Targets)))) < len(o.Targets) {
 		problems = append(problems, errors.New("a --target is given twice; --repeat runs one several times"))
 	}
-	if o.bisect != "" && len(o.targets) > 1 {
+	if o.bisect != "" && len(o.Targets) > 1 {
 		problems = append(problems, errors.New("--bisect judges one --target"))
 	}
-	if o.defect != "" && !o.onlyGo() {
+	if o.Defect != "" && !o.OnlyGo() {
 		problems = append(problems, errors.New("a defect can be seeded only into the go target"))
 	}
-	for _, setting := range o.set {
+	for _, setting := range o.Set {
 		if key, _, ok := strings.Cut(setting, "="); !ok || key == "" {
 			problems = append(problems, fmt.Errorf("--set takes KEY=VALUE, not %q", setting))
 		}
@@ -149,33 +125,17 @@ func oneOf(kind, name string, known []string) error {
 	return suggest.Unknown(kind, name, known)
 }
 
-// settings are the parameters that the command line sets.
-func (o *options) settings() map[string]string {
-	settings := map[string]string{}
-	if o.minionsGiven {
-		settings[minionsParam] = strconv.Itoa(o.minions)
+// takeShard keeps the scenarios that --shard names.
+func (o *options) takeShard(entries []catalog.Entry) ([]catalog.Entry, error) {
+	before, after, _ := strings.Cut(o.shard, "/")
+	index, _ := strconv.Atoi(before)
+	parts, _ := strconv.Atoi(after)
+	if index < 1 || index > parts {
+		return nil, fmt.Errorf("--shard takes I/N with I from 1 to N, not %q", o.shard)
+	} else if parts > 1 && index > len(entries) {
+		return nil, exitError{exitInconclusive, fmt.Errorf("shard %s is empty; use no more shards than there are scenarios, which is %d", o.shard, len(entries))}
 	}
-	for _, setting := range o.set {
-		key, text, _ := strings.Cut(setting, "=")
-		settings[key] = text
-	}
-	return settings
-}
-
-// checkSettings refuses a setting that no selected scenario would take, since it would silently do nothing.
-func (o *options) checkSettings(entries []catalog.Entry) error {
-	var known []string
-	for _, entry := range slices.Concat(entries, o.suite) {
-		known = slices.AppendSeq(known, maps.Keys(entry.Params))
-	}
-	var problems []error
-	if o.minionsGiven && !slices.Contains(known, minionsParam) {
-		problems = append(problems, errors.New("--minions sets the parameter minions, which the scenario lacks; "+
-			"give it `params: {minions: N}` and `virtual: $minions`"))
-	}
-	for _, setting := range o.set {
-		key, _, _ := strings.Cut(setting, "=")
-		problems = append(problems, oneOf("parameter", key, known))
-	}
-	return errors.Join(problems...)
+	// A setting has to suit the suite, and not every shard of it.
+	o.Suite = entries
+	return run.Shard(entries, index, parts), nil
 }

@@ -1,14 +1,12 @@
 package cli
 
 import (
-	"cmp"
-	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/spf13/cobra"
 
+	"github.com/saltsim/saltsim/harness/internal/run/folder"
 	"github.com/saltsim/saltsim/reports/x/result"
 )
 
@@ -30,19 +28,13 @@ func reportCommand() *cobra.Command {
 }
 
 func reportSaved(inputs []string, out string) error {
-	info, err := os.Stat(inputs[0])
-	if err != nil {
+	if _, err := os.Stat(inputs[0]); err != nil {
 		return err
 	}
-	inPlace := len(inputs) == 1 && info.IsDir() && (out == "" || sameFile(out, inputs[0]))
-	if out = cmp.Or(out, "saltsim-report"); inPlace {
-		out = inputs[0]
-	}
-	run, err := judgeInputs(inputs, out)
-	if err == nil && inPlace {
-		err = mayRenderIn(out)
-	} else if err == nil {
-		err = claimForRenderings(out, inputs)
+	out = folder.ReportFolder(out, inputs)
+	run, err := folder.Judge(inputs, out)
+	if err == nil {
+		err = folder.ClaimForReport(out, inputs)
 	}
 	if err != nil {
 		return err
@@ -58,40 +50,9 @@ func reportSaved(inputs []string, out string) error {
 		terminal.Line(result.Inconclusive, "the run did not get to its end: "+run.Problem)
 	}
 	terminal.Summary(run.Run)
-	if err := run.write(out); err != nil {
+	if err := run.Write(out); err != nil {
 		return broke(err)
 	}
-	newProgress().say("the report is %s", filepath.Join(out, reportFile))
+	newProgress().say("the report is %s", filepath.Join(out, folder.ReportFile))
 	return exitWith(run.Verdict)
-}
-
-func sameFile(a, b string) bool {
-	infoA, errA := os.Stat(a)
-	infoB, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
-}
-
-// mayRenderIn does not insist on the marker, which CI systems leave out of artifacts as a hidden file.
-func mayRenderIn(dir string) error {
-	var earlier result.Run
-	if isOurs(dir) || readJSON(filepath.Join(dir, resultFile), &earlier) == nil && earlier.Format == result.Format && earlier.Scenarios != nil {
-		return nil
-	}
-	for _, name := range renderings {
-		if _, err := os.Lstat(filepath.Join(dir, name)); err == nil {
-			return fmt.Errorf("%s is not from saltsim; name a folder for the reports with --out", filepath.Join(dir, name))
-		}
-	}
-	return nil
-}
-
-// claimForRenderings is claimFolder for a command that plays nothing, and so may cost no records.
-func claimForRenderings(out string, inputs []string) error {
-	if _, err := os.Lstat(filepath.Join(out, runsFolder)); err == nil && isOurs(out) {
-		return fmt.Errorf("--out: %s holds the records of a run; name another folder", out)
-	}
-	if slices.ContainsFunc(inputs, func(input string) bool { return sameFile(input, out) }) {
-		return fmt.Errorf("--out: %s is also to be read; name another folder", out)
-	}
-	return claimFolder(out)
 }

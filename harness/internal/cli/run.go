@@ -2,16 +2,12 @@ package cli
 
 import (
 	"context"
-	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/saltsim/saltsim/harness/internal/catalog"
-	"github.com/saltsim/saltsim/harness/internal/scenario"
+	"github.com/saltsim/saltsim/harness/internal/run"
 )
-
-const coreTag = "core"
 
 func runCommand() *cobra.Command {
 	var o options
@@ -35,7 +31,7 @@ func runCommand() *cobra.Command {
 
 func selectOrCore(selectors []string) ([]catalog.Entry, error) {
 	if len(selectors) == 0 {
-		selectors = []string{"@" + coreTag}
+		selectors = []string{"@" + run.CoreTag}
 	}
 	return catalog.Select(selectors)
 }
@@ -48,28 +44,9 @@ func (o *options) run(ctx context.Context, selectors []string) error {
 	if err != nil {
 		return err
 	}
-	var rows []row
+	var rows []run.Row
 	for _, entry := range entries {
-		rows = append(rows, o.rowsOf(o.newTrial(entry, o.defect, scenario.Control{}))...)
+		rows = append(rows, o.RowsOf(entry)...)
 	}
 	return o.judgeAll(ctx, rows)
-}
-
-// rowsOf gives a row for each target and attempt.
-func (o *options) rowsOf(t trial) []row {
-	var rows []row
-	for t.target = range o.targets {
-		for t.attempt = 1; t.attempt <= o.repeat; t.attempt++ {
-			var folder, title []string
-			if len(o.targets) > 1 {
-				folder, title = append(folder, fmt.Sprint("target-", t.target+1)), append(title, "on "+o.targets[t.target])
-			}
-			if o.repeat > 1 {
-				folder, title = append(folder, fmt.Sprint("attempt-", t.attempt)), append(title, fmt.Sprint("attempt ", t.attempt))
-			}
-			t.variant = strings.Join(folder, "-")
-			rows = append(rows, row{proofs: []proof{{trial: t}}, variant: strings.Join(title, ", ")})
-		}
-	}
-	return rows
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/saltsim/saltsim/harness/internal/run"
 	"github.com/saltsim/saltsim/harness/internal/scenario"
 	"github.com/saltsim/saltsim/harness/internal/swarm"
 	"github.com/saltsim/saltsim/sim/x/fleet"
@@ -130,7 +131,7 @@ func (o *swarmOptions) split() (err error) {
 		}
 	}
 	o.Shard = fleet.ShardOf(o.minions, o.index, o.shards)
-	return checkOpenFiles(o.Shard.Count)
+	return run.CheckOpenFiles(o.Shard.Count)
 }
 
 func (o *swarmOptions) readProfile() error {

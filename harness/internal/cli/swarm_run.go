@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/saltsim/saltsim/harness/internal/run/shell"
 	"github.com/saltsim/saltsim/harness/internal/swarm"
 	"github.com/saltsim/saltsim/implementation/x/protocol"
 	"github.com/saltsim/saltsim/reports/x/record"
@@ -100,7 +101,7 @@ func (o *swarmOptions) keyPatterns() (patterns []string) {
 func (o *swarmOptions) saltKeyLine(action string) string {
 	var commands []string
 	for _, pattern := range o.keyPatterns() {
-		commands = append(commands, shellLine("salt-key", action, pattern))
+		commands = append(commands, shell.Line("salt-key", action, pattern))
 	}
 	return strings.Join(commands, "; ")
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/saltsim/saltsim/harness/internal/run"
 	"github.com/saltsim/saltsim/reports/x/result"
 )
 
@@ -18,14 +19,9 @@ func validateCommand() *cobra.Command {
 			entries, err := selectOrAll(args)
 			problems := []error{err}
 			for _, entry := range entries {
-				// A defect's or a control's settings can spoil a scenario that is sound without them.
-				var spoilt error
-				for _, p := range (&options{}).proofsOf(entry) {
-					if _, err := entry.Source.Load(p.params); err != nil && spoilt == nil {
-						spoilt = fmt.Errorf("%w (with the settings of %s)", err, p.name)
-					}
-				}
-				if problems = append(problems, spoilt); spoilt == nil {
+				spoilt := run.CheckProofs(entry)
+				problems = append(problems, spoilt)
+				if spoilt == nil {
 					fmt.Println(result.Plain(entry.Source.Path) + ": valid")
 				}
 			}

@@ -15,7 +15,7 @@ var harmless = []string{
 }
 
 // Admit refuses the user's code on a stage that could not be confined. wayOut names the option that lets it run.
-func (s Stage) Admit(wanted *scenario.Scenario, builtIn, withTrees bool, wayOut string) error {
+func (s Placement) Admit(wanted *scenario.Scenario, builtIn, withTrees bool, wayOut string) error {
 	var code string
 	switch {
 	case s.Exposed == nil:

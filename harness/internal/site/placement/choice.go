@@ -11,7 +11,7 @@ import (
 )
 
 // chooseRuntime takes one that confines, if the request leaves a choice and there is one.
-func (s *Stage) chooseRuntime(ctx context.Context, request Request) error {
+func (s *Placement) chooseRuntime(ctx context.Context, request Request) error {
 	image, folder := s.Master.Image != "" || s.Minions.Image != "", s.Master.Dir != "" || s.Minions.Dir != ""
 	switch {
 	case request.Unconfined && (image || request.Runtime == "docker"):
@@ -41,7 +41,7 @@ func (s *Stage) chooseRuntime(ctx context.Context, request Request) error {
 	return nil
 }
 
-func (s *Stage) takeProcesses(ctx context.Context, request Request, why string) {
+func (s *Placement) takeProcesses(ctx context.Context, request Request, why string) {
 	tried := make(chan error)
 	go func() { tried <- runtime.CanConfine(request.Saltsim) }()
 	chosen := processes(ctx, request, runtime.Confined)
@@ -59,7 +59,7 @@ func processes(ctx context.Context, request Request, reach runtime.Reach) runtim
 	return runtime.Process{Saltsim: request.Saltsim, Reach: reach, Python: python.Executable}
 }
 
-func (s *Stage) takeDocker(ctx context.Context, request Request, why string) error {
+func (s *Placement) takeDocker(ctx context.Context, request Request, why string) error {
 	docker, err := runtime.ConnectDocker(ctx, request.Saltsim)
 	if err != nil {
 		return fmt.Errorf("%w: %w", ErrNoEngine, err)

@@ -1,4 +1,4 @@
-package cli
+package folder
 
 import (
 	"compress/gzip"
@@ -58,8 +58,8 @@ func (s *savedRun) read(name string) (saved savedRecord, err error) {
 	}
 	r, err := openRecord(file)
 	if err == nil {
-		plan, _ := planAbove(s.dir)
-		saved.Record, saved.cleanLog, err = publish.Earlier(r, plan.Pillar != "")
+		manifest, _ := manifestAbove(s.dir)
+		saved.Record, saved.cleanLog, err = publish.Earlier(r, manifest.Pillar != "")
 	}
 	if err != nil {
 		return saved, fmt.Errorf("%s: %w", name, err)
@@ -110,8 +110,8 @@ func (s *savedRun) clean(run result.Run) result.Run {
 	return s.secrets.Run(run)
 }
 
-// withoutSecrets is for printing the outcome of a play as soon as it is judged.
-func withoutSecrets(outcome result.Scenario, r *record.Record) result.Scenario {
+// WithoutSecrets is for printing the outcome of a play as soon as it is judged.
+func WithoutSecrets(outcome result.Scenario, r *record.Record) result.Scenario {
 	secrets := redact.Secrets{Named: publish.Named(r.Header)}
 	return secrets.Scenario(outcome)
 }

@@ -1,4 +1,4 @@
-package cli
+package folder
 
 import (
 	"cmp"
@@ -12,6 +12,7 @@ import (
 
 	"github.com/saltsim/saltsim/harness/internal/catalog"
 	"github.com/saltsim/saltsim/harness/internal/check"
+	"github.com/saltsim/saltsim/harness/internal/run/combine"
 	"github.com/saltsim/saltsim/reports/x/record"
 	"github.com/saltsim/saltsim/reports/x/result"
 )
@@ -30,7 +31,7 @@ func judgeSaved(name string) (*savedRun, result.Run, error) {
 	saved := newSavedRun(name)
 	if !info.IsDir() {
 		saved.dir = filepath.Dir(name)
-		if !slices.Contains(append([]string{planFile}, renderings...), info.Name()) {
+		if !slices.Contains(append([]string{manifestFile}, renderings...), info.Name()) {
 			run, err := saved.judgeEach([]string{info.Name()}, result.Run{})
 			return saved, run, err
 		}
@@ -41,13 +42,13 @@ func judgeSaved(name string) (*savedRun, result.Run, error) {
 		earlier = result.Run{}
 	}
 	var run result.Run
-	switch plan, planErr := readPlan(saved.dir); {
-	case planErr == nil:
-		run, err = saved.judgePlan(plan, earlier)
-	case errors.Is(planErr, fs.ErrNotExist):
+	switch manifest, manifestErr := readManifest(saved.dir); {
+	case manifestErr == nil:
+		run, err = saved.judgeManifest(manifest, earlier)
+	case errors.Is(manifestErr, fs.ErrNotExist):
 		run, err = saved.judgeEach(saved.findRecords(), earlier)
 	default:
-		err = planErr
+		err = manifestErr
 	}
 	return saved, run, err
 }
@@ -63,13 +64,13 @@ func (s *savedRun) findRecords() []string {
 	return folders
 }
 
-// judgeEach is for records without a plan. Those of one scenario on several transports make one outcome.
+// judgeEach is for records without a manifest. Those of one scenario on several transports make one outcome.
 func (s *savedRun) judgeEach(folders []string, earlier result.Run) (result.Run, error) {
 	if len(folders) == 0 {
 		return result.Run{}, fmt.Errorf("%s holds no run of saltsim: there is no %s below it", s.dir, record.FileName)
 	}
 	run := result.Run{Command: earlier.Command, Problem: earlier.Problem}
-	plan, below := planAbove(s.dir)
+	manifest, below := manifestAbove(s.dir)
 	var verdicts []result.Verdict
 	for _, folder := range folders {
 		outcome, err := s.judge(folder)
@@ -79,13 +80,13 @@ func (s *savedRun) judgeEach(folders []string, earlier result.Run) (result.Run, 
 		if verdicts = append(verdicts, outcome.Verdict); s.plays[folder].CutShort {
 			run.Problem = cmp.Or(run.Problem, wasCutShort)
 		}
-		outcome.Command = plan.commandFor(filepath.Join(below, folder))
+		outcome.Command = manifest.commandFor(filepath.Join(below, folder))
 		if i := slices.IndexFunc(earlier.Scenarios, func(e result.Scenario) bool { return slices.Contains(e.Records, folder) }); i >= 0 {
 			outcome.Command = earlier.Scenarios[i].Command
 		}
 		parent := filepath.Dir(folder)
 		if last := len(run.Scenarios) - 1; last >= 0 && run.Scenarios[last].Name == outcome.Name && filepath.Dir(run.Scenarios[last].Records[0]) == parent {
-			run.Scenarios[last] = joinTransports([]result.Scenario{run.Scenarios[last], outcome})
+			run.Scenarios[last] = combine.Transports([]result.Scenario{run.Scenarios[last], outcome})
 			continue
 		}
 		if variant := filepath.Base(parent); variant != outcome.Name && variant != "." && len(folders) > 1 {
@@ -113,28 +114,28 @@ func (s *savedRun) judge(folder string) (result.Scenario, error) {
 	return outcome.From(folder), nil
 }
 
-func (s *savedRun) judgePlan(plan runPlan, earlier result.Run) (result.Run, error) {
-	run := result.Run{Command: plan.Command, Problem: earlier.Problem}
+func (s *savedRun) judgeManifest(manifest Manifest, earlier result.Run) (result.Run, error) {
+	run := result.Run{Command: manifest.Command, Problem: earlier.Problem}
 	if earlier.Format == 0 {
 		run.Problem = wasCutShort
 	}
 	var verdicts []result.Verdict
-	for _, planned := range plan.Rows {
-		skipped := result.Scenario{Name: planned.Name, Target: planned.Target, Verdict: result.Skip, Reason: neverStarted}
-		if i := slices.IndexFunc(earlier.Scenarios, func(e result.Scenario) bool { return e.Name == planned.Name && e.Variant == planned.Variant }); i >= 0 {
+	for _, row := range manifest.Rows {
+		skipped := result.Scenario{Name: row.Name, Target: row.Target, Verdict: result.Skip, Reason: neverStarted}
+		if i := slices.IndexFunc(earlier.Scenarios, func(e result.Scenario) bool { return e.Name == row.Name && e.Variant == row.Variant }); i >= 0 {
 			if earlier.Scenarios[i].Verdict == result.Skip {
 				skipped = earlier.Scenarios[i]
 			} else if missing := s.missingOf(earlier.Scenarios[i].Records); missing != "" {
-				return run, fmt.Errorf("%s cannot be judged again: its record %s is gone", planned.Name, missing)
+				return run, fmt.Errorf("%s cannot be judged again: its record %s is gone", row.Name, missing)
 			}
 		}
-		outcome, err := s.judgeRow(planned, skipped)
+		outcome, err := s.judgeRow(row, skipped)
 		if err != nil {
 			return run, err
 		}
-		outcome.Variant, outcome.Command = planned.Variant, planned.Command
+		outcome.Variant, outcome.Command = row.Variant, row.Command
 		run.Scenarios, verdicts = append(run.Scenarios, outcome), append(verdicts, outcome.Verdict)
-		if outcome.Verdict == result.Skip && planned.Required {
+		if outcome.Verdict == result.Skip && row.Required {
 			verdicts = append(verdicts, result.Inconclusive)
 		}
 	}
@@ -155,32 +156,32 @@ func (s *savedRun) missingOf(folders []string) string {
 	return ""
 }
 
-func (s *savedRun) judgeRow(planned plannedRow, skipped result.Scenario) (result.Scenario, error) {
-	var proofs []proof
+func (s *savedRun) judgeRow(row Row, skipped result.Scenario) (result.Scenario, error) {
+	var proofs []combine.Proof
 	var outcomes []result.Scenario
-	for _, one := range planned.Trials {
+	for _, one := range row.Trials {
 		outcome, err := s.judgeTrial(one, skipped)
 		if err != nil {
 			return outcome, err
 		}
-		proofs, outcomes = append(proofs, proof{name: one.Proof, fails: one.Fails}), append(outcomes, outcome)
+		proofs, outcomes = append(proofs, combine.Proof{Name: one.Proof, Fails: one.Fails}), append(outcomes, outcome)
 	}
 	switch {
 	case len(proofs) == 0:
 		return skipped, nil
-	case proofs[0].name == "":
+	case proofs[0].Name == "":
 		return outcomes[0], nil
 	}
-	return joinProofs(proofs, outcomes), nil
+	return combine.Proofs(proofs, outcomes), nil
 }
 
 // judgeTrial doubts a trial that was played on only some of its transports.
-func (s *savedRun) judgeTrial(planned plannedTrial, skipped result.Scenario) (result.Scenario, error) {
+func (s *savedRun) judgeTrial(trial Trial, skipped result.Scenario) (result.Scenario, error) {
 	var parts []result.Scenario
 	var unplayed []result.Check
-	for _, folder := range planned.Folders {
+	for _, folder := range trial.Folders {
 		if !filepath.IsLocal(folder) {
-			return skipped, fmt.Errorf("%s names the folder %q, which is not below it", filepath.Join(s.dir, planFile), folder)
+			return skipped, fmt.Errorf("%s names the folder %q, which is not below it", filepath.Join(s.dir, manifestFile), folder)
 		}
 		switch outcome, err := s.judge(folder); {
 		// A record may have been killed before its header was whole.
@@ -197,7 +198,7 @@ func (s *savedRun) judgeTrial(planned plannedTrial, skipped result.Scenario) (re
 	if len(parts) == 0 {
 		return skipped, nil
 	}
-	whole := joinTransports(parts)
+	whole := combine.Transports(parts)
 	if len(unplayed) > 0 {
 		whole.Verdict, whole.Checks = result.Worst(whole.Verdict, result.Inconclusive), append(whole.Checks, unplayed...)
 	}

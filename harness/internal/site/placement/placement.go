@@ -41,8 +41,8 @@ type Request struct {
 	Attached bool
 }
 
-// Stage is what runs, and where.
-type Stage struct {
+// Placement is what runs, and where.
+type Placement struct {
 	Runtime         runtime.Runtime
 	Master, Minions target.Target
 	// Why says how the runtime was chosen.
@@ -52,7 +52,7 @@ type Stage struct {
 }
 
 // Prepare checks the targets and chooses a runtime. It starts nothing.
-func Prepare(ctx context.Context, request Request) (s Stage, err error) {
+func Prepare(ctx context.Context, request Request) (s Placement, err error) {
 	if s.Master, err = target.Parse(request.Target, masterTools...); err == nil {
 		s.Minions, err = target.Parse(cmp.Or(request.MinionTarget, request.Target), minionTools...)
 	}
@@ -71,7 +71,7 @@ func Prepare(ctx context.Context, request Request) (s Stage, err error) {
 	return s, nil
 }
 
-func (s Stage) require(ctx context.Context, t target.Target, tools ...string) error {
+func (s Placement) require(ctx context.Context, t target.Target, tools ...string) error {
 	if t.Image == "" {
 		_, err := target.Parse(t.String(), tools...)
 		return err
@@ -89,7 +89,7 @@ func (s Stage) require(ctx context.Context, t target.Target, tools ...string) er
 }
 
 // Lacks names what a scenario needs and cannot have here, or is "".
-func (s Stage) Lacks(ctx context.Context, wanted *scenario.Scenario) string {
+func (s Placement) Lacks(ctx context.Context, wanted *scenario.Scenario) string {
 	for _, node := range wanted.Nodes {
 		tool := "salt-" + string(node.Role)
 		if node.Role != scenario.Fleet && node.Role != scenario.Minion && s.require(ctx, s.Master, tool) != nil {
@@ -112,11 +112,11 @@ func (s Stage) Lacks(ctx context.Context, wanted *scenario.Scenario) string {
 	return ""
 }
 
-func (s Stage) canShareHost() bool {
+func (s Placement) canShareHost() bool {
 	return s.Master.Image == s.Minions.Image || s.Master.IsGo() || s.Minions.IsGo()
 }
 
-func (s Stage) borrowsPython(ctx context.Context, t target.Target) bool {
+func (s Placement) borrowsPython(ctx context.Context, t target.Target) bool {
 	docker, ok := s.Runtime.(*runtime.Docker)
 	if !ok {
 		return t.IsGo()

@@ -1,10 +1,11 @@
-package cli
+package folder
 
 import (
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/saltsim/saltsim/harness/internal/run/shell"
 	"github.com/saltsim/saltsim/reports/x/record"
 	"github.com/saltsim/saltsim/reports/x/redact"
 )
@@ -12,7 +13,7 @@ import (
 const withheldSetting = record.WithheldMask + "]"
 
 var (
-	// setFlag matches --set and its word in what shellLine writes.
+	// setFlag matches --set and its word in what shell.Line writes.
 	setFlag = regexp.MustCompile(`--set (?:'[^']*'|\\'|[^\s'])+|--set=\S+|'--set=[^']*'(?:\\'|'[^']*')*`)
 	// plainSetting is too short to be a secret.
 	plainSetting = regexp.MustCompile(`^(?i:true|false|\d{0,2}|\d{1,3}(?:ms|[smh]|[kmg]b))$`)
@@ -36,12 +37,12 @@ func (s settings) command(line string) string {
 		hidden := slices.IndexFunc(recorded, record.HasMask)
 		switch {
 		case hidden >= 0:
-			return shellLine("--set", name+"="+recorded[hidden])
+			return shell.Line("--set", name+"="+recorded[hidden])
 		case text == withheldSetting && len(slices.Compact(slices.Clone(recorded))) == 1:
-			return shellLine("--set", name+"="+recorded[0]) // The plan of a run that was killed lacks it.
+			return shell.Line("--set", name+"="+recorded[0]) // The manifest of a run that was killed lacks it.
 		case slices.Contains(recorded, text) || plainSetting.MatchString(text) || record.HasMask(text):
 			return flag
 		}
-		return shellLine("--set", name+"="+withheldSetting)
+		return shell.Line("--set", name+"="+withheldSetting)
 	}))
 }

@@ -1,4 +1,4 @@
-package cli
+package folder
 
 import (
 	"cmp"
@@ -14,16 +14,16 @@ import (
 	"github.com/saltsim/saltsim/reports/x/timeline"
 )
 
-// judged is a run with no secret left in it, and its plays by the folders that its scenarios name.
-type judged struct {
+// Judged is a run with no secret left in it, and its plays by the folders that its scenarios name.
+type Judged struct {
 	result.Run
-	plays map[string]*timeline.Play
+	Plays map[string]*timeline.Play
 }
 
-// judgeInputs makes one run of saved runs and of the records of a swarm's shards.
+// Judge makes one run of saved runs and of the records of a swarm's shards.
 // The folders that it names are relative to out.
-func judgeInputs(inputs []string, out string) (judged, error) {
-	all := judged{plays: map[string]*timeline.Play{}}
+func Judge(inputs []string, out string) (Judged, error) {
+	all := Judged{Plays: map[string]*timeline.Play{}}
 	var swarm []record.Shard
 	var verdicts []result.Verdict
 	var origins []string
@@ -60,7 +60,7 @@ func judgeInputs(inputs []string, out string) (judged, error) {
 }
 
 // tellApart names the input of each scenario that would otherwise have another's title.
-func (all *judged) tellApart(origins []string) {
+func (all *Judged) tellApart(origins []string) {
 	titles := map[string]int{}
 	for _, outcome := range all.Scenarios {
 		titles[outcome.Title()]++
@@ -72,7 +72,7 @@ func (all *judged) tellApart(origins []string) {
 	}
 }
 
-func (all *judged) add(saved *savedRun, run result.Run, out string) {
+func (all *Judged) add(saved *savedRun, run result.Run, out string) {
 	moved := func(folder string) string {
 		from, _ := filepath.Abs(out)
 		to, _ := filepath.Abs(filepath.Join(saved.dir, folder))
@@ -83,7 +83,7 @@ func (all *judged) add(saved *savedRun, run result.Run, out string) {
 	}
 	for folder, play := range saved.plays {
 		play.Folder = moved(folder)
-		all.plays[play.Folder] = play
+		all.Plays[play.Folder] = play
 	}
 	for _, outcome := range run.Scenarios {
 		outcome.Records = slices.Clone(outcome.Records)
