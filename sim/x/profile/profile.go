@@ -17,16 +17,14 @@ import (
 
 	"github.com/saltsim/saltsim/fixtures"
 	"github.com/saltsim/saltsim/implementation/value"
+	"github.com/saltsim/saltsim/sim/x/document"
 )
 
 // Format is the version of the file format.
 const Format = 1
 
-// Limits on a file, and on the results that it may ask for.
-const (
-	MaxFileSize   = 1 << 20
-	MaxResultSize = 16 << 20
-)
+// MaxResultSize bounds the results that a profile may ask for.
+const MaxResultSize = 16 << 20
 
 // Profile is a parsed file, laid over the default one. It never changes.
 type Profile struct {
@@ -124,7 +122,7 @@ func readFile(location string) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	return io.ReadAll(io.LimitReader(file, MaxFileSize+1))
+	return io.ReadAll(io.LimitReader(file, document.MaxFileSize+1))
 }
 
 // Names lists the built-in profiles.

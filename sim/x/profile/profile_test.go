@@ -12,6 +12,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/saltsim/saltsim/implementation/value"
+	"github.com/saltsim/saltsim/sim/x/document"
 	"github.com/saltsim/saltsim/sim/x/profile"
 )
 
@@ -55,7 +56,7 @@ var _ = Describe("A profile", func() {
 		Expect(p.Grains.At("city")).To(Equal("Zürich"))
 		highstate, _ := p.Function("state.highstate")
 		Expect(highstate.Fails).To(Equal(0.015))
-		Expect(highstate.Size.At(0.3)).To(BeEquivalentTo(40_000))
+		Expect(highstate.Size.At(0.3)).To(BeEquivalentTo(40 << 10))
 		upgrade, _ := p.Function("pkg.upgrade")
 		Expect(upgrade.Size.At(1)).To(BeEquivalentTo(1024))
 		for share, want := range map[float64]time.Duration{0: 2 * time.Second, 0.25: 3 * time.Second, 0.75: 32 * time.Second, 1: time.Minute} {
@@ -65,6 +66,17 @@ var _ = Describe("A profile", func() {
 		Entry("plainly", sample),
 		Entry("with CRLF and a byte order mark", "\ufeff"+strings.ReplaceAll(sample, "\n", "\r\n")),
 	)
+
+	It("reads values as Salt's YAML does, and takes 0 without a unit", func() {
+		p := must(parse("format: 1\nsign_returns: yes\nstartup: 0\ngrains: {managed: on, rack: '12'}\nmixes:\n" +
+			"functions: {a.b: {duration: 2 s, size: 0, fails: 0}, c.d: {size: 1.5 mb}, e.f: {returns: [no]}}"))
+		Expect(p.SignReturns).To(BeTrue())
+		Expect(p.Grains.At("managed")).To(BeTrue())
+		Expect(p.Grains.At("rack")).To(Equal("12"))
+		Expect(p.Functions["a.b"].Duration.At(1)).To(BeEquivalentTo(2 * time.Second))
+		Expect(p.Functions["c.d"].Size.At(1)).To(BeEquivalentTo(3 << 19))
+		Expect(p.Functions["e.f"].Returns).To(Equal([]any{false}))
+	})
 
 	It("deals its mixes out in their shares, independently, in any part of the fleet", func() {
 		p := must(parse(sample))
@@ -108,22 +120,22 @@ var _ = Describe("A profile", func() {
 		}
 	},
 		Entry(nil, "", "1: .*format: 1"),
-		Entry(nil, "# x\nformat: 2\nnew: 1", "2: format: expected 1, .* got 2"),
-		Entry(nil, "format: 1\nfunctions:\n\ta.b: {}", "3: .*a tab cannot indent"),
-		Entry(nil, "```yaml\nformat: 1\n```", "1: .*line 1 is a Markdown fence"),
+		Entry(nil, "# x\nformat: 2\nnew: 1", `2: format: this release reads format 1, not "2"`),
+		Entry(nil, "format: 1\nfunctions:\n\ta.b: {}", "3: .*line 3 is indented with a tab"),
+		Entry(nil, "```yaml\nformat: 1\n```", "1: not valid YAML"),
 		Entry(nil, "format: '1'", "1: .*its quotes make text"),
 		Entry(nil, "format: 1\nsalt: 3006\nsalt: 3008", "3: .*salt"),
-		Entry(nil, "format: 1\nsalt: 3005\nfunction: {}", "2: salt: expected 3006", `3: profile: unknown key "function"; there are .*functions`),
+		Entry(nil, "format: 1\nsalt: 3005\nfunction: {}", "2: salt: expected 3006", `3: unknown key "function".*functions`),
 		Entry(nil, "format: 1\nfunctions:\n  a.b:\n    duration: 5\n    size: 40\n    fails: 0.01",
-			"4: duration: expected a duration with a unit.* got 5$", "5: size: expected a size with a unit", "6: fails: expected a percentage with its sign"),
+			`4: duration: expected a duration with a unit.* got "5"$`, "5: size: expected a size with a unit", "6: fails: expected a percentage with its sign"),
 		Entry(nil, "format: 1\nfunctions:\n  a.b: &x\n    duration: -1s\n  c.d: {<<: *x}", "4: duration: "),
-		Entry(nil, "format: 1\nfunctions:\n  a.b:\n    size:\n      p50: 2KB\n      max: 1KB", `4: size: "min" is missing`, "6: max: must not be less than p50"),
+		Entry(nil, "format: 1\nfunctions:\n  a.b:\n    size:\n      p50: 2KB\n      max: 1KB", `5: size: "min" is missing`, "6: max: must not be less than p50"),
 		Entry(nil, "format: 1\nfunctions:\n  a.b: {size: 17MiB, fails: 101%}", "3: size: .*at most 16MiB", "3: fails"),
 		Entry(nil, "format: 1\nfunctions:\n  ping: {}\n  state.sls: {returns: 1}", "3: ping: .*module.function", "4: returns: .*state tree"),
-		Entry(nil, "format: 1\nmixes:\n  a: []\n  b:\n    - weight: 0\n    - {role: web}", "3: a: .*one choice", "5: weight: ", `6: b: unknown key "role"`),
+		Entry(nil, "format: 1\nmixes:\n  a: []\n  b:\n    - weight: 0\n    - {role: web}", "3: a: .*one choice", "5: weight: ", `6: unknown key "role"`),
 		Entry(nil, "format: 1\ngrains: {id: x}\nmine: network.ip_addrs", "2: id: saltsim sets", "3: mine: expected a list"),
 		Entry(nil, "format: 1\ngrains: &a {b: *a}", "2: "),
-		Entry("a file that is too large", "format: 1\n#"+strings.Repeat("x", profile.MaxFileSize), "1: the file is larger"),
+		Entry("a file that is too large", "format: 1\n#"+strings.Repeat("x", document.MaxFileSize), "1: the file is larger"),
 	)
 })
 

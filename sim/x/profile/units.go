@@ -5,50 +5,59 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/saltsim/saltsim/sim/x/document"
 )
 
 const maxDuration = 24 * time.Hour
 
-var (
-	quantity  = regexp.MustCompile(`^(\d+(?:\.\d+)?) ?([A-Za-z%]*)$`)
-	sizeUnits = map[string]float64{"b": 1, "kb": 1e3, "mb": 1e6, "kib": 1 << 10, "mib": 1 << 20}
-)
-
-// quantity splits text such as "40 KB". ok is false if it is not a number and a unit.
-func (e entry) quantity() (amount float64, unit string, ok bool) {
-	text, _ := e.value.(string)
-	parts := quantity.FindStringSubmatch(text)
-	if parts == nil {
-		return 0, "", e.value == int64(0)
-	}
-	amount, err := strconv.ParseFloat(parts[1], 64)
-	return amount, strings.ToLower(parts[2]), err == nil
+// amount is a duration in nanoseconds or a size in bytes. It is negative if it could not be read.
+type amount struct {
+	value int64
+	line  int
 }
 
-func (e entry) duration() (int64, bool) {
-	text, _ := e.value.(string)
-	d, err := time.ParseDuration(strings.ReplaceAll(text, " ", ""))
-	if e.value != int64(0) && (err != nil || d < 0 || d > maxDuration) {
-		e.expected("a duration with a unit, such as 500ms or 2m, of at most 24h")
-		return 0, false
+type duration amount
+
+// ReadYAML implements document.Reader.
+func (a *duration) ReadYAML(d document.Decoder, node *yaml.Node, key string) {
+	read, err := time.ParseDuration(strings.ReplaceAll(node.Value, " ", ""))
+	if err != nil || read < 0 || read > maxDuration {
+		d.Mismatch(node, key, "a duration with a unit, such as 500ms or 2m, of at most 24h")
+		read = -1
 	}
-	return int64(d), true
+	*a = duration{int64(read), node.Line}
 }
 
-func (e entry) size() (int64, bool) {
-	amount, unit, ok := e.quantity()
-	factor, known := sizeUnits[unit]
-	if !ok || !known && amount != 0 || amount*factor > MaxResultSize {
-		e.expected("a size with a unit (B, KB, MB, KiB or MiB), such as 40KB, of at most 16MiB")
-		return 0, false
+type size amount
+
+// ReadYAML implements document.Reader.
+func (a *size) ReadYAML(d document.Decoder, node *yaml.Node, key string) {
+	var read document.Size
+	err := read.UnmarshalText([]byte(node.Value))
+	_, notBare := strconv.ParseFloat(node.Value, 64)
+	if err != nil || notBare == nil && read != 0 || read > MaxResultSize {
+		d.Mismatch(node, key, "a size with a unit (B, KB, MB, KiB or MiB), such as 40KB, of at most 16MiB")
+		read = -1
 	}
-	return int64(amount * factor), true
+	*a = size{int64(read), node.Line}
 }
 
-func (e entry) percentage() float64 {
-	amount, unit, ok := e.quantity()
-	if !ok || unit != "%" && amount != 0 || amount > 100 {
-		e.expected("a percentage with its sign, from 0% to 100%")
+// share is written as a percentage, and is from 0 to 1.
+type share float64
+
+var percentage = regexp.MustCompile(`^(\d+(?:\.\d+)?) ?(%?)$`)
+
+// ReadYAML implements document.Reader.
+func (s *share) ReadYAML(d document.Decoder, node *yaml.Node, key string) {
+	if parts := percentage.FindStringSubmatch(node.Value); parts != nil {
+		percent, err := strconv.ParseFloat(parts[1], 64)
+		if err == nil && percent <= 100 && (parts[2] != "" || percent == 0) {
+			*s = share(percent / 100)
+			return
+		}
 	}
-	return amount / 100
+	d.Mismatch(node, key, "a percentage with its sign, from 0% to 100%")
 }
