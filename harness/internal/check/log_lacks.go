@@ -49,7 +49,7 @@ func (c *LogLacks) search(name string) scenario.Search {
 func (c *LogLacks) chart() timeline.Subject { return draw("") }
 
 func (c *LogLacks) judge(j judge, name string) result.Check {
-	for _, found := range pick(j.entries, func(e record.Entry) *record.Mention { return e.Mention }) {
+	for _, found := range pick(j.entries, func(e record.Entry) *record.LogMatches { return e.LogMatches }) {
 		if found.Pattern != "" && found.Pattern != c.search(name).Digest() {
 			continue
 		}

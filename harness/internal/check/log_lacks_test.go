@@ -6,6 +6,6 @@ import (
 )
 
 var _ = bothWays("log-lacks", "no line", `logged "oops" on 2 lines`, func(sound bool) result.Check {
-	found := record.Mention{Check: "c", Lines: either(sound, 0, 2), First: either(sound, "", "oops")}
-	return checking("idle: 1s", "log-lacks: {node: master, text: oops}").end("s").add(record.Entry{Mention: &found}).verdict("c")
+	found := record.LogMatches{Check: "c", Lines: either(sound, 0, 2), First: either(sound, "", "oops")}
+	return checking("idle: 1s", "log-lacks: {node: master, text: oops}").end("s").add(record.Entry{LogMatches: &found}).verdict("c")
 })

@@ -26,13 +26,13 @@ func (j judge) noIdleSpin() result.Check {
 	}
 	var watched []string
 	for _, node := range j.daemons() {
-		glances := j.samples(node, record.Idle)
-		if len(glances) == 0 && j.scenario.Disturbs(node) {
+		samples := j.samples(node, record.Idle)
+		if len(samples) == 0 && j.scenario.Disturbs(node) {
 			continue
-		} else if len(glances) < fewestGlances {
-			return inconclusive("%s has %s while idle, and %d are needed", node, count(len(glances), "sample"), fewestGlances)
+		} else if len(samples) < fewestIdleSamples {
+			return inconclusive("%s has %s while idle, and %d are needed", node, count(len(samples), "sample"), fewestIdleSamples)
 		}
-		if c, found := firstSpin(node, slices.Values(glances), 1, "while idle"); found {
+		if c, found := firstSpin(node, slices.Values(samples), 1, "while idle"); found {
 			return c
 		}
 		watched = append(watched, node)

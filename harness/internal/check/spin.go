@@ -10,8 +10,8 @@ import (
 
 // A spin is judged by state, not by CPU percentage: on a busy machine a spinning process gets only part of a core.
 const (
-	spinningShare = 0.9
-	fewestGlances = 10
+	spinningShare     = 0.9
+	fewestIdleSamples = 10
 	// A step is sampled only each second.
 	fewestSamples = 5
 	// Below this part of a core, a runnable process may only have been waiting for one.
@@ -45,8 +45,8 @@ func firstSpin(node string, samples iter.Seq[*record.Sample], few int, when stri
 		total, until = total+1, sample.Clock
 	}
 	for _, s := range suspects {
-		glances := total - s.missed
-		if float64(s.runnable) < spinningShare*float64(glances) {
+		taken := total - s.missed
+		if float64(s.runnable) < spinningShare*float64(taken) {
 			continue
 		}
 		share := float64(s.last.CPU-s.first.CPU) / float64(until-s.since)
@@ -54,7 +54,7 @@ func firstSpin(node string, samples iter.Seq[*record.Sample], few int, when stri
 			return inconclusive("process %d of %s was runnable %s but got %.0f%% of a core: the machine is starved", s.first.PID, node, when, 100*share), true
 		}
 		return fail("process %d of %s (%s) was runnable in %d of %d samples %s, at %.0f%% CPU",
-			s.first.PID, node, s.first.Command, s.runnable, glances, when, 100*share), true
+			s.first.PID, node, s.first.Command, s.runnable, taken, when, 100*share), true
 	}
 	return c, false
 }

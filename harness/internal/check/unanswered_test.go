@@ -24,7 +24,7 @@ var _ = Describe("A check that the record cannot answer", func() {
 
 	It("is inconclusive if the log was searched for another text", func() {
 		s := newStory("checks: [{name: c, log-lacks: {node: master, text: new}}]")
-		s.add(record.Entry{Mention: &record.Mention{Check: "c", Pattern: "of the old text"}})
+		s.add(record.Entry{LogMatches: &record.LogMatches{Check: "c", Pattern: "of the old text"}})
 		Expect(s.verdict("c")).To(says(result.Inconclusive, "not searched for this text"))
 	})
 

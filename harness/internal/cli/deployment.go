@@ -23,6 +23,7 @@ import (
 	"github.com/saltsim/saltsim/harness/internal/load/publisher"
 	"github.com/saltsim/saltsim/harness/internal/run"
 	"github.com/saltsim/saltsim/harness/internal/scenario"
+	"github.com/saltsim/saltsim/harness/internal/site/saltapi"
 	"github.com/saltsim/saltsim/implementation/x/protocol"
 	"github.com/saltsim/saltsim/reports/x/result"
 )
@@ -36,7 +37,7 @@ var validRunID = regexp.MustCompile(`^[A-Za-z0-9]{1,32}$`)
 // deploymentOptions are the flags for a master that saltsim did not start.
 type deploymentOptions struct {
 	master, configDir      string
-	api                    publisher.API
+	api                    saltapi.Account
 	passwordFile, caFile   string
 	pid                    int
 	runID, keyFile         string

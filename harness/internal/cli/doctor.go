@@ -153,7 +153,7 @@ func (d doctor) target(ctx context.Context) finding {
 	}
 	folder, err := os.MkdirTemp("", "saltsim-doctor-")
 	if err != nil {
-		return unsound(err, mendTemporaryFolder)
+		return unsound(err, temporaryFolderRemedy)
 	}
 	defer os.RemoveAll(folder)
 	progress := newProgress()

@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	mendTemporaryFolder = "set TMPDIR to a short path that you may write to, such as /tmp"
+	temporaryFolderRemedy = "set TMPDIR to a short path that you may write to, such as /tmp"
 	// A socket's path has 107 bytes, and a site needs the rest of them below the temporary folder.
 	longestTemporaryFolder = 43
 	// A rough allowance, which errs high for saltgo.
@@ -69,11 +69,11 @@ func temporaryFolder(context.Context) finding {
 		err = os.Remove(folder)
 	}
 	if err != nil {
-		return unsound(err, mendTemporaryFolder)
+		return unsound(err, temporaryFolderRemedy)
 	} else if agent.IsFull(os.TempDir()) {
-		return unsound(os.TempDir()+" is full", "free some space, or "+mendTemporaryFolder)
+		return unsound(os.TempDir()+" is full", "free some space, or "+temporaryFolderRemedy)
 	} else if len(os.TempDir()) > longestTemporaryFolder {
-		return unsound(os.TempDir()+" is too long a path for the sockets below it", mendTemporaryFolder)
+		return unsound(os.TempDir()+" is too long a path for the sockets below it", temporaryFolderRemedy)
 	}
 	return sound("%s", os.TempDir())
 }

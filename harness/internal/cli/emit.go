@@ -45,26 +45,26 @@ func (o *swarmOptions) checkEmit() error {
 	return errors.Join(problems...)
 }
 
-func (o *swarmOptions) emitPlan() (err error) {
-	plan := swarm.Plan{
+func (o *swarmOptions) emitFile() (err error) {
+	spec := swarm.Spec{
 		Image: o.image, Shards: o.shards, Minions: o.Shard.Count, Network: o.stackNetwork,
 		Args: []string{"swarm", fmt.Sprint("--shards=", o.shards)},
 	}
 	o.flags.Visit(func(flag *pflag.Flag) {
 		if !slices.Contains(notPassedOn, flag.Name) {
-			plan.Args = append(plan.Args, "--"+flag.Name+"="+flag.Value.String())
+			spec.Args = append(spec.Args, "--"+flag.Name+"="+flag.Value.String())
 		}
 	})
 	if info, err := os.Stat(o.profileName); o.Profile != nil && err == nil && !info.IsDir() {
-		plan.ProfileText = o.profileText
-		if plan.ProfileFile, err = filepath.Abs(o.profileName); err != nil {
+		spec.ProfileText = o.profileText
+		if spec.ProfileFile, err = filepath.Abs(o.profileName); err != nil {
 			return broke(err)
 		}
 	} else if o.Profile != nil {
-		plan.Args = append(plan.Args, "--profile="+o.profileName)
+		spec.Args = append(spec.Args, "--profile="+o.profileName)
 	}
-	if plan.KeyFile, err = keyPath(o.keyFile); err == nil {
-		_, err = keptKey(plan.KeyFile)
+	if spec.KeyFile, err = keyPath(o.keyFile); err == nil {
+		_, err = keptKey(spec.KeyFile)
 	}
 	if err != nil {
 		return fmt.Errorf("--key: %w", err)
@@ -73,8 +73,8 @@ func (o *swarmOptions) emitPlan() (err error) {
 	o.warn(notes)
 	if o.emit == "kubernetes" {
 		notes.say("first give the cluster the key: %s",
-			shell.Line("kubectl", "create", "secret", "generic", "saltsim-swarm-key", "--from-file=swarm.pem="+plan.KeyFile))
+			shell.Line("kubectl", "create", "secret", "generic", "saltsim-swarm-key", "--from-file=swarm.pem="+spec.KeyFile))
 	}
 	notes.say("once they have started, accept their keys on the master with: %s", o.saltKeyLine("-a"))
-	return broke(plan.Write(os.Stdout, o.emit))
+	return broke(spec.Write(os.Stdout, o.emit))
 }

@@ -48,7 +48,7 @@ func swarmCommand() *cobra.Command {
 			if err := o.validate(); err != nil {
 				return err
 			} else if o.emit != "" {
-				return o.emitPlan()
+				return o.emitFile()
 			}
 			return o.swarm(cmd.Context())
 		},

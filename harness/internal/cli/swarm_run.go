@@ -128,7 +128,7 @@ func (r *swarmRun) observe(ctx context.Context) {
 		metered.SignIn(id, took, err)
 	}
 	r.Observer.Job = func(event fleet.JobEvent) {
-		if metered.Job(event); event.Stage == fleet.Ignored {
+		if metered.Job(event); event.State == fleet.Ignored {
 			ignoring.Do(func() {
 				r.progress.say("ignoring job %s and its like, whose target is not confined to '%s*'; --answer-all would answer them", event.JID, r.Prefix)
 			})

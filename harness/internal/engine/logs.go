@@ -14,7 +14,7 @@ func (p *Player) searchLogs(ctx context.Context) {
 		// Without a log there is no entry, which is taken for doubt.
 		if found, err := p.Site.Daemon(search.Node).Host.Search(ctx, agent.Search{Node: search.Node, Text: search.Text}); err == nil {
 			found.Check, found.Pattern = search.Name, search.Digest()
-			p.Journal.Add(record.Entry{Mention: &found})
+			p.Journal.Add(record.Entry{LogMatches: &found})
 		}
 	}
 	for _, d := range p.Site.Daemons {

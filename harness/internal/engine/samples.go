@@ -13,11 +13,11 @@ import (
 	"github.com/saltsim/saltsim/reports/x/record"
 )
 
-// An idle site is glanced at fewestGlances times, and up to mostGlances while some process keeps running.
+// An idle site is sampled fewestIdleSamples times, and up to mostIdleSamples while some process keeps running.
 const (
-	glanceInterval = 100 * time.Millisecond
-	fewestGlances  = 15
-	mostGlances    = 50
+	idleSampleInterval = 100 * time.Millisecond
+	fewestIdleSamples  = 15
+	mostIdleSamples    = 50
 )
 
 // settle samples every daemon once its work is over and its descriptors have stopped changing.
@@ -72,10 +72,10 @@ func (p *Player) watchIdle(ctx context.Context) error {
 		pid  int
 	}
 	runnable := map[process]int{}
-	for glances := 1; glances <= mostGlances; glances++ {
+	for taken := 1; taken <= mostIdleSamples; taken++ {
 		suspect := false
 		for _, host := range p.daemonHosts() {
-			samples, err := host.Glance(ctx)
+			samples, err := host.SampleActivity(ctx)
 			if err != nil {
 				return err
 			}
@@ -87,14 +87,14 @@ func (p *Player) watchIdle(ctx context.Context) error {
 					if seen.State == "R" {
 						runnable[key]++
 					}
-					suspect = suspect || 2*runnable[key] > glances
+					suspect = suspect || 2*runnable[key] > taken
 				}
 			}
 		}
-		if glances >= fewestGlances && !suspect {
+		if taken >= fewestIdleSamples && !suspect {
 			break
 		}
-		time.Sleep(glanceInterval)
+		time.Sleep(idleSampleInterval)
 	}
 	return nil
 }

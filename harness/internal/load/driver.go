@@ -30,9 +30,9 @@ var ErrFleetIncomplete = errors.New("the fleet did not sign in")
 type Rig struct {
 	Shards []Shard
 	Prefix string
-	// Caller is the host from which jobs are published, and Hosts are all that are to be sampled.
-	Caller *agent.Client
-	Hosts  []*agent.Client
+	// Publisher is the host from which jobs are published, and Hosts are all that are to be sampled.
+	Publisher *agent.Client
+	Hosts     []*agent.Client
 	// Deployment is the address of the master, if saltsim did not start it.
 	Deployment string
 	// OpenFiles is the limit of the master's processes, or 0.

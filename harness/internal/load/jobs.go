@@ -26,7 +26,7 @@ func (s *stage) call(ctx context.Context, op plan.Operation, minions []int, due 
 	for _, arg := range op.Job.Args {
 		job.Args = append(job.Args, arg.JSON())
 	}
-	answers, err := s.rig.Caller.Call(ctx, job)
+	answers, err := s.rig.Publisher.Call(ctx, job)
 	if s.lost(err) {
 		return
 	}
@@ -45,8 +45,8 @@ func (s *stage) call(ctx context.Context, op plan.Operation, minions []int, due 
 		}
 		ctx, cancel := closingContext(ctx)
 		defer cancel()
-		if doubled, err := s.rig.Caller.Doubled(ctx, answers.JID); !s.lost(err) {
-			s.account(answers.JID, len(answers.Arrivals), fates, slices.DeleteFunc(doubled, func(minion int) bool { return missing[minion] }))
+		if doubled, err := s.rig.Publisher.Doubled(ctx, answers.JID); !s.lost(err) {
+			s.account(answers.JID, len(answers.Returns), fates, slices.DeleteFunc(doubled, func(minion int) bool { return missing[minion] }))
 		}
 	})
 }
@@ -63,10 +63,10 @@ func (s *stage) time(op plan.Operation, minions []int, answers publisher.Answers
 		missing[minion] = true
 	}
 	var last time.Duration
-	for _, arrival := range answers.Arrivals {
-		delete(missing, arrival.Minion)
-		s.meter.succeed(op.Name, took-arrival.Ago, arrival.Error)
-		last = max(last, took-arrival.Ago)
+	for _, first := range answers.Returns {
+		delete(missing, first.Minion)
+		s.meter.succeed(op.Name, took-first.Ago, first.Error)
+		last = max(last, took-first.Ago)
 	}
 	if len(missing) == 0 {
 		s.meter.succeed(op.Name+plan.AllSuffix, last, "")

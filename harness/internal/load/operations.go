@@ -84,7 +84,7 @@ func (s *stage) perform(ctx context.Context, op plan.Operation, minions []int, d
 	var err error
 	switch {
 	case op.API != nil:
-		outcome, err = s.rig.Caller.LogIn(ctx, op.Timeout)
+		outcome, err = s.rig.Publisher.LogIn(ctx, op.Timeout)
 	case len(minions) == 0:
 		outcome.Offline = true
 	case op.Job != nil:

@@ -12,7 +12,6 @@ import (
 
 	"github.com/saltsim/saltsim/harness/internal/host/agent"
 	"github.com/saltsim/saltsim/harness/internal/scenario"
-	"github.com/saltsim/saltsim/harness/internal/site/target"
 	"github.com/saltsim/saltsim/implementation/value"
 	"github.com/saltsim/saltsim/implementation/x/saltyaml"
 )
@@ -178,7 +177,7 @@ func (s *Site) configureMaster(ctx context.Context, master *Daemon) error {
 		PublishPort: s.port(publishPort), RequestPort: s.port(requestPort), RunnerDirs: tree("runners"),
 		FileRoots: map[string][]string{"base": tree("salt")}, PillarRoots: map[string][]string{"base": tree("pillar")},
 		OrderMasters: len(syndics) > 0, Syndics: syndics,
-	}, target.MasterOptions(master.version, s.spec.Transport)}
+	}, master.Release.MasterOptions(s.spec.Transport)}
 	for _, d := range s.Daemons {
 		switch {
 		case d.Host != master.Host:

@@ -64,7 +64,7 @@ func (s *Site) longestTimeout() (longest time.Duration) {
 
 // Rig gets a site that has started ready for load steps.
 func (s *Site) Rig(ctx context.Context) (load.Rig, error) {
-	rig := load.Rig{Prefix: s.Shards[0].prefix, Caller: s.hosts[0].Client}
+	rig := load.Rig{Prefix: s.Shards[0].prefix, Publisher: s.hosts[0].Client}
 	for _, shard := range s.Shards {
 		rig.Shards = append(rig.Shards, load.Shard{Host: shard.Host.Client, Minions: shard.Minions})
 	}
@@ -78,17 +78,17 @@ func (s *Site) Rig(ctx context.Context) (load.Rig, error) {
 		rig.Deployment = d.Address
 	} else {
 		master := s.Daemon(s.Shards[0].master)
-		access.ConfigDir, rig.Caller, rig.OpenFiles = master.ConfigDir(), master.Host.Client, master.Host.Info.OpenFiles
+		access.ConfigDir, rig.Publisher, rig.OpenFiles = master.ConfigDir(), master.Host.Client, master.Host.Info.OpenFiles
 		rig.OpenFiles = cmp.Or(uint64(master.Limits.OpenFiles), rig.OpenFiles)
 		if api := s.DaemonsWith(scenario.API); len(api) > 0 && api[0].Host == master.Host && s.Running(api[0]) {
-			access.API = publisher.API{URL: "http://" + s.apiAddress(), User: apiUser, Password: s.secret, Backend: apiBackend}
+			access.API = s.apiAccount()
 		}
 	}
 	rig.Lacks = func(op plan.Operation) string { return lacks(op, access, mine) }
 	if !access.CanPublish() {
 		return rig, nil
 	}
-	return rig, rig.Caller.OpenCaller(ctx, publisher.Config{
+	return rig, rig.Publisher.OpenPublisher(ctx, publisher.Config{
 		Access: access, Prefix: rig.Prefix, Clients: plan.JobClients(s.spec.Scenario), LongestTimeout: s.longestTimeout(),
 	})
 }

@@ -2,13 +2,12 @@ package step
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"strings"
 
 	"github.com/saltsim/saltsim/harness/internal/engine"
 	"github.com/saltsim/saltsim/harness/internal/scenario"
-	"github.com/saltsim/saltsim/implementation/value"
+	"github.com/saltsim/saltsim/harness/internal/site/saltapi"
 	"github.com/saltsim/saltsim/reports/x/record"
 	"github.com/saltsim/saltsim/sim/x/document"
 )
@@ -62,27 +61,14 @@ func (c *API) Play(ctx context.Context, p *engine.Player, s *engine.Playing) err
 	return p.RunCommand(ctx, s, c.run)
 }
 
-// lowstate is one command as salt-api takes it.
-type lowstate struct {
-	Client     string            `json:"client"`
-	Target     string            `json:"tgt,omitempty"`
-	TargetType string            `json:"tgt_type,omitempty"`
-	ExprForm   string            `json:"expr_form,omitempty"`
-	Function   string            `json:"fun"`
-	Args       []json.RawMessage `json:"arg,omitempty"`
-	Keywords   *value.Map        `json:"kwarg,omitempty"`
-}
-
 func (c *API) run(ctx context.Context, p *engine.Player, s *engine.Playing) (*record.Operation, error) {
-	low := lowstate{Client: c.Client, Target: c.Target, TargetType: c.TargetType, Function: c.Function, Keywords: c.Keywords.Map()}
-	if p.Site.Master().Release.TakesExprForm() {
-		low.ExprForm, low.TargetType = low.TargetType, ""
+	low := saltapi.Lowstate{Client: c.Client, TargetType: c.TargetType, Function: c.Function, Keywords: c.Keywords.Map()}
+	if c.Target != "" {
+		low.Target = c.Target
 	}
 	for _, arg := range c.Args {
 		low.Args = append(low.Args, arg.JSON())
 	}
-	output, err := p.Site.Post(ctx, s.Deadline, "/", []lowstate{low})
-	var wrapped struct{ Return [1]json.RawMessage }
-	_ = json.Unmarshal(output.Stdout, &wrapped) // An error page is recorded as output.
-	return operation(fmt.Sprintf("salt-api %s %s", c.Client, c.Function), output, wrapped.Return[0]), err
+	output, err := p.Site.Post(ctx, s.Deadline, low)
+	return operation(fmt.Sprintf("salt-api %s %s", c.Client, c.Function), output, saltapi.ResultIn(output.Stdout)), err
 }

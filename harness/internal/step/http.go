@@ -6,8 +6,8 @@ import (
 	"regexp"
 
 	"github.com/saltsim/saltsim/harness/internal/engine"
-	"github.com/saltsim/saltsim/harness/internal/host/agent"
 	"github.com/saltsim/saltsim/harness/internal/scenario"
+	"github.com/saltsim/saltsim/harness/internal/site/saltapi"
 	"github.com/saltsim/saltsim/reports/x/record"
 	"github.com/saltsim/saltsim/sim/x/document"
 )
@@ -48,11 +48,11 @@ func (c *HTTP) Play(ctx context.Context, p *engine.Player, s *engine.Playing) er
 var sessionToken = regexp.MustCompile(`"token": ?"[^"]*"`)
 
 func (c *HTTP) run(ctx context.Context, p *engine.Player, s *engine.Playing) (*record.Operation, error) {
-	request := agent.Request{Method: c.Method, URL: c.Path, Deadline: s.Deadline}
+	request := saltapi.Request{Method: c.Method, URL: c.Path}
 	if c.Body != nil {
 		request.Body = c.Body.JSON()
 	}
-	output, err := p.Site.Request(ctx, request, *c.Token)
+	output, err := p.Site.Request(ctx, s.Deadline, request, *c.Token)
 	var body json.RawMessage
 	if output.Status != 0 {
 		body = jsonOrText(sessionToken.ReplaceAll(output.Stdout, []byte(`"token": "..."`)))

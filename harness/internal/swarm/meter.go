@@ -69,8 +69,8 @@ func (m *Meter) Observer(ctx context.Context) fleet.Observer {
 			m.update(func(s *record.Shard) { s.Disconnects++ })
 		},
 		Job: func(event fleet.JobEvent) {
-			if event.Stage != fleet.Undelivered || ctx.Err() == nil {
-				m.job(event.Stage)
+			if event.State != fleet.Undelivered || ctx.Err() == nil {
+				m.job(event.State)
 			}
 		},
 	}
@@ -117,10 +117,10 @@ func (m *Meter) request(name string, took time.Duration, err error) {
 	}
 }
 
-func (m *Meter) job(stage fleet.Stage) {
-	m.metrics.jobs.WithLabelValues(stage.String()).Inc()
+func (m *Meter) job(state fleet.JobState) {
+	m.metrics.jobs.WithLabelValues(state.String()).Inc()
 	m.update(func(s *record.Shard) {
-		switch stage {
+		switch state {
 		case fleet.Ignored:
 			s.Jobs.Ignored++
 		case fleet.Received:

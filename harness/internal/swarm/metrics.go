@@ -45,8 +45,8 @@ func newMetrics(index, minions int) *metrics {
 	m.jobs = own.NewCounterVec(prometheus.CounterOpts{
 		Name: "saltsim_jobs_total", Help: "Jobs by the stage that they have reached, once for each minion.",
 	}, []string{"stage"})
-	for stage := fleet.Ignored; stage <= fleet.Undelivered; stage++ {
-		m.jobs.WithLabelValues(stage.String())
+	for state := fleet.Ignored; state <= fleet.Undelivered; state++ {
+		m.jobs.WithLabelValues(state.String())
 	}
 	return m
 }

@@ -24,6 +24,9 @@ const (
 	Repeatedly
 )
 
+// Again is the count after one more arrival.
+func (a Arrivals) Again() Arrivals { return min(a+1, Repeatedly) }
+
 // Ledger matches the returns that are due against those seen on the event buses. A return is due once its job is
 // published or, in a flood, once the master has acknowledged it. Behind a syndic it is due on each master above
 // that has the job too. The zero Ledger is ready to use.

@@ -108,7 +108,7 @@ type LoadReturns struct {
 	NeverReceived int `json:"never_received"`
 	Unanswered    int `json:"unanswered"`
 	Doubled       int `json:"doubled"`
-	// Lost returns were sent and did not reach the caller. The master had not acknowledged Unacknowledged of them.
+	// Lost returns were sent and did not reach the publisher. The master had not acknowledged Unacknowledged of them.
 	Lost           int `json:"lost"`
 	Unacknowledged int `json:"unacknowledged"`
 }

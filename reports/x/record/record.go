@@ -43,26 +43,26 @@ type Entry struct {
 	// At is the time since the run started. Like every duration here, it is stored in nanoseconds.
 	At time.Duration `json:"at"`
 
-	Start     *Start     `json:"start,omitempty"`
-	Ready     *Ready     `json:"ready,omitempty"`
-	Exit      *Exit      `json:"exit,omitempty"`
-	Stop      *Stop      `json:"stop,omitempty"`
-	Sample    *Sample    `json:"sample,omitempty"`
-	Event     *Event     `json:"event,omitempty"`
-	Ack       *Ack       `json:"ack,omitempty"`
-	Step      *Step      `json:"step,omitempty"`
-	Operation *Operation `json:"operation,omitempty"`
-	Fault     *Fault     `json:"fault,omitempty"`
-	Excuse    *Excuse    `json:"excuse,omitempty"`
-	Watch     *Watch     `json:"watch,omitempty"`
-	Mention   *Mention   `json:"mention,omitempty"`
-	Notice    *Notice    `json:"notice,omitempty"`
-	Stall     *Stall     `json:"stall,omitempty"`
-	Connects  *Connects  `json:"connects,omitempty"`
-	Load      *Load      `json:"load,omitempty"`
-	Gap       *Gap       `json:"gap,omitempty"`
-	Verdict   *Verdict   `json:"verdict,omitempty"`
-	End       *End       `json:"end,omitempty"`
+	Start      *Start      `json:"start,omitempty"`
+	Ready      *Ready      `json:"ready,omitempty"`
+	Exit       *Exit       `json:"exit,omitempty"`
+	Stop       *Stop       `json:"stop,omitempty"`
+	Sample     *Sample     `json:"sample,omitempty"`
+	Event      *Event      `json:"event,omitempty"`
+	Ack        *Ack        `json:"ack,omitempty"`
+	Step       *Step       `json:"step,omitempty"`
+	Operation  *Operation  `json:"operation,omitempty"`
+	Fault      *Fault      `json:"fault,omitempty"`
+	Excuse     *Excuse     `json:"excuse,omitempty"`
+	Watch      *Watch      `json:"watch,omitempty"`
+	LogMatches *LogMatches `json:"mention,omitempty"`
+	Notice     *Notice     `json:"notice,omitempty"`
+	Stall      *Stall      `json:"stall,omitempty"`
+	Connects   *Connects   `json:"connects,omitempty"`
+	Load       *Load       `json:"load,omitempty"`
+	Gap        *Gap        `json:"gap,omitempty"`
+	Verdict    *Verdict    `json:"verdict,omitempty"`
+	End        *End        `json:"end,omitempty"`
 }
 
 // Start is the launch of a daemon.
@@ -133,7 +133,17 @@ func (e *Event) IsMarker() bool { return strings.Contains(e.Tag, MarkerTag) }
 func (e *Event) IsPublish() bool { return e.JID != "" && e.Tag == "salt/job/"+e.JID+"/new" }
 
 // IsReturn reports whether the event is a minion's return.
-func (e *Event) IsReturn() bool { return e.JID != "" && e.Tag == "salt/job/"+e.JID+"/ret/"+e.Minion }
+func (e *Event) IsReturn() bool {
+	jid, minion, isReturn := ReturnOf(e.Tag)
+	return isReturn && jid == e.JID && minion == e.Minion
+}
+
+// ReturnOf reads the tag of a minion's return, salt/job/JID/ret/ID.
+func ReturnOf(tag string) (jid, minion string, isReturn bool) {
+	rest, isJob := strings.CutPrefix(tag, "salt/job/")
+	jid, minion, isReturn = strings.Cut(rest, "/ret/")
+	return jid, minion, isJob && isReturn && jid != ""
+}
 
 // IsRunnerEnd reports whether the event is the return of a runner or a wheel function.
 func (e *Event) IsRunnerEnd() bool {
@@ -198,8 +208,8 @@ type Notice struct {
 	Text string `json:"text"`
 }
 
-// Mention counts the lines of a log that a check looks for.
-type Mention struct {
+// LogMatches counts the lines of a log that a check looks for.
+type LogMatches struct {
 	Check string `json:"check"`
 	// Pattern is a digest of the node and the expression.
 	Pattern string `json:"pattern,omitempty"`

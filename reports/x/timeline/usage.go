@@ -64,7 +64,7 @@ func (p *Play) readUsage(entries record.Entries, clean func(string) string) {
 	var nodes []*nodeUsage
 	byName := map[string]*nodeUsage{}
 	for _, entry := range entries.Of(record.Samples) {
-		// Glances at an idle site hold neither memory nor descriptors.
+		// Samples of an idle site hold neither memory nor descriptors.
 		if sample := entry.Sample; sample.Purpose != record.Idle && len(sample.Processes) > 0 && entry.At.Seconds() <= p.stopping {
 			if byName[sample.Node] == nil {
 				byName[sample.Node] = &nodeUsage{usage: usage{node: sample.Node}, kinds: map[string]*series.Series{}, byPID: map[int]*usage{}}

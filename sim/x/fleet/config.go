@@ -73,20 +73,20 @@ type Observer struct {
 // JobEvent says how far one minion has come with a published job that targets it.
 type JobEvent struct {
 	ID, JID, Function string
-	Stage             Stage
+	State             JobState
 	// Failed says, from Answered on, that the result is a failure.
 	Failed bool
 	// Err is why the result was Undelivered.
 	Err error
 }
 
-// Stage is a step in a job's life: Ignored alone, or Received, Answered, and then Acknowledged or Undelivered.
-type Stage int
+// JobState is how far a job has got: Ignored alone, or Received, Answered, and then Acknowledged or Undelivered.
+type JobState int
 
 // The stages.
 const (
 	// Ignored is somebody else's job, under OwnJobsOnly.
-	Ignored Stage = iota
+	Ignored JobState = iota
 	Received
 	// Answered means that the result is ready and about to be sent.
 	Answered
@@ -94,7 +94,7 @@ const (
 	Undelivered
 )
 
-// String is the stage's name in lower case.
-func (s Stage) String() string {
+// String is the state's name in lower case.
+func (s JobState) String() string {
 	return [...]string{"ignored", "received", "answered", "acknowledged", "undelivered"}[s]
 }

@@ -14,7 +14,7 @@ const maxTemplateSize = 16 << 20
 
 // fileClient makes the requests of a real minion's file client, for one state run.
 type fileClient struct {
-	*visit
+	*process
 	// err is the first request that failed. A template may swallow it, and the run must not.
 	err      error
 	envs     []string
@@ -30,9 +30,9 @@ type fileClient struct {
 const usualRequests = 40
 
 // newFileClient expects as many requests as the fleet's last run made.
-func (v *visit) newFileClient(duration time.Duration) *fileClient {
-	expected := cmp.Or(v.fleet.lastRunRequests.Load(), usualRequests)
-	return &fileClient{visit: v, listings: map[string][]string{}, pause: duration / time.Duration(expected+1), left: duration}
+func (p *process) newFileClient(duration time.Duration) *fileClient {
+	expected := cmp.Or(p.fleet.lastRunRequests.Load(), usualRequests)
+	return &fileClient{process: p, listings: map[string][]string{}, pause: duration / time.Duration(expected+1), left: duration}
 }
 
 // finish spends what is left of the run's duration.

@@ -131,15 +131,15 @@ func (f *Fleet) Join(i int) {
 
 // JoinAndWait is Join, and then waits until the minion is online or has been turned away. The minion outlives ctx.
 func (f *Fleet) JoinAndWait(ctx context.Context, i int) error {
-	v, err := f.minions[i].join()
+	p, err := f.minions[i].join()
 	if err != nil {
 		return err
 	}
 	select {
-	case <-v.joined:
+	case <-p.joined:
 		return nil
-	case <-v.ctx.Done():
-		return context.Cause(v.ctx)
+	case <-p.ctx.Done():
+		return context.Cause(p.ctx)
 	case <-ctx.Done():
 		return ctx.Err()
 	}

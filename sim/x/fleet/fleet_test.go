@@ -23,7 +23,7 @@ var _ = Describe("A fleet", Ordered, ContinueOnFailure, func() {
 		GinkgoHelper()
 		return must(m.client.Publish(ctx, client.Job{Target: target, TargetType: kind, Function: function, Args: args})).JID
 	}
-	answered := []fleet.Stage{fleet.Received, fleet.Answered, fleet.Acknowledged}
+	answered := []fleet.JobState{fleet.Received, fleet.Answered, fleet.Acknowledged}
 
 	It("joins and leaves one minion at a time when it is Manual", func() {
 		config := minions("manual-", 3, "")
@@ -38,8 +38,8 @@ var _ = Describe("A fleet", Ordered, ContinueOnFailure, func() {
 		Expect(f.OnlineCount()).To(BeZero())
 		missed := publish("glob", "manual-*", "test.ping")
 		Expect(f.JoinAndWait(ctx, 1)).To(Succeed())
-		Eventually(f.stagesOf(publish("glob", "manual-*", "test.ping"))).Should(Equal(answered))
-		Expect(f.stagesOf(missed)()).To(BeEmpty())
+		Eventually(f.statesOf(publish("glob", "manual-*", "test.ping"))).Should(Equal(answered))
+		Expect(f.statesOf(missed)()).To(BeEmpty())
 	})
 
 	It("lets a Manual minion that is turned away end alone", func() {
@@ -56,9 +56,9 @@ var _ = Describe("A fleet", Ordered, ContinueOnFailure, func() {
 		f.Stall(0, true)
 		held := publish("glob", "stall-00001", "test.ping")
 		m.run("stall-00002", "test.ping")
-		Expect(f.stagesOf(held)()).To(BeEmpty())
+		Expect(f.statesOf(held)()).To(BeEmpty())
 		f.Stall(0, false)
-		Eventually(f.stagesOf(held)).Should(Equal(answered))
+		Eventually(f.statesOf(held)).Should(Equal(answered))
 	})
 
 	It("gives each minion the same key of its own in every shard and on every start", func() {
@@ -93,7 +93,7 @@ functions:
 	It("says that a slow job is still running", func() {
 		f := m.startFleet(minions("slow-", 1, "functions: {pkg.upgrade: {duration: 1h}}"))
 		jid := publish("glob", "slow-*", "pkg.upgrade")
-		Eventually(f.stagesOf(jid)).Should(HaveLen(1))
+		Eventually(f.statesOf(jid)).Should(HaveLen(1))
 		Expect(m.run("slow-*", "saltutil.find_job", jid)[0].Value.(*value.Map).At("fun")).To(Equal("pkg.upgrade"))
 	})
 
@@ -125,10 +125,10 @@ functions:
 			config.OwnJobsOnly, config.NoMine = true, true
 			f = m.startFleet(config)
 		})
-		ignored := []fleet.Stage{fleet.Ignored}
+		ignored := []fleet.JobState{fleet.Ignored}
 
-		DescribeTable("answers only what is aimed at its prefix", func(kind, target string, stages []fleet.Stage) {
-			Eventually(f.stagesOf(publish(kind, target, "test.ping"))).Should(Equal(stages))
+		DescribeTable("answers only what is aimed at its prefix", func(kind, target string, states []fleet.JobState) {
+			Eventually(f.statesOf(publish(kind, target, "test.ping"))).Should(Equal(states))
 		},
 			Entry(nil, "glob", "guest-*", answered),
 			Entry(nil, "glob", "guest-00001", answered),
@@ -152,8 +152,8 @@ functions:
 
 		It("does not tell the salt command about somebody else's job", func() {
 			theirs, ours := publish("glob", "*", "test.ping"), publish("glob", "guest-*", "test.ping")
-			Eventually(f.stagesOf(publish("list", "guest-00001", "saltutil.find_job", theirs))).Should(Equal(ignored))
-			Eventually(f.stagesOf(publish("list", "guest-00001", "saltutil.find_job", ours))).Should(Equal(answered))
+			Eventually(f.statesOf(publish("list", "guest-00001", "saltutil.find_job", theirs))).Should(Equal(ignored))
+			Eventually(f.statesOf(publish("list", "guest-00001", "saltutil.find_job", ours))).Should(Equal(answered))
 		})
 
 		It("writes no mine data, whoever asks", func() {
@@ -201,11 +201,11 @@ var _ = Describe("An idle virtual minion", func() {
 	}, Entry("with a shared key", false, 24<<10), Entry("with its own key", true, 30<<10))
 })
 
-var _ = DescribeTable("Under require_minion_sign_messages a virtual minion's return", func(profile string, last fleet.Stage) {
+var _ = DescribeTable("Under require_minion_sign_messages a virtual minion's return", func(profile string, last fleet.JobState) {
 	m := startMaster("", "require_minion_sign_messages: true\ndrop_messages_signature_fail: true")
 	f := m.startFleet(minions("sign-", 1, profile))
 	jid := must(m.client.Publish(context.Background(), client.Job{Target: "sign-*", Function: "test.ping"})).JID
-	Eventually(f.stagesOf(jid)).Should(Equal([]fleet.Stage{fleet.Received, fleet.Answered, last}))
+	Eventually(f.statesOf(jid)).Should(Equal([]fleet.JobState{fleet.Received, fleet.Answered, last}))
 },
 	Entry("is undelivered", "", fleet.Undelivered),
 	Entry("is acknowledged if the profile says to sign", "sign_returns: true", fleet.Acknowledged),

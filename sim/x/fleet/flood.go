@@ -56,10 +56,10 @@ func (f *Fleet) Flood(ctx context.Context, flood Flood, acknowledged func(jid, i
 }
 
 // nextOnline returns the first minion from an index on that has not left, or nil.
-func (f *Fleet) nextOnline(from int) *visit {
+func (f *Fleet) nextOnline(from int) *process {
 	for i := range f.minions {
-		if v := f.minions[(from+i)%len(f.minions)].current.Load(); v != nil {
-			return v
+		if p := f.minions[(from+i)%len(f.minions)].current.Load(); p != nil {
+			return p
 		}
 	}
 	return nil

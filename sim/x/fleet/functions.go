@@ -71,14 +71,14 @@ func (a arguments) at(position int, keyword string) any {
 }
 
 // call simulates one function. For one that neither it nor the profile knows, it invents no success.
-func (v *visit) call(ctx context.Context, function string, args []any) outcome {
-	entry, listed := v.fleet.config.Profile.Function(function)
+func (p *process) call(ctx context.Context, function string, args []any) outcome {
+	entry, listed := p.fleet.config.Profile.Function(function)
 	var drawn cost
 	if listed {
-		drawn = cost{time.Duration(entry.Duration.At(v.draw())), int(entry.Size.At(v.draw())), v.draw() < entry.Fails}
+		drawn = cost{time.Duration(entry.Duration.At(p.draw())), int(entry.Size.At(p.draw())), p.draw() < entry.Fails}
 	}
 	if profile.IsStateRun(function) {
-		return v.runStates(ctx, function, argumentsOf(args), drawn)
+		return p.runStates(ctx, function, argumentsOf(args), drawn)
 	}
 	if err := sleep(ctx, drawn.duration); err != nil {
 		return outcomeOf(nil, err)
@@ -89,7 +89,7 @@ func (v *visit) call(ctx context.Context, function string, args []any) outcome {
 	if entry.Returns != nil {
 		return outcome{result: entry.Returns}
 	}
-	if done, known := v.simulate(ctx, function, args); known {
+	if done, known := p.simulate(ctx, function, args); known {
 		return done
 	}
 	if !listed {
@@ -98,14 +98,14 @@ func (v *visit) call(ctx context.Context, function string, args []any) outcome {
 	return outcome{result: filler(drawn.size)}
 }
 
-func (v *visit) simulate(ctx context.Context, function string, list []any) (done outcome, known bool) {
+func (p *process) simulate(ctx context.Context, function string, list []any) (done outcome, known bool) {
 	switch args := argumentsOf(list); function {
 	case "test.ping", "test.true":
 		done.result = true
 	case "test.echo":
 		done.result = args.at(0, "text")
 	case "test.version":
-		done.result = v.grains().At("saltversion")
+		done.result = p.grains().At("saltversion")
 	case "test.sleep":
 		var seconds float64
 		if err := value.Decode(args.at(0, "length"), &seconds); err != nil {
@@ -113,24 +113,24 @@ func (v *visit) simulate(ctx context.Context, function string, list []any) (done
 		}
 		done.result = sleep(ctx, time.Duration(seconds*float64(time.Second))) == nil
 	case "network.ip_addrs":
-		done.result = []any{v.address()}
+		done.result = []any{p.address()}
 	case "pillar.items":
-		done = outcomeOf(v.requestPillar(ctx, protocol.PillarRequest{Grains: v.grains()}))
+		done = outcomeOf(p.requestPillar(ctx, protocol.PillarRequest{Grains: p.grains()}))
 	case "saltutil.refresh_pillar":
-		done = outcomeOf(true, v.refreshPillar(ctx))
+		done = outcomeOf(true, p.refreshPillar(ctx))
 	case "saltutil.find_job":
-		done.result = v.findJob(fmt.Sprint(args.at(0, "jid")))
+		done.result = p.findJob(fmt.Sprint(args.at(0, "jid")))
 	case "mine.update":
-		done = outcomeOf(v.updateMine(ctx))
+		done = outcomeOf(p.updateMine(ctx))
 	case "mine.send":
-		done = outcomeOf(true, v.sendToMine(ctx, args))
+		done = outcomeOf(true, p.sendToMine(ctx, args))
 	case "mine.get":
-		done = outcomeOf(v.readMine(ctx, args))
+		done = outcomeOf(p.readMine(ctx, args))
 	case "event.send":
-		done = outcomeOf(true, v.sendEvent(ctx, args))
+		done = outcomeOf(true, p.sendEvent(ctx, args))
 	default:
 		result, known, err := rehearsal.Lookup(ctx, function, list, func() rehearsal.Minion {
-			return rehearsal.Minion{ID: v.id, Grains: v.grains(), Pillar: v.pillar()}
+			return rehearsal.Minion{ID: p.id, Grains: p.grains(), Pillar: p.pillar()}
 		})
 		if err != nil {
 			return outcome{result: "ERROR: " + err.Error(), retcode: retcodeError}, known

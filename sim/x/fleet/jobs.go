@@ -14,20 +14,20 @@ import (
 // returnPersistence is Salt's return_retry_tries times its return_retry_timer.
 const returnPersistence = 15 * time.Second
 
-func (v *visit) receive(job *protocol.Job) {
-	v.waitWhileStalled(v.ctx)
-	if v.ctx.Err() != nil || !v.matches(job) {
+func (p *process) receive(job *protocol.Job) {
+	p.waitWhileStalled(p.ctx)
+	if p.ctx.Err() != nil || !p.matches(job) {
 		return
 	}
-	if v.fleet.config.OwnJobsOnly && !v.fleet.scope.owns(job) {
-		v.observe(job, JobEvent{Stage: Ignored})
+	if p.fleet.config.OwnJobsOnly && !p.fleet.scope.owns(job) {
+		p.observe(job, JobEvent{State: Ignored})
 		return
 	}
-	v.observe(job, JobEvent{Stage: Received})
-	v.mu.Lock()
-	v.running = append(v.running, job)
-	v.mu.Unlock()
-	v.work.Go(func() { v.answer(job) })
+	p.observe(job, JobEvent{State: Received})
+	p.mu.Lock()
+	p.running = append(p.running, job)
+	p.mu.Unlock()
+	p.work.Go(func() { p.answer(job) })
 }
 
 func (m *minion) matches(job *protocol.Job) bool {
@@ -45,41 +45,41 @@ func (m *minion) observe(job *protocol.Job, event JobEvent) {
 	}
 }
 
-func (v *visit) answer(job *protocol.Job) {
+func (p *process) answer(job *protocol.Job) {
 	defer func() {
-		v.mu.Lock()
-		defer v.mu.Unlock()
-		v.running = slices.DeleteFunc(v.running, func(other *protocol.Job) bool { return other == job })
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.running = slices.DeleteFunc(p.running, func(other *protocol.Job) bool { return other == job })
 	}()
-	result, failed := v.perform(v.ctx, job)
-	if v.ctx.Err() != nil {
+	result, failed := p.perform(p.ctx, job)
+	if p.ctx.Err() != nil {
 		return
 	}
-	v.observe(job, JobEvent{Stage: Answered, Failed: failed})
-	if err := v.deliver(result); err != nil {
-		v.observe(job, JobEvent{Stage: Undelivered, Failed: failed, Err: err})
-		if v.ctx.Err() == nil {
-			v.fleet.config.Logger.Warn("a return was not delivered", "id", v.id, "jid", job.JID, "error", err)
+	p.observe(job, JobEvent{State: Answered, Failed: failed})
+	if err := p.deliver(result); err != nil {
+		p.observe(job, JobEvent{State: Undelivered, Failed: failed, Err: err})
+		if p.ctx.Err() == nil {
+			p.fleet.config.Logger.Warn("a return was not delivered", "id", p.id, "jid", job.JID, "error", err)
 		}
 		return
 	}
-	v.observe(job, JobEvent{Stage: Acknowledged, Failed: failed})
+	p.observe(job, JobEvent{State: Acknowledged, Failed: failed})
 }
 
 // deliver keeps trying for as long as a real minion does at the least, however soon each try fails.
-func (v *visit) deliver(result protocol.Return) error {
+func (p *process) deliver(result protocol.Return) error {
 	for start := time.Now(); ; {
-		err := v.client.Return(v.ctx, result)
-		if !protocol.MetOutage(err) || v.ctx.Err() != nil || v.fleet.windingDown.Load() || time.Since(start) >= returnPersistence {
+		err := p.client.Return(p.ctx, result)
+		if !protocol.MetOutage(err) || p.ctx.Err() != nil || p.fleet.windingDown.Load() || time.Since(start) >= returnPersistence {
 			return err
 		}
 	}
 }
 
-func (v *visit) perform(ctx context.Context, job *protocol.Job) (whole protocol.Return, failed bool) {
+func (p *process) perform(ctx context.Context, job *protocol.Job) (whole protocol.Return, failed bool) {
 	names, compound := job.Fun.([]any)
 	if !compound {
-		done := v.call(ctx, job.Function(), job.Arg)
+		done := p.call(ctx, job.Function(), job.Arg)
 		return returnOf(job, done), done.retcode != 0
 	}
 	results, retcodes, successes := value.NewMap(), value.NewMap(), value.NewMap()
@@ -89,7 +89,7 @@ func (v *visit) perform(ctx context.Context, job *protocol.Job) (whole protocol.
 			args, _ = job.Arg[i].([]any)
 		}
 		function := fmt.Sprint(name)
-		done := v.call(ctx, function, args)
+		done := p.call(ctx, function, args)
 		results.Set(function, done.result)
 		retcodes.Set(function, done.retcode)
 		successes.Set(function, done.retcode == 0)
@@ -108,10 +108,10 @@ func returnOf(job *protocol.Job, done outcome) protocol.Return {
 	return whole
 }
 
-func (v *visit) findJob(jid string) *value.Map {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	for _, job := range v.running {
+func (p *process) findJob(jid string) *value.Map {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, job := range p.running {
 		if job.JID == jid {
 			return job.Load
 		}

@@ -14,26 +14,26 @@ import (
 var ErrNoMine = errors.New("these virtual minions write no mine data unless they are asked to")
 
 // updateMine sends the functions that the profile and the pillar name. Like Salt's, it returns nil if there are none.
-func (v *visit) updateMine(ctx context.Context) (any, error) {
-	if v.fleet.config.NoMine {
+func (p *process) updateMine(ctx context.Context) (any, error) {
+	if p.fleet.config.NoMine {
 		return nil, ErrNoMine
 	}
-	data := v.mineData(ctx)
+	data := p.mineData(ctx)
 	if data.Len() == 0 {
 		return nil, nil
 	}
-	return true, v.writeMine(ctx, data)
+	return true, p.writeMine(ctx, data)
 }
 
-func (v *visit) mineData(ctx context.Context) *value.Map {
-	definitions, _ := v.pillar().At("mine_functions").(*value.Map)
+func (p *process) mineData(ctx context.Context) *value.Map {
+	definitions, _ := p.pillar().At("mine_functions").(*value.Map)
 	definitions = cmp.Or(definitions, value.NewMap())
-	for _, name := range v.fleet.config.Profile.Mine {
+	for _, name := range p.fleet.config.Profile.Mine {
 		definitions.Set(name, definitions.At(name))
 	}
 	data := value.NewMap()
 	for name, definition := range definitions.All() {
-		if result, ok := v.mineValue(ctx, fmt.Sprint(name), definition); ok {
+		if result, ok := p.mineValue(ctx, fmt.Sprint(name), definition); ok {
 			data.Set(name, result)
 		}
 	}
@@ -41,7 +41,7 @@ func (v *visit) mineData(ctx context.Context) *value.Map {
 }
 
 // mineValue computes an entry of mine_functions: a mapping of keywords, or a list of arguments and such mappings.
-func (v *visit) mineValue(ctx context.Context, function string, definition any) (any, bool) {
+func (p *process) mineValue(ctx context.Context, function string, definition any) (any, bool) {
 	items, isList := definition.([]any)
 	if !isList && definition != nil {
 		items = []any{definition}
@@ -65,7 +65,7 @@ func (v *visit) mineValue(ctx context.Context, function string, definition any) 
 	if strings.HasPrefix(function, "mine.") {
 		return nil, false
 	}
-	done := v.call(ctx, function, args)
+	done := p.call(ctx, function, args)
 	if access.At("allow_tgt") == nil {
 		return done.result, done.retcode == 0
 	}
@@ -75,39 +75,39 @@ func (v *visit) mineValue(ctx context.Context, function string, definition any) 
 	return access, done.retcode == 0
 }
 
-func (v *visit) sendToMine(ctx context.Context, args arguments) error {
+func (p *process) sendToMine(ctx context.Context, args arguments) error {
 	name, ok := args.at(0, "name").(string)
 	if !ok {
 		return errors.New("mine.send needs the name of a function")
 	}
 	definition := append([]any{args.keywords}, args.positional[min(1, len(args.positional)):]...)
-	result, ok := v.mineValue(ctx, name, definition)
+	result, ok := p.mineValue(ctx, name, definition)
 	if !ok {
 		return fmt.Errorf("mine.send: %s failed, or is not simulated", name)
 	}
-	return v.writeMine(ctx, value.NewMap(name, result))
+	return p.writeMine(ctx, value.NewMap(name, result))
 }
 
-func (v *visit) writeMine(ctx context.Context, data *value.Map) error {
-	if v.fleet.config.NoMine {
+func (p *process) writeMine(ctx context.Context, data *value.Map) error {
+	if p.fleet.config.NoMine {
 		return ErrNoMine
 	}
-	_, err := v.ask(ctx, "_mine", value.NewMap("data", data, "clear", false))
+	_, err := p.ask(ctx, "_mine", value.NewMap("data", data, "clear", false))
 	return err
 }
 
-func (v *visit) readMine(ctx context.Context, args arguments) (any, error) {
+func (p *process) readMine(ctx context.Context, args arguments) (any, error) {
 	target, function := args.at(0, "tgt"), args.at(1, "fun")
 	if target == nil || function == nil {
 		return nil, errors.New("mine.get needs a target and the name of a function")
 	}
 	kind, _ := args.at(2, "tgt_type").(string)
-	return v.ask(ctx, "_mine_get", value.NewMap("tgt", target, "fun", function, "tgt_type", cmp.Or(kind, "glob")))
+	return p.ask(ctx, "_mine_get", value.NewMap("tgt", target, "fun", function, "tgt_type", cmp.Or(kind, "glob")))
 }
 
 // ask makes a request to which the empty text, a master's sign of an exception, is no answer.
-func (v *visit) ask(ctx context.Context, cmd string, fields *value.Map) (any, error) {
-	answer, err := v.client.Request(ctx, cmd, fields)
+func (p *process) ask(ctx context.Context, cmd string, fields *value.Map) (any, error) {
+	answer, err := p.client.Request(ctx, cmd, fields)
 	if err == nil && answer == "" {
 		return nil, fmt.Errorf("%s: the master failed to handle it; its log says why", cmd)
 	}

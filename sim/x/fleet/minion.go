@@ -18,7 +18,7 @@ type minion struct {
 	number  int
 	id      string
 	key     *protocol.Key
-	current atomic.Pointer[visit]
+	current atomic.Pointer[process]
 	// moving makes joining and leaving take turns.
 	moving sync.Mutex
 
@@ -46,14 +46,14 @@ func (m *minion) newClient() (*protocol.Client, error) {
 	})
 }
 
-func (m *minion) join() (*visit, error) {
+func (m *minion) join() (*process, error) {
 	m.moving.Lock()
 	defer m.moving.Unlock()
-	if v := m.current.Load(); v != nil {
-		if v.ctx.Err() == nil {
-			return v, nil
+	if p := m.current.Load(); p != nil {
+		if p.ctx.Err() == nil {
+			return p, nil
 		}
-		<-v.ended
+		<-p.ended
 	}
 	if m.fleet.alive.Err() != nil {
 		return nil, ErrOffline
@@ -62,25 +62,25 @@ func (m *minion) join() (*visit, error) {
 	if err != nil {
 		return nil, err
 	}
-	v := &visit{minion: m, client: client, joined: make(chan struct{}), ended: make(chan struct{})}
-	v.ctx, v.stop = context.WithCancelCause(m.fleet.alive)
-	m.current.Store(v)
-	go v.run()
-	return v, nil
+	p := &process{minion: m, client: client, joined: make(chan struct{}), ended: make(chan struct{})}
+	p.ctx, p.stop = context.WithCancelCause(m.fleet.alive)
+	m.current.Store(p)
+	go p.run()
+	return p, nil
 }
 
 func (m *minion) leave() {
 	m.moving.Lock()
 	defer m.moving.Unlock()
-	if v := m.current.Load(); v != nil {
-		v.stop(ErrOffline)
-		<-v.ended
+	if p := m.current.Load(); p != nil {
+		p.stop(ErrOffline)
+		<-p.ended
 	}
 }
 
-func (m *minion) online() (*visit, error) {
-	if v := m.current.Load(); v != nil && v.hasJoined() {
-		return v, nil
+func (m *minion) online() (*process, error) {
+	if p := m.current.Load(); p != nil && p.hasJoined() {
+		return p, nil
 	}
 	return nil, ErrOffline
 }

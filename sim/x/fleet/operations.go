@@ -21,15 +21,15 @@ type ErrorResult struct {
 func (e ErrorResult) Error() string { return fmt.Sprintf("it ended with retcode %d", e.Retcode) }
 
 // operate runs what a minion does unasked, and ends it if the minion leaves.
-func (f *Fleet) operate(ctx context.Context, i int, operation func(context.Context, *visit) error) error {
-	v, err := f.minions[i].online()
+func (f *Fleet) operate(ctx context.Context, i int, operation func(context.Context, *process) error) error {
+	p, err := f.minions[i].online()
 	if err != nil {
 		return err
 	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	defer context.AfterFunc(v.ctx, stop)()
-	if err = operation(ctx, v); err != nil && v.ctx.Err() != nil {
+	defer context.AfterFunc(p.ctx, stop)()
+	if err = operation(ctx, p); err != nil && p.ctx.Err() != nil {
 		return ErrOffline
 	}
 	return err
@@ -37,17 +37,17 @@ func (f *Fleet) operate(ctx context.Context, i int, operation func(context.Conte
 
 // Event has a minion fire an event with size bytes of data.
 func (f *Fleet) Event(ctx context.Context, i int, tag string, size int) error {
-	return f.operate(ctx, i, func(ctx context.Context, v *visit) error {
-		return v.client.FireEvent(ctx, tag, value.NewMap("text", filler(size)))
+	return f.operate(ctx, i, func(ctx context.Context, p *process) error {
+		return p.client.FireEvent(ctx, tag, value.NewMap("text", filler(size)))
 	})
 }
 
 // Mine has a minion update its mine data.
 func (f *Fleet) Mine(ctx context.Context, i int) error {
-	return f.operate(ctx, i, func(ctx context.Context, v *visit) error {
-		sent, err := v.updateMine(ctx)
+	return f.operate(ctx, i, func(ctx context.Context, p *process) error {
+		sent, err := p.updateMine(ctx)
 		if err == nil && sent == nil {
-			err = v.sendToMine(ctx, arguments{positional: []any{standardMineFunction}})
+			err = p.sendToMine(ctx, arguments{positional: []any{standardMineFunction}})
 		}
 		return err
 	})
@@ -55,23 +55,23 @@ func (f *Fleet) Mine(ctx context.Context, i int) error {
 
 // MineGet has a minion read the mine data of the whole fleet.
 func (f *Fleet) MineGet(ctx context.Context, i int) error {
-	return f.operate(ctx, i, func(ctx context.Context, v *visit) error {
+	return f.operate(ctx, i, func(ctx context.Context, p *process) error {
 		function := standardMineFunction
 		if names := f.config.Profile.Mine; len(names) > 0 {
 			function = names[0]
 		}
-		_, err := v.readMine(ctx, arguments{positional: []any{f.config.Prefix + "*", function}})
+		_, err := p.readMine(ctx, arguments{positional: []any{f.config.Prefix + "*", function}})
 		return err
 	})
 }
 
 // Pillar has a minion refresh its pillar. One that does not render is an ErrorResult.
 func (f *Fleet) Pillar(ctx context.Context, i int) error {
-	return f.operate(ctx, i, func(ctx context.Context, v *visit) error {
-		if err := v.refreshPillar(ctx); err != nil {
+	return f.operate(ctx, i, func(ctx context.Context, p *process) error {
+		if err := p.refreshPillar(ctx); err != nil {
 			return err
 		}
-		if problems := v.pillar().At("_errors"); problems != nil {
+		if problems := p.pillar().At("_errors"); problems != nil {
 			return ErrorResult{Retcode: retcodePillar, Result: problems}
 		}
 		return nil
@@ -83,19 +83,19 @@ func (f *Fleet) Pillar(ctx context.Context, i int) error {
 func (f *Fleet) Highstate(ctx context.Context, i int) (jid string, err error) {
 	job := &protocol.Job{}
 	job.Fun, job.JID = "state.highstate", f.newJobID()
-	return job.JID, f.operate(ctx, i, func(ctx context.Context, v *visit) error {
-		done := v.call(ctx, job.Function(), nil)
+	return job.JID, f.operate(ctx, i, func(ctx context.Context, p *process) error {
+		done := p.call(ctx, job.Function(), nil)
 		if done.err != nil {
 			return done.err
 		}
-		if err := v.client.Return(ctx, returnOf(job, done)); err != nil || done.retcode == 0 {
+		if err := p.client.Return(ctx, returnOf(job, done)); err != nil || done.retcode == 0 {
 			return err
 		}
 		return ErrorResult{Retcode: done.retcode, Result: done.result}
 	})
 }
 
-func (v *visit) sendEvent(ctx context.Context, args arguments) error {
+func (p *process) sendEvent(ctx context.Context, args arguments) error {
 	tag, ok := args.at(0, "tag").(string)
 	if !ok {
 		return errors.New("event.send needs a tag")
@@ -106,12 +106,12 @@ func (v *visit) sendEvent(ctx context.Context, args arguments) error {
 		switch fmt.Sprint(name) {
 		case "with_grains":
 			if item != false {
-				data.Set("grains", v.grains())
+				data.Set("grains", p.grains())
 			}
 		case "tag", "data", "preload", "with_env", "with_pillar", "with_env_opts":
 		default:
 			data.Set(name, item)
 		}
 	}
-	return v.client.FireEvent(ctx, tag, data)
+	return p.client.FireEvent(ctx, tag, data)
 }

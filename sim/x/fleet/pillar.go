@@ -8,9 +8,9 @@ import (
 )
 
 // requestPillar is the only way in which a minion gets pillar, so that SawPillar misses none.
-func (v *visit) requestPillar(ctx context.Context, request protocol.PillarRequest) (*value.Map, error) {
-	pillar, err := v.client.Pillar(ctx, request)
-	if saw := v.fleet.config.SawPillar; err == nil && saw != nil {
+func (p *process) requestPillar(ctx context.Context, request protocol.PillarRequest) (*value.Map, error) {
+	pillar, err := p.client.Pillar(ctx, request)
+	if saw := p.fleet.config.SawPillar; err == nil && saw != nil {
 		saw(pillar)
 	}
 	return pillar, err

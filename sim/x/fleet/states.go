@@ -24,14 +24,14 @@ type pillarErrors []any
 
 func (pillarErrors) Error() string { return "Pillar failed to render with the following messages:" }
 
-func (v *visit) runStates(ctx context.Context, function string, args arguments, drawn cost) outcome {
+func (p *process) runStates(ctx context.Context, function string, args arguments, drawn cost) outcome {
 	var names []string
 	if mods := args.at(0, "mods"); mods != nil && function != "state.highstate" {
 		names = words(mods, func(text string) []string { return strings.Split(text, ",") })
 	} else if function == "state.sls" {
 		return outcome{result: "state.sls needs the names of SLS files", retcode: retcodeError}
 	}
-	run := stateRun{fileClient: v.newFileClient(drawn.duration)}
+	run := stateRun{fileClient: p.newFileClient(drawn.duration)}
 	states, err := run.compile(ctx, names, args.keywords)
 	missing := map[*rehearsal.State]string{}
 	for _, state := range states {

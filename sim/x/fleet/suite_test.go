@@ -138,14 +138,14 @@ type watched struct {
 
 	mu       sync.Mutex
 	requests map[string]int
-	stages   map[string][]fleet.Stage // by job id
+	states   map[string][]fleet.JobState // by job id
 	skipped  []string
 }
 
 // startFleet completes a configuration for this master. Unless it is Manual, all minions have joined on return.
 func (m *master) startFleet(config fleet.Config) *watched {
 	GinkgoHelper()
-	w := &watched{requests: map[string]int{}, stages: map[string][]fleet.Stage{}}
+	w := &watched{requests: map[string]int{}, states: map[string][]fleet.JobState{}}
 	locked := func(change func()) {
 		w.mu.Lock()
 		defer w.mu.Unlock()
@@ -154,7 +154,7 @@ func (m *master) startFleet(config fleet.Config) *watched {
 	config.Master, config.Key = fmt.Sprint("127.0.0.1:", m.port), key()
 	config.Logger = slog.New(slog.NewTextHandler(GinkgoWriter, nil))
 	config.Observer.Request = func(_, cmd string, _ time.Duration, _ error) { locked(func() { w.requests[cmd]++ }) }
-	config.Observer.Job = func(e fleet.JobEvent) { locked(func() { w.stages[e.JID] = append(w.stages[e.JID], e.Stage) }) }
+	config.Observer.Job = func(e fleet.JobEvent) { locked(func() { w.states[e.JID] = append(w.states[e.JID], e.State) }) }
 	config.Observer.Skipped = func(file string) { locked(func() { w.skipped = append(w.skipped, file) }) }
 	w.Fleet = must(fleet.New(config))
 	ctx, cancel := context.WithCancel(context.Background())
@@ -179,11 +179,11 @@ func (w *watched) takeRequests() map[string]int {
 	return maps.Clone(w.requests)
 }
 
-func (w *watched) stagesOf(jid string) func() []fleet.Stage {
-	return func() []fleet.Stage {
+func (w *watched) statesOf(jid string) func() []fleet.JobState {
+	return func() []fleet.JobState {
 		w.mu.Lock()
 		defer w.mu.Unlock()
-		return slices.Clone(w.stages[jid])
+		return slices.Clone(w.states[jid])
 	}
 }
 

@@ -80,9 +80,9 @@ func (c *Client) Post(ctx context.Context, request Request) (Output, error) {
 	return call[Output](ctx, c, "Post", request)
 }
 
-// Glance samples activity.
-func (c *Client) Glance(ctx context.Context) ([]record.Sample, error) {
-	return call[[]record.Sample](ctx, c, "Glance", false)
+// SampleActivity samples activity.
+func (c *Client) SampleActivity(ctx context.Context) ([]record.Sample, error) {
+	return call[[]record.Sample](ctx, c, "SampleActivity", false)
 }
 
 // Settle samples settled descriptors.
@@ -148,8 +148,8 @@ func (c *Client) Limit(ctx context.Context, request Restraint) error {
 }
 
 // Search counts lines of a log.
-func (c *Client) Search(ctx context.Context, search Search) (record.Mention, error) {
-	return call[record.Mention](ctx, c, "Search", search)
+func (c *Client) Search(ctx context.Context, search Search) (record.LogMatches, error) {
+	return call[record.LogMatches](ctx, c, "Search", search)
 }
 
 // Weigh measures a folder.

@@ -1,16 +1,14 @@
 package agent
 
 import (
-	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"io"
-	"net/http"
 	"time"
 
 	"github.com/saltsim/saltsim/harness/internal/host/keeper"
 	"github.com/saltsim/saltsim/harness/internal/host/probe"
+	"github.com/saltsim/saltsim/harness/internal/site/saltapi"
 )
 
 // maxOutputBytes bounds what is kept of each stream of a command, or of an HTTP response.
@@ -64,26 +62,15 @@ func (b *boundedBuffer) Write(p []byte) (int, error) {
 
 // Request is a request to salt-api, by default a POST.
 type Request struct {
-	Method, URL, Token string
-	Body               []byte
-	Deadline           time.Duration
+	saltapi.Request
+	Deadline time.Duration
 }
 
-// Post makes a request on a connection of its own, so that none stays open in the server.
-// A request that fails gives status 0 and its reason in Stderr.
+// Post makes a request of salt-api. One that fails gives status 0 and its reason in Stderr.
 func (a *Agent) Post(request Request, output *Output) error {
 	ctx, cancel := context.WithTimeout(a.ctx, request.Deadline)
 	defer cancel()
-	post, err := http.NewRequestWithContext(ctx, cmp.Or(request.Method, http.MethodPost), request.URL, bytes.NewReader(request.Body))
-	if err != nil {
-		return err
-	}
-	post.Header.Set("Content-Type", "application/json")
-	post.Header.Set("Accept", "application/json")
-	if request.Token != "" {
-		post.Header.Set("X-Auth-Token", request.Token)
-	}
-	response, err := (&http.Transport{DisableKeepAlives: true}).RoundTrip(post)
+	response, err := request.Send(ctx, nil)
 	if err == nil {
 		defer response.Body.Close()
 		output.Status = response.StatusCode

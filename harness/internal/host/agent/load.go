@@ -18,11 +18,11 @@ const (
 	openLimit  = time.Minute
 )
 
-var errNoCaller = errors.New("no caller was opened here")
+var errNoPublisher = errors.New("no publisher was opened here")
 
 // loadState is what an agent keeps for load steps.
 type loadState struct {
-	caller    atomic.Pointer[publisher.Caller]
+	publisher atomic.Pointer[publisher.Publisher]
 	foreign   atomic.Pointer[Foreign]
 	lastPulse atomic.Pointer[time.Time]
 	lag       probe.LagMeter
@@ -79,22 +79,22 @@ func (a *Agent) Follow(foreign Foreign, _ *None) error {
 	return nil
 }
 
-// OpenCaller gets ready to publish jobs.
-func (a *Agent) OpenCaller(config publisher.Config, _ *None) error {
+// OpenPublisher gets ready to publish jobs.
+func (a *Agent) OpenPublisher(config publisher.Config, _ *None) error {
 	ctx, cancel := context.WithTimeout(a.ctx, openLimit)
 	defer cancel()
 	opened, err := publisher.Open(ctx, config)
 	if err == nil {
-		a.load.caller.Store(opened)
+		a.load.publisher.Store(opened)
 		context.AfterFunc(a.ctx, opened.Close)
 	}
 	return err
 }
 
-func (a *Agent) withCaller(use func(*publisher.Caller)) error {
-	opened := a.load.caller.Load()
+func (a *Agent) withPublisher(use func(*publisher.Publisher)) error {
+	opened := a.load.publisher.Load()
 	if opened == nil {
-		return errNoCaller
+		return errNoPublisher
 	}
 	use(opened)
 	return nil
@@ -102,17 +102,17 @@ func (a *Agent) withCaller(use func(*publisher.Caller)) error {
 
 // Call publishes a job and waits for its returns.
 func (a *Agent) Call(job publisher.Job, answers *publisher.Answers) error {
-	return a.withCaller(func(c *publisher.Caller) { *answers = c.Call(a.ctx, job) })
+	return a.withPublisher(func(p *publisher.Publisher) { *answers = p.Call(a.ctx, job) })
 }
 
 // Doubled closes a job's books, and returns the minions that answered more than once.
 func (a *Agent) Doubled(jid string, minions *[]int) error {
-	return a.withCaller(func(c *publisher.Caller) { *minions = c.Doubled(jid) })
+	return a.withPublisher(func(p *publisher.Publisher) { *minions = p.Doubled(jid) })
 }
 
 // LogIn logs in to salt-api once more.
 func (a *Agent) LogIn(timeout time.Duration, outcome *Outcome) error {
 	ctx, cancel := context.WithTimeout(a.ctx, timeout)
 	defer cancel()
-	return a.withCaller(func(c *publisher.Caller) { *outcome = outcomeOf(ctx, c.LogIn(ctx)) })
+	return a.withPublisher(func(p *publisher.Publisher) { *outcome = outcomeOf(ctx, p.LogIn(ctx)) })
 }

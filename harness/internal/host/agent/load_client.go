@@ -17,9 +17,9 @@ func (c *Client) Follow(ctx context.Context, foreign Foreign) error {
 	return do(ctx, c, "Follow", foreign)
 }
 
-// OpenCaller gets ready to publish jobs.
-func (c *Client) OpenCaller(ctx context.Context, config publisher.Config) error {
-	return do(ctx, c, "OpenCaller", config)
+// OpenPublisher gets ready to publish jobs.
+func (c *Client) OpenPublisher(ctx context.Context, config publisher.Config) error {
+	return do(ctx, c, "OpenPublisher", config)
 }
 
 // Call publishes a job and waits for its returns.

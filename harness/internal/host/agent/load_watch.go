@@ -107,7 +107,7 @@ func (w *fleetWatch) connected(id string) {
 
 func (w *fleetWatch) job(event fleet.JobEvent) {
 	var fate Fate
-	switch event.Stage {
+	switch event.State {
 	case fleet.Received:
 		fate = Received
 	case fleet.Answered:

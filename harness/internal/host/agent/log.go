@@ -47,7 +47,7 @@ func (a *Agent) createLog(node string) (*os.File, error) {
 type Search struct{ Node, Text string }
 
 // Search reads the whole log, however long.
-func (a *Agent) Search(search Search, found *record.Mention) error {
+func (a *Agent) Search(search Search, found *record.LogMatches) error {
 	pattern, err := regexp.Compile(search.Text)
 	if err != nil {
 		return err

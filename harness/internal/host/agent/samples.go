@@ -60,8 +60,8 @@ func descriptorsIn(samples []record.Sample) (total int) {
 	return total
 }
 
-// Glance samples the activity of every daemon here.
-func (a *Agent) Glance(_ None, samples *[]record.Sample) error {
+// SampleActivity samples the activity of every daemon here.
+func (a *Agent) SampleActivity(_ None, samples *[]record.Sample) error {
 	*samples = a.sampleDaemons(probe.Activity)
 	return nil
 }

@@ -56,8 +56,8 @@ type fileCopy struct {
 	copied   int64
 }
 
-func newFileCopy(plan hostPlan) (*fileCopy, error) {
-	c := &fileCopy{scratch: plan.Folder + ".copy", siteFolder: filepath.Dir(plan.Folder), kinds: map[string]string{}, writable: plan.Writable}
+func newFileCopy(spec hostSpec) (*fileCopy, error) {
+	c := &fileCopy{scratch: spec.Folder + ".copy", siteFolder: filepath.Dir(spec.Folder), kinds: map[string]string{}, writable: spec.Writable}
 	c.root = filepath.Join(c.scratch, "root")
 	mounts, err := mountinfo.GetMounts(nil)
 	if err != nil {
@@ -66,7 +66,7 @@ func newFileCopy(plan hostPlan) (*fileCopy, error) {
 	for _, m := range mounts {
 		c.kinds[m.Mountpoint] = m.FSType
 	}
-	if c.replaced, err = nameFiles(plan.Account); err != nil {
+	if c.replaced, err = nameFiles(spec.Account); err != nil {
 		return nil, err
 	}
 	if err := prepareScratch(c.scratch); err != nil {

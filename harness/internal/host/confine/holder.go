@@ -12,7 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// maxRequestBytes is more than the few paths of a hostPlan take.
+// maxRequestBytes is more than the few paths of a hostSpec take.
 const maxRequestBytes = 64 << 10
 
 // hold starts a host for each request on its input. When that ends, it ends them all and removes the site's folder.
@@ -30,13 +30,13 @@ func hold(folder string, settings []string) error {
 		_ = unix.Shutdown(0, unix.SHUT_RD)
 	}()
 	for {
-		plan, files := receive()
+		spec, files := receive()
 		if len(files) != 3 {
 			break
 		}
 		err := problem
 		if err == nil {
-			err = startHost(plan, files[0], files[1], files[2])
+			err = startHost(spec, files[0], files[1], files[2])
 		}
 		if err != nil {
 			writeProblem(files[2], err)
@@ -58,7 +58,7 @@ func forbidUserNamespaces() error {
 }
 
 // receive gives no files once the harness has let go.
-func receive() (plan string, files []*os.File) {
+func receive() (spec string, files []*os.File) {
 	text, control := make([]byte, maxRequestBytes), make([]byte, unix.CmsgSpace(3*4))
 	n, controlBytes, _, _, err := unix.Recvmsg(0, text, control, unix.MSG_CMSG_CLOEXEC)
 	if errors.Is(err, unix.EINTR) {
@@ -76,8 +76,8 @@ func receive() (plan string, files []*os.File) {
 	return string(text[:n]), files
 }
 
-func startHost(plan string, in, out, problems *os.File) error {
-	cmd := exec.Command("/proc/self/exe", Subcommand, hostStep, plan)
+func startHost(spec string, in, out, problems *os.File) error {
+	cmd := exec.Command("/proc/self/exe", Subcommand, hostStep, spec)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = in, out, os.Stderr, []*os.File{problems}
 	// In a session of its own, a host that signals its group hits no other.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Cloneflags: unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWIPC | unix.CLONE_NEWUTS}

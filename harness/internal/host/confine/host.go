@@ -15,41 +15,41 @@ const problemsFD = 3
 // becomeHost is the first process of a host's namespaces. It returns only if it fails, and has then told the harness.
 func becomeHost(text string) error {
 	unix.CloseOnExec(problemsFD)
-	var plan hostPlan
-	err := json.Unmarshal([]byte(text), &plan)
+	var spec hostSpec
+	err := json.Unmarshal([]byte(text), &spec)
 	if err == nil {
-		err = changeRoot(plan)
+		err = changeRoot(spec)
 	}
 	if err == nil {
 		// Run anew from the read-only mount, since /proc/1/exe would otherwise lead to the machine's own file.
-		err = execConfined(append([]string{Program}, plan.Args...), plan.Env)
+		err = execConfined(append([]string{Program}, spec.Args...), spec.Env)
 	}
 	writeProblem(os.NewFile(problemsFD, "problems"), err)
 	return nil
 }
 
 // changeRoot leaves this mount namespace with a copy of the machine's files, and none of the machine's own mounts.
-func changeRoot(plan hostPlan) error {
+func changeRoot(spec hostSpec) error {
 	if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""); err != nil {
 		return fmt.Errorf("cannot mount in a user namespace: %w", err)
 	}
 	defer unix.Umask(unix.Umask(0))
-	files, err := newFileCopy(plan)
+	files, err := newFileCopy(spec)
 	if err != nil {
 		return err
 	}
-	root, siteFolder := files.root, filepath.Dir(plan.Folder)
+	root, siteFolder := files.root, filepath.Dir(spec.Folder)
 	// Of the site's folder the host sees only its own part.
-	if err := errors.Join(os.Mkdir(plan.Folder, 0o700), os.MkdirAll(filepath.Join(files.scratch, "site", filepath.Base(plan.Folder)), 0o755)); err != nil {
+	if err := errors.Join(os.Mkdir(spec.Folder, 0o700), os.MkdirAll(filepath.Join(files.scratch, "site", filepath.Base(spec.Folder)), 0o755)); err != nil {
 		return err
 	}
 	for _, step := range []func() error{
 		func() error { return files.mirror("/") },
 		func() error { return mountKernelFolders(root) },
 		func() error { return files.place("/dev/shm") },
-		func() error { return bindReadOnly(plan.Saltsim, root+Program) },
+		func() error { return bindReadOnly(spec.Saltsim, root+Program) },
 		func() error { return bind(filepath.Join(files.scratch, "site"), root+siteFolder) },
-		func() error { return bind(plan.Folder, root+plan.Folder) },
+		func() error { return bind(spec.Folder, root+spec.Folder) },
 		func() error { return pivot(root) },
 	} {
 		if err := step(); err != nil {

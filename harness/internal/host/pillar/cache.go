@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/saltsim/saltsim/harness/internal/site/release"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 
@@ -132,19 +133,12 @@ func (w *Watcher) enter(folder string) {
 	}
 }
 
-// Salt 3008 keeps a pillar in pillar/ID.p or pillar/ID:ENV.p, and the others in minions/ID/data.p beside the grains.
-const (
-	bankFolder    = "pillar"
-	minionsFolder = "minions"
-	dataFile      = "data.p"
-)
-
 func (w *Watcher) leadsToPillar(folder string) bool {
-	minions := filepath.Join(w.cache.Dir, minionsFolder)
+	minions := filepath.Join(w.cache.Dir, release.MinionsBank)
 	if filepath.Dir(folder) == minions {
 		return !w.isVirtual(filepath.Base(folder))
 	}
-	return folder == filepath.Join(w.cache.Dir, bankFolder) || strings.HasPrefix(minions+"/", folder+"/")
+	return folder == filepath.Join(w.cache.Dir, release.PillarBank) || strings.HasPrefix(minions+"/", folder+"/")
 }
 
 func (w *Watcher) isVirtual(id string) bool {
@@ -157,12 +151,12 @@ func (w *Watcher) isVirtual(id string) bool {
 // ownerOf names the real minion whose pillar a file holds, if it holds one.
 func (w *Watcher) ownerOf(path string) (id string, inBank bool) {
 	folder, name := filepath.Dir(path), filepath.Base(path)
-	if name == dataFile && filepath.Dir(folder) == filepath.Join(w.cache.Dir, minionsFolder) {
+	if name == release.MinionDataFile && filepath.Dir(folder) == filepath.Join(w.cache.Dir, release.MinionsBank) {
 		return filepath.Base(folder), false
 	}
 	key, isEntry := strings.CutSuffix(name, ".p")
 	id, _, _ = strings.Cut(key, ":")
-	if !isEntry || folder != filepath.Join(w.cache.Dir, bankFolder) || w.isVirtual(id) {
+	if !isEntry || folder != filepath.Join(w.cache.Dir, release.PillarBank) || w.isVirtual(id) {
 		return "", false
 	}
 	return id, true

@@ -57,7 +57,7 @@ func borrow(ctx context.Context, spec HostSpec, base *Base, saltsim string) (bor
 			b.path = filepath.Dir(python.Executable) + ":" + b.path
 		}
 	case !base.HasLibraries:
-		b.furnish(spec, base, python, loader != "")
+		b.mountLibraries(spec, base, python, loader != "")
 	case loader != "" && !base.hasLoader:
 		libraries, err := librariesOf(ctx, loader, saltsim)
 		b.add(libraries...)
@@ -66,8 +66,8 @@ func borrow(ctx context.Context, spec HostSpec, base *Base, saltsim string) (bor
 	return b, nil
 }
 
-// furnish lends an image of static programs what it lacks, and covers no folder that may hold those programs.
-func (b *borrowed) furnish(spec HostSpec, base *Base, python Python, dynamic bool) {
+// mountLibraries gives an image of static programs what it lacks, and covers no folder that may hold those programs.
+func (b *borrowed) mountLibraries(spec HostSpec, base *Base, python Python, dynamic bool) {
 	if spec.Python || spec.Shell || dynamic {
 		b.add(libraryFolders...)
 	}

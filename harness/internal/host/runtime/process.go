@@ -52,18 +52,18 @@ func (p Process) NewNetwork(context.Context) (Network, error) {
 // namespaces is the network of a confined site, whose hosts share one loopback.
 type namespaces struct {
 	Process
-	site *confine.Site
+	sandbox *confine.Sandbox
 }
 
 func (n namespaces) Launch(_ context.Context, spec HostSpec) (*Host, error) {
-	in, out, err := n.site.Start(n.environment(spec), agent.Subcommand)
+	in, out, err := n.sandbox.Start(n.environment(spec), agent.Subcommand)
 	if err != nil {
 		return nil, err
 	}
 	return &Host{Client: agent.NewClient(pipe{out, in}), Address: "127.0.0.1", Saltsim: []string{n.Saltsim}, OwnFiles: true, gone: out.Close}, nil
 }
 
-func (n namespaces) Remove() error { return n.site.Close() }
+func (n namespaces) Remove() error { return n.sandbox.Close() }
 
 // loopback is the machine's own.
 type loopback struct{ Process }

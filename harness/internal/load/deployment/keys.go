@@ -77,7 +77,7 @@ func (k *Keys) checkSameMaster(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, answerLimit)
 	defer cancel()
 	found := -1
-	err := k.withOurKeys(ctx, func(_ context.Context, _ *publisher.Caller, ours publisher.Keys) error {
+	err := k.withOurKeys(ctx, func(_ context.Context, _ *publisher.Publisher, ours publisher.Keys) error {
 		found = ours.Count()
 		return nil
 	})
@@ -104,9 +104,9 @@ func (k *Keys) present(ctx context.Context) error {
 
 func (k *Keys) awaitAcceptance(ctx context.Context) error {
 	if k.Accept {
-		err := k.withOurKeys(ctx, func(ctx context.Context, c *publisher.Caller, ours publisher.Keys) error {
+		err := k.withOurKeys(ctx, func(ctx context.Context, p *publisher.Publisher, ours publisher.Keys) error {
 			k.Say("accepting %d keys", len(ours[publisher.Pending]))
-			return c.Accept(ctx, ours)
+			return p.Accept(ctx, ours)
 		})
 		if err != nil {
 			return fmt.Errorf("cannot accept the keys: %w", err)
@@ -132,12 +132,12 @@ func (k *Keys) Remove(ctx context.Context) {
 		return
 	}
 	if k.Delete {
-		err := k.withOurKeys(context.WithoutCancel(ctx), func(ctx context.Context, c *publisher.Caller, ours publisher.Keys) error {
+		err := k.withOurKeys(context.WithoutCancel(ctx), func(ctx context.Context, p *publisher.Publisher, ours publisher.Keys) error {
 			if ours.Count() == 0 {
 				return errors.New("none is listed")
 			}
 			k.Say("deleting this run's %d keys; %s", ours.Count(), rotationWarning)
-			return c.Delete(ctx, ours)
+			return p.Delete(ctx, ours)
 		})
 		if err == nil {
 			return
@@ -149,17 +149,17 @@ func (k *Keys) Remove(ctx context.Context) {
 	k.Say("warning: %s; --rotate-aes-key=False spares it that", rotationWarning)
 }
 
-func (k *Keys) withOurKeys(ctx context.Context, use func(context.Context, *publisher.Caller, publisher.Keys) error) error {
+func (k *Keys) withOurKeys(ctx context.Context, use func(context.Context, *publisher.Publisher, publisher.Keys) error) error {
 	ctx, cancel := context.WithTimeout(ctx, keyLimit)
 	defer cancel()
-	c, err := publisher.Open(ctx, publisher.Config{Access: k.Access, Prefix: k.Prefix})
+	p, err := publisher.Open(ctx, publisher.Config{Access: k.Access, Prefix: k.Prefix})
 	if err != nil {
 		return err
 	}
-	defer c.Close()
-	ours, err := c.OurKeys(ctx, k.Minions)
+	defer p.Close()
+	ours, err := p.OurKeys(ctx, k.Minions)
 	if err != nil {
 		return err
 	}
-	return use(ctx, c, ours)
+	return use(ctx, p, ours)
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/saltsim/saltsim/implementation/client"
 	"github.com/saltsim/saltsim/implementation/value"
+	"github.com/saltsim/saltsim/reports/x/record"
 )
 
 // folder is the route of the salt command: the master's request port there, and its event socket back.
@@ -44,7 +45,7 @@ func (f *folder) publish(ctx context.Context, to target, job Job) (string, error
 	return published.JID, err
 }
 
-func (f *folder) listen(ctx context.Context, open func(), note func(jid, id, failure string)) error {
+func (f *folder) listen(ctx context.Context, open func(), receive func(jid, id, failure string)) error {
 	events, err := f.Events(ctx, "salt/job/")
 	if err != nil {
 		return fmt.Errorf("the master's config folder: %w", err)
@@ -55,8 +56,8 @@ func (f *folder) listen(ctx context.Context, open func(), note func(jid, id, fai
 		if err != nil {
 			return err
 		}
-		if jid, id, isReturn := returnOf(event.Tag); isReturn {
-			note(jid, id, errorIn(event.Data))
+		if jid, id, isReturn := record.ReturnOf(event.Tag); isReturn {
+			receive(jid, id, errorIn(event.Data))
 		}
 	}
 }

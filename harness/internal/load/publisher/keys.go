@@ -25,11 +25,11 @@ func (k Keys) Count() int {
 }
 
 // OurKeys lists the keys of a fleet of that size. Another id that merely starts with its prefix is not among them.
-func (c *Caller) OurKeys(ctx context.Context, minions int) (Keys, error) {
-	keys, err := c.keyFunction(ctx, "key.name_match", c.prefix+"*")
+func (p *Publisher) OurKeys(ctx context.Context, minions int) (Keys, error) {
+	keys, err := p.keyFunction(ctx, "key.name_match", p.prefix+"*")
 	ours := map[string]bool{}
 	for number := 1; number <= minions; number++ {
-		ours[fleet.ID(c.prefix, number)] = true
+		ours[fleet.ID(p.prefix, number)] = true
 	}
 	for state, ids := range keys {
 		keys[state] = slices.DeleteFunc(ids, func(id string) bool { return !ours[id] })
@@ -39,19 +39,19 @@ func (c *Caller) OurKeys(ctx context.Context, minions int) (Keys, error) {
 }
 
 // Accept accepts the pending ones among the keys.
-func (c *Caller) Accept(ctx context.Context, keys Keys) error {
-	_, err := c.keyFunction(ctx, "key.accept_dict", Keys{Pending: keys[Pending]})
+func (p *Publisher) Accept(ctx context.Context, keys Keys) error {
+	_, err := p.keyFunction(ctx, "key.accept_dict", Keys{Pending: keys[Pending]})
 	return err
 }
 
 // Delete deletes the keys.
-func (c *Caller) Delete(ctx context.Context, keys Keys) error {
-	_, err := c.keyFunction(ctx, "key.delete_dict", keys)
+func (p *Publisher) Delete(ctx context.Context, keys Keys) error {
+	_, err := p.keyFunction(ctx, "key.delete_dict", keys)
 	return err
 }
 
-func (c *Caller) keyFunction(ctx context.Context, function string, match any) (Keys, error) {
-	keys, err := c.route(c.client("")).wheel(ctx, function, match)
+func (p *Publisher) keyFunction(ctx context.Context, function string, match any) (Keys, error) {
+	keys, err := p.route(p.client("")).wheel(ctx, function, match)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", function, err)
 	}

@@ -14,7 +14,7 @@ var harmless = []string{
 	"manage.up", "manage.down", "manage.status", "manage.present", "jobs.active",
 }
 
-// Admit refuses the user's code on a stage that could not be confined. wayOut names the option that lets it run.
+// Admit refuses the user's code in a site that could not be confined. wayOut names the option that lets it run.
 func (s Placement) Admit(wanted *scenario.Scenario, builtIn, withTrees bool, wayOut string) error {
 	var code string
 	switch {

@@ -1,5 +1,6 @@
-// Package release makes an old Salt look like a current one to the rest of the harness. It changes what goes into a
-// tool and what is read from it, never the Salt itself, so that scenarios and checks need not know what they run on.
+// Package release holds all that differs between Salt's releases, and makes each look the same to the rest of the
+// harness. It changes what goes into a tool and what is read from it, never the Salt itself, so that scenarios and
+// checks need not know what they run on.
 package release
 
 import (
@@ -10,7 +11,7 @@ import (
 	"time"
 )
 
-// Release is a version of Salt. The zero Release is a current one, for which nothing is adapted.
+// Release is a version of Salt. The zero Release is one that is not known, for which nothing is adapted.
 type Release struct{ Major, Minor, Patch int }
 
 // The first release with each thing that the harness relies on.
@@ -41,12 +42,15 @@ var (
 // rawPeerAnswers is the one release whose publish.publish gives each answer as {ret: ...}.
 var rawPeerAnswers = Release{0, 16, 0}
 
-// oldVersion leaves out 3000 and later, and whatever does not call itself one of Salt's tools.
-var oldVersion = regexp.MustCompile(`(?m)^(?:salt(?:-[a-z]+)? )?v?(0|201\d)\.(\d{1,2})(?:\.(\d{1,2}))?`)
+// workerPools is the first release with worker pools, which fail on every sign-in over TCP.
+var workerPools = Release{3008, 0, 0}
+
+// printedVersion leaves out whatever does not call itself one of Salt's tools.
+var printedVersion = regexp.MustCompile(`(?m)^(?:salt(?:-[a-z]+)? )?v?(0|201\d|3\d{3})\.(\d{1,2})(?:\.(\d{1,2}))?`)
 
 // Parse reads what a tool prints for --version, with or without the tool's name.
 func Parse(version string) Release {
-	match := oldVersion.FindStringSubmatch(version)
+	match := printedVersion.FindStringSubmatch(version)
 	if match == nil {
 		return Release{}
 	}
@@ -57,6 +61,8 @@ func Parse(version string) Release {
 }
 
 func (r Release) String() string { return fmt.Sprintf("%d.%d.%d", r.Major, r.Minor, r.Patch) }
+
+func (r Release) has(since Release) bool { return r != Release{} && !r.lacks(since) }
 
 func (r Release) lacks(since Release) bool {
 	return r != Release{} && cmp.Or(cmp.Compare(r.Major, since.Major), cmp.Compare(r.Minor, since.Minor), cmp.Compare(r.Patch, since.Patch)) < 0

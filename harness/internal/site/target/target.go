@@ -1,5 +1,5 @@
 // Package target says what runs in a site: saltgo, a folder of Salt's executables, or an image.
-// All that differs between targets and versions lives here, so that no scenario or check has to know.
+// All that differs between these lives here, and all that differs between Salt's releases in package release.
 package target
 
 import (
@@ -7,12 +7,9 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
-	"regexp"
-	"strconv"
 	"strings"
 
 	"github.com/saltsim/saltsim/harness/internal/host/agent"
-	"github.com/saltsim/saltsim/implementation/value"
 	"github.com/saltsim/saltsim/implementation/x/saltgo"
 )
 
@@ -95,18 +92,4 @@ func (t Target) Command(host agent.Host, tool string, args ...string) (argv, env
 		env = []string{DefectVariable + "=" + t.Defect}
 	}
 	return append([]string{filepath.Join(dir, tool)}, args...), env
-}
-
-var majorVersion = regexp.MustCompile(`\b(\d+)\.\d+`)
-
-// MasterOptions are the settings without which a master, given what its --version prints, cannot run a site.
-func MasterOptions(version, transport string) *value.Map {
-	options := value.NewMap()
-	if match := majorVersion.FindStringSubmatch(version); match != nil {
-		// Over TCP, the worker pools of 3008 fail on every sign-in.
-		if major, _ := strconv.Atoi(match[1]); major >= 3008 && transport == "tcp" {
-			options.Set("worker_pools_enabled", false)
-		}
-	}
-	return options
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/saltsim/saltsim/harness/internal/scenario/answer"
+	"github.com/saltsim/saltsim/harness/internal/site/saltapi"
 	"github.com/saltsim/saltsim/implementation/value"
 	"github.com/saltsim/saltsim/sim/x/fleet"
 	"github.com/saltsim/saltsim/sim/x/pace"
@@ -28,13 +29,13 @@ const (
 // Access is the ways to reach a master. Either may be missing.
 type Access struct {
 	ConfigDir string
-	API       API
+	API       saltapi.Account
 }
 
 // CanPublish reports whether there is any.
 func (a Access) CanPublish() bool { return a.ConfigDir != "" || a.API.URL != "" }
 
-// Config describes a caller.
+// Config describes a Publisher.
 type Config struct {
 	Access
 	// Prefix starts the id of every minion that a job may be for.
@@ -65,11 +66,11 @@ type Answers struct {
 	// Published is set if publishing was a request of its own.
 	Published    bool
 	PublishedAgo time.Duration
-	Arrivals     []Arrival
+	Returns      []Return
 }
 
-// Arrival is the first return of one minion.
-type Arrival struct {
+// Return is the first return of one minion.
+type Return struct {
 	Minion int
 	Ago    time.Duration
 	// Error says what went wrong, if the return reports that something did.
@@ -85,86 +86,85 @@ type target struct {
 // route is one way to the master and back.
 type route interface {
 	publish(ctx context.Context, to target, job Job) (jid string, err error)
-	// listen calls open once returns can arrive, and then note for each, until it fails.
-	listen(ctx context.Context, open func(), note func(jid, id, failure string)) error
+	// listen calls open once returns can arrive, and then receive for each, until it fails.
+	listen(ctx context.Context, open func(), receive func(jid, id, failure string)) error
 	wheel(ctx context.Context, function string, match any) (Keys, error)
 }
 
-// Caller is safe for concurrent use.
-type Caller struct {
+// Publisher is safe for concurrent use.
+type Publisher struct {
 	prefix string
 	folder *folder
 	api    *api
-	// books are by client, since a return may arrive by each route.
-	books map[string]*books
+	// ledgers are by client, since a return may arrive by each route.
+	ledgers map[string]*ledger
 
 	stop      func()
 	listeners sync.WaitGroup
 }
 
 // Open logs in and starts listening for the returns of the clients' jobs. The caller must Close it.
-func Open(ctx context.Context, config Config) (_ *Caller, err error) {
-	c := &Caller{prefix: config.Prefix, books: map[string]*books{}}
+func Open(ctx context.Context, config Config) (_ *Publisher, err error) {
+	p := &Publisher{prefix: config.Prefix, ledgers: map[string]*ledger{}}
 	var life context.Context
-	life, c.stop = context.WithCancel(context.WithoutCancel(ctx))
+	life, p.stop = context.WithCancel(context.WithoutCancel(ctx))
 	defer func() {
 		if err != nil {
-			c.Close()
+			p.Close()
 		}
 	}()
 	if config.ConfigDir != "" {
-		if c.folder, err = openFolder(config.ConfigDir); err != nil {
+		if p.folder, err = openFolder(config.ConfigDir); err != nil {
 			return nil, err
 		}
 	}
 	if config.API.URL != "" {
-		if c.api, err = openAPI(ctx, config.API); err != nil {
+		client, err := saltapi.Open(ctx, config.API)
+		if err != nil {
 			return nil, err
 		}
+		p.api = &api{client}
 	}
 	for _, client := range config.Clients {
-		client = c.client(client)
-		if c.books[client] != nil || client != "" && c.api == nil {
+		client = p.client(client)
+		if p.ledgers[client] != nil || client != "" && p.api == nil {
 			continue
 		}
-		c.books[client] = newBooks(config.Prefix, config.LongestTimeout)
+		p.ledgers[client] = newLedger(config.Prefix, config.LongestTimeout)
 		if client != waitingClient {
-			if err := c.keepListening(ctx, life, client); err != nil {
+			if err := p.keepListening(ctx, life, client); err != nil {
 				return nil, err
 			}
 		}
 	}
-	return c, nil
+	return p, nil
 }
 
 // Close ends the listening.
-func (c *Caller) Close() {
-	c.stop()
-	c.listeners.Wait()
-	if c.folder != nil {
-		c.folder.Close()
-	}
-	if c.api != nil {
-		c.api.transport.CloseIdleConnections()
+func (p *Publisher) Close() {
+	p.stop()
+	p.listeners.Wait()
+	if p.folder != nil {
+		p.folder.Close()
 	}
 }
 
-func (c *Caller) client(named string) string {
-	if named == "" && c.folder == nil {
+func (p *Publisher) client(named string) string {
+	if named == "" && p.folder == nil {
 		return asyncClient
 	}
 	return named
 }
 
-func (c *Caller) route(client string) route {
+func (p *Publisher) route(client string) route {
 	if client == "" {
-		return c.folder
+		return p.folder
 	}
-	return c.api
+	return p.api
 }
 
-// keepListening returns once the first connection stands. What arrives between later ones is lost, as to any caller.
-func (c *Caller) keepListening(ctx, life context.Context, client string) error {
+// keepListening returns once the first connection stands. What arrives between later ones is lost, as to any client.
+func (p *Publisher) keepListening(ctx, life context.Context, client string) error {
 	first := make(chan error, 1)
 	tell := func(err error) {
 		select {
@@ -172,9 +172,9 @@ func (c *Caller) keepListening(ctx, life context.Context, client string) error {
 		default:
 		}
 	}
-	c.listeners.Go(func() {
+	p.listeners.Go(func() {
 		for again := true; again; again = pace.Until(life, time.Now().Add(relistenPause)) {
-			tell(c.route(client).listen(life, func() { tell(nil) }, c.books[client].note))
+			tell(p.route(client).listen(life, func() { tell(nil) }, p.ledgers[client].receive))
 		}
 	})
 	select {
@@ -185,67 +185,67 @@ func (c *Caller) keepListening(ctx, life context.Context, client string) error {
 	}
 }
 
-func (c *Caller) target(job Job) target {
+func (p *Publisher) target(job Job) target {
 	if job.Everyone {
-		return target{glob: c.prefix + "*"}
+		return target{glob: p.prefix + "*"}
 	}
 	var to target
 	for _, number := range job.Minions {
-		to.ids = append(to.ids, fleet.ID(c.prefix, number))
+		to.ids = append(to.ids, fleet.ID(p.prefix, number))
 	}
 	return to
 }
 
 // Call publishes a job, and waits until each minion has answered or the time is up.
-func (c *Caller) Call(ctx context.Context, job Job) Answers {
+func (p *Publisher) Call(ctx context.Context, job Job) Answers {
 	ctx, cancel := context.WithTimeout(ctx, job.Timeout)
 	defer cancel()
-	client := c.client(job.Client)
-	books := c.books[client]
+	client := p.client(job.Client)
+	ledger := p.ledgers[client]
 	if client == waitingClient {
 		answers := Answers{JID: newJID()}
-		books.expect(answers.JID, job.Minions)
-		if err := c.api.run(ctx, answers.JID, c.target(job), job, books.note); err != nil {
+		ledger.expect(answers.JID, job.Minions)
+		if err := p.api.run(ctx, answers.JID, p.target(job), job, ledger.receive); err != nil {
 			answers.Failure = err.Error()
 		}
-		answers.Arrivals = books.arrivals(answers.JID)
+		answers.Returns = ledger.returns(answers.JID)
 		return answers
 	}
-	jid, err := c.route(client).publish(ctx, c.target(job), job)
+	jid, err := p.route(client).publish(ctx, p.target(job), job)
 	if err != nil {
 		return Answers{Published: true, Failure: err.Error()}
 	}
 	published := time.Now()
 	select {
-	case <-books.expect(jid, job.Minions):
+	case <-ledger.expect(jid, job.Minions):
 	case <-ctx.Done():
 	}
-	return Answers{JID: jid, Arrivals: books.arrivals(jid), Published: true, PublishedAgo: time.Since(published)}
+	return Answers{JID: jid, Returns: ledger.returns(jid), Published: true, PublishedAgo: time.Since(published)}
 }
 
 // Doubled returns the minions whose return for a job has come more than once, and forgets the job.
-func (c *Caller) Doubled(jid string) []int {
+func (p *Publisher) Doubled(jid string) []int {
 	var doubled []int
-	for _, books := range c.books {
-		doubled = append(doubled, books.close(jid)...)
+	for _, ledger := range p.ledgers {
+		doubled = append(doubled, ledger.close(jid)...)
 	}
 	return doubled
 }
 
 // LogIn makes a session of salt-api that is not used.
-func (c *Caller) LogIn(ctx context.Context) error {
-	_, err := c.api.logIn(ctx)
+func (p *Publisher) LogIn(ctx context.Context) error {
+	_, err := p.api.LogIn(ctx)
 	return err
 }
 
 // Try publishes a ping to the fleet's glob by each route, to learn whether that is allowed. It may match nobody.
-func (c *Caller) Try(ctx context.Context) error {
-	for client := range c.books {
+func (p *Publisher) Try(ctx context.Context) error {
+	for client := range p.ledgers {
 		if client == waitingClient {
-			if err := c.api.run(ctx, newJID(), target{glob: c.prefix + "none"}, ping, func(_, _, _ string) {}); err != nil {
+			if err := p.api.run(ctx, newJID(), target{glob: p.prefix + "none"}, ping, func(_, _, _ string) {}); err != nil {
 				return err
 			}
-		} else if _, err := c.route(client).publish(ctx, target{glob: c.prefix + "none"}, ping); !errors.Is(err, errNobody) && err != nil {
+		} else if _, err := p.route(client).publish(ctx, target{glob: p.prefix + "none"}, ping); !errors.Is(err, errNobody) && err != nil {
 			return err
 		}
 	}
@@ -275,11 +275,4 @@ func errorIn(data *value.Map) string {
 	function, _ := data.At("fun").(string)
 	line, _, _ := strings.Cut(answer.Failure(data, function), "\n")
 	return line
-}
-
-// returnOf reads the tag salt/job/JID/ret/ID.
-func returnOf(tag string) (jid, id string, isReturn bool) {
-	rest, isJob := strings.CutPrefix(tag, "salt/job/")
-	jid, id, isReturn = strings.Cut(rest, "/ret/")
-	return jid, id, isJob && isReturn
 }

@@ -22,7 +22,7 @@ const (
 	IndexVariable = "JOB_COMPLETION_INDEX"
 )
 
-// Orchestrators lists the kinds of file that a Plan can be written as.
+// Orchestrators lists the kinds of file that a Spec can be written as.
 var Orchestrators = []string{"stack", "kubernetes"}
 
 // IndexFrom returns the shard, counted from 1, that an orchestrator has given this process.
@@ -44,15 +44,15 @@ func IndexFrom(shards int) (int, error) {
 	return place - first + 1, nil
 }
 
-// Plan is a swarm for an orchestrator to start.
-type Plan struct {
+// Spec is a swarm for an orchestrator to start.
+type Spec struct {
 	Image  string
 	Shards int
 	// Minions is the size of the largest shard.
 	Minions int
 	// Args are the arguments of saltsim that all shards share, less those that name files and ports.
 	Args []string
-	// KeyFile is the path of the key on this machine. The key itself is never written into a plan.
+	// KeyFile is the path of the key on this machine. The key itself is never written into a file.
 	KeyFile string
 	// ProfileFile and ProfileText are empty for a built-in profile.
 	ProfileFile, ProfileText string
@@ -67,16 +67,16 @@ const (
 )
 
 // MemoryMiB is what a shard asks its orchestrator for.
-func (p Plan) MemoryMiB() int { return (shardMemory + p.Minions*minionMemory) >> 20 }
+func (s Spec) MemoryMiB() int { return (shardMemory + s.Minions*minionMemory) >> 20 }
 
 // OpenFiles is the limit that a shard needs.
-func (p Plan) OpenFiles() int { return 2*p.Minions + 1024 }
+func (s Spec) OpenFiles() int { return 2*s.Minions + 1024 }
 
 //go:embed *.yaml.tmpl
 var templateFiles embed.FS
 
 // Write writes the file for one of the Orchestrators.
-func (p Plan) Write(out io.Writer, orchestrator string) error {
+func (s Spec) Write(out io.Writer, orchestrator string) error {
 	templates, err := template.New("").Delims("<<", ">>").Funcs(template.FuncMap{
 		"quoted": quoted,
 		// Docker and Kubernetes both expand what follows a dollar sign, unless it is doubled.
@@ -85,7 +85,7 @@ func (p Plan) Write(out io.Writer, orchestrator string) error {
 	if err != nil {
 		return err
 	}
-	return templates.ExecuteTemplate(out, orchestrator+".yaml.tmpl", p)
+	return templates.ExecuteTemplate(out, orchestrator+".yaml.tmpl", s)
 }
 
 // quoted writes text as a JSON string, which YAML reads as the same text.

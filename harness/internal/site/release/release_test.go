@@ -13,10 +13,10 @@ import (
 	"github.com/saltsim/saltsim/implementation/x/protocol"
 )
 
-func TestLegacy(t *testing.T) {
+func TestRelease(t *testing.T) {
 	RegisterFailHandler(Fail)
 	SetDefaultEventuallyTimeout(time.Minute)
-	RunSpecs(t, "Old releases")
+	RunSpecs(t, "Releases")
 }
 
 var _ = DescribeTable("A release is read from --version",
@@ -27,8 +27,9 @@ var _ = DescribeTable("A release is read from --version",
 	Entry(nil, "0.15.3-27-g9d57d39d", 0, 15, 3),
 	Entry(nil, "salt-minion 2016.11.1 (Carbon)", 2016, 11, 1),
 	Entry(nil, "a warning about pyzmq 2015.1\nsalt-master 2017.7.6 (Nitrogen)", 2017, 7, 6),
-	Entry("a current one", "salt-master 3006.16 (Sulfur)", 0, 0, 0),
-	Entry("a current one that ends like an old one", "3000.14", 0, 0, 0),
+	Entry("a current one", "salt-master 3006.16 (Sulfur)", 3006, 16, 0),
+	Entry("a current one that ends like an old one", "3000.14", 3000, 14, 0),
+	Entry("one built from git", "3008.2+7.gcaf7757572 (Argon)", 3008, 2, 0),
 	Entry("another program's number", "saltgo 0.1.0", 0, 0, 0),
 	Entry("nothing", "", 0, 0, 0),
 )
@@ -48,6 +49,17 @@ var _ = Describe("A current release", func() {
 		Expect(setup.Options.Len()).To(BeZero())
 	})
 })
+
+var _ = DescribeTable("Worker pools are switched off",
+	func(version, transport string, off bool) {
+		Expect(release.Parse(version).MasterOptions(transport).At("worker_pools_enabled") == false).To(Equal(off))
+	},
+	Entry(nil, "3008.0rc1 (Argon)", "tcp", true),
+	Entry(nil, "3009.1", "tcp", true),
+	Entry(nil, "3008.2", "zeromq", false),
+	Entry(nil, "3007.13", "tcp", false),
+	Entry(nil, "", "tcp", false),
+)
 
 var _ = DescribeTable("Real minions stand in for virtual ones",
 	func(version, transport string, needed bool) {

@@ -18,16 +18,16 @@ import (
 // Program is the path of saltsim on a host.
 const Program = "/.saltsim/saltsim"
 
-// Site is the harness's end of a holder.
-type Site struct {
+// Sandbox is the harness's end of a holder.
+type Sandbox struct {
 	holder   *exec.Cmd
 	requests *os.File
-	plan     hostPlan
+	spec     hostSpec
 	hosts    atomic.Int64
 }
 
-// hostPlan is what a host is made from.
-type hostPlan struct {
+// hostSpec is what a host is made from.
+type hostSpec struct {
 	Saltsim string
 	// Folder is the host's own, inside the site's, and has the same path on the host.
 	Folder    string
@@ -38,7 +38,7 @@ type hostPlan struct {
 }
 
 // Open makes the namespaces and the folder of a site. They last until Close, or until this process ends.
-func Open(saltsim string) (*Site, error) {
+func Open(saltsim string) (*Sandbox, error) {
 	attributes, err := holderAttributes()
 	if err != nil {
 		return nil, err
@@ -47,7 +47,7 @@ func Open(saltsim string) (*Site, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", errNoFolder, err)
 	}
-	s := &Site{plan: hostPlan{Saltsim: saltsim, Folder: folder, Account: currentAccount(), Writable: writableFolders(folder)}}
+	s := &Sandbox{spec: hostSpec{Saltsim: saltsim, Folder: folder, Account: currentAccount(), Writable: writableFolders(folder)}}
 	s.holder = exec.Command(saltsim, append([]string{Subcommand, holderStep, folder}, readSettings()...)...)
 	// The site gets a pipe, since through /proc it could open the caller's own file or terminal anew.
 	s.holder.Env, s.holder.SysProcAttr, s.holder.Stderr = RaceSettings(), attributes, struct{ io.Writer }{os.Stderr}
@@ -57,7 +57,7 @@ func Open(saltsim string) (*Site, error) {
 	return s, nil
 }
 
-func (s *Site) startHolder() error {
+func (s *Sandbox) startHolder() error {
 	ends, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_SEQPACKET|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
 		return err
@@ -82,11 +82,11 @@ func whyNoClone(err error) error {
 
 // Start makes a host whose first process is saltsim, with the host's folder after the arguments. It returns that
 // process's input and output. It may be called concurrently.
-func (s *Site) Start(env []string, args ...string) (in io.WriteCloser, out io.ReadCloser, err error) {
-	plan := s.plan
-	plan.Folder = filepath.Join(plan.Folder, strconv.FormatInt(s.hosts.Add(1), 10))
-	plan.Args, plan.Env = append(args, plan.Folder), env
-	request, err := json.Marshal(plan)
+func (s *Sandbox) Start(env []string, args ...string) (in io.WriteCloser, out io.ReadCloser, err error) {
+	spec := s.spec
+	spec.Folder = filepath.Join(spec.Folder, strconv.FormatInt(s.hosts.Add(1), 10))
+	spec.Args, spec.Env = append(args, spec.Folder), env
+	request, err := json.Marshal(spec)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -110,7 +110,7 @@ func (s *Site) Start(env []string, args ...string) (in io.WriteCloser, out io.Re
 }
 
 // Close ends all that still runs in the site, and waits until its folder is gone.
-func (s *Site) Close() error {
+func (s *Sandbox) Close() error {
 	s.requests.Close()
 	return s.holder.Wait()
 }
