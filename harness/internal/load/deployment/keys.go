@@ -105,7 +105,7 @@ func (k *Keys) present(ctx context.Context) error {
 func (k *Keys) awaitAcceptance(ctx context.Context) error {
 	if k.Accept {
 		err := k.withOurKeys(ctx, func(ctx context.Context, p *publisher.Publisher, ours publisher.Keys) error {
-			k.Say("accepting %d keys", len(ours[publisher.Pending]))
+			k.Say("accepting %d keys", len(ours[publisher.PendingKeys]))
 			return p.Accept(ctx, ours)
 		})
 		if err != nil {

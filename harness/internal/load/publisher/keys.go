@@ -12,8 +12,8 @@ import (
 // Keys lists minion ids by the state of their keys, under the names of Salt's key folders.
 type Keys map[string][]string
 
-// Pending is the state of a key that waits to be accepted.
-const Pending = "minions_pre"
+// PendingKeys is the state of a key that waits to be accepted.
+const PendingKeys = "minions_pre"
 
 // Count is the number of keys.
 func (k Keys) Count() int {
@@ -40,7 +40,7 @@ func (p *Publisher) OurKeys(ctx context.Context, minions int) (Keys, error) {
 
 // Accept accepts the pending ones among the keys.
 func (p *Publisher) Accept(ctx context.Context, keys Keys) error {
-	_, err := p.keyFunction(ctx, "key.accept_dict", Keys{Pending: keys[Pending]})
+	_, err := p.keyFunction(ctx, "key.accept_dict", Keys{PendingKeys: keys[PendingKeys]})
 	return err
 }
 
