@@ -66,8 +66,22 @@ func isMapping(d document.Decoder, node *yaml.Node, key string) bool {
 // saltValue reads as Salt's YAML does, so that grains mean what they do in /etc/salt/grains.
 func saltValue(d document.Decoder, node *yaml.Node, key string) any {
 	var data document.Data
-	d.Decode(node, &data, key)
+	d.Decode(inBlockStyle(node), &data, key)
 	return data.Value
+}
+
+// inBlockStyle keeps a node's meaning when it is written out for Salt's reader. Otherwise the YAML library would quote
+// the 12:30 of {a: 12:30}, and add lines to folded text.
+func inBlockStyle(node *yaml.Node) *yaml.Node {
+	block := *node
+	block.Style, block.Content = node.Style&^yaml.FlowStyle, nil
+	if node.Style&yaml.FoldedStyle != 0 {
+		block.Style = node.Style&^yaml.FoldedStyle | yaml.DoubleQuotedStyle
+	}
+	for _, child := range node.Content {
+		block.Content = append(block.Content, inBlockStyle(child))
+	}
+	return &block
 }
 
 type grains struct{ values *value.Map }
@@ -122,7 +136,13 @@ type weight float64
 
 // ReadYAML implements document.Reader.
 func (w *weight) ReadYAML(d document.Decoder, node *yaml.Node, key string) {
-	if node.Decode((*float64)(w)) != nil || !(*w > 0 && *w <= 1e9) {
+	switch number := saltValue(d, node, key).(type) {
+	case int64:
+		*w = weight(number)
+	case float64:
+		*w = weight(number)
+	}
+	if inRange := *w > 0 && *w <= 1e9; !inRange {
 		d.Mismatch(node, key, "a number above 0, such as 70")
 	}
 }
