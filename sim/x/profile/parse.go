@@ -5,18 +5,46 @@ import (
 	"maps"
 	"slices"
 
+	"go.yaml.in/yaml/v3"
+
 	"github.com/saltsim/saltsim/implementation/value"
+	"github.com/saltsim/saltsim/implementation/x/saltyaml"
 	"github.com/saltsim/saltsim/sim/x/document"
 )
 
 // Releases are those whose minions can be imitated.
 var Releases = []int{3006, 3007, 3008}
 
+var expected = fmt.Sprintf("a mapping with the entry `format: %d`", Format)
+
 func parse(name string, text []byte, under *Profile) (*Profile, error) {
 	problems := &document.Problems{File: name}
-	expected := fmt.Sprintf("a mapping with the entry `format: %d`", Format)
-	root := document.Parse(text, expected, problems)
-	if root == nil || !document.HasFormat(root, Format, problems) {
+	if root := document.Parse(text, expected, problems); root != nil {
+		return decode(root, under, problems)
+	}
+	// Salt reads some YAML that the library does not, such as [salt://motd?saltenv=dev]. Written out again, the
+	// text has other lines, so if it is still no profile, the first refusal stands.
+	if root := rewritten(text); root != nil {
+		if p, err := decode(root, under, &document.Problems{}); err == nil {
+			return p, nil
+		}
+	}
+	return nil, problems
+}
+
+func rewritten(text []byte) *yaml.Node {
+	if len(text) > document.MaxFileSize {
+		return nil
+	}
+	data, err := saltyaml.Load(text, "")
+	if err != nil {
+		return nil
+	}
+	return document.Parse([]byte(saltyaml.Dump(data)), expected, &document.Problems{})
+}
+
+func decode(root *yaml.Node, under *Profile, problems *document.Problems) (*Profile, error) {
+	if !document.HasFormat(root, Format, problems) {
 		return nil, problems
 	}
 	if document.Lookup(root, "format") == nil {

@@ -74,6 +74,7 @@ var _ = Describe("A profile", func() {
 		Expect(p.Grains.At("managed")).To(BeTrue())
 		Expect(p.Grains.At("at")).To(BeEquivalentTo(90))
 		Expect(must(parse("format: 1\ngrains:\n  motd: >\n    a\n     b\n")).Grains.At("motd")).To(Equal("a\n b\n"))
+		Expect(must(parse("format: 1\ngrains: {motd: salt://motd?saltenv=dev}")).Grains.At("motd")).To(Equal("salt://motd?saltenv=dev"))
 		Expect(p.Grains.At("rack")).To(Equal("12"))
 		Expect(p.Functions["a.b"].Duration.At(1)).To(BeEquivalentTo(2 * time.Second))
 		Expect(p.Functions["c.d"].Size.At(1)).To(BeEquivalentTo(3 << 19))
