@@ -83,7 +83,7 @@ functions:
   service.status: {returns: {running: true}}
   test.echo: {fails: 100%}`))
 		Expect(m.run("cost-*", "grains.get", "role")).To(ConsistOf(HaveField("Value", "web")))
-		Expect(m.run("cost-*", "pkg.list_pkgs")).To(ConsistOf(HaveField("Value", HaveLen(3000))))
+		Expect(m.run("cost-*", "pkg.list_pkgs")).To(ConsistOf(HaveField("Value", HaveLen(3<<10))))
 		Expect(m.run("cost-*", "service.status")).To(ConsistOf(HaveField("Value", Equal(value.NewMap("running", true)))))
 		Expect(m.run("cost-*", "test.echo", "x")).To(ConsistOf(HaveField("Retcode", 1)))
 		Expect(m.run("cost-*", "cmd.run", "true")).To(ConsistOf(HaveField("Retcode", 254)))

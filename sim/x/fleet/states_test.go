@@ -112,7 +112,7 @@ touch %[1]s/c: cmd.run
 		m.startFleet(minions("large-", 1, "functions: {state.apply: {size: 40KB, fails: 100%}}"))
 		answer := m.run("large-*", "state.highstate")[0]
 		Expect(answer.Retcode).To(Equal(2))
-		Expect(len(must(value.Pack(answer.Value, value.Network)))).To(BeNumerically("~", 40_000, 400))
+		Expect(len(must(value.Pack(answer.Value, value.Network)))).To(BeNumerically("~", 40<<10, 400))
 	})
 
 	It("returns a scheduled highstate under a job id of its own", func() {
