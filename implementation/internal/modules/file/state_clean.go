@@ -85,11 +85,11 @@ func requiredPaths(ctx context.Context, call *state.Call, root string) (paths []
 		}
 		paths = append(paths, path)
 		if chunk.Function == "recurse" {
-			plan, err := planOf(ctx, call, chunk)
+			managed, err := contentsOf(ctx, call, chunk)
 			if err != nil {
 				return nil, err
 			}
-			paths = append(paths, plan.paths()...)
+			paths = append(paths, managed.paths()...)
 		} else if fsops.IsDir(path) {
 			entries, err := fsops.Walk(path, -1)
 			if err != nil {

@@ -52,7 +52,7 @@ func recurse(ctx context.Context, call *state.Call, a recurseArgs) (state.Result
 		return state.Result{}, err
 	}
 	root = filepath.Clean(root)
-	p, err := a.plan(ctx, call.Files(), call.FileEnv, a.Source, root)
+	p, err := a.contents(ctx, call.Files(), call.FileEnv, a.Source, root)
 	if err != nil {
 		return state.Result{}, err
 	}
@@ -121,7 +121,7 @@ func (a recurseArgs) manageFile(ctx context.Context, call *state.Call, path, url
 	}}.manage(ctx, call)
 }
 
-func (a recurseArgs) clean(ctx context.Context, call *state.Call, root string, p plan, total *tally) error {
+func (a recurseArgs) clean(ctx context.Context, call *state.Call, root string, p treeContents, total *tally) error {
 	strays, err := findStrays(ctx, call, root, p.paths(), a.Exclude)
 	if err != nil || len(strays) == 0 {
 		return err

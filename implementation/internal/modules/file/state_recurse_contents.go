@@ -26,28 +26,28 @@ type selection struct {
 	KeepSymlinks bool     `arg:"keep_symlinks"`
 }
 
-// plan is what a file.recurse manages, by local path.
-type plan struct {
+// treeContents is what a file.recurse manages, by local path.
+type treeContents struct {
 	files map[string]string // to URL
 	links map[string]string // to target
 	dirs  map[string]bool
 }
 
-func (p plan) paths() []string {
+func (p treeContents) paths() []string {
 	return slices.AppendSeq(slices.AppendSeq(slices.Collect(maps.Keys(p.files)), maps.Keys(p.links)), maps.Keys(p.dirs))
 }
 
-// planOf returns the plan of another file.recurse state.
-func planOf(ctx context.Context, call *state.Call, chunk *state.Chunk) (plan, error) {
+// contentsOf returns those of another file.recurse state.
+func contentsOf(ctx context.Context, call *state.Call, chunk *state.Chunk) (treeContents, error) {
 	low := chunk.Low
 	s := selection{IncludeEmpty: pyval.Truthy(low.At("include_empty")), KeepSymlinks: pyval.Truthy(low.At("keep_symlinks"))}
 	err := cmp.Or(s.Include.Bind(low.At("include_pat")), s.Exclude.Bind(low.At("exclude_pat")),
 		function.Convert(low.At("maxdepth"), &s.MaxDepth))
 	if err != nil {
-		return plan{}, err
+		return treeContents{}, err
 	}
 	saltenv, _ := low.At("saltenv").(string)
-	return s.plan(ctx, call.Files(), cmp.Or(saltenv, chunk.Env), low.At("source"), fsops.ExpandHome(chunk.Name))
+	return s.contents(ctx, call.Files(), cmp.Or(saltenv, chunk.Env), low.At("source"), fsops.ExpandHome(chunk.Name))
 }
 
 // locateDir returns the first source that is a folder of the file server.
@@ -73,8 +73,8 @@ func locateDir(ctx context.Context, files *fileclient.Client, saltenv string, de
 	return dir, env, err
 }
 
-func (s selection) plan(ctx context.Context, files *fileclient.Client, saltenv string, source any, root string) (plan, error) {
-	p := plan{files: map[string]string{}, links: map[string]string{}, dirs: map[string]bool{}}
+func (s selection) contents(ctx context.Context, files *fileclient.Client, saltenv string, source any, root string) (treeContents, error) {
+	p := treeContents{files: map[string]string{}, links: map[string]string{}, dirs: map[string]bool{}}
 	dir, saltenv, err := locateDir(ctx, files, saltenv, source)
 	if err != nil {
 		return p, err
