@@ -12,9 +12,9 @@ import (
 )
 
 const (
-	maxLogBytes  = 8 << 20
-	logTailLines = 20
-	maxMention   = 200
+	maxLogBytes    = 8 << 20
+	logTailLines   = 20
+	maxQuotedBytes = 200
 )
 
 // Log returns the end of what a node has printed.
@@ -62,7 +62,7 @@ func (a *Agent) Search(search Search, found *record.LogMatches) error {
 	for lines.Scan() {
 		if match := pattern.Find(lines.Bytes()); match != nil {
 			if found.Lines++; found.Lines == 1 {
-				found.First = string(match[:min(len(match), maxMention)])
+				found.First = string(match[:min(len(match), maxQuotedBytes)])
 			}
 		}
 	}

@@ -51,14 +51,14 @@ var _ = Describe("A current release", func() {
 })
 
 var _ = DescribeTable("Worker pools are switched off",
-	func(version, transport string, off bool) {
-		Expect(release.Parse(version).MasterOptions(transport).At("worker_pools_enabled") == false).To(Equal(off))
+	func(version, transport, options string) {
+		Expect(release.Parse(version).MasterOptions(transport).MarshalJSON()).To(MatchJSON(options))
 	},
-	Entry(nil, "3008.0rc1 (Argon)", "tcp", true),
-	Entry(nil, "3009.1", "tcp", true),
-	Entry(nil, "3008.2", "zeromq", false),
-	Entry(nil, "3007.13", "tcp", false),
-	Entry(nil, "", "tcp", false),
+	Entry(nil, "3008.0rc1 (Argon)", "tcp", `{"worker_pools_enabled": false}`),
+	Entry(nil, "3009.1", "tcp", `{"worker_pools_enabled": false}`),
+	Entry(nil, "3008.2", "zeromq", "{}"),
+	Entry(nil, "3007.13", "tcp", "{}"),
+	Entry(nil, "", "tcp", "{}"),
 )
 
 var _ = DescribeTable("Real minions stand in for virtual ones",
