@@ -97,7 +97,7 @@ var _ = Describe("A swarm", func() {
 		_, refusal := w.run(2, "profile", cache)
 		Expect(refusal).To(ContainSubstring("no return of a real minion"))
 		learned, _ := w.run(0, "profile", cache, "--ignore-prefix=")
-		Expect(learned).To(HaveSuffix("\"pkg.list_pkgs\": # 4 returns\n    size: 2003B\n    fails: 0%\n"))
+		Expect(learned).To(HaveSuffix("\"pkg.list_pkgs\": # 4 returns\n    size: 2051B\n    fails: 0%\n"))
 	})
 
 	It("names a master that cannot be reached, and fails when its time is up", func() {

@@ -3,10 +3,17 @@
 // Like everything under x, it may change in any release.
 package saltyaml
 
-import "github.com/saltsim/saltsim/implementation/internal/base/yamldoc"
+import (
+	"go.yaml.in/yaml/v3"
+
+	"github.com/saltsim/saltsim/implementation/internal/base/yamldoc"
+)
 
 // Load reads a document. filename is for error messages.
 func Load(data []byte, filename string) (any, error) { return yamldoc.Load(data, filename) }
 
 // Dump writes a value.
 func Dump(v any) string { return yamldoc.Dump(v, yamldoc.DumpOptions{}) }
+
+// Documents parses the first two documents of a text, with all the syntax that Salt allows.
+func Documents(data []byte) ([]*yaml.Node, error) { return yamldoc.Documents(data) }

@@ -3,13 +3,13 @@ package document
 import (
 	"bytes"
 	"cmp"
-	"errors"
 	"fmt"
-	"io"
 	"regexp"
 	"strconv"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/saltsim/saltsim/implementation/x/saltyaml"
 )
 
 // MaxFileSize bounds a file.
@@ -22,27 +22,22 @@ func Parse(text []byte, what string, problems *Problems) *yaml.Node {
 		problems.Add(1, "the file is larger than %d bytes", MaxFileSize)
 		return nil
 	}
-	var first, second yaml.Node
-	documents := yaml.NewDecoder(bytes.NewReader(text))
-	err := documents.Decode(&first)
-	if err == nil {
-		err = documents.Decode(&second)
-	}
-	if err == nil && second.Content[0].ShortTag() != "!!null" {
-		problems.Add(second.Line, "a file holds one document, but a second document starts here")
+	documents, err := saltyaml.Documents(text)
+	if len(documents) > 1 && documents[1].Content[0].ShortTag() != "!!null" {
+		problems.Add(documents[1].Line, "a file holds one document, but a second document starts here")
 	}
 	switch {
-	case err != nil && !errors.Is(err, io.EOF):
+	case err != nil:
 		line, message := 1, err.Error()
 		if parts := regexp.MustCompile(`^yaml: (?:line (\d+): )?(.*)`).FindStringSubmatch(message); parts != nil {
 			line, _ = strconv.Atoi(cmp.Or(parts[1], "1"))
 			message = parts[2]
 		}
 		problems.Add(line, "not valid YAML: %s%s", message, hint(text))
-	case len(first.Content) == 0 || first.Content[0].Kind != yaml.MappingNode:
+	case len(documents) == 0 || documents[0].Content[0].Kind != yaml.MappingNode:
 		problems.Add(1, "expected %s", what)
 	default:
-		return Expand(first.Content[0], nil, problems)
+		return Expand(documents[0].Content[0], nil, problems)
 	}
 	return nil
 }

@@ -24,13 +24,25 @@ type Data struct{ Value any }
 
 // ReadYAML implements Reader.
 func (data *Data) ReadYAML(d Decoder, node *yaml.Node, _ string) {
-	text, err := yaml.Marshal(node)
+	text, err := yaml.Marshal(unfolded(node))
 	if err == nil {
 		data.Value, err = saltyaml.Load(text, "value")
 	}
 	if err != nil && !containsReported(node) {
 		d.Problems.Add(node.Line, "%v", err)
 	}
+}
+
+// unfolded quotes folded text, to which the library would add lines as it writes it.
+func unfolded(node *yaml.Node) *yaml.Node {
+	plain := *node
+	if plain.Content = nil; node.Style&yaml.FoldedStyle != 0 {
+		plain.Style = node.Style&^yaml.FoldedStyle | yaml.DoubleQuotedStyle
+	}
+	for _, child := range node.Content {
+		plain.Content = append(plain.Content, unfolded(child))
+	}
+	return &plain
 }
 
 func containsReported(node *yaml.Node) bool {

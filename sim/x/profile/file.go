@@ -71,13 +71,10 @@ func saltValue(d document.Decoder, node *yaml.Node, key string) any {
 }
 
 // inBlockStyle keeps a node's meaning when it is written out for Salt's reader. Otherwise the YAML library would quote
-// the 12:30 of {a: 12:30}, and add lines to folded text.
+// the 12:30 of {a: 12:30}.
 func inBlockStyle(node *yaml.Node) *yaml.Node {
 	block := *node
 	block.Style, block.Content = node.Style&^yaml.FlowStyle, nil
-	if node.Style&yaml.FoldedStyle != 0 {
-		block.Style = node.Style&^yaml.FoldedStyle | yaml.DoubleQuotedStyle
-	}
 	for _, child := range node.Content {
 		block.Content = append(block.Content, inBlockStyle(child))
 	}

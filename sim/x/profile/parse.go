@@ -8,7 +8,6 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/saltsim/saltsim/implementation/value"
-	"github.com/saltsim/saltsim/implementation/x/saltyaml"
 	"github.com/saltsim/saltsim/sim/x/document"
 )
 
@@ -22,25 +21,7 @@ func parse(name string, text []byte, under *Profile) (*Profile, error) {
 	if root := document.Parse(text, expected, problems); root != nil {
 		return decode(root, under, problems)
 	}
-	// Salt reads some YAML that the library does not, such as [salt://motd?saltenv=dev]. Written out again, the
-	// text has other lines, so if it is still no profile, the first refusal stands.
-	if root := rewritten(text); root != nil {
-		if p, err := decode(root, under, &document.Problems{}); err == nil {
-			return p, nil
-		}
-	}
 	return nil, problems
-}
-
-func rewritten(text []byte) *yaml.Node {
-	if len(text) > document.MaxFileSize {
-		return nil
-	}
-	data, err := saltyaml.Load(text, "")
-	if err != nil {
-		return nil
-	}
-	return document.Parse([]byte(saltyaml.Dump(data)), expected, &document.Problems{})
 }
 
 func decode(root *yaml.Node, under *Profile, problems *document.Problems) (*Profile, error) {

@@ -19,18 +19,31 @@ const (
 
 // parse returns the root of the only document, or nil if there is none.
 func parse(data []byte) (*yaml.Node, error) {
-	root, err := parseStrictly(data)
+	documents, err := Documents(data)
+	switch {
+	case err != nil || len(documents) == 0:
+		return nil, err
+	case len(documents) > 1:
+		return nil, secondDocumentError(documents[1].Line)
+	}
+	return documents[0].Content[0], nil
+}
+
+// Documents parses the first two documents of a text, which is enough to tell that it has too many.
+func Documents(data []byte) ([]*yaml.Node, error) {
+	documents, err := parseStrictly(data)
 	if err == nil || bytes.ContainsAny(data, maskedQuestionMark+maskedEscapedSlash) {
-		return root, err
+		return documents, err
 	}
 	masked := mask(data)
 	if len(masked) == len(data) {
 		return nil, err
 	}
-	if root, err = parseStrictly(masked); root != nil {
-		unmask(root)
+	documents, err = parseStrictly(masked)
+	for _, document := range documents {
+		unmask(document)
 	}
-	return root, err
+	return documents, err
 }
 
 func mask(data []byte) []byte {
@@ -72,18 +85,16 @@ func (secondDocumentError) Error() string {
 	return "expected a single document in the stream, but found another document"
 }
 
-func parseStrictly(data []byte) (*yaml.Node, error) {
+func parseStrictly(data []byte) (documents []*yaml.Node, err error) {
 	decoder := yaml.NewDecoder(bytes.NewReader(data))
-	var first, second yaml.Node
-	if err := decoder.Decode(&first); errors.Is(err, io.EOF) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
+	for range 2 {
+		document := new(yaml.Node)
+		if err := decoder.Decode(document); errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return nil, err
+		}
+		documents = append(documents, document)
 	}
-	if err := decoder.Decode(&second); err == nil {
-		return nil, secondDocumentError(second.Line)
-	} else if !errors.Is(err, io.EOF) {
-		return nil, err
-	}
-	return first.Content[0], nil
+	return documents, nil
 }
