@@ -17,9 +17,9 @@ import (
 	"github.com/saltsim/saltsim/reports/x/result"
 )
 
-// TestMain lets the test binary be saltsim, which spares building it: only `go test` passes -test flags.
+// TestMain lets the test binary be saltsim, which spares building it: only test runners pass -test flags.
 func TestMain(m *testing.M) {
-	if len(os.Args) < 2 || !strings.HasPrefix(os.Args[1], "-test.") {
+	if len(os.Args) < 2 || !strings.HasPrefix(strings.TrimLeft(os.Args[1], "-"), "test.") {
 		main()
 	}
 	os.Exit(m.Run())

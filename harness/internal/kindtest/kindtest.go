@@ -29,9 +29,9 @@ var (
 	described = map[string]bool{}
 )
 
-// Main lets the test binary be saltsim, which spares building that: only `go test` passes -test flags.
+// Main lets the test binary be saltsim, which spares building that: only test runners pass -test flags.
 func Main(m *testing.M) {
-	if len(os.Args) < 2 || !strings.HasPrefix(os.Args[1], "-test.") {
+	if len(os.Args) < 2 || !strings.HasPrefix(strings.TrimLeft(os.Args[1], "-"), "test.") {
 		os.Exit(cli.Main(os.Args))
 	}
 	os.Exit(m.Run())
