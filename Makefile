@@ -22,13 +22,13 @@ test:
 	$(TEST_ENV) go build $(TEST_FLAGS) ./...
 	$(MAKE) --no-print-directory --keep-going --jobs 2 test-packages test-command
 
-# Go's test cache cannot see into the programs that specs build and start, so it is off.
+# Go's test cache cannot see into the programs that specs build and start, so it is off. make lint runs vet.
 test-packages:
-	$(TEST_ENV) go test $(TEST_FLAGS) -p $(PACKAGES_AT_ONCE) -count=1 -timeout 30m $$(go list ./... | grep -v /$(COMMAND)$$)
+	$(TEST_ENV) go test $(TEST_FLAGS) -vet=off -p $(PACKAGES_AT_ONCE) -count=1 -timeout 30m $$(go list ./... | grep -v /$(COMMAND)$$)
 
 # go test runs a package's specs in turn, and the command's are too many for that.
 test-command:
-	$(TEST_ENV) go tool ginkgo $(TEST_FLAGS) -procs $(SPECS_AT_ONCE) -timeout 30m -succinct ./$(COMMAND)
+	$(TEST_ENV) go tool ginkgo $(TEST_FLAGS) -procs $(SPECS_AT_ONCE) -timeout 30m -vet=off -succinct -no-color ./$(COMMAND)
 
 test-all:
 	SALTSIM_ALL=1 $(MAKE) test RACE=1

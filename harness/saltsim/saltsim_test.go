@@ -148,5 +148,5 @@ var _ = It("serves a suite in another module", func(ctx SpecContext) {
 		return string(out)
 	}
 	inModule("mod", "edit", "-require=github.com/saltsim/saltsim@v0.0.0", "-replace=github.com/saltsim/saltsim="+root)
-	Expect(inModule("test", "-trimpath", "-count=1", "-v")).To(And(ContainSubstring("--- PASS: TestSalt"), ContainSubstring("--- PASS: TestPlain")))
+	Expect(inModule("test", "-trimpath", "-vet=off", "-count=1", "-v")).To(And(ContainSubstring("--- PASS: TestSalt"), ContainSubstring("--- PASS: TestPlain")))
 })
