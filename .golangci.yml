@@ -43,6 +43,10 @@ linters:
             - {pkg: github.com/saltsim/saltsim/harness, desc: reports imports no other top-level folder}
             - {pkg: github.com/saltsim/saltsim/sim, desc: reports imports no other top-level folder}
             - {pkg: github.com/saltsim/saltsim/implementation, desc: reports imports no other top-level folder}
+        engine:
+          files: ["**/harness/internal/engine/**", "**/harness/internal/site/**"]
+          deny:
+            - {pkg: github.com/saltsim/saltsim/harness/internal/check, desc: what plays a scenario reads its needs and never its checks}
         defects:
           files: ["**/implementation/**", "!**/implementation/x/defects/**", "!$test"]
           deny:

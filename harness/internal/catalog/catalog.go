@@ -96,9 +96,9 @@ func resolve(selector string, builtIn []Entry) ([]Entry, error) {
 	return nil, suggest.Unknown("scenario", selector, names)
 }
 
-func (s Entry) replays(issue string) bool {
+func (e Entry) replays(issue string) bool {
 	n, err := strconv.Atoi(strings.TrimPrefix(issue, "#"))
-	return err == nil && n > 0 && (s.Upstream.Issue == n || slices.Contains(s.Upstream.Related, n))
+	return err == nil && n > 0 && (e.Upstream.Issue == n || slices.Contains(e.Upstream.Related, n))
 }
 
 // IsFile reports whether a path ends as that of a scenario file does.
