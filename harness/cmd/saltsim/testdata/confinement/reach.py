@@ -40,11 +40,14 @@ def route_to(address):
 
 
 ways = {
-    "signal": lambda: require(open("/proc/%s/cmdline" % pid).read().endswith("86400\0")) or os.kill(int(pid), signal.SIGKILL),
+    "signal": lambda: require(open("/proc/%s/cmdline" % pid).read().endswith("86400\0"))
+    or os.kill(int(pid), signal.SIGKILL),
     "socket": lambda: connect(socket.AF_UNIX, folder + "/socket"),
     "abstract socket": lambda: connect(socket.AF_UNIX, "\0" + abstract),
     "loopback": lambda: connect(socket.AF_INET, ("127.0.0.1", int(port))),
-    "named pipe": lambda: require(stat.S_ISFIFO(os.fstat(os.open(folder + "/pipe", os.O_WRONLY | os.O_NONBLOCK)).st_mode)),
+    "named pipe": lambda: require(
+        stat.S_ISFIFO(os.fstat(os.open(folder + "/pipe", os.O_WRONLY | os.O_NONBLOCK)).st_mode)
+    ),
     "environment": lambda: require(any("SECRET=" + secret in text for text in environments())),
     "mount": lambda: run("mount", "-t", "tmpfs", "none", folder),
     "user namespace": lambda: run("unshare", "-U", "true"),
@@ -54,7 +57,8 @@ ways = {
     "settings": lambda: require(os.access("/proc/sys/kernel/core_pattern", os.W_OK)),
     "modes in /proc": lambda: require(not os.statvfs("/proc/meminfo").f_flag & os.ST_RDONLY),
     "/sys": lambda: require(not os.statvfs("/sys").f_flag & os.ST_RDONLY),
-    "Docker's DNS": lambda: require("127.0.0.11" in open("/etc/resolv.conf").read()) or route_to("127.0.0.11"),
+    "Docker's DNS": lambda: require("127.0.0.11" in open("/etc/resolv.conf").read())
+    or route_to("127.0.0.11"),
     "outside": lambda: route_to("203.0.113.1"),
 }
 opened = []

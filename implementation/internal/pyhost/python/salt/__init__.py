@@ -1,4 +1,4 @@
-"""The part of Salt's Python interface that saltgo gives to extensions. See docs/saltgo/python-extensions.md."""
+"""What saltgo gives extensions of Salt's Python interface. See docs/saltgo/python-extensions.md."""
 
 import importlib
 from types import ModuleType
