@@ -113,10 +113,10 @@ func unseen(all []standing) string {
 	var rows [][]string
 	for _, s := range all {
 		if !s.seenFailing() {
-			rows = append(rows, []string{s.Name, cmp.Or(s.Upstream.Tried, "Only the runs listed above.")})
+			rows = append(rows, []string{s.Name, strings.Join(s.Upstream.Affected, ", ")})
 		}
 	}
-	return section("Not yet seen to fail", []string{"Scenario", "What was tried"}, rows)
+	return section("Not yet seen to fail", []string{"Scenario", "Reported on"}, rows)
 }
 
 func otherFindings(all []standing) string {
