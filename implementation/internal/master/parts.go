@@ -33,6 +33,8 @@ type Services struct {
 	Config *config.Master
 	Bus    *eventbus.Bus
 	Jobs   *jobcache.Cache
+	// Go starts a task that the master waits for as it stops.
+	Go func(task func())
 }
 
 // Dispatcher runs the handling of requests.
@@ -48,7 +50,7 @@ type EventSink interface {
 }
 
 func (m *Master) assembleParts() {
-	services := Services{Config: m.cfg, Bus: m.bus, Jobs: m.jobs}
+	services := Services{Config: m.cfg, Bus: m.bus, Jobs: m.jobs, Go: m.tasks.Go}
 	m.dispatcher = &elasticPool{tasks: &m.tasks}
 	m.events = busSink{m.bus}
 	if build := m.parts.Dispatcher; build != nil {

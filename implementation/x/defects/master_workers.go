@@ -23,7 +23,7 @@ func newWorkerPool(ctx context.Context, services master.Services) master.Dispatc
 	for range max(services.Config.WorkerThreads, 1) {
 		queue := make(chan func(), workerQueue)
 		pool.queues = append(pool.queues, queue)
-		go pool.work(queue)
+		services.Go(func() { pool.work(queue) })
 	}
 	return pool
 }

@@ -42,9 +42,9 @@ func (l *eventLoop) start() error {
 }
 
 // serveRequests runs the loop for as long as the master serves, with each request as a callback.
-func (l *eventLoop) serveRequests(ctx context.Context, _ master.Services) master.Dispatcher {
+func (l *eventLoop) serveRequests(ctx context.Context, services master.Services) master.Dispatcher {
 	_ = l.start() // nothing has run yet
-	go func() {
+	services.Go(func() {
 		for {
 			select {
 			case callback := <-l.callbacks:
@@ -53,7 +53,7 @@ func (l *eventLoop) serveRequests(ctx context.Context, _ master.Services) master
 				return
 			}
 		}
-	}()
+	})
 	return l
 }
 
