@@ -29,7 +29,7 @@ var ErrFleetIncomplete = errors.New("the fleet did not sign in")
 // Rig is the part of a site that a workload needs.
 type Rig struct {
 	Shards []Shard
-	Prefix string
+	fleet.Names
 	// Publisher is the host from which jobs are published, and Hosts are all that are to be sampled.
 	Publisher *agent.Client
 	Hosts     []*agent.Client

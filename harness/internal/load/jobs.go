@@ -14,7 +14,6 @@ import (
 	"github.com/saltsim/saltsim/harness/internal/load/publisher"
 	"github.com/saltsim/saltsim/reports/x/record"
 	"github.com/saltsim/saltsim/reports/x/result"
-	"github.com/saltsim/saltsim/sim/x/fleet"
 )
 
 // doubleGrace is how long the last job of a stage is watched for doubled returns. Others are until their timeout.
@@ -110,7 +109,7 @@ func (s *stage) account(jid string, arrived int, fates map[agent.Fate][]int, dou
 	for _, class := range slices.Sorted(maps.Keys(classes)) {
 		var ids []string
 		for _, minion := range classes[class] {
-			ids = append(ids, fleet.ID(s.rig.Prefix, minion))
+			ids = append(ids, s.rig.Names.Of(minion))
 		}
 		if len(ids) > 0 {
 			parts = append(parts, class+" "+result.Ranges(ids))

@@ -16,6 +16,7 @@ import (
 	"github.com/saltsim/saltsim/harness/internal/load/plan"
 	"github.com/saltsim/saltsim/harness/internal/load/publisher"
 	"github.com/saltsim/saltsim/harness/internal/scenario"
+	"github.com/saltsim/saltsim/sim/x/fleet"
 )
 
 // sampleTrees are the fixtures that a plan's master serves, by tree, unless it is given files of its own.
@@ -64,7 +65,7 @@ func (s *Site) longestTimeout() (longest time.Duration) {
 
 // Rig gets a site that has started ready for load steps.
 func (s *Site) Rig(ctx context.Context) (load.Rig, error) {
-	rig := load.Rig{Prefix: s.Shards[0].prefix, Publisher: s.hosts[0].Client}
+	rig := load.Rig{Names: fleet.Names{Prefix: s.Shards[0].prefix}, Publisher: s.hosts[0].Client}
 	for _, shard := range s.Shards {
 		rig.Shards = append(rig.Shards, load.Shard{Host: shard.Host.Client, Minions: shard.Minions})
 	}
@@ -89,7 +90,7 @@ func (s *Site) Rig(ctx context.Context) (load.Rig, error) {
 		return rig, nil
 	}
 	return rig, rig.Publisher.OpenPublisher(ctx, publisher.Config{
-		Access: access, Prefix: rig.Prefix, Clients: plan.JobClients(s.spec.Scenario), LongestTimeout: s.longestTimeout(),
+		Access: access, Prefix: rig.Prefix, IDs: rig.IDs, Clients: plan.JobClients(s.spec.Scenario), LongestTimeout: s.longestTimeout(),
 	})
 }
 

@@ -23,6 +23,8 @@ type Config struct {
 
 	Prefix string
 	Shard  Shard
+	// Members, if there are any, has one for each minion of the shard. Their grains take the place of the profile's.
+	Members []Member
 	// Seed decides the grains, and each minion's durations, sizes and failures.
 	Seed uint64
 	// Profile is the default one unless set.

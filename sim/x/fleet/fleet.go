@@ -66,7 +66,7 @@ func New(config Config) (*Fleet, error) {
 	for i := range config.Shard.Count {
 		number := config.Shard.First + i
 		f.minions = append(f.minions, &minion{
-			fleet: f, number: number, id: ID(config.Prefix, number), key: config.Key,
+			fleet: f, number: number, id: cmp.Or(config.member(number).ID, ID(config.Prefix, number)), key: config.Key,
 			chance: *rand.NewPCG(config.Seed, uint64(number)),
 		})
 	}

@@ -26,6 +26,9 @@ func (m *minion) grains() *value.Map {
 		"hwaddr_interfaces", value.NewMap("lo", "00:00:00:00:00:00", "eth0", "02:"+net.HardwareAddr(unique[:5]).String()),
 		"saltversion", m.fleet.release.version(), "saltversioninfo", []any{int64(m.fleet.release), int64(0)},
 	)
+	if member := m.fleet.config.member(m.number); member.Grains != nil {
+		return member.grainsOver(identity)
+	}
 	return m.fleet.config.Profile.GrainsOf(m.fleet.config.Seed, m.number, identity)
 }
 

@@ -20,6 +20,7 @@ type Shard struct {
 	Seed                            uint64
 	// Profile is the text of the fleet's profile, and Salt the version of the minion to imitate. Both may be empty.
 	Profile, Salt string
+	Members       []fleet.Member
 	// PublishPort overrides the port that the master announces.
 	PublishPort int
 	// Load, if set, leaves it to load steps to join the minions.
@@ -39,7 +40,7 @@ type shard struct {
 func (spec Shard) config() (config fleet.Config, err error) {
 	config = fleet.Config{
 		Master: spec.Master, PublishPort: spec.PublishPort, Transport: spec.Transport, Filtering: spec.Filtering,
-		Prefix: spec.Prefix, Shard: spec.Minions, Seed: spec.Seed, Salt: spec.Salt,
+		Prefix: spec.Prefix, Shard: spec.Minions, Members: spec.Members, Seed: spec.Seed, Salt: spec.Salt,
 	}
 	if spec.Profile != "" {
 		if config.Profile, err = profile.Parse("profile", []byte(spec.Profile)); err != nil {

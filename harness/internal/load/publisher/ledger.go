@@ -2,19 +2,18 @@ package publisher
 
 import (
 	"maps"
-	"strconv"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/saltsim/saltsim/reports/x/record"
+	"github.com/saltsim/saltsim/sim/x/fleet"
 )
 
 // ledger matches the returns that are due against those that arrive by one route, by the rules of record.Ledger: a
 // return may come before its job is known, the first one settles it, and only one that is due can count as doubled.
 // Unlike that it times each return and forgets each job, since a load test has more returns than a record could hold.
 type ledger struct {
-	prefix string
+	numberOf func(id string) int
 	// keep is how long the reply that names a job may take, and so how long the returns of an unknown job are kept.
 	keep time.Duration
 
@@ -40,8 +39,8 @@ type receipt struct {
 	failure  string
 }
 
-func newLedger(prefix string, keep time.Duration) *ledger {
-	return &ledger{prefix: prefix, keep: keep, accounts: map[string]*account{}}
+func newLedger(names fleet.Names, keep time.Duration) *ledger {
+	return &ledger{numberOf: names.Numbering(), keep: keep, accounts: map[string]*account{}}
 }
 
 func (l *ledger) account(jid string) *account {
@@ -52,9 +51,8 @@ func (l *ledger) account(jid string) *account {
 }
 
 func (l *ledger) receive(jid, id, failure string) {
-	digits, ours := strings.CutPrefix(id, l.prefix)
-	number, err := strconv.Atoi(digits)
-	if !ours || err != nil {
+	number := l.numberOf(id)
+	if number == 0 {
 		return
 	}
 	l.mu.Lock()

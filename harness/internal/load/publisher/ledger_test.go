@@ -6,6 +6,8 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+
+	"github.com/saltsim/saltsim/sim/x/fleet"
 )
 
 func TestPublisher(t *testing.T) {
@@ -15,7 +17,7 @@ func TestPublisher(t *testing.T) {
 
 var _ = Describe("A ledger", func() {
 	var l *ledger
-	BeforeEach(func() { l = newLedger("sim-", time.Minute) })
+	BeforeEach(func() { l = newLedger(fleet.Names{Prefix: "sim-"}, time.Minute) })
 
 	It("is settled by the first return of each minion, even one that came before its job was known", func() {
 		l.receive("1", "sim-00001", "it broke")

@@ -40,6 +40,8 @@ type Config struct {
 	Access
 	// Prefix starts the id of every minion that a job may be for.
 	Prefix string
+	// IDs are the fleet's, in place of a prefix, if it imitates a user's site.
+	IDs []string
 	// Clients are those that the jobs will name.
 	Clients []string
 	// LongestTimeout is that of any job.
@@ -94,6 +96,7 @@ type route interface {
 // Publisher is safe for concurrent use.
 type Publisher struct {
 	prefix string
+	names  fleet.Names
 	folder *folder
 	api    *api
 	// ledgers are by client, since a return may arrive by each route.
@@ -105,7 +108,7 @@ type Publisher struct {
 
 // Open logs in and starts listening for the returns of the clients' jobs. The caller must Close it.
 func Open(ctx context.Context, config Config) (_ *Publisher, err error) {
-	p := &Publisher{prefix: config.Prefix, ledgers: map[string]*ledger{}}
+	p := &Publisher{prefix: config.Prefix, names: fleet.Names{Prefix: config.Prefix, IDs: config.IDs}, ledgers: map[string]*ledger{}}
 	var life context.Context
 	life, p.stop = context.WithCancel(context.WithoutCancel(ctx))
 	defer func() {
@@ -130,7 +133,7 @@ func Open(ctx context.Context, config Config) (_ *Publisher, err error) {
 		if p.ledgers[client] != nil || client != "" && p.api == nil {
 			continue
 		}
-		p.ledgers[client] = newLedger(config.Prefix, config.LongestTimeout)
+		p.ledgers[client] = newLedger(p.names, config.LongestTimeout)
 		if client != waitingClient {
 			if err := p.keepListening(ctx, life, client); err != nil {
 				return nil, err
@@ -191,7 +194,7 @@ func (p *Publisher) target(job Job) target {
 	}
 	var to target
 	for _, number := range job.Minions {
-		to.ids = append(to.ids, fleet.ID(p.prefix, number))
+		to.ids = append(to.ids, p.names.Of(number))
 	}
 	return to
 }
