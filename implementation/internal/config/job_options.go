@@ -7,6 +7,7 @@ import "github.com/saltsim/saltsim/implementation/value"
 // except that it names no top file.
 type JobOptions struct {
 	Rendering
+	Decryption
 	StateRuns
 
 	// Tool is the executable that this process was started as.

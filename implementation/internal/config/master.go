@@ -138,6 +138,9 @@ type Master struct {
 	APIPIDFile   string        `salt:"api_pidfile,orFalse"`
 
 	Metrics *value.Map `salt:"metrics"`
+
+	// unresolved has an error for each sdb:// value that could not be looked up.
+	unresolved []error
 }
 
 // LoadMaster reads the master configuration file at path, such as /etc/salt/master.
@@ -155,15 +158,17 @@ func LoadMaster(path string) (*Master, error) {
 
 // NewMaster lays the given options over the master's defaults.
 func NewMaster(given *value.Map) (*Master, error) {
+	given, unresolved := resolveReferences(given)
 	options, err := Overlay(masterDefaults, given)
 	if err != nil {
 		return nil, err
 	}
 	deriveMasterOptions(options, given)
-	master := &Master{Daemon: Daemon{Opts: options, Given: given}}
+	master := &Master{Daemon: Daemon{Opts: options, Given: given}, unresolved: unresolved}
 	if err := Decode(options, master); err != nil {
 		return nil, err
 	}
+	master.settleKeydir()
 	master.Interface = strings.Trim(master.Interface, "[]")
 	return master, errors.Join(
 		master.Validate(),

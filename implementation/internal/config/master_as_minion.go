@@ -17,6 +17,7 @@ func (m *Master) AsMinion() (*Minion, error) {
 	for _, name := range []string{"id", "conf_file", "root_dir", "pki_dir", "cachedir", "sock_dir", "extension_modules", "user"} {
 		given.Set(name, m.Opts.At(name))
 	}
+	given.Set("gpg_keydir", m.GPGKeydir)
 	given.Set("file_client", "local")
 	given.Set("file_roots", value.NewMap("base", []any{}))
 	given.Set("pillar_roots", value.NewMap("base", []any{}))

@@ -1,7 +1,9 @@
 package config
 
 import (
+	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -20,8 +22,6 @@ type missingFeature struct {
 
 func missingFeatures() []missingFeature {
 	return []missingFeature{
-		{option: "decrypt_pillar", description: "decrypting pillar"},
-		{option: "gpg_keydir", description: "the gpg renderer"},
 		{option: "master_tops", description: "a source of top data"},
 		{option: "eauth_acl_module", description: "an ACL module"},
 		{option: "auth.enable_expanded_auth_matching", description: "expanded ACL matching"},
@@ -40,7 +40,7 @@ func (l missingFeature) askedFor(given *value.Map) bool {
 // Unsafe reports the options that saltgo lacks and must not ignore, because
 // that would weaken security or give minions a different pillar or highstate.
 func (m *Master) Unsafe() error {
-	problems := []error{RefuseRestrictions(m.Given)}
+	problems := append([]error{RefuseRestrictions(m.Given)}, m.unresolved...)
 	refuse := func(option, what string) { problems = append(problems, unsafeToIgnore(option, what)) }
 	for _, feature := range missingFeatures() {
 		if feature.askedFor(m.Given) {
@@ -58,26 +58,14 @@ func (m *Master) Unsafe() error {
 		}
 	}
 	for renderer := range strings.SplitSeq(m.Renderer, "|") {
-		if renderer = strings.TrimSpace(renderer); !slices.Contains([]string{"jinja", "yaml", "json", "yaml_jinja", "json_jinja"}, renderer) {
+		if renderer = strings.TrimSpace(renderer); !slices.Contains([]string{"jinja", "yaml", "json", "gpg", "yaml_jinja", "json_jinja"}, renderer) {
 			refuse("renderer", "the renderer "+renderer)
 		}
 	}
-	for option, setting := range m.Given.All() {
-		if mentionsSDB(setting) {
-			refuse(pyval.Str(option), "looking up sdb:// values")
+	for _, key := range m.DecryptPillar {
+		if _, err := m.Decrypt(context.Background(), key.Renderer, nil); err != nil {
+			problems = append(problems, fmt.Errorf("option decrypt_pillar: %w", err))
 		}
 	}
 	return errors.Join(problems...)
-}
-
-func mentionsSDB(setting any) bool {
-	switch setting := setting.(type) {
-	case string:
-		return strings.HasPrefix(setting, "sdb://")
-	case []any:
-		return slices.ContainsFunc(setting, mentionsSDB)
-	case *value.Map:
-		return slices.ContainsFunc(setting.Keys(), func(key any) bool { return mentionsSDB(setting.At(key)) })
-	}
-	return false
 }

@@ -118,6 +118,7 @@ func LoadMinion(path string, overrides ...*value.Map) (*Minion, error) {
 
 // NewMinion lays the given options over the minion's defaults.
 func NewMinion(given *value.Map) (*Minion, error) {
+	given, _ = resolveReferences(given) // config.get tries the rest again, and reports why it cannot
 	options, err := Overlay(minionDefaults, given)
 	if err != nil {
 		return nil, err
@@ -130,6 +131,7 @@ func NewMinion(given *value.Map) (*Minion, error) {
 	if err := Decode(options, minion); err != nil {
 		return nil, err
 	}
+	minion.settleKeydir()
 	return minion, errors.Join(
 		minion.Validate(),
 		minion.checkMasters(),
@@ -256,7 +258,7 @@ func (m *Minion) refuseOptions() error {
 			problems = append(problems, unsafeToIgnore("fileserver_backend", "the back end "+backend))
 		}
 	}
-	for _, name := range []string{"sudo_user", "decrypt_pillar", "fips_mode", "id_function", "gitfs_remotes"} {
+	for _, name := range []string{"sudo_user", "fips_mode", "id_function", "gitfs_remotes"} {
 		if pyval.Truthy(given.At(name)) {
 			problems = append(problems, fmt.Errorf("option %s is not available in saltgo's minion", name))
 		}

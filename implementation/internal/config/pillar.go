@@ -7,7 +7,6 @@ type Pillar struct {
 	PillarIncludesOverrideSLS bool      `salt:"pillar_includes_override_sls"`
 	PillarSafeRenderError     DefaultOn `salt:"pillar_safe_render_error"`
 	PillarOpts                bool      `salt:"pillar_opts"`
-	DecryptPillar             []string  `salt:"decrypt_pillar"`
 
 	// ExtPillar maps each source to its settings, which only that source can read.
 	ExtPillar         []any    `salt:"ext_pillar"`

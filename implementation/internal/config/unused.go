@@ -17,7 +17,7 @@ func masterOptions() []string {
 		names = append(names, "gitfs_"+setting, "git_pillar_"+setting)
 	}
 	// These limit how long Salt's master keeps things that saltgo's does not keep at all.
-	return append(names, "maintenance_interval", "reactor_refresh_interval")
+	return append(names, "maintenance_interval", "reactor_refresh_interval", "gpg_cache", "gpg_cache_ttl", "gpg_cache_backend")
 }
 
 // The options of which saltgo has one setting only, with that setting. It is null where no value describes saltgo.
@@ -25,6 +25,7 @@ const (
 	sharedFixed = `
 cache: localfs
 enable_gpu_grains: false
+gpg_decrypt_must_succeed: true
 ipv6: true
 max_event_size: null
 `
@@ -52,7 +53,10 @@ unique_jid: false
 
 // Unimplemented names the options that the files set and that have no effect.
 func (m *Master) Unimplemented() []string {
-	return unused(m.Given, masterDefaults, masterOptions(), masterFixed)
+	return slices.DeleteFunc(unused(m.Given, masterDefaults, masterOptions(), masterFixed), func(name string) bool {
+		profile, _ := m.Given.At(name).(*value.Map)
+		return profile != nil && profile.Has("driver") // of sdb
+	})
 }
 
 // Unimplemented names the options of Salt's that the files set and that have no effect.

@@ -31,7 +31,6 @@ var _ = Describe("Pillar", func() {
 		Expect(got.Keys()).To(ConsistOf("_errors"))
 		Expect(got.At("_errors")).To(ConsistOf(ContainSubstring(cause)))
 	},
-		Entry("for a gpg file that came after the start", top, "#!yaml|gpg\na: 1", "'gpg' is not available"),
 		Entry("for a Python file", top, "#!py\ndef run(): return {}", "'py' is not available"),
 		Entry("for a matcher that saltgo lacks", "base: {'%web': [match: range, a]}", "a: 1", `"range" is not available`),
 		Entry("for one within a compound target", "base: {'db or R@%web': [a]}", "a: 1", `"range" is not available`),

@@ -7,7 +7,6 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"os"
 	"strconv"
 	"strings"
 	"time"
@@ -28,25 +27,13 @@ var _ = Describe("Starting", func() {
 	},
 		EntryDescription("%[2]s"),
 		Entry(nil, "external_auth: {pam: {ann: [.*]}}", "pam"), Entry(nil, "external_auth: {ldap: {}}", "ldap"),
-		Entry(nil, "renderer: jinja|yaml|gpg", "gpg"), Entry(nil, "decrypt_pillar: [a]", "decrypt_pillar"),
+		Entry(nil, "renderer: jinja|yaml|nacl", "nacl"), Entry(nil, "decrypt_pillar: [a: nacl]", "decrypt_pillar"),
 		Entry(nil, "transport: tcp\nssl: {ciphers: HIGH}", "ciphers is not available"),
 		Entry(nil, "ext_pillar: [vault: x]", "vault"), Entry(nil, "fileserver_backend: [s3fs]", "s3fs"),
 		Entry(nil, "master_tops: {reclass: {}}", "master_tops"), Entry(nil, "sharedsecret: sdb://a/b", "sdb"),
 		Entry(nil, "disable_runners: [salt]", "disable_runners"), Entry(nil, "disable_wheels: [key]", "disable_wheels"),
 		Entry(nil, "disable_pillars: [git]", "disable_pillars"), Entry(nil, "disable_auths: [auto]", "disable_auths"),
 		Entry(nil, "disable_renders: [jinja]", "disable_renders"), Entry(nil, "providers: {pkg: apk}", "providers"),
-	)
-
-	DescribeTable("stops at a pillar file for the gpg renderer", func(options, file, text string) {
-		r := configure(options, file, text, "pillar/plain.sls", "# gpg is not used\na: 1")
-		Expect(os.Symlink("../linked", r.dir+"/pillar/link")).To(Succeed())
-		Expect(master.Start(r.ctx, r.cfg, master.Parts{})).Error().
-			To(MatchError(And(ContainSubstring("the gpg renderer"), ContainSubstring("/secret.sls"), Not(ContainSubstring("plain.sls")))))
-	},
-		Entry("in a folder", "", "pillar/a/secret.sls", "#!yaml|gpg\na: 1"),
-		Entry("written on Windows", "", "pillar/secret.sls", "\ufeff#!jinja | yaml | gpg\r\na: 1"),
-		Entry("behind a symlink", "fileserver_symlink_roots: [$dir/linked]", "linked/secret.sls", "#!yaml|gpg\na: 1"),
-		Entry("under __env__", "pillar_roots: {__env__: [$dir/envs/__env__]}", "envs/qa/secret.sls", "#!yaml|gpg\na: 1"),
 	)
 
 	It("keeps no more than ipc_write_buffer for a listener that does not read, and serves one that does", func() {

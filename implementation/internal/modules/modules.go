@@ -31,6 +31,7 @@ import (
 	"github.com/saltsim/saltsim/implementation/internal/modules/publish"
 	"github.com/saltsim/saltsim/implementation/internal/modules/saltutil"
 	"github.com/saltsim/saltsim/implementation/internal/modules/schedule"
+	"github.com/saltsim/saltsim/implementation/internal/modules/sdb"
 	"github.com/saltsim/saltsim/implementation/internal/modules/service"
 	"github.com/saltsim/saltsim/implementation/internal/modules/shadow"
 	"github.com/saltsim/saltsim/implementation/internal/modules/slsutil"
@@ -79,6 +80,7 @@ func builtins() []builtin {
 		{functions: publish.Functions},
 		{functions: saltutil.Functions},
 		{functions: schedule.Functions, states: schedule.States},
+		{functions: sdb.Functions},
 		{functions: service.Functions, states: service.States},
 		{functions: shadow.Functions},
 		{functions: slsutil.Functions},

@@ -44,7 +44,7 @@ func (t *Trees) openGitPillars() error {
 
 func (t *Trees) pillarSource(name string) pillar.Source {
 	switch name {
-	case "cmd_yaml", "cmd_json":
+	case "cmd_yaml", "cmd_json", "gpg":
 		return nil // the compiler has these
 	case "git":
 		return t.gitPillar

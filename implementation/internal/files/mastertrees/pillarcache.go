@@ -36,7 +36,8 @@ type cachedPillar struct {
 // Pillar returns a minion's pillar, through pillar_cache if that is on. refresh
 // discards what is cached first. A pillar with errors is never cached.
 func (t *Trees) Pillar(ctx context.Context, request pillar.Request, refresh bool) *value.Map {
-	if !t.cfg.PillarCache || request.OnDemand.Len() > 0 || !keystore.ValidID(request.MinionID) {
+	mayBeEncrypted := request.Override.Len() > 0 && len(t.cfg.DecryptPillar) > 0
+	if !t.cfg.PillarCache || request.OnDemand.Len() > 0 || mayBeEncrypted || !keystore.ValidID(request.MinionID) {
 		return t.Compiler.Compile(ctx, request)
 	}
 	path, override := t.pillarCachePath(request.MinionID), request.Override

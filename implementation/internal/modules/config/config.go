@@ -54,7 +54,7 @@ func (omit omissions) sources(env *execution.Env, path, delimiter string) []*val
 	return sources
 }
 
-func configGet(_ context.Context, env *execution.Env, a struct {
+func configGet(ctx context.Context, env *execution.Env, a struct {
 	lookup.KeyArg
 	Default any `arg:"default" default:""`
 	lookup.DelimiterArg
@@ -77,12 +77,8 @@ func configGet(_ context.Context, env *execution.Env, a struct {
 		sources = []*value.Map{merged}
 	}
 	for _, source := range sources {
-		found, ok := pyval.Traverse(source, a.Key, a.Delimiter)
-		if text, _ := found.(string); strings.HasPrefix(text, "sdb://") {
-			return nil, fmt.Errorf("%s refers to sdb, which is not available in saltgo", a.Key)
-		}
-		if ok {
-			return value.Clone(found), nil
+		if found, ok := pyval.Traverse(source, a.Key, a.Delimiter); ok {
+			return env.SDB().Resolve(ctx, value.Clone(found))
 		}
 	}
 	return a.Default, nil

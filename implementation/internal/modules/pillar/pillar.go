@@ -105,14 +105,19 @@ func pillarItem(ctx context.Context, env *execution.Env, a pillarItemArgs) (*val
 
 type pillarItemsArgs struct {
 	pillarItemArgs
-	Override *value.Map `arg:"pillar"`
+	Override any `arg:"pillar"`
+	Renderer any `arg:"pillar_enc"`
 }
 
 func pillarItems(ctx context.Context, env *execution.Env, a pillarItemsArgs) (*value.Map, error) {
 	if len(a.Keys) > 0 {
 		return pillarItem(ctx, env, a.pillarItemArgs)
 	}
-	return env.CompilePillar(ctx, execution.PillarRequest{Saltenv: a.Saltenv, Pillarenv: a.Pillarenv, Override: a.Override})
+	override, err := env.Settings().DecryptOverride(ctx, a.Override, a.Renderer)
+	if err != nil {
+		return nil, err
+	}
+	return env.CompilePillar(ctx, execution.PillarRequest{Saltenv: a.Saltenv, Pillarenv: a.Pillarenv, Override: override})
 }
 
 func pillarList(ctx context.Context, env *execution.Env, a pillarItemsArgs) ([]any, error) {

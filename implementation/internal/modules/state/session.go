@@ -49,14 +49,14 @@ type session struct {
 }
 
 func (r Runner) open(ctx context.Context, env *execution.Env, o options) (*session, error) {
-	for _, name := range []string{"pillar_enc", "localconfig", "cache"} {
+	for _, name := range []string{"localconfig", "cache"} {
 		if pyval.Truthy(o.Extra.At(name)) {
 			return nil, function.ArgumentNotAvailable(name)
 		}
 	}
-	override, isMap := o.Pillar.(*value.Map)
-	if o.Pillar != nil && !isMap {
-		return nil, function.BadArguments("Pillar data must be formatted as a dictionary, unless pillar_enc is specified.")
+	override, err := env.Settings().DecryptOverride(ctx, o.Pillar, o.Extra.At("pillar_enc"))
+	if err != nil {
+		return nil, err
 	}
 	if o.Saltenv != "" && env.Settings().LockSaltenv && o.Saltenv != env.Settings().Saltenv {
 		return nil, errors.New("lock_saltenv is enabled, saltenv cannot be changed")

@@ -82,6 +82,8 @@ func (j *job) source(name string) Source {
 		}
 	}
 	switch name {
+	case "gpg":
+		return j.gpgSource
 	case "cmd_yaml":
 		return commandSource(func(out []byte) (any, error) { return yamldoc.Load(out, "the command's output") })
 	case "cmd_json":

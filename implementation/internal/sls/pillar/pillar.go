@@ -27,7 +27,7 @@ type Settings struct {
 	// so a master can start one lazily. If nil, there are no functions.
 	Host func() (execution.Minion, error)
 	// Source finds the ext_pillar source of a name, or returns nil. It may be nil.
-	// cmd_yaml and cmd_json are built in.
+	// cmd_yaml, cmd_json and gpg are built in.
 	Source func(name string) Source
 }
 
@@ -75,9 +75,7 @@ func (c *Compiler) Compile(ctx context.Context, req Request) *value.Map {
 		pillar.Set("master", opts)
 	}
 	pillar = c.merge(pillar, j.override())
-	if len(c.cfg.DecryptPillar) > 0 {
-		j.failf("The option decrypt_pillar is not available, so its keys are still encrypted")
-	}
+	j.decrypt(ctx, pillar)
 	if len(j.errors) > 0 {
 		pillar.Set(ErrorsKey, value.From(j.errors))
 	}

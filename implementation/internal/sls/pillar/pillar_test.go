@@ -90,7 +90,6 @@ var _ = Describe("Pillar", func() {
 		Entry("for a malformed top file", "base: [broken]", "pillar_safe_render_error: false", `top.sls: the environment 'base' must map targets`),
 		Entry("for a source that we lack", "", "ext_pillar: [{vault: x}]", `^Failed to load ext_pillar vault: it is not available$`),
 		Entry("for a command that fails", "", "ext_pillar: [{cmd_yaml: 'false'}]", `^Failed to load ext_pillar cmd_yaml: exit status 1$`),
-		Entry("for encrypted keys", "", "decrypt_pillar: [secret]", `decrypt_pillar is not available`),
 	)
 
 	It("hands a source the pillar so far, and keeps its data along with its error", func(ctx context.Context) {

@@ -72,7 +72,7 @@ var _ = Describe("A pipeline", func() {
 		Entry("malformed YAML", "a: 1\nb: {{ 'c: d' }}", "mapping values are not allowed in this context; line 2 of app/init.sls\n\n---\na: 1\nb: c: d    <="),
 		Entry("malformed JSON", "#!json\n{\n\"a\" 1}", "; line 3 of app/init.sls"),
 		Entry("a renderer that we lack", "#!py\ndef run(): pass", "app/init.sls: the renderer 'py' is not available"),
-		Entry("encrypted values", "#!yaml|gpg\na: 1", "app/init.sls: the renderer 'gpg' is not available"),
+		Entry("a renderer that saltgo lacks", "#!yaml|nacl\na: 1", "app/init.sls: the renderer 'nacl' is not available"),
 		Entry("an include loop", "{% include 'a.jinja' %}", "past the limit of 100 levels: b.jinja -> a.jinja -> b.jinja"),
 		Entry("a template that extends itself", "{% include 'self.jinja' %}", "self.jinja -> self.jinja"),
 		Entry("endless recursion", "{% macro m() %}{{ m() }}{% endmacro %}{{ m() }}", "'m' recursed past the limit of 400 calls"),

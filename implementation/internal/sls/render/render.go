@@ -83,8 +83,14 @@ func (r *Renderer) Data(ctx context.Context, src Source) (any, error) {
 	}
 	var result any = text
 	for _, renderer := range r.pipeline(text, src.Pipeline) {
+		if renderer == "gpg" {
+			if result, err = r.gpg(ctx, result, src); err != nil {
+				return nil, err
+			}
+			continue
+		}
 		if renderer != "jinja" && renderer != "yaml" && renderer != "json" {
-			return nil, fmt.Errorf("%s: the renderer '%s' is not available; there are jinja, yaml and json", src.name(), renderer)
+			return nil, fmt.Errorf("%s: the renderer '%s' is not available; there are jinja, yaml, json and gpg", src.name(), renderer)
 		}
 		input, ok := result.(string)
 		if !ok {
