@@ -62,9 +62,9 @@ steps:
   - load:
       duration: 1s
       operations:
-        - {name: job, job: {fun: state.apply}}
-        - {name: waiting, job: {fun: state.apply, client: local}}
-        - {name: async, job: {fun: state.apply, client: local_async}}
+        - {name: job, job: {fun: state.apply, arg: [{__kwarg__: true, concurrent: true}]}}
+        - {name: waiting, job: {fun: state.apply, arg: [{__kwarg__: true, concurrent: true}], client: local}}
+        - {name: async, job: {fun: state.apply, arg: [{__kwarg__: true, concurrent: true}], client: local_async}}
         - {name: own, minion: highstate}
         - {name: pillar, minion: pillar}
 checks: [{threshold: waiting.errors==0}, {threshold: async.errors==0}, {threshold: own.errors==0}, {threshold: pillar.errors==0}]

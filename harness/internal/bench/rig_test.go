@@ -18,6 +18,7 @@ import (
 	"github.com/saltsim/saltsim/implementation/x/protocol"
 	"github.com/saltsim/saltsim/sim/x/fleet"
 	"github.com/saltsim/saltsim/sim/x/netfault"
+	"github.com/saltsim/saltsim/sim/x/profile"
 )
 
 const patience = 10 * time.Minute
@@ -131,10 +132,12 @@ func megabytes(tree *keeper.Tree) (total float64) {
 func (r *rig) join(minions int) {
 	key, err := protocol.GenerateKey()
 	r.check(err)
+	instant, err := profile.Parse("instant", []byte(profile.InstantText()))
+	r.check(err)
 	ready := make(chan struct{}, minions)
 	f, err := fleet.New(fleet.Config{
 		Master: r.requestPort(), Transport: r.wiring.transport, Filtering: r.wiring.filtering, Prefix: "sim-",
-		Shard: fleet.ShardOf(minions, 1, 1), Key: key, OwnKeys: true, Logger: slog.New(slog.DiscardHandler),
+		Shard: fleet.ShardOf(minions, 1, 1), Key: key, OwnKeys: true, Profile: instant, Logger: slog.New(slog.DiscardHandler),
 		Ready: func(string) { ready <- struct{}{} },
 	})
 	r.check(err)

@@ -1,7 +1,10 @@
 package scenario
 
 import (
+	"fmt"
 	"slices"
+
+	"github.com/saltsim/saltsim/sim/x/profile"
 )
 
 // MaxMinions bounds one fleet.
@@ -25,9 +28,10 @@ func (v *Validator) nodes() {
 		if node.Count != nil {
 			v.Within(node.Line, "count", *node.Count, 1, maxRealMinions)
 		}
-		if node.Config.Value != nil && (node.Config.Map() == nil || node.Role == Fleet) {
-			v.Problem(node.Line, "node %s: config must be a mapping of Salt's options, and a fleet has none", node.Name)
+		if node.Config.Value != nil && node.Config.Map() == nil {
+			v.Problem(node.Line, "node %s: config must be a mapping of Salt's options", node.Name)
 		}
+		v.fleetOptions(node)
 		for _, option := range ReservedOptions {
 			if node.Config.Map().Has(option) {
 				v.Problem(node.Line, "node %s: the option %q is set by the harness", node.Name, option)
@@ -42,6 +46,17 @@ func (v *Validator) nodes() {
 		v.Problem(v.Line, "nodes: there is no master")
 	} else if len(v.Nodes) > 0 && v.DefaultMaster() == "" {
 		v.Problem(v.Line, "nodes: every master has a syndic, so none is at the top")
+	}
+}
+
+func (v *Validator) fleetOptions(node Node) {
+	if node.Role != Fleet {
+		return
+	}
+	for name, setting := range node.Config.Map().All() {
+		if err := profile.CheckOption(fmt.Sprint(name), setting); err != nil {
+			v.Problem(node.Line, "node %s: %v", node.Name, err)
+		}
 	}
 }
 

@@ -5,7 +5,9 @@ import (
 	"sync"
 
 	"github.com/saltsim/saltsim/harness/internal/host/agent"
+	"github.com/saltsim/saltsim/implementation/x/saltyaml"
 	"github.com/saltsim/saltsim/sim/x/fleet"
+	"github.com/saltsim/saltsim/sim/x/profile"
 )
 
 // startFleet waits for every minion to join, except in a plan, whose load steps join them.
@@ -24,6 +26,12 @@ func (s *Site) startFleet(ctx context.Context) error {
 		spec := agent.Shard{
 			Node: shard.Name, Master: shard.MasterAddress, Transport: s.spec.Transport,
 			Prefix: shard.prefix, Minions: shard.Minions, Seed: s.spec.Seed, Profile: string(shard.Node.ProfileText), Load: inPlan,
+		}
+		if options := shard.Node.Config.Map(); options != nil {
+			spec.Overrides = saltyaml.Dump(options)
+		}
+		if spec.Profile == "" && inPlan == nil {
+			spec.Profile = profile.InstantText()
 		}
 		if d := s.spec.Deployment; d != nil {
 			spec.Filtering = d.Filtering

@@ -49,7 +49,11 @@ func (s *Site) loadShard() *agent.LoadShard {
 	if !s.spec.Scenario.Needs.StepsJoinFleet {
 		return nil
 	}
-	shard := &agent.LoadShard{Remember: s.longestTimeout() + time.Minute}
+	shard := &agent.LoadShard{Remember: s.longestTimeout() + time.Minute, SkipLoading: true}
+	for _, step := range plan.StepsOf(s.spec.Scenario) {
+		ramps := slices.ContainsFunc(step.Stages, func(stage plan.Stage) bool { return stage.Ramp })
+		shard.SkipLoading = shard.SkipLoading && step.SignIn.AtOnce > 0 && !ramps
+	}
 	if d := s.spec.Deployment; d != nil {
 		shard.Key, shard.OwnJobsOnly, shard.NoMine = d.Key.PEM(), !d.AnswerAll, !d.WriteMine
 	}

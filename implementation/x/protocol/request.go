@@ -82,20 +82,32 @@ func (c *Client) trySignedIn(ctx context.Context, cmd string, fields any, timeou
 }
 
 func (c *Client) try(ctx context.Context, s *session, cmd string, fields any, timeout time.Duration) (any, error) {
+	return c.converse(ctx, s, cmd, fields, func(ctx context.Context, envelope any) (any, error) {
+		ctx, cancel := context.WithTimeout(ctx, timeout)
+		defer cancel()
+		reply, err := c.requester.Request(ctx, envelope)
+		switch {
+		case err == nil, errors.Is(err, transport.ErrTooLarge), errors.Is(err, transport.ErrClosed):
+			return reply, err
+		case errors.Is(err, context.DeadlineExceeded) && !errors.Is(err, ErrUnreachable):
+			return nil, undelivered{fmt.Errorf("%w: %w", ErrUnanswered, err)}
+		}
+		return nil, undelivered{err}
+	})
+}
+
+// sender takes an envelope to the master, and brings back the reply.
+type sender func(ctx context.Context, envelope any) (any, error)
+
+// converse seals one request and opens its answer.
+func (c *Client) converse(ctx context.Context, s *session, cmd string, fields any, send sender) (any, error) {
 	envelope, nonce, err := c.seal(s, cmd, fields)
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
-	reply, err := c.requester.Request(ctx, envelope.Value())
-	switch {
-	case errors.Is(err, transport.ErrTooLarge), errors.Is(err, transport.ErrClosed):
+	reply, err := send(ctx, envelope.Value())
+	if err != nil {
 		return nil, err
-	case errors.Is(err, context.DeadlineExceeded) && !errors.Is(err, ErrUnreachable):
-		return nil, undelivered{fmt.Errorf("%w: %w", ErrUnanswered, err)}
-	case err != nil:
-		return nil, undelivered{err}
 	}
 	// Ciphertext is never valid text, so text is the master speaking in the clear.
 	if text, ok := reply.(string); ok && text != wire.BadLoad && utf8.ValidString(text) {
@@ -185,6 +197,14 @@ func (c *Client) sign(load *value.Map) error {
 
 // Pillar has the master compile this minion's pillar. Render errors come inside it, under _errors.
 func (c *Client) Pillar(ctx context.Context, request PillarRequest) (*value.Map, error) {
+	pillar, err := c.Request(ctx, "_pillar", pillarLoad(request))
+	if err != nil {
+		return nil, err
+	}
+	return pillar.(*value.Map), nil
+}
+
+func pillarLoad(request PillarRequest) *value.Map {
 	for _, field := range []**value.Map{&request.Grains, &request.Override, &request.ExtraMinionData} {
 		if *field == nil {
 			*field = value.NewMap()
@@ -192,11 +212,7 @@ func (c *Client) Pillar(ctx context.Context, request PillarRequest) (*value.Map,
 	}
 	load := wire.Load("_pillar", request)
 	load.Set("ver", "2")
-	pillar, err := c.Request(ctx, "_pillar", load)
-	if err != nil {
-		return nil, err
-	}
-	return pillar.(*value.Map), nil
+	return load
 }
 
 // Return delivers a job's result. Once it succeeds, the master has acknowledged it.

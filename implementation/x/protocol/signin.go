@@ -83,7 +83,7 @@ func (c *Client) renew(ctx context.Context, stale *session) (*session, error) {
 	ctx, cancel := context.WithTimeout(ctx, c.config.Timing.SignInTimeout)
 	defer cancel()
 	start := time.Now()
-	s, err := c.signIn(ctx, stale)
+	s, err := c.signIn(ctx, stale, c.requester.Request)
 	if err == nil {
 		c.session.Store(s)
 	}
@@ -93,7 +93,7 @@ func (c *Client) renew(ctx context.Context, stale *session) (*session, error) {
 	return s, err
 }
 
-func (c *Client) signIn(ctx context.Context, previous *session) (*session, error) {
+func (c *Client) signIn(ctx context.Context, previous *session, send sender) (*session, error) {
 	known, err := c.knownMaster(previous)
 	if err != nil {
 		return nil, err
@@ -108,7 +108,7 @@ func (c *Client) signIn(ctx context.Context, previous *session) (*session, error
 			return nil, err
 		}
 	}
-	answer, err := c.requester.Request(ctx, request.Envelope())
+	answer, err := send(ctx, request.Envelope())
 	if err != nil {
 		return nil, err
 	}

@@ -31,6 +31,7 @@ type Subscriber struct {
 // error it returns only those that make SignIn give up.
 func (c *Client) Subscribe(ctx context.Context, subscriber Subscriber) error {
 	r := &receiver{client: c, Subscriber: subscriber}
+	r.recover = r.catchUp
 	s := c.session.Load()
 	for failures, stale := 0, s == nil; ; stale = true {
 		var err error
@@ -63,6 +64,8 @@ func (c *Client) Subscribe(ctx context.Context, subscriber Subscriber) error {
 type receiver struct {
 	Subscriber
 	client *Client
+	// recover signs in after a publication under an unknown key, and empties held.
+	recover func(ctx context.Context, stale *session, stop context.CancelCauseFunc)
 	// serials are the last seen under the current and the former key.
 	serials [2]struct {
 		key  *jobKey
@@ -96,7 +99,7 @@ func (r *receiver) listen(parent context.Context, s *session) error {
 		if !r.hold(packed) {
 			if current := r.client.session.Load(); !r.deliver(current, packed) {
 				r.catchingUp, r.held = true, [][]byte{packed}
-				catcher.Go(func() { r.catchUp(ctx, current, stop) })
+				catcher.Go(func() { r.recover(ctx, current, stop) })
 			}
 		}
 	}))

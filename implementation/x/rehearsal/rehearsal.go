@@ -102,6 +102,18 @@ func (r *Run) Compile(ctx context.Context, selected []Selection) ([]*State, erro
 	return states, err
 }
 
+// Render is Compile as far as the high data, which state.show_sls prints.
+func (r *Run) Render(ctx context.Context, selected []Selection) (*value.Map, error) {
+	if r.badOptions != nil {
+		return nil, r.badOptions
+	}
+	high, err := r.tree.Load(ctx, selected...)
+	if err != nil {
+		return nil, err
+	}
+	return high.Data, nil
+}
+
 // Template renders a state's source file, for the sake of the files that it imports.
 func (r *Run) Template(ctx context.Context, s *State, env, path string, text []byte) {
 	defaults, _ := s.Low.At("defaults").(*value.Map)

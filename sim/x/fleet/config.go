@@ -19,7 +19,8 @@ type Config struct {
 	Filtering   bool
 	// MinimumVersion is the oldest protocol accepted from the master: any, unless set.
 	MinimumVersion int
-	Timing         protocol.Timing
+	// Options are those of a site's minions, under Salt's names. The profile's win over them, and Overrides over both.
+	Options, Overrides *value.Map
 
 	Prefix string
 	Shard  Shard
@@ -41,6 +42,9 @@ type Config struct {
 	// JoiningAtOnce bounds the minions that are joining at one time: 16 if zero, and any number if negative.
 	JoiningAtOnce int
 
+	// SkipLoading leaves out the profile's start-up time.
+	SkipLoading bool
+
 	// OwnJobsOnly ignores every job whose target could match an id without the prefix.
 	OwnJobsOnly bool
 	// NoMine keeps the minions from writing mine data, which real minions would read.
@@ -58,10 +62,14 @@ type Config struct {
 
 // Observer is told what the minions do. Any field may be nil. Calls come from any goroutine, and must return quickly.
 type Observer struct {
-	// SignIn follows each attempt to sign in, those after a key rotation or a restart included.
+	// SignIn follows each _auth request, those after a key rotation or a restart included.
 	SignIn func(id string, took time.Duration, err error)
 	// Request follows each request, its resends included.
 	Request func(id, cmd string, took time.Duration, err error)
+	// Resent precedes each try of a request or a sign-in but the first.
+	Resent func(id, cmd string)
+	// Lacked is called each time that a minion is asked for a function, or given a beacon, that it cannot simulate.
+	Lacked func(id, what string)
 	// Connected and Lost follow the connection to the publish port. A minion that leaves has not lost it.
 	Connected func(id string)
 	Lost      func(id string, why error)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/saltsim/saltsim/implementation/value"
+	"github.com/saltsim/saltsim/implementation/x/protocol"
 )
 
 // maxTemplateSize bounds a file that is rendered, and so held in memory.
@@ -15,6 +16,11 @@ const maxTemplateSize = 16 << 20
 // fileClient makes the requests of a real minion's file client, for one state run.
 type fileClient struct {
 	*process
+	// channel is the run's own connection, which its maker closes.
+	channel *protocol.Channel
+	// topFile, if set, takes the place of the master's state_top.
+	topFile   string
+	downloads int
 	// err is the first request that failed. A template may swallow it, and the run must not.
 	err      error
 	envs     []string
@@ -32,7 +38,7 @@ const usualRequests = 40
 // newFileClient expects as many requests as the fleet's last run made.
 func (p *process) newFileClient(duration time.Duration) *fileClient {
 	expected := cmp.Or(p.fleet.lastRunRequests.Load(), usualRequests)
-	return &fileClient{process: p, listings: map[string][]string{}, pause: duration / time.Duration(expected+1), left: duration}
+	return &fileClient{process: p, channel: p.link.Open(), listings: map[string][]string{}, pause: duration / time.Duration(expected+1), left: duration}
 }
 
 // finish spends what is left of the run's duration.
@@ -60,7 +66,7 @@ func (c *fileClient) Request(ctx context.Context, cmd string, fields any) (any, 
 	if err := sleep(ctx, pause); err != nil {
 		return nil, c.note(err)
 	}
-	answer, err := c.client.Request(ctx, cmd, fields)
+	answer, err := c.channel.Send(ctx, cmd, fields, c.requestPatience())
 	return answer, c.note(err)
 }
 
@@ -125,6 +131,7 @@ func (c *fileClient) cache(ctx context.Context, env, path string, wantText bool)
 	if text, err = c.download(ctx, env, path, wantText); err != nil {
 		return nil, false, err
 	}
+	c.downloads++
 	if c.markCached(number); wantText {
 		store.keep(file, text)
 	}

@@ -1,5 +1,5 @@
 // Package fleet runs virtual minions: real protocol, simulated work. Each has its own id, grains, session key and
-// two connections. None ever runs a command or changes a file.
+// connections, and the timers of Salt's own minion. None ever runs a command or changes a file.
 //
 // Like everything under x, it may change in any release.
 package fleet
@@ -7,7 +7,9 @@ package fleet
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
+	"fmt"
 	"log/slog"
 	"math/rand/v2"
 	"runtime"
@@ -31,16 +33,18 @@ var ErrOffline = errors.New("the minion is offline")
 type Fleet struct {
 	config  Config
 	release release
+	options *profile.Options
+	tls     *tls.Config
 	minions []*minion
 	joining chan struct{} // nil if there is no limit
 	online  atomic.Int64
 
 	windingDown atomic.Bool
 
-	shared  protocol.Shared
-	files   fileStore
-	scope   scope
-	skipped sync.Map
+	shared protocol.Shared
+	files  fileStore
+	scope  scope
+	warned sync.Map
 	// lastRunRequests is how many requests the latest state run made for files.
 	lastRunRequests atomic.Int64
 
@@ -60,6 +64,9 @@ func New(config Config) (*Fleet, error) {
 		return nil, errors.New("a fleet without a prefix cannot tell its own jobs from other people's")
 	}
 	f := &Fleet{config: config, release: releaseOf(config), scope: scope{prefix: config.Prefix}}
+	if err := f.readOptions(); err != nil {
+		return nil, err
+	}
 	if config.JoiningAtOnce >= 0 {
 		f.joining = make(chan struct{}, cmp.Or(config.JoiningAtOnce, joiningAtOnce))
 	}
@@ -71,7 +78,7 @@ func New(config Config) (*Fleet, error) {
 		})
 	}
 	// Every client has the same settings, so one shows whether they are valid.
-	trial, err := (&minion{fleet: f, id: ID(config.Prefix, 1), key: config.Key}).newClient()
+	trial, err := (&minion{fleet: f, id: ID(config.Prefix, 1), key: config.Key}).newLink(context.Background())
 	if err != nil {
 		return nil, err
 	}
@@ -83,6 +90,31 @@ func New(config Config) (*Fleet, error) {
 	}
 	f.alive, f.end = context.WithCancelCause(context.Background())
 	return f, nil
+}
+
+func (f *Fleet) readOptions() (err error) {
+	if f.options, err = profile.OptionsOf(f.config.Options, f.config.Profile.Minion, f.config.Overrides); err == nil {
+		f.tls, err = protocol.ClientTLS(f.options.SSL)
+	}
+	if err != nil {
+		return fmt.Errorf("the minions' options: %w", err)
+	}
+	for _, caveat := range f.options.Caveats() {
+		f.config.Logger.Warn(caveat)
+	}
+	return nil
+}
+
+// Caveats are those of the minions' options.
+func (f *Fleet) Caveats() []string { return f.options.Caveats() }
+
+// warnOnce logs what every minion would, and reports whether it was the first time.
+func (f *Fleet) warnOnce(message, key, detail string) bool {
+	_, told := f.warned.LoadOrStore(message+detail, true)
+	if !told {
+		f.config.Logger.Warn(message, key, detail)
+	}
+	return !told
 }
 
 // deriveKeys does all of the arithmetic now, so that none of it is taken for the master's slowness.
@@ -145,7 +177,7 @@ func (f *Fleet) JoinAndWait(ctx context.Context, i int) error {
 	}
 }
 
-// Leave stops a minion, and returns when both of its connections are closed. Its jobs are abandoned.
+// Leave stops a minion, and returns when its connections are closed. Its jobs are abandoned.
 func (f *Fleet) Leave(i int) { f.minions[i].leave() }
 
 // WindDown has each minion leave when it next loses the master, in place of dialling it again.

@@ -45,7 +45,7 @@ func (f *Fleet) Flood(ctx context.Context, flood Flood, acknowledged func(jid, i
 					return ErrOffline
 				}
 				fails := (n+1)*flood.Failing/flood.Returns > n*flood.Failing/flood.Returns
-				if err := m.client.Return(ctx, stateReturn(jid, comment, fails)); err != nil {
+				if err := m.tell(ctx, "_return", stateReturn(jid, comment, fails)); err != nil {
 					return err
 				}
 				acknowledged(jid, m.id)

@@ -70,15 +70,16 @@ func (a arguments) at(position int, keyword string) any {
 	return a.keywords.At(keyword)
 }
 
-// call simulates one function. For one that neither it nor the profile knows, it invents no success.
-func (p *process) call(ctx context.Context, function string, args []any) outcome {
+// call simulates one function. For one that neither it nor the profile knows, it invents no success. job is nil
+// unless one asked for it.
+func (p *process) call(ctx context.Context, job *protocol.Job, function string, args []any) outcome {
 	entry, listed := p.fleet.config.Profile.Function(function)
 	var drawn cost
 	if listed {
 		drawn = cost{time.Duration(entry.Duration.At(p.draw())), int(entry.Size.At(p.draw())), p.draw() < entry.Fails}
 	}
-	if profile.IsStateRun(function) {
-		return p.runStates(ctx, function, argumentsOf(args), drawn)
+	if _, shown := shows[function]; shown && entry.Returns == nil || profile.IsStateRun(function) {
+		return p.runStates(ctx, job, function, argumentsOf(args), drawn)
 	}
 	if err := sleep(ctx, drawn.duration); err != nil {
 		return outcomeOf(nil, err)
@@ -93,12 +94,23 @@ func (p *process) call(ctx context.Context, function string, args []any) outcome
 		return done
 	}
 	if !listed {
+		p.noteLacking(function)
 		return outcome{result: fmt.Sprintf("'%s' is not available.", function), retcode: retcodeNotAvailable}
 	}
 	return outcome{result: filler(drawn.size)}
 }
 
+func (m *minion) noteLacking(what string) {
+	m.fleet.warnOnce("virtual minions cannot simulate what they were asked for; a profile can list it", "lacking", what)
+	if observe := m.fleet.config.Observer.Lacked; observe != nil {
+		observe(m.id, what)
+	}
+}
+
 func (p *process) simulate(ctx context.Context, function string, list []any) (done outcome, known bool) {
+	if name, is := strings.CutPrefix(function, "saltutil."); is {
+		return p.saltutil(ctx, name, argumentsOf(list))
+	}
 	switch args := argumentsOf(list); function {
 	case "test.ping", "test.true":
 		done.result = true
@@ -116,10 +128,6 @@ func (p *process) simulate(ctx context.Context, function string, list []any) (do
 		done.result = []any{p.address()}
 	case "pillar.items":
 		done = outcomeOf(p.requestPillar(ctx, protocol.PillarRequest{Grains: p.grains()}))
-	case "saltutil.refresh_pillar":
-		done = outcomeOf(true, p.refreshPillar(ctx))
-	case "saltutil.find_job":
-		done.result = p.findJob(fmt.Sprint(args.at(0, "jid")))
 	case "mine.update":
 		done = outcomeOf(p.updateMine(ctx))
 	case "mine.send":

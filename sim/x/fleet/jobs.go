@@ -11,9 +11,6 @@ import (
 	"github.com/saltsim/saltsim/sim/x/profile"
 )
 
-// returnPersistence is Salt's return_retry_tries times its return_retry_timer.
-const returnPersistence = 15 * time.Second
-
 func (p *process) receive(job *protocol.Job) {
 	p.waitWhileStalled(p.ctx)
 	if p.ctx.Err() != nil || !p.matches(job) {
@@ -23,6 +20,10 @@ func (p *process) receive(job *protocol.Job) {
 		p.observe(job, JobEvent{State: Ignored})
 		return
 	}
+	p.start(job)
+}
+
+func (p *process) start(job *protocol.Job) {
 	p.observe(job, JobEvent{State: Received})
 	p.mu.Lock()
 	p.running = append(p.running, job)
@@ -56,7 +57,7 @@ func (p *process) answer(job *protocol.Job) {
 		return
 	}
 	p.observe(job, JobEvent{State: Answered, Failed: failed})
-	if err := p.deliver(result); err != nil {
+	if _, err := p.link.Send(p.ctx, "_return", result, p.returnPatience()); err != nil {
 		p.observe(job, JobEvent{State: Undelivered, Failed: failed, Err: err})
 		if p.ctx.Err() == nil {
 			p.fleet.config.Logger.Warn("a return was not delivered", "id", p.id, "jid", job.JID, "error", err)
@@ -66,20 +67,18 @@ func (p *process) answer(job *protocol.Job) {
 	p.observe(job, JobEvent{State: Acknowledged, Failed: failed})
 }
 
-// deliver keeps trying for as long as a real minion does at the least, however soon each try fails.
-func (p *process) deliver(result protocol.Return) error {
-	for start := time.Now(); ; {
-		err := p.client.Return(p.ctx, result)
-		if !protocol.MetOutage(err) || p.ctx.Err() != nil || p.fleet.windingDown.Load() || time.Since(start) >= returnPersistence {
-			return err
-		}
-	}
+// spawn takes the time in which a real minion forks and loads its modules.
+func (p *process) spawn(ctx context.Context) error {
+	return sleep(ctx, time.Duration(p.fleet.config.Profile.JobStart.At(p.draw())))
 }
 
 func (p *process) perform(ctx context.Context, job *protocol.Job) (whole protocol.Return, failed bool) {
+	if entry, _ := p.fleet.config.Profile.Function(job.Function()); entry.Duration == nil && !profile.IsStateRun(job.Function()) {
+		_ = p.spawn(ctx) // The call that follows ends with ctx too.
+	}
 	names, compound := job.Fun.([]any)
 	if !compound {
-		done := p.call(ctx, job.Function(), job.Arg)
+		done := p.call(ctx, job, job.Function(), job.Arg)
 		return returnOf(job, done), done.retcode != 0
 	}
 	results, retcodes, successes := value.NewMap(), value.NewMap(), value.NewMap()
@@ -89,7 +88,7 @@ func (p *process) perform(ctx context.Context, job *protocol.Job) (whole protoco
 			args, _ = job.Arg[i].([]any)
 		}
 		function := fmt.Sprint(name)
-		done := p.call(ctx, function, args)
+		done := p.call(ctx, job, function, args)
 		results.Set(function, done.result)
 		retcodes.Set(function, done.retcode)
 		successes.Set(function, done.retcode == 0)
@@ -102,6 +101,9 @@ func (p *process) perform(ctx context.Context, job *protocol.Job) (whole protoco
 
 func returnOf(job *protocol.Job, done outcome) protocol.Return {
 	whole := job.Result(done.result, done.retcode)
+	if whole.FunArgs == nil {
+		whole.FunArgs = []any{}
+	}
 	if profile.IsStateRun(job.Function()) {
 		whole.Out = "highstate"
 	}
@@ -112,9 +114,22 @@ func (p *process) findJob(jid string) *value.Map {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, job := range p.running {
-		if job.JID == jid {
+		if job.JID == jid && job.Load != nil {
 			return job.Load
 		}
 	}
 	return value.NewMap()
+}
+
+// otherJobs lists the published jobs that are running, but for those of one function.
+func (p *process) otherJobs(function string) []any {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	jobs := []any{}
+	for _, job := range p.running {
+		if job.Function() != function && job.Load != nil {
+			jobs = append(jobs, job.Load)
+		}
+	}
+	return jobs
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/saltsim/saltsim/implementation/value"
+	"github.com/saltsim/saltsim/implementation/x/protocol"
 )
 
 // ErrNoMine is the error of writing to the mine under NoMine.
@@ -26,8 +27,7 @@ func (p *process) updateMine(ctx context.Context) (any, error) {
 }
 
 func (p *process) mineData(ctx context.Context) *value.Map {
-	definitions, _ := p.pillar().At("mine_functions").(*value.Map)
-	definitions = cmp.Or(definitions, value.NewMap())
+	definitions := section(p.fleet.options.MineFunctions, p.pillar(), "mine_functions")
 	for _, name := range p.fleet.config.Profile.Mine {
 		definitions.Set(name, definitions.At(name))
 	}
@@ -65,7 +65,7 @@ func (p *process) mineValue(ctx context.Context, function string, definition any
 	if strings.HasPrefix(function, "mine.") {
 		return nil, false
 	}
-	done := p.call(ctx, function, args)
+	done := p.call(ctx, nil, function, args)
 	if access.At("allow_tgt") == nil {
 		return done.result, done.retcode == 0
 	}
@@ -92,7 +92,9 @@ func (p *process) writeMine(ctx context.Context, data *value.Map) error {
 	if p.fleet.config.NoMine {
 		return ErrNoMine
 	}
-	_, err := p.ask(ctx, "_mine", value.NewMap("data", data, "clear", false))
+	channel := p.link.Open()
+	defer channel.Close()
+	_, err := channel.Send(ctx, "_mine", value.NewMap("data", data, "clear", false), p.returnPatience())
 	return err
 }
 
@@ -102,12 +104,14 @@ func (p *process) readMine(ctx context.Context, args arguments) (any, error) {
 		return nil, errors.New("mine.get needs a target and the name of a function")
 	}
 	kind, _ := args.at(2, "tgt_type").(string)
-	return p.ask(ctx, "_mine_get", value.NewMap("tgt", target, "fun", function, "tgt_type", cmp.Or(kind, "glob")))
+	channel := p.link.Open()
+	defer channel.Close()
+	return p.ask(ctx, channel, "_mine_get", value.NewMap("tgt", target, "fun", function, "tgt_type", cmp.Or(kind, "glob")))
 }
 
 // ask makes a request to which the empty text, a master's sign of an exception, is no answer.
-func (p *process) ask(ctx context.Context, cmd string, fields *value.Map) (any, error) {
-	answer, err := p.client.Request(ctx, cmd, fields)
+func (p *process) ask(ctx context.Context, channel *protocol.Channel, cmd string, fields *value.Map) (any, error) {
+	answer, err := channel.Send(ctx, cmd, fields, p.requestPatience())
 	if err == nil && answer == "" {
 		return nil, fmt.Errorf("%s: the master failed to handle it; its log says why", cmd)
 	}

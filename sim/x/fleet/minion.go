@@ -30,7 +30,7 @@ type minion struct {
 	resume       chan struct{} // nil unless stalled
 }
 
-func (m *minion) newClient() (*protocol.Client, error) {
+func (m *minion) newLink(ctx context.Context) (*protocol.Imitation, error) {
 	config := &m.fleet.config
 	var hooks protocol.Hooks
 	if observe := config.Observer.SignIn; observe != nil {
@@ -39,11 +39,22 @@ func (m *minion) newClient() (*protocol.Client, error) {
 	if observe := config.Observer.Request; observe != nil {
 		hooks.Request = func(cmd string, took time.Duration, err error) { observe(m.id, cmd, took, err) }
 	}
-	return protocol.New(protocol.Config{
-		ID: m.id, Key: m.key, Master: config.Master, PublishPort: config.PublishPort, Transport: config.Transport,
-		Filtering: config.Filtering, MinimumVersion: max(config.MinimumVersion, 1), Timing: config.Timing, Hooks: hooks,
-		SignReturns: config.Profile.SignReturns, MaxRequestConnections: 1, Shared: &m.fleet.shared, Logger: config.Logger,
-	})
+	options := m.fleet.options
+	habits := &protocol.Habits{
+		Auth:        protocol.Patience{Timeout: options.AuthTimeout.Duration(), Tries: options.AuthTries},
+		AuthRetries: options.AuthRetries, SafeMode: options.AuthSafeMode, RetryRejected: options.RejectedRetry,
+		AcceptanceWait: max(options.AcceptanceWait.Duration(), shortestRest), AcceptanceWaitMax: options.AcceptanceWaitMax.Duration(),
+		Redial: options.TCPBackoff.Duration(), Asyncio: m.fleet.release.usesAsyncio(), Unreachable: m.noteWaiting,
+	}
+	if observe := config.Observer.Resent; observe != nil {
+		habits.Resent = func(cmd string) { observe(m.id, cmd) }
+	}
+	return protocol.Imitate(ctx, protocol.Config{
+		ID: m.id, Key: m.key, Master: config.Master, PublishPort: config.PublishPort, Transport: config.Transport, TLS: m.fleet.tls,
+		Filtering: config.Filtering, MinimumVersion: max(config.MinimumVersion, 1), Hooks: hooks, Shared: &m.fleet.shared,
+		EncryptionAlgorithm: options.EncryptionAlgorithm, SigningAlgorithm: options.SigningAlgorithm,
+		SignReturns: options.SignMessages, Logger: config.Logger,
+	}, habits)
 }
 
 func (m *minion) join() (*process, error) {
@@ -58,12 +69,13 @@ func (m *minion) join() (*process, error) {
 	if m.fleet.alive.Err() != nil {
 		return nil, ErrOffline
 	}
-	client, err := m.newClient()
-	if err != nil {
+	p := &process{minion: m, joined: make(chan struct{}), ended: make(chan struct{})}
+	p.ctx, p.stop = context.WithCancelCause(m.fleet.alive)
+	var err error
+	if p.link, err = m.newLink(p.ctx); err != nil {
+		p.stop(err)
 		return nil, err
 	}
-	p := &process{minion: m, client: client, joined: make(chan struct{}), ended: make(chan struct{})}
-	p.ctx, p.stop = context.WithCancelCause(m.fleet.alive)
 	m.current.Store(p)
 	go p.run()
 	return p, nil

@@ -6,7 +6,7 @@ import (
 	"fmt"
 
 	"github.com/saltsim/saltsim/implementation/value"
-	"github.com/saltsim/saltsim/implementation/x/protocol"
+	"github.com/saltsim/saltsim/implementation/x/rehearsal"
 )
 
 // standardMineFunction is what Mine and MineGet use when neither the profile nor the pillar names one.
@@ -38,7 +38,7 @@ func (f *Fleet) operate(ctx context.Context, i int, operation func(context.Conte
 // Event has a minion fire an event with size bytes of data.
 func (f *Fleet) Event(ctx context.Context, i int, tag string, size int) error {
 	return f.operate(ctx, i, func(ctx context.Context, p *process) error {
-		return p.client.FireEvent(ctx, tag, value.NewMap("text", filler(size)))
+		return p.fireEvent(ctx, tag, value.NewMap("text", filler(size)))
 	})
 }
 
@@ -68,7 +68,7 @@ func (f *Fleet) MineGet(ctx context.Context, i int) error {
 // Pillar has a minion refresh its pillar. One that does not render is an ErrorResult.
 func (f *Fleet) Pillar(ctx context.Context, i int) error {
 	return f.operate(ctx, i, func(ctx context.Context, p *process) error {
-		if err := p.refreshPillar(ctx); err != nil {
+		if err := p.refreshPillar(ctx, false); err != nil {
 			return err
 		}
 		if problems := p.pillar().At("_errors"); problems != nil {
@@ -78,21 +78,27 @@ func (f *Fleet) Pillar(ctx context.Context, i int) error {
 	})
 }
 
-// Highstate has a minion run a highstate and return it under a new job id, as its schedule would. A run that
-// fails is returned like any other, and is then an ErrorResult.
-func (f *Fleet) Highstate(ctx context.Context, i int) (jid string, err error) {
-	job := &protocol.Job{}
-	job.Fun, job.JID = "state.highstate", f.newJobID()
-	return job.JID, f.operate(ctx, i, func(ctx context.Context, p *process) error {
-		done := p.call(ctx, job.Function(), nil)
+// HighstateSchedule is the name of the schedule's entry in the returns of Highstate, whose job ids are the master's.
+const HighstateSchedule = "saltsim-highstate"
+
+// Highstate has a minion run a highstate and return it, as its schedule would. A run that fails is returned like any
+// other, and is then an ErrorResult.
+func (f *Fleet) Highstate(ctx context.Context, i int) error {
+	job := rehearsal.ScheduledJob{Name: HighstateSchedule, Function: "state.highstate"}
+	return f.operate(ctx, i, func(ctx context.Context, p *process) error {
+		done := p.call(ctx, nil, job.Function, nil)
 		if done.err != nil {
 			return done.err
 		}
-		if err := p.client.Return(ctx, returnOf(job, done)); err != nil || done.retcode == 0 {
+		if err := p.returnScheduled(ctx, job, nil, done); err != nil || done.retcode == 0 {
 			return err
 		}
 		return ErrorResult{Retcode: done.retcode, Result: done.result}
 	})
+}
+
+func (p *process) fireEvent(ctx context.Context, tag string, data any) error {
+	return p.tell(ctx, "_minion_event", value.NewMap("pretag", nil, "tag", tag, "data", data))
 }
 
 func (p *process) sendEvent(ctx context.Context, args arguments) error {
@@ -113,5 +119,5 @@ func (p *process) sendEvent(ctx context.Context, args arguments) error {
 			data.Set(name, item)
 		}
 	}
-	return p.client.FireEvent(ctx, tag, data)
+	return p.fireEvent(ctx, tag, data)
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"sync"
 	"time"
 
@@ -12,22 +11,19 @@ import (
 	"github.com/saltsim/saltsim/implementation/x/protocol"
 )
 
-const (
-	firstRetry = 500 * time.Millisecond
-	// lastRetry is Salt's acceptance_wait_time.
-	lastRetry = 10 * time.Second
-)
-
 // process is one run of a minion's daemon, from joining to leaving.
 type process struct {
 	*minion
-	client        *protocol.Client
+	link          *protocol.Imitation
 	ctx           context.Context
 	stop          context.CancelCauseFunc
 	joined, ended chan struct{}
 	work          sync.WaitGroup
-	// running is guarded by the minion's mu.
-	running []*protocol.Job
+
+	// The minion's mu guards these.
+	running  []*protocol.Job
+	stateRun *runningState
+	chores   *chores
 }
 
 func (p *process) hasJoined() bool {
@@ -43,8 +39,9 @@ func (p *process) run() {
 	err := fmt.Errorf("%s: %w", p.id, p.serve())
 	turnedAway := p.ctx.Err() == nil
 	p.stop(err)
+	p.stopChores()
 	p.work.Wait()
-	p.client.Close()
+	p.link.Close()
 	if p.hasJoined() {
 		p.fleet.online.Add(-1)
 	}
@@ -59,51 +56,42 @@ func (p *process) run() {
 }
 
 func (p *process) serve() error {
-	// Signing in needs a deep stack. On a goroutine of its own, that goes when it is done.
-	signedIn := make(chan error, 1)
-	go func() { signedIn <- p.signIn() }()
-	if err := <-signedIn; err != nil {
+	if err := sleep(p.ctx, p.wholeSeconds(0, p.fleet.options.StartupDelay)); err != nil {
 		return err
 	}
-	observer := &p.fleet.config.Observer
-	announce := sync.OnceFunc(func() { p.work.Go(p.announce) })
-	return p.client.Subscribe(p.ctx, protocol.Subscriber{
-		Connected: func() {
-			if announce(); observer.Connected != nil {
-				observer.Connected(p.id)
-			}
-		},
-		Lost: func(why error) {
-			if observer.Lost != nil {
-				observer.Lost(p.id, why)
-			}
-			if p.fleet.windingDown.Load() {
-				p.stop(why)
-			}
-		},
-		Job: p.receive,
-	})
+	if err := aside(p.signIn); err != nil {
+		return err
+	}
+	return p.stayConnected()
+}
+
+// aside runs what needs a deep stack on a goroutine of its own, so that the stack goes when it is done.
+func aside(step func() error) error {
+	done := make(chan error, 1)
+	go func() { done <- step() }()
+	return <-done
 }
 
 // signIn also fetches the pillar: in the same turn, unless the minion takes time to load in between.
 func (p *process) signIn() error {
-	authenticate := func() error { return p.client.TrySignIn(p.ctx) }
-	fetchPillar := func() error { return p.refreshPillar(p.ctx) }
-	if p.fleet.config.Profile.Startup == nil {
-		return p.persistInTurn(func() error {
-			if err := authenticate(); err != nil {
-				return err
-			}
-			return fetchPillar()
-		})
+	loading := p.fleet.config.Profile.Startup.At(1) > 0 && !p.fleet.config.SkipLoading
+	fetchPillar := func() error { return p.fetchPillar(p.ctx, false) }
+	if !loading {
+		return p.persist(func() error { return p.inTurn(p.link.TrySignIn, fetchPillar) })
 	}
-	for _, step := range []func() error{authenticate, fetchPillar} {
-		if err := p.load(); err != nil {
+	if err := p.load(); err != nil {
+		return err
+	}
+	err := p.persist(func() error {
+		if err := p.inTurn(p.link.TrySignIn); err != nil {
+			return err
+		} else if err := p.load(); err != nil {
 			return err
 		}
-		if err := p.persistInTurn(step); err != nil {
-			return err
-		}
+		return p.inTurn(fetchPillar)
+	})
+	if err != nil {
+		return err
 	}
 	return p.load()
 }
@@ -116,52 +104,82 @@ func (p *process) load() error {
 // announce makes the requests with which a real minion ends its start. They take no turn, or no minion would be
 // ready until the whole shard had signed in.
 func (p *process) announce() {
-	steps := []func() error{func() error {
-		return p.client.FireEvent(p.ctx, "minion_start", "Minion "+p.id+" started at "+time.Now().Format(time.ANSIC))
-	}}
-	if p.fleet.release.registersResources() {
-		steps = append(steps, func() error {
-			_, err := p.client.Request(p.ctx, "_register_resources", value.NewMap("resources", value.NewMap(), "resource_grains", value.NewMap()))
-			return err
-		})
-	}
-	for _, step := range append(steps, func() error { return p.client.Announce(p.ctx) }) {
-		if p.persist(step) != nil {
-			return
-		}
+	if p.persist(p.fireStartEvents) != nil {
+		return
 	}
 	p.fleet.online.Add(1)
 	close(p.joined)
 	if p.fleet.config.Ready != nil {
 		p.fleet.config.Ready(p.id)
 	}
-	if _, err := p.updateMine(p.ctx); err != nil && !errors.Is(err, ErrNoMine) && p.ctx.Err() == nil {
-		p.fleet.config.Logger.Warn("the mine was not updated", "id", p.id, "error", err)
+	p.startChores()
+}
+
+func (p *process) fireStartEvents() error {
+	if p.fleet.options.LegacyStartEvent {
+		if err := p.fireStart("minion_start"); err != nil {
+			return err
+		}
+	}
+	p.registerResources(p.ctx)
+	return p.fireStart("salt/minion/" + p.id + "/start")
+}
+
+func (p *process) fireStart(tag string) error {
+	load := value.NewMap("pretag", nil, "tag", tag, "data", "Minion "+p.id+" started at "+time.Now().Format(time.ANSIC))
+	if names := p.fleet.options.StartEventGrains; len(names) > 0 {
+		chosen := value.NewMap()
+		for _, name := range names {
+			if grain, has := p.grains().Get(name); has {
+				chosen.Set(name, grain)
+			}
+		}
+		load.Set("grains", chosen)
+	}
+	return p.tell(p.ctx, "_minion_event", load)
+}
+
+// registerResources goes on whatever comes of it, as Salt does.
+func (p *process) registerResources(ctx context.Context) {
+	if p.fleet.release.registersResources() {
+		load := value.NewMap("resources", value.NewMap(), "resource_grains", value.NewMap())
+		_, _ = p.link.Send(ctx, "_register_resources", load, p.returnPatience())
 	}
 }
 
-// persistInTurn lets others join while the minion waits to try again.
-func (p *process) persistInTurn(step func() error) error {
-	return p.persist(func() error { return p.inTurn(step) })
-}
-
-// persist repeats one step of joining until it works.
+// persist repeats one step of joining until it works, and rests in between as Salt's minion does.
 func (p *process) persist(step func() error) error {
-	for wait := firstRetry; ; wait = min(2*wait, lastRetry) {
+	options := p.fleet.options
+	for wait := options.AcceptanceWait; ; {
 		err := step()
-		if err == nil || p.ctx.Err() != nil || errors.Is(err, protocol.ErrRejected) {
+		if err == nil || p.ctx.Err() != nil || p.link.IsFinal(err) {
 			return err
 		}
-		if p.fleet.config.Waiting != nil {
-			p.fleet.config.Waiting(p.id, err)
+		p.noteWaiting(err)
+		pending := errors.Is(err, protocol.ErrPending) || errors.Is(err, protocol.ErrRejected)
+		if !pending && wait < options.AcceptanceWaitMax {
+			wait += options.AcceptanceWait
 		}
-		if err := sleep(p.ctx, wait/2+rand.N(wait)); err != nil {
+		if err := sleep(p.ctx, max(wait.Duration(), shortestRest)); err != nil {
 			return err
+		}
+		if pending && wait < options.AcceptanceWaitMax {
+			wait *= 2
 		}
 	}
 }
 
-func (p *process) inTurn(step func() error) error {
+// shortestRest keeps a minion whose acceptance_wait_time is 0 from spinning.
+const shortestRest = 100 * time.Millisecond
+
+func (m *minion) noteWaiting(why error) {
+	if m.fleet.config.Waiting != nil {
+		m.fleet.config.Waiting(m.id, why)
+	}
+}
+
+// inTurn lets others join while the minion rests or loads.
+func (p *process) inTurn(steps ...func() error) error {
 	if joining := p.fleet.joining; joining != nil {
 		select {
 		case joining <- struct{}{}:
@@ -170,15 +188,12 @@ func (p *process) inTurn(step func() error) error {
 			return p.ctx.Err()
 		}
 	}
-	return step()
-}
-
-func (p *process) refreshPillar(ctx context.Context) error {
-	pillar, err := p.requestPillar(ctx, protocol.PillarRequest{Grains: p.grains()})
-	if err != nil {
-		return err
+	for _, step := range steps {
+		if err := step(); err != nil {
+			return err
+		}
 	}
-	return p.keepPillar(pillar)
+	return nil
 }
 
 func sleep(ctx context.Context, d time.Duration) error {

@@ -20,12 +20,14 @@ func (r release) findsFiles() bool { return r < 3008 }
 
 func (r release) registersResources() bool { return r >= 3008 }
 
-// extensionKinds are the folders that a highstate syncs, each with a listing of the whole environment.
+func (r release) usesAsyncio() bool { return r >= 3007 }
+
+// extensionKinds are what a highstate syncs, each with a listing of the whole environment.
 func (r release) extensionKinds() []string {
-	kinds := strings.Fields(`_clouds _beacons _modules _states _sdb _grains _renderers _returners _output _utils
-		_log_handlers _executors _proxy _engines _thorium _serializers _matchers`)
+	kinds := strings.Fields(`clouds beacons modules states sdb grains renderers returners output utils
+		log_handlers executors proxymodules engines thorium serializers matchers`)
 	if r >= 3008 {
-		kinds = append(kinds, "_resources")
+		kinds = append(kinds, "resources")
 	}
 	return kinds
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/saltsim/saltsim/implementation/client"
 	"github.com/saltsim/saltsim/implementation/value"
+	"github.com/saltsim/saltsim/sim/x/fleet"
 )
 
 var _ = Describe("A simulated state run", Ordered, ContinueOnFailure, func() {
@@ -115,9 +116,16 @@ touch %[1]s/c: cmd.run
 		Expect(len(must(value.Pack(answer.Value, value.Network)))).To(BeNumerically("~", 40<<10, 400))
 	})
 
-	It("returns a scheduled highstate under a job id of its own", func() {
-		jid := must(f.Highstate(context.Background(), 0))
-		found := must(m.client.Runner(context.Background(), "jobs.lookup_jid", jid))
+	It("returns a scheduled highstate for the master to store as a job", func(ctx context.Context) {
+		events := must(m.client.Events(ctx, "salt/job/"))
+		defer events.Close()
+		Expect(f.Highstate(ctx, 0)).To(Succeed())
+		event := must(events.Next(ctx))
+		for event.Data.At("schedule") != fleet.HighstateSchedule {
+			event = must(events.Next(ctx))
+		}
+		Expect(event.Data.At("tgt")).To(Equal("state-00001"), "the master names the target only of a return under req")
+		found := must(m.client.Runner(ctx, "jobs.lookup_jid", event.Data.At("jid")))
 		Expect(fmt.Sprint(found)).To(ContainSubstring("app-worker-mail"))
 	})
 

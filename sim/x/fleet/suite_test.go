@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"syscall"
 	"testing"
@@ -192,6 +193,12 @@ func minions(prefix string, count int, lines string) fleet.Config {
 	GinkgoHelper()
 	if lines == "" {
 		lines = "functions: {state.apply: {}}"
+	}
+	if !strings.Contains(lines, "startup:") {
+		lines += "\nstartup: 0"
+	}
+	if !strings.Contains(lines, "job_start:") {
+		lines += "\njob_start: 0"
 	}
 	return fleet.Config{
 		Prefix: prefix, Shard: fleet.Shard{First: 1, Count: count},

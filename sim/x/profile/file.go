@@ -17,6 +17,9 @@ type file struct {
 	Grains      grains             `yaml:"grains"`
 	Mixes       named[[]choice]    `yaml:"mixes"`
 	Startup     spreadOf[duration] `yaml:"startup"`
+	JobStart    spreadOf[duration] `yaml:"job_start"`
+	Beacons     named[share]       `yaml:"beacons"`
+	Minion      minionOptions      `yaml:"minion"`
 	Functions   named[cost]        `yaml:"functions"`
 	Mine        []mineFunction     `yaml:"mine"`
 	SignReturns saltBool           `yaml:"sign_returns"`
@@ -94,6 +97,24 @@ func (g *grains) ReadYAML(d document.Decoder, node *yaml.Node, key string) {
 		}
 	}
 	g.values, _ = saltValue(d, node, key).(*value.Map)
+}
+
+type minionOptions struct{ values *value.Map }
+
+// ReadYAML implements document.Reader.
+func (o *minionOptions) ReadYAML(d document.Decoder, node *yaml.Node, key string) {
+	if !isMapping(d, node, key) {
+		return
+	}
+	o.values = value.NewMap()
+	for _, pair := range d.Pairs(node) {
+		name := pair[0].Value
+		setting := saltValue(d, pair[1], name)
+		if err := CheckOption(name, setting); err != nil {
+			d.Problems.Add(pair[0].Line, "%v", err)
+		}
+		o.values.Set(name, setting)
+	}
 }
 
 type returned struct {

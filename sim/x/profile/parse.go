@@ -36,7 +36,14 @@ func decode(root *yaml.Node, under *Profile, problems *document.Problems) (*Prof
 	document.Decoder{Problems: problems}.Decode(root, &f, "profile")
 	p := &Profile{
 		Salt: int(f.Salt), Grains: under.Grains, Mixes: slices.Clone(under.Mixes), Functions: map[string]Function{},
-		Startup: Spread(f.Startup), SignReturns: bool(f.SignReturns),
+		Startup: Spread(f.Startup).or(under.Startup), JobStart: Spread(f.JobStart).or(under.JobStart),
+		Minion: overlay(f.Minion.values), Beacons: map[string]float64{},
+	}
+	if f.SignReturns {
+		p.Minion.Set("minion_sign_messages", true)
+	}
+	for _, beacon := range f.Beacons {
+		p.Beacons[beacon.name] = float64(beacon.value)
 	}
 	p.setGrains(f.Grains.values)
 	for _, mix := range f.Mixes {

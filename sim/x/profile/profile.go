@@ -38,8 +38,12 @@ type Profile struct {
 	Startup Spread
 	// Mine names the functions whose results a minion sends to the mine, besides those in its pillar.
 	Mine []string
-	// SignReturns is minion_sign_messages, for a master with require_minion_sign_messages.
-	SignReturns bool
+	// JobStart is how long, in nanoseconds, a minion takes to start a job whose function has no duration of its own.
+	JobStart Spread
+	// Beacons has, by module, the share of its intervals at which a beacon fires.
+	Beacons map[string]float64
+	// Minion holds options of Salt's minion. See Options.
+	Minion *value.Map
 }
 
 // Mix deals one of its choices to each minion, independently of the other mixes.
@@ -64,12 +68,12 @@ type Function struct {
 	Returns any
 }
 
-// StateRun is the entry that also serves state.highstate and state.sls, unless they have their own.
+// StateRun is the entry that also serves state.highstate, state.sls and state.top, unless they have their own.
 const StateRun = "state.apply"
 
 // IsStateRun reports whether a function applies a state tree.
 func IsStateRun(name string) bool {
-	return name == StateRun || name == "state.highstate" || name == "state.sls"
+	return name == StateRun || name == "state.highstate" || name == "state.sls" || name == "state.top"
 }
 
 // Function returns a function's entry.
@@ -93,6 +97,12 @@ var Default = sync.OnceValue(func() *Profile {
 	}
 	return standard
 })
+
+// InstantText is the built-in profile of minions that start and answer at once.
+func InstantText() string {
+	text, _ := fs.ReadFile(fixtures.FS, "profiles/instant.yaml") // It is embedded.
+	return string(text)
+}
 
 // Parse reads a profile. The error has a line of the form "name:line: problem" for each mistake.
 func Parse(name string, text []byte) (*Profile, error) { return parse(name, text, Default()) }

@@ -70,7 +70,7 @@ var _ = Describe("A profile", func() {
 	It("reads values as Salt's YAML does, and takes 0 without a unit", func() {
 		p := must(parse("format: 1\nsign_returns: yes\nstartup: 0\ngrains: {managed: on, rack: '12', at: 1:30}\nmixes:\n" +
 			"functions: {a.b: {duration: 2 s, size: 0, fails: 0}, c.d: {size: 1.5 mb}, e.f: {returns: [no]}}"))
-		Expect(p.SignReturns).To(BeTrue())
+		Expect(p.Minion.At("minion_sign_messages")).To(BeTrue())
 		Expect(p.Grains.At("managed")).To(BeTrue())
 		Expect(p.Grains.At("at")).To(BeEquivalentTo(90))
 		Expect(must(parse("format: 1\ngrains:\n  motd: >\n    a\n     b\n")).Grains.At("motd")).To(Equal("a\n b\n"))

@@ -28,3 +28,11 @@ func (s Spread) At(share float64) int64 {
 	}
 	return s[len(s)-1].Value
 }
+
+// or is the spread, unless a file left it out.
+func (s Spread) or(inherited Spread) Spread {
+	if s == nil {
+		return inherited
+	}
+	return s
+}

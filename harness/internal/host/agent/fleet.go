@@ -6,7 +6,9 @@ import (
 	"log/slog"
 	"sync"
 
+	"github.com/saltsim/saltsim/implementation/value"
 	"github.com/saltsim/saltsim/implementation/x/protocol"
+	"github.com/saltsim/saltsim/implementation/x/saltyaml"
 	"github.com/saltsim/saltsim/reports/x/record"
 	"github.com/saltsim/saltsim/sim/x/fleet"
 	"github.com/saltsim/saltsim/sim/x/profile"
@@ -21,6 +23,8 @@ type Shard struct {
 	// Profile is the text of the fleet's profile, and Salt the version of the minion to imitate. Both may be empty.
 	Profile, Salt string
 	Members       []fleet.Member
+	// Options is the YAML of a site's minion options, over which the profile's win. Overrides wins over both.
+	Options, Overrides string
 	// PublishPort overrides the port that the master announces.
 	PublishPort int
 	// Load, if set, leaves it to load steps to join the minions.
@@ -47,12 +51,24 @@ func (spec Shard) config() (config fleet.Config, err error) {
 			return config, err
 		}
 	}
+	if config.Options, err = optionsIn(spec.Options); err != nil {
+		return config, err
+	}
+	if config.Overrides, err = optionsIn(spec.Overrides); err != nil {
+		return config, err
+	}
 	if spec.Load != nil && spec.Load.Key != nil {
 		config.Key, err = protocol.ParseKey(spec.Load.Key)
 	} else {
 		config.Key, err = protocol.GenerateKey()
 	}
 	return config, err
+}
+
+func optionsIn(text string) (*value.Map, error) {
+	loaded, err := saltyaml.Load([]byte(text), "the minions' options")
+	options, _ := loaded.(*value.Map)
+	return options, err
 }
 
 // StartFleet starts virtual minions. Each one that joins is reported through Poll.

@@ -90,8 +90,7 @@ func act(ctx context.Context, f *fleet.Fleet, i int, kind string) error {
 	case plan.MinionPillar:
 		return f.Pillar(ctx, i)
 	case plan.MinionHighstate:
-		_, err := f.Highstate(ctx, i)
-		return err
+		return f.Highstate(ctx, i)
 	}
 	return fmt.Errorf("a minion cannot do %q", kind)
 }

@@ -16,6 +16,8 @@ type LoadShard struct {
 	// Key, in PEM, is given if the master knows it already.
 	Key                 []byte
 	OwnJobsOnly, NoMine bool
+	// SkipLoading is set if minions join in turns, which their loading time would hold up.
+	SkipLoading bool
 	// Remember is for how long a job may be asked after.
 	Remember time.Duration
 }
@@ -61,6 +63,7 @@ type watchedJob struct {
 func watchFleet(config *fleet.Config, spec LoadShard) *fleetWatch {
 	w := &fleetWatch{minions: config.Shard, remember: spec.Remember, jobs: map[string]*watchedJob{}, lost: map[string]time.Time{}}
 	config.Manual, config.JoiningAtOnce, config.OwnJobsOnly, config.NoMine = true, -1, spec.OwnJobsOnly, spec.NoMine
+	config.SkipLoading = spec.SkipLoading
 	ready, waiting := config.Ready, config.Waiting
 	config.Ready = func(id string) {
 		if _, asked := w.asked.LoadAndDelete(id); !asked {

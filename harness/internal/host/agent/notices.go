@@ -24,7 +24,7 @@ var notices = sync.OnceValue(func() noticePatterns {
 		start: regexp.MustCompile(`^(?:\[([A-Z]+) *\]|(?:time=\S+ )?level=([A-Z]+)(?: msg=)?) ?`),
 		crash: regexp.MustCompile(`(?i)\bengine\b.* could not be started|^"?(?:an engine (?:failed|has ended|is not available)|cannot load the engines|` +
 			`unable to (?:start \S+|process) beacon|the beacon errored|a beacon failed|beacon \S+ configuration invalid|configuration for beacon)`),
-		warning: regexp.MustCompile(`(?i)\b(?:options?|parameter|configuration file)\b|state runs leave out a file`),
+		warning: regexp.MustCompile(`(?i)\b(?:options?|parameter|configuration file)\b|state runs leave out a file|virtual minions cannot simulate`),
 		varying: regexp.MustCompile(`0x[0-9a-f]+|\d{4,}`),
 	}
 })
