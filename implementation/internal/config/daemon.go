@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -66,6 +67,8 @@ type Daemon struct {
 	HashType string `salt:"hash_type"`
 	// IPCWriteBuffer is the bytes that may wait for one listener to the event bus, or 0 for the bus's own limit.
 	IPCWriteBuffer int `salt:"ipc_write_buffer"`
+	// IPCFraming is an eventbus.Framing.
+	IPCFraming string `salt:"ipc_framing"`
 }
 
 // Files holds the options of a file server, which a masterless minion has too.
@@ -85,6 +88,7 @@ func (d *Daemon) Validate() error {
 	d.HashType = strings.ToLower(d.HashType)
 	return errors.Join(
 		oneOf("transport", d.Transport, "zeromq", "tcp"),
+		oneOf("ipc_framing", cmp.Or(d.IPCFraming, "auto"), "auto", "plain", "prefixed"),
 		oneOf("hash_type", d.HashType, "md5", "sha1", "sha224", "sha256", "sha384", "sha512"),
 		within("publish_port", d.PublishPort, 0, 65535),
 		within("ipc_write_buffer", d.IPCWriteBuffer, 0, math.MaxInt),

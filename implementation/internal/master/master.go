@@ -206,6 +206,7 @@ func (m *Master) listen(context.Context) error {
 	m.onClose(func() { _ = m.publisher.Close() })
 
 	bus := eventbus.Config{Address: eventbus.MasterAddress(m.cfg.SockDir), PubMode: 0o660, ListenerBytes: m.cfg.IPCWriteBuffer}
+	bus.Framing = eventbus.Framing(m.cfg.IPCFraming)
 	if m.cfg.IPCMode == "tcp" {
 		bus.Address = eventbus.TCPAddress(m.cfg.EventPubPort, m.cfg.EventPullPort)
 	}

@@ -55,7 +55,7 @@ func (d *daemon) listen() (closeAll func(), err error) {
 	if err = errors.Join(err, os.MkdirAll(d.cfg.SockDir, 0o750)); err != nil {
 		return nil, err
 	}
-	if d.bus, err = eventbus.Listen(eventbus.Config{Address: address, ListenerBytes: d.cfg.IPCWriteBuffer}); err != nil {
+	if d.bus, err = eventbus.Listen(eventbus.Config{Address: address, ListenerBytes: d.cfg.IPCWriteBuffer, Framing: eventbus.Framing(d.cfg.IPCFraming)}); err != nil {
 		return nil, err
 	}
 	path := controlPath(address)

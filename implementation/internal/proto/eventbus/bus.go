@@ -41,6 +41,8 @@ type Config struct {
 	Limits peer.Limits
 	// ListenerBytes, unless 0, replaces Limits.Bytes for the pub socket's listeners. It is ipc_write_buffer.
 	ListenerBytes int
+	// Framing is ipc_framing.
+	Framing Framing
 	// FanOut replaces the bounded queues through which the pub socket's listeners are served.
 	FanOut FanOut
 	Logger *slog.Logger
@@ -81,7 +83,7 @@ func Listen(config Config) (*Bus, error) {
 		limits := config.Limits
 		limits.Bytes = cmp.Or(config.ListenerBytes, limits.Bytes)
 		b.config.FanOut = &queuedFanOut{
-			limits: limits, tight: config.ListenerBytes > 0,
+			limits: limits, tight: config.ListenerBytes > 0, framing: config.Framing,
 			log: config.Logger, evictions: &b.evictions, listeners: map[net.Conn]*queue{},
 		}
 	}

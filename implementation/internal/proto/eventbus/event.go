@@ -133,7 +133,7 @@ func splitFrame(frame []byte) (tag, data []byte, err error) {
 	return tag, data, nil
 }
 
-// readFrame reads a frame in either framing. Salt 3008 puts a four-byte length
+// readFrame reads a frame in either framing. Salt 3006.26 and 3008 put a four-byte length
 // first, and no length within the limit starts as a map does.
 func readFrame(r *bufio.Reader) ([]byte, error) {
 	first, err := r.Peek(1)

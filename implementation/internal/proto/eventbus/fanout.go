@@ -37,6 +37,7 @@ type queuedFanOut struct {
 	limits peer.Limits
 	// tight is set under ipc_write_buffer.
 	tight     bool
+	framing   Framing
 	log       *slog.Logger
 	evictions *atomic.Int64
 
@@ -46,6 +47,7 @@ type queuedFanOut struct {
 
 type queue struct {
 	*peer.Outbox
+	prefixed bool
 	// waited is the part of catchUpTime that was in use at the time lastWait.
 	waited   time.Duration
 	lastWait time.Time
@@ -64,9 +66,10 @@ func (q *queue) awaitRoom(limit int, start time.Time) {
 }
 
 func (f *queuedFanOut) Add(listener net.Conn) {
+	prefixed := f.framing.wantsPrefix(listener)
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.listeners[listener] = &queue{Outbox: peer.NewBatchingOutbox(listener, f.limits)}
+	f.listeners[listener] = &queue{Outbox: peer.NewBatchingOutbox(listener, f.limits), prefixed: prefixed}
 }
 
 func (f *queuedFanOut) Remove(listener net.Conn) {
@@ -79,11 +82,19 @@ func (f *queuedFanOut) Send(frame []byte) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	start := time.Now()
+	var withLength []byte
 	for _, outbox := range f.listeners {
 		if f.tight {
 			outbox.awaitRoom(f.limits.Bytes, start)
 		}
-		if err := outbox.Send(frame); errors.Is(err, peer.ErrEvicted) {
+		message := frame
+		if outbox.prefixed {
+			if withLength == nil {
+				withLength = framed(frame, true)
+			}
+			message = withLength
+		}
+		if err := outbox.Send(message); errors.Is(err, peer.ErrEvicted) {
 			f.evictions.Add(1)
 			f.log.Warn("disconnected a slow event listener", "error", err)
 		}

@@ -21,7 +21,7 @@ const (
 // and holds no connection between calls, so it needs no closing.
 type Sender struct {
 	address Address
-	// What the last event showed: that the bus is ours, or that it wants the length that Salt 3008 does.
+	// What the last event showed: that the bus is ours, or that it wants the length that Salt 3006.26 and 3008 do.
 	ours, prefixed atomic.Bool
 }
 
