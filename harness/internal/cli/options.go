@@ -35,7 +35,7 @@ func (o *options) addFlags(cmd *cobra.Command, minions int) {
 	flags.StringVar(&o.Runtime, "runtime", "auto", "where to run: `auto|process|docker`; auto takes one that confines the site")
 	flags.BoolVar(&o.Unconfined, "unconfined", false, "let the site change this machine's own files and reach its processes and network")
 	flags.IntVar(&o.Minions, "minions", minions, "size of the fleet, `N` virtual minions, in place of the scenario's own")
-	flags.StringVar(&o.Transport, "transport", "", "`zeromq|tcp`, in place of the scenario's own")
+	flags.StringVar(&o.Transport, "transport", "", "`zeromq|tcp|ws`, in place of the scenario's own")
 	flags.StringArrayVar(&o.Set, "set", nil, "set a scenario's parameter: `KEY=VALUE`; may be repeated")
 	flags.Uint64Var(&o.Seed, "seed", 1, "seed `N` of the virtual minions' grains")
 	flags.StringVar(&o.Out, "out", "saltsim-out", "`DIR` for the results, the report, the records and the logs")

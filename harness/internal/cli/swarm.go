@@ -59,7 +59,7 @@ func swarmCommand() *cobra.Command {
 	flags.IntVar(&o.minions, "minions", 0, "size `N` of the whole fleet")
 	flags.StringVar(&o.shard, "shard", "1/1", "run only part `I/N` of the fleet, counted from 1")
 	flags.IntVar(&o.shards, "shards", 0, "split the fleet into `N` shards, of which an orchestrator picks this one (with --emit: one per 5,000 minions)")
-	flags.StringVar(&o.Transport, "transport", "zeromq", "the master's transport: `zeromq|tcp`")
+	flags.StringVar(&o.Transport, "transport", "zeromq", "the master's transport: `zeromq|tcp|ws`")
 	flags.StringVar(&o.Prefix, "prefix", "sim-", "`TEXT` before the number in each minion's id, with which no real minion's id may start")
 	flags.BoolVar(&o.Filtering, "zmq-filtering", false, "match a master that has zmq_filtering on")
 	flags.Uint64Var(&o.Seed, "seed", 1, "seed `N` of the grains, durations and failures")

@@ -15,7 +15,7 @@ import (
 const Format = 1
 
 // Transports are the values that `transports` and --transport take.
-var Transports = []string{"zeromq", "tcp"}
+var Transports = []string{"zeromq", "tcp", "ws"}
 
 // The types that documents have in common.
 type (
@@ -34,7 +34,7 @@ type Scenario struct {
 	Tags       []string        `yaml:"tags"`
 	Upstream   Upstream        `yaml:"upstream"`
 	Params     map[string]Data `yaml:"params"`
-	Transports []string        `yaml:"transports" oneof:"zeromq tcp"`
+	Transports []string        `yaml:"transports" oneof:"zeromq tcp ws"`
 	// Patience is how long a wait lasts without any progress.
 	Patience time.Duration   `yaml:"patience" default:"15s"`
 	Nodes    map[string]Node `yaml:"nodes,required"`
@@ -94,7 +94,7 @@ type Control struct {
 	Place
 	Name      string          `yaml:"name,required"`
 	Set       map[string]Word `yaml:"set"`
-	Transport string          `yaml:"transport" oneof:"zeromq tcp"`
+	Transport string          `yaml:"transport" oneof:"zeromq tcp ws"`
 }
 
 // NeedsPython reports whether the scenario brings Python extensions.

@@ -87,7 +87,7 @@ type Files struct {
 func (d *Daemon) Validate() error {
 	d.HashType = strings.ToLower(d.HashType)
 	return errors.Join(
-		oneOf("transport", d.Transport, "zeromq", "tcp"),
+		oneOf("transport", d.Transport, "zeromq", "tcp", "ws"),
 		oneOf("ipc_framing", cmp.Or(d.IPCFraming, "auto"), "auto", "plain", "prefixed"),
 		oneOf("hash_type", d.HashType, "md5", "sha1", "sha224", "sha256", "sha384", "sha512"),
 		within("publish_port", d.PublishPort, 0, 65535),

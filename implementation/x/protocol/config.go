@@ -45,7 +45,7 @@ type Config struct {
 	Master string
 	// PublishPort overrides the port that the master announces, as behind a proxy.
 	PublishPort int
-	// Transport is "zeromq", the default, or "tcp".
+	// Transport is "zeromq", the default, "tcp" or "ws".
 	Transport string
 	TLS       *tls.Config
 	KeepAlive *net.KeepAliveConfig

@@ -114,7 +114,7 @@ func (r *receiver) listen(parent context.Context, s *session) error {
 func (c *Client) connect(ctx context.Context, s *session) (*transport.Subscription, error) {
 	endpoint := c.publishEndpoint(s)
 	options := transport.SubscribeOptions{ID: c.config.ID, Filtering: c.config.Filtering, Syndic: c.config.Syndic}
-	if endpoint.Kind == transport.TCP {
+	if endpoint.Kind.HasHello() {
 		hello, err := wire.SealHello(s.version, s.jobs.aes, c.config.ID, c.config.Key)
 		if err != nil {
 			return nil, err

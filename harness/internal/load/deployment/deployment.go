@@ -26,7 +26,7 @@ const (
 	answerLimit   = 8 * time.Second
 )
 
-// zmtpSignature is the first byte that a ZeroMQ socket sends, unasked. Over TCP, Salt waits for the minion.
+// zmtpSignature is the first byte that a ZeroMQ socket sends, unasked. Over TCP and WebSocket, Salt waits for the minion.
 const zmtpSignature = 0xff
 
 // Deployment is a running master, and the fleet that is to join it.
@@ -96,23 +96,23 @@ func (d *Deployment) checkTransport(ctx context.Context) error {
 		return fmt.Errorf("the master at %s is unreachable: %w", d.Address, err)
 	}
 	defer conn.Close()
-	wait := greetingLimit
-	if d.Transport == "tcp" {
+	wait, expectSilence := greetingLimit, d.Transport == "tcp" || d.Transport == "ws"
+	if expectSilence {
 		wait = time.Second // Silence is what is hoped for, and the sign-in will tell if it misled.
 	}
 	var first [1]byte
 	_ = conn.SetReadDeadline(time.Now().Add(wait)) // It fails only on a closed connection, as the read then does.
 	_, err = io.ReadFull(conn, first[:])
 	switch silent := errors.Is(err, os.ErrDeadlineExceeded); {
-	case silent && d.Transport != "tcp":
-		return fmt.Errorf("wrong transport: %s does not speak ZeroMQ; if the master has `transport: tcp`, pass --transport tcp", d.Address)
+	case silent && !expectSilence:
+		return fmt.Errorf("wrong transport: %s does not speak ZeroMQ; if the master has `transport: tcp`, pass --transport tcp, and likewise for ws", d.Address)
 	case silent:
 		return nil
 	case err != nil:
 		return fmt.Errorf("the master at %s is unreachable: the port takes connections and closes them", d.Address)
 	case first[0] != zmtpSignature:
 		return fmt.Errorf("%s is not a Salt master's ret_port: it speaks another protocol", d.Address)
-	case d.Transport == "tcp":
+	case expectSilence:
 		return fmt.Errorf("wrong transport: the master at %s speaks ZeroMQ; pass --transport zeromq", d.Address)
 	}
 	return nil

@@ -39,10 +39,13 @@ var (
 	sharedSecretLogin = Release{2019, 2, 0}
 )
 
+// wsTransport is the first release with transport: ws.
+var wsTransport = Release{3007, 0, 0}
+
 // rawPeerAnswers is the one release whose publish.publish gives each answer as {ret: ...}.
 var rawPeerAnswers = Release{0, 16, 0}
 
-// workerPools is the first release with worker pools, which fail on every sign-in over TCP.
+// workerPools is the first release with worker pools, which fail on every sign-in over TCP or WebSocket.
 var workerPools = Release{3008, 0, 0}
 
 // printedVersion leaves out whatever does not call itself one of Salt's tools.
@@ -68,9 +71,9 @@ func (r Release) lacks(since Release) bool {
 	return r != Release{} && cmp.Or(cmp.Compare(r.Major, since.Major), cmp.Compare(r.Minor, since.Minor), cmp.Compare(r.Patch, since.Patch)) < 0
 }
 
-// CheckTransport refuses a transport that the release would silently replace with ZeroMQ.
+// CheckTransport refuses a transport that the release lacks. The oldest would silently use ZeroMQ.
 func (r Release) CheckTransport(transport string) error {
-	if transport != "zeromq" && r.lacks(tcpTransport) {
+	if transport == "tcp" && r.lacks(tcpTransport) || transport == "ws" && r.lacks(wsTransport) {
 		return fmt.Errorf("Salt %s has no %s transport; pass --transport zeromq", r, transport)
 	}
 	return nil

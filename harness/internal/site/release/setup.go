@@ -51,7 +51,7 @@ func (r Release) Setup(role, root, pki string) (Setup, error) {
 
 // MasterOptions are the settings without which a master cannot run a site. A scenario may override them.
 func (r Release) MasterOptions(transport string) *value.Map {
-	if r.has(workerPools) && transport == "tcp" {
+	if r.has(workerPools) && transport != "zeromq" {
 		return value.NewMap("worker_pools_enabled", false)
 	}
 	return value.NewMap()

@@ -6,10 +6,11 @@ import (
 	"strings"
 
 	"github.com/saltsim/saltsim/implementation/internal/proto/transport/tcp"
+	"github.com/saltsim/saltsim/implementation/internal/proto/transport/ws"
 	"github.com/saltsim/saltsim/implementation/internal/proto/transport/zeromq"
 )
 
-// maxPublicationFraming bounds what either transport adds to a publication.
+// maxPublicationFraming bounds what any transport adds to a publication.
 const maxPublicationFraming = 64
 
 // address returns a function that gives the message a subscriber should get, or nil.
@@ -21,6 +22,8 @@ func (p *Publisher) address(envelope []byte, ids []string) (messageFor func(*sub
 			ids = nil // the minions behind a syndic are not among them
 		}
 		return addressByID(tcp.EncodePublication(envelope), ids), append(keys, ids...)
+	case p.config.Kind == WS: // Salt's minions do not say who they are
+		return addressByID(ws.EncodePublication(envelope), nil), nil
 	case !p.options.Filtering:
 		message := zeromq.Encode("", envelope)
 		return func(s *subscriber) []byte {

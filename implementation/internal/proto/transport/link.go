@@ -10,6 +10,7 @@ import (
 
 	"github.com/saltsim/saltsim/implementation/internal/proto/transport/peer"
 	"github.com/saltsim/saltsim/implementation/internal/proto/transport/tcp"
+	"github.com/saltsim/saltsim/implementation/internal/proto/transport/ws"
 	"github.com/saltsim/saltsim/implementation/internal/proto/transport/zeromq"
 	"github.com/saltsim/saltsim/implementation/internal/proto/wire/rawpack"
 )
@@ -21,12 +22,13 @@ var (
 	ErrUnreachable = errors.New("cannot reach the master")
 )
 
-// link is a connection whose handshake is done. One of zmq and tcp is set.
+// link is a connection whose handshake is done. One of zmq, tcp and ws is set.
 type link struct {
 	*peer.Outbox
 	inbox *peer.Inbox
 	zmq   *zeromq.Conn
 	tcp   *tcp.Conn
+	ws    *ws.Conn
 }
 
 // handshake says who we are on a new connection.
@@ -50,9 +52,9 @@ func (l link) sendCommand(command []byte) error {
 
 // open shakes hands on conn. If that fails the caller closes conn.
 func (e Endpoint) open(conn net.Conn, h handshake) (link, error) {
-	stream := conn
+	stream, server := conn, h.role == zeromq.Router || h.role == zeromq.Pub
 	if e.TLS != nil {
-		stream = e.secure(conn, h.role == zeromq.Router || h.role == zeromq.Pub)
+		stream = e.secure(conn, server)
 	}
 	l := link{Outbox: peer.NewOutbox(stream, h.queue), inbox: peer.NewInbox(stream, h.claim)}
 	if e.Kind == TCP {
@@ -64,7 +66,14 @@ func (e Endpoint) open(conn net.Conn, h handshake) (link, error) {
 	err := conn.SetDeadline(time.Now().Add(HandshakeTimeout))
 	if err == nil && e.TLS != nil {
 		err = stream.(*tls.Conn).Handshake()
-	} else if err == nil {
+	}
+	switch {
+	case err != nil || e.Kind == TCP:
+	case e.Kind == WS && server:
+		l.ws, err = ws.Accept(l.inbox, l.sendCommand, h.limit)
+	case e.Kind == WS:
+		l.ws, err = ws.Open(l.inbox, l.sendCommand, e.Address, h.limit)
+	default:
 		l.zmq, err = zeromq.Open(l.inbox, l.sendCommand, h.role, h.identity, h.limit)
 	}
 	if err != nil {
@@ -125,14 +134,22 @@ func (l link) pump(next func() error, done func(error)) {
 				return err
 			}
 		}
+		if l.ws != nil {
+			if skipped, err := l.ws.SkipControl(); skipped || err != nil {
+				return err
+			}
+		}
 		return next()
 	}, done)
 }
 
 func (l link) setAdmit(admit rawpack.Admit) {
-	if l.zmq != nil {
+	switch {
+	case l.zmq != nil:
 		l.zmq.SetAdmit(admit)
-	} else {
+	case l.ws != nil:
+		l.ws.SetAdmit(admit)
+	default:
 		l.tcp.SetAdmit(admit)
 	}
 }
@@ -140,6 +157,10 @@ func (l link) setAdmit(admit rawpack.Admit) {
 func (l link) readRouted() (route string, body []byte, err error) {
 	if l.zmq != nil {
 		return l.zmq.ReadRouted()
+	}
+	if l.ws != nil {
+		body, err = l.ws.Read()
+		return "", body, err
 	}
 	return l.tcp.ReadRouted()
 }

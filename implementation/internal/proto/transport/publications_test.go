@@ -49,6 +49,7 @@ var _ = Describe("The publish channel", func() {
 		Entry("zmq_filtering", transport.ZeroMQ, true, false, []string{"web1"}),
 		Entry("zmq_filtering with order_masters", transport.ZeroMQ, true, true, []string{"web1", "syndic"}),
 		Entry("TCP", transport.TCP, false, false, []string{"web1"}),
+		Entry("WebSocket", transport.WS, false, false, []string{"web1", "web2", "syndic"}),
 		Entry("TCP with order_masters", transport.TCP, false, true, []string{"web1", "web2", "syndic"}),
 	)
 
@@ -70,6 +71,7 @@ var _ = Describe("The publish channel", func() {
 	},
 		Entry("ZeroMQ", transport.ZeroMQ),
 		Entry("TCP", transport.TCP),
+		Entry("WebSocket", transport.WS),
 	)
 
 	It("disconnects a subscriber that answers no heartbeat", func(ctx SpecContext) {
@@ -80,7 +82,7 @@ var _ = Describe("The publish channel", func() {
 	})
 
 	It("refuses transports and settings that it lacks", func() {
-		Expect(transport.Endpoint{Kind: "ws"}.Validate()).To(MatchError(ContainSubstring(`"ws" is not available`)))
+		Expect(transport.Endpoint{Kind: "raet"}.Validate()).To(MatchError(ContainSubstring(`"raet" is not available`)))
 		Expect(transport.Endpoint{TLS: must(transport.ClientTLS(true))}.Validate()).To(MatchError(ContainSubstring("transport: tcp")))
 		Expect(transport.ServerTLS(true)).Error().To(MatchError(ContainSubstring("certfile")))
 	})

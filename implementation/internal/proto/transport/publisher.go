@@ -26,7 +26,7 @@ type PublisherConfig struct {
 	// Heartbeat is how often ZeroMQ subscribers are pinged, if above zero.
 	// One that stays silent for HeartbeatTimeout is disconnected.
 	Heartbeat, HeartbeatTimeout time.Duration
-	// Identify checks a TCP subscriber's packed hello and returns the id that it proves.
+	// Identify checks a TCP or WebSocket subscriber's packed hello and returns the id that it proves.
 	Identify func(hello []byte) (id string, err error)
 	// Known reports whether the id that a ZeroMQ subscriber claims is a minion's, which is all that it can prove.
 	Known func(id string) bool
@@ -34,7 +34,7 @@ type PublisherConfig struct {
 
 // Subscriber describes one connection to the publish port.
 type Subscriber struct {
-	// ID is empty if the peer gave none. Over TCP it is Proven; over ZeroMQ it is only a claim.
+	// ID is empty if the peer gave none. Over ZeroMQ it is only a claim, and otherwise it is Proven.
 	ID     string
 	Proven bool
 	Remote net.Addr
@@ -75,7 +75,7 @@ func ListenPublish(config PublisherConfig) (*Publisher, error) {
 func (p *Publisher) Serve(ctx context.Context) {
 	ctx, cancel := context.WithCancel(ctx)
 	var heart sync.WaitGroup
-	if p.config.Kind != TCP && p.options.Heartbeat > 0 {
+	if !p.config.Kind.HasHello() && p.options.Heartbeat > 0 {
 		heart.Go(func() { p.beat(ctx) })
 	}
 	p.serve(ctx, p.serveSubscriber)
@@ -115,7 +115,7 @@ func (p *Publisher) serveSubscriber(conn net.Conn, ended func(error)) {
 }
 
 func (p *Publisher) isMinion(s *subscriber) bool {
-	return s.id != "" && (s.tcp != nil || p.options.Known != nil && p.options.Known(s.id))
+	return s.id != "" && (s.zmq == nil || p.options.Known != nil && p.options.Known(s.id))
 }
 
 func (p *Publisher) readSubscription(s *subscriber) error {
@@ -143,7 +143,7 @@ func (p *Publisher) readSubscription(s *subscriber) error {
 }
 
 func (p *Publisher) readHello(s *subscriber) error {
-	_, hello, err := s.tcp.ReadRouted()
+	_, hello, err := s.readRouted()
 	if err != nil {
 		return err
 	}
@@ -194,8 +194,8 @@ func (p *Publisher) Subscribers() []Subscriber {
 	defer p.mu.Unlock()
 	list := make([]Subscriber, 0, len(p.subscribers))
 	for s := range p.subscribers {
-		if s.tcp != nil || len(s.topics) > 0 {
-			list = append(list, Subscriber{ID: s.id, Proven: s.tcp != nil && s.id != "", Remote: s.remote, Backlog: s.Backlog()})
+		if s.zmq == nil || len(s.topics) > 0 {
+			list = append(list, Subscriber{ID: s.id, Proven: s.zmq == nil && s.id != "", Remote: s.remote, Backlog: s.Backlog()})
 		}
 	}
 	return list

@@ -136,6 +136,9 @@ func (r *requester) read() (*Request, error) {
 }
 
 func (r *requester) hasRoom() bool {
+	if r.ws != nil {
+		return r.requests.Load() == 0 // nothing but their order matches its replies to requests
+	}
 	return r.requests.Load() < MaxInFlight && r.bytes.Load() < MaxInFlightBytes
 }
 
@@ -175,9 +178,9 @@ func (r *Request) Reply(v any) error {
 		return nil
 	}
 	s := r.from.server
-	message, err := s.config.encode(r.route, v)
+	message, err := s.config.encode(false, r.route, v)
 	if err != nil {
-		message, _ = s.config.encode(r.route, "The master cannot send its reply: "+err.Error())
+		message, _ = s.config.encode(false, r.route, "The master cannot send its reply: "+err.Error())
 	}
 	s.send(r.from.link, message, r.from.remote, "")
 	r.from.requests.Add(-1)

@@ -68,7 +68,7 @@ func (r *Requester) Request(ctx context.Context, envelope any) (any, error) {
 		x.sent++
 		route = tcp.RequestHead(x.sent)
 	}
-	message, err := r.endpoint.encode(route, envelope)
+	message, err := r.endpoint.encode(true, route, envelope)
 	if err != nil {
 		r.release(x)
 		return nil, err

@@ -13,7 +13,7 @@ type SubscribeOptions struct {
 	ID string
 	// Filtering is zmq_filtering; under it a Syndic takes the jobs of all minions.
 	Filtering, Syndic bool
-	// Hello is the envelope that proves the id over TCP.
+	// Hello is the envelope that proves the id over TCP or WebSocket, where Salt's master ignores it.
 	Hello any
 }
 
@@ -39,8 +39,10 @@ func Subscribe(ctx context.Context, endpoint Endpoint, options SubscribeOptions)
 
 func (o SubscribeOptions) greeting(endpoint Endpoint) ([]byte, error) {
 	switch {
-	case endpoint.Kind == TCP && o.Hello == nil:
+	case endpoint.Kind.HasHello() && o.Hello == nil:
 		return nil, nil
+	case endpoint.Kind == WS:
+		return endpoint.encode(true, "", o.Hello)
 	case endpoint.Kind == TCP:
 		hello, err := endpoint.pack(o.Hello)
 		return tcp.Encode(rawpack.EmptyHead, hello), err
@@ -71,6 +73,9 @@ func (s *Subscription) Receive(deliver func(envelope []byte)) error {
 func (s *Subscription) next() ([]byte, error) {
 	if s.link.tcp != nil {
 		return s.link.tcp.ReadPublication()
+	}
+	if s.link.ws != nil {
+		return s.link.ws.ReadPublication()
 	}
 	frames, err := s.link.zmq.Read()
 	if err != nil {

@@ -1,5 +1,5 @@
 // Package transport carries Salt's two channels, requests and publications,
-// over ZeroMQ or TCP. It moves packed messages and knows nothing of their keys.
+// over ZeroMQ, TCP or WebSocket. It moves packed messages and knows nothing of their keys.
 //
 // No peer can delay another: each is read on its own and has its own bounded queue,
 // and one that sends a malformed or oversized frame, or stops reading, loses
@@ -16,6 +16,7 @@ import (
 
 	"github.com/saltsim/saltsim/implementation/internal/proto/transport/peer"
 	"github.com/saltsim/saltsim/implementation/internal/proto/transport/tcp"
+	"github.com/saltsim/saltsim/implementation/internal/proto/transport/ws"
 	"github.com/saltsim/saltsim/implementation/internal/proto/transport/zeromq"
 	"github.com/saltsim/saltsim/implementation/value"
 )
@@ -27,7 +28,11 @@ type Kind string
 const (
 	ZeroMQ Kind = "zeromq"
 	TCP    Kind = "tcp"
+	WS     Kind = "ws"
 )
+
+// HasHello reports whether a subscriber proves its id with a first message. Over WebSocket only ours do.
+func (k Kind) HasHello() bool { return k == TCP || k == WS }
 
 // The stated limits.
 const (
@@ -38,7 +43,7 @@ const (
 	// A connection is not read while it has MaxInFlight unanswered requests, or they add up to MaxInFlightBytes.
 	MaxInFlight      = 64
 	MaxInFlightBytes = 4 << 20
-	// HandshakeTimeout bounds the ZMTP or TLS handshake.
+	// HandshakeTimeout bounds the ZMTP, WebSocket or TLS handshake.
 	HandshakeTimeout = 60 * time.Second
 )
 
@@ -50,7 +55,7 @@ type Endpoint struct {
 	Kind Kind
 	// Address is host:port.
 	Address string
-	// TLS wraps the TCP transport, as Salt's ssl option does.
+	// TLS wraps the TCP or WebSocket transport, as Salt's ssl option does.
 	TLS *tls.Config
 	// KeepAlive sets the kernel's probes. The zero value means Salt's: after 300 idle seconds.
 	KeepAlive *net.KeepAliveConfig
@@ -63,10 +68,10 @@ type Endpoint struct {
 // Validate reports a transport that we lack, or a setting that it cannot honour.
 func (e Endpoint) Validate() error {
 	switch {
-	case e.Kind != "" && e.Kind != ZeroMQ && e.Kind != TCP:
-		return fmt.Errorf("transport %q is not available: use zeromq or tcp", e.Kind)
-	case e.TLS != nil && e.Kind != TCP:
-		return errors.New("the ssl option needs transport: tcp")
+	case e.Kind != "" && e.Kind != ZeroMQ && e.Kind != TCP && e.Kind != WS:
+		return fmt.Errorf("transport %q is not available: use zeromq, tcp or ws", e.Kind)
+	case e.TLS != nil && e.Kind != TCP && e.Kind != WS:
+		return errors.New("the ssl option needs transport: tcp or ws")
 	}
 	return nil
 }
@@ -106,16 +111,19 @@ func (e Endpoint) pack(v any) ([]byte, error) {
 	return value.Pack(v, value.Network)
 }
 
-// encode frames a request or reply.
-func (e Endpoint) encode(route string, v any) ([]byte, error) {
+// encode frames a request, or else a reply.
+func (e Endpoint) encode(request bool, route string, v any) ([]byte, error) {
 	body, err := e.pack(v)
 	if err != nil {
 		return nil, err
 	}
 	var message []byte
-	if e.Kind == TCP {
+	switch e.Kind {
+	case TCP:
 		message = tcp.Encode(route, body)
-	} else {
+	case WS:
+		message = ws.Encode(request, body)
+	default:
 		message = zeromq.Encode(route, body)
 	}
 	if len(message) > e.limit() {

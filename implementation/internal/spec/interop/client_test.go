@@ -127,6 +127,8 @@ var _ = DescribeTableSubtree("The protocol client", func(master install, transpo
 },
 	Entry("ours, over ZeroMQ,", salttest.Go, "zeromq"),
 	Entry("ours, over TCP,", salttest.Go, "tcp"),
+	Entry("ours, over WebSocket,", salttest.Go, "ws"),
+	Entry("Salt's, over WebSocket,", realSalt, salttest.Real, "ws"),
 	Entry("Salt's, over ZeroMQ,", realSalt, salttest.Real, "zeromq"),
 	Entry("Salt's, over TCP,", realSalt, salttest.Real, "tcp"),
 )

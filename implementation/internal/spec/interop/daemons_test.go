@@ -63,6 +63,8 @@ var _ = DescribeTableSubtree("A mixed site", realSalt, func(master, others insta
 },
 	Entry("with our master over ZeroMQ", salttest.Go, salttest.Real, "zeromq"),
 	Entry("with our master over TCP", salttest.Go, salttest.Real, "tcp"),
+	Entry("with our master over WebSocket", salttest.Go, salttest.Real, "ws"),
+	Entry("with Salt's master over WebSocket", salttest.Real, salttest.Go, "ws"),
 	Entry("with Salt's master over ZeroMQ", salttest.Real, salttest.Go, "zeromq"),
 	Entry("with Salt's master over TCP", salttest.Real, salttest.Go, "tcp"),
 )

@@ -47,8 +47,8 @@ func NewMaster(install Install, options string) *Master {
 		"pillar_roots", value.NewMap("base", []any{filepath.Join(dir, "pillar")}))
 	s.Config, err = config.LoadMaster(s.ConfigFile)
 	Expect(err).NotTo(HaveOccurred())
-	if install != Go() && s.Config.Transport == "tcp" {
-		// Salt 3008 admits no minion over TCP with its worker pools, and does not start on ZeroMQ without them.
+	if install != Go() && s.Config.Transport != "zeromq" {
+		// Salt 3008 admits no minion over TCP or WebSocket with its worker pools, and does not start on ZeroMQ without them.
 		s.Write("master.d/pools.conf", "worker_pools_enabled: False\n")
 	}
 	return s
