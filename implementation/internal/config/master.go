@@ -21,6 +21,7 @@ var masterDefaults []byte
 // Master is the configuration of a master and of the tools that run beside it.
 type Master struct {
 	Daemon
+	PAM
 
 	Interface     string        `salt:"interface"`
 	RetPort       int           `salt:"ret_port"`

@@ -48,7 +48,7 @@ func (m *Master) Unsafe() error {
 		}
 	}
 	for backend := range m.ExternalAuth.All() {
-		if !slices.Contains([]any{"auto", "file", "sharedsecret"}, backend) {
+		if !slices.Contains([]any{"auto", "file", "ldap", "pam", "sharedsecret"}, backend) {
 			refuse("external_auth", "the back end "+pyval.Str(backend))
 		}
 	}

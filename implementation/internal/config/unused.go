@@ -12,7 +12,7 @@ import (
 // masterOptions lists the options that have an effect in a master's file.
 func masterOptions() []string {
 	// A syndic takes its ReturnTiming from this file too.
-	names := slices.Concat(Names[Master](), Names[Syndic](), Names[ReturnTiming]())
+	names := slices.Concat(Names[Master](), Names[Syndic](), Names[ReturnTiming](), Names[LDAP]())
 	for _, setting := range Names[GitRemote]() {
 		names = append(names, "gitfs_"+setting, "git_pillar_"+setting)
 	}

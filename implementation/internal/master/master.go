@@ -89,7 +89,7 @@ func Run(ctx context.Context, cfg *config.Master, parts Parts) error {
 // Start returns a master that is ready for minions and tools. It serves until
 // Close; ctx bounds only the start. A port of 0 means any free one.
 func Start(ctx context.Context, cfg *config.Master, parts Parts) (*Master, error) {
-	if err := cfg.Unsafe(); err != nil {
+	if err := errors.Join(cfg.Unsafe(), eauth.New(cfg).Check()); err != nil {
 		return nil, err
 	}
 	config.WarnOfUnimplemented(cfg.Unimplemented())

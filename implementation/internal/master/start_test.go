@@ -26,7 +26,8 @@ var _ = Describe("Starting", func() {
 		Expect(master.Start(context.Background(), configure(options).cfg, master.Parts{})).Error().To(MatchError(ContainSubstring(cause)))
 	},
 		EntryDescription("%[2]s"),
-		Entry(nil, "external_auth: {pam: {ann: [.*]}}", "pam"), Entry(nil, "external_auth: {ldap: {}}", "ldap"),
+		Entry(nil, "external_auth: {django: {ann: [.*]}}", "django"), Entry(nil, "external_auth: {ldap: {}}", "auth.ldap.filter"),
+		Entry(nil, "external_auth: {pam: {}}\nauth.pam.python: /absent", "auth.pam.python"),
 		Entry(nil, "renderer: jinja|yaml|nacl", "nacl"), Entry(nil, "decrypt_pillar: [a: nacl]", "decrypt_pillar"),
 		Entry(nil, "transport: tcp\nssl: {ciphers: HIGH}", "ciphers is not available"),
 		Entry(nil, "ext_pillar: [vault: x]", "vault"), Entry(nil, "fileserver_backend: [s3fs]", "s3fs"),

@@ -25,6 +25,8 @@ type Token struct {
 	Name   string  `salt:"name"`
 	Eauth  string  `salt:"eauth"`
 	Token  string  `salt:"token"`
+	// Groups are the user's as of the login.
+	Groups []string `salt:"groups,omitempty"`
 }
 
 func unixSeconds(at time.Time) float64 { return float64(at.UnixMicro()) / 1e6 }
@@ -45,7 +47,7 @@ func (s *Service) MakeToken(ctx context.Context, credentials Credentials, lifeti
 	now := time.Now()
 	token := Token{
 		Start: unixSeconds(now), Expire: unixSeconds(now.Add(lifetime)),
-		Name: identity.Name, Eauth: identity.Eauth, Token: hex.EncodeToString(secret),
+		Name: identity.Name, Eauth: identity.Eauth, Token: hex.EncodeToString(secret), Groups: identity.Groups,
 	}
 	packed, err := value.Pack(token, value.Modern)
 	if err == nil {

@@ -150,7 +150,7 @@ func (s *server) logIn(x *exchange) (any, error) {
 
 // permissions lists a user's grants for display: patterns first, without repeats.
 func (s *server) permissions(token eauth.Token) any {
-	grants := slices.Clone([]any(eauth.New(s.master).ACL(token.Eauth, token.Name)))
+	grants := slices.Clone([]any(eauth.New(s.master).ACL(token.Eauth, token.Name, token.Groups...)))
 	if len(grants) == 0 {
 		return value.NewMap() // as Salt does
 	}
