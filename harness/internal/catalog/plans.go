@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/saltsim/saltsim/fixtures"
 	"github.com/saltsim/saltsim/harness/internal/check"
 	"github.com/saltsim/saltsim/harness/internal/load/plan"
 	"github.com/saltsim/saltsim/harness/internal/scenario"
@@ -57,4 +58,22 @@ func FitsDeployment(s *scenario.Scenario) error {
 		}
 	}
 	return errors.Join(problems...)
+}
+
+const calibrationPath = "calibration/calibrate.yaml"
+
+// Calibration is the scenario of saltsim calibrate.
+func Calibration() (Entry, error) {
+	text, err := fixtures.FS.ReadFile(calibrationPath)
+	if err != nil {
+		return Entry{}, err
+	}
+	source := Source{Path: calibrationPath, Text: text}
+	s, err := source.Load(nil)
+	return Entry{Scenario: s, Source: source, ByName: true}, err
+}
+
+// IsCalibration reports whether an entry is that one.
+func IsCalibration(entry Entry) bool {
+	return entry.Source.Path == calibrationPath && entry.Source.Dir == ""
 }

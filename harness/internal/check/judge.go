@@ -61,6 +61,7 @@ func Judge(r *record.Record, played *scenario.Scenario) (result.Scenario, error)
 	if j.load != nil {
 		j.load.addFigures(&outcome)
 	}
+	j.addCalibration(&outcome, r.Header.Transport)
 	return outcome, r.Entries.Err()
 }
 

@@ -23,7 +23,7 @@ type Kind interface {
 var Kinds = []Kind{
 	&AllReturn{}, &Result{}, &States{}, &SameResult{}, &Finishes{}, &Progress{},
 	&Events{}, &Returns{}, &LogLacks{},
-	&NoFDLeak{}, &NoGrowth{}, &NoResidue{}, &NoSpin{}, &FewConnects{}, &Threshold{},
+	&NoFDLeak{}, &NoGrowth{}, &NoResidue{}, &NoSpin{}, &FewConnects{}, &Threshold{}, &Alike{},
 }
 
 // standard is a check that every scenario gets. Its judge gives the zero Check where it does not apply.

@@ -79,7 +79,7 @@ func rootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
-	root.AddCommand(runCommand(), reproCommand(), proveCommand(), loadCommand(), swarmCommand(), profileCommand(), listCommand(), validateCommand(), cleanCommand())
+	root.AddCommand(runCommand(), reproCommand(), proveCommand(), loadCommand(), calibrateCommand(), swarmCommand(), profileCommand(), listCommand(), validateCommand(), cleanCommand())
 	root.AddCommand(reportCommand(), compareCommand(), newCommand(), schemaCommand(), doctorCommand(), enterCommand())
 	describeCompletion(root)
 	return root

@@ -4,6 +4,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/saltsim/saltsim/harness/internal/catalog"
 	"github.com/saltsim/saltsim/harness/internal/run/shell"
 )
 
@@ -18,6 +19,9 @@ func (r *Runner) commandFor(w Row) string {
 		words[2] = source.Path
 	} else if source.Dir != "" {
 		words[2] = "./" + source.Path
+	}
+	if catalog.IsCalibration(t.entry) {
+		words = []string{"saltsim", "calibrate"}
 	}
 	flag := func(name, value, standard string) {
 		if value != standard {

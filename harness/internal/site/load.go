@@ -49,8 +49,9 @@ func (s *Site) loadShard() *agent.LoadShard {
 	if !s.spec.Scenario.Needs.StepsJoinFleet {
 		return nil
 	}
-	shard := &agent.LoadShard{Remember: s.longestTimeout() + time.Minute, SkipLoading: true}
-	for _, step := range plan.StepsOf(s.spec.Scenario) {
+	steps := plan.StepsOf(s.spec.Scenario)
+	shard := &agent.LoadShard{Remember: s.longestTimeout() + time.Minute, SkipLoading: len(steps) > 0}
+	for _, step := range steps {
 		ramps := slices.ContainsFunc(step.Stages, func(stage plan.Stage) bool { return stage.Ramp })
 		shard.SkipLoading = shard.SkipLoading && step.SignIn.AtOnce > 0 && !ramps
 	}

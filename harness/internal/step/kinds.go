@@ -10,7 +10,7 @@ import (
 // Kinds lists them, in the order of the reference page.
 var Kinds = []engine.Action{
 	&Salt{}, &SaltCall{}, &SaltRun{}, &SaltKey{}, &Shell{}, &API{}, &HTTP{}, &LookUp{},
-	&Flood{}, &Load{}, &Wait{}, &Idle{}, &Write{},
+	&Flood{}, &Load{}, &Calibrate{}, &Wait{}, &Idle{}, &Write{},
 	&Start{}, &Stop{}, &Restart{}, &Kill{}, &Signal{}, &Move{},
 	&Steps{}, &Parallel{},
 }

@@ -18,6 +18,8 @@ type Client struct {
 	// signingIn is a lock that can be given up on, so that one sign-in serves all who need it.
 	signingIn chan struct{}
 	session   atomic.Pointer[session]
+	// remembered, if set, is the master's key from before the first sign-in.
+	remembered *wire.PublicKey
 }
 
 // session is what one accepted sign-in yields. It never changes.

@@ -63,6 +63,8 @@ func Imitate(ctx context.Context, config Config, habits *Habits) (*Imitation, er
 	if err != nil {
 		return nil, err
 	}
+	// A minion that has run before sends a token under its master's key, which costs that master two more RSA operations.
+	client.remembered = config.Shared.knownMaster()
 	m := &Imitation{client: client, habits: habits}
 	m.Channel = m.channelOver(ctx, client.requester)
 	return m, nil

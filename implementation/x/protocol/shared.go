@@ -57,6 +57,15 @@ func (s *Shared) masterKey(text string) (*wire.PublicKey, error) {
 	return s.master, nil
 }
 
+func (s *Shared) knownMaster() *wire.PublicKey {
+	if s == nil {
+		return nil
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.master
+}
+
 func (s *Shared) jobKey(name jobKeyName, master *wire.PublicKey, decrypt func() (*wire.Crypticle, error)) (*jobKey, error) {
 	if s != nil {
 		s.mu.Lock()

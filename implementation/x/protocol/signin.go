@@ -136,7 +136,7 @@ func (c *Client) signIn(ctx context.Context, previous *session, send sender) (*s
 func (c *Client) knownMaster(previous *session) (*wire.PublicKey, error) {
 	if c.config.Trust.KeyFile == "" {
 		if previous == nil {
-			return nil, nil
+			return c.remembered, nil
 		}
 		return previous.master, nil
 	}

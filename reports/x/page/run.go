@@ -41,6 +41,8 @@ func WriteRun(out io.Writer, run result.Run, plays map[string]*timeline.Play) er
 		s.Found = room.spend("findings", s.findings(room.left > SizeLimit/2))
 		if s.Load != nil {
 			s.Figures = room.spend("load", s.Load)
+		} else if len(s.Calibration) > 0 {
+			s.Figures = room.spend("table", s.CalibrationTable())
 		}
 	}
 	for _, s := range view.Sections {

@@ -43,26 +43,27 @@ type Entry struct {
 	// At is the time since the run started. Like every duration here, it is stored in nanoseconds.
 	At time.Duration `json:"at"`
 
-	Start      *Start      `json:"start,omitempty"`
-	Ready      *Ready      `json:"ready,omitempty"`
-	Exit       *Exit       `json:"exit,omitempty"`
-	Stop       *Stop       `json:"stop,omitempty"`
-	Sample     *Sample     `json:"sample,omitempty"`
-	Event      *Event      `json:"event,omitempty"`
-	Ack        *Ack        `json:"ack,omitempty"`
-	Step       *Step       `json:"step,omitempty"`
-	Operation  *Operation  `json:"operation,omitempty"`
-	Fault      *Fault      `json:"fault,omitempty"`
-	Excuse     *Excuse     `json:"excuse,omitempty"`
-	Watch      *Watch      `json:"watch,omitempty"`
-	LogMatches *LogMatches `json:"mention,omitempty"`
-	Notice     *Notice     `json:"notice,omitempty"`
-	Stall      *Stall      `json:"stall,omitempty"`
-	Connects   *Connects   `json:"connects,omitempty"`
-	Load       *Load       `json:"load,omitempty"`
-	Gap        *Gap        `json:"gap,omitempty"`
-	Verdict    *Verdict    `json:"verdict,omitempty"`
-	End        *End        `json:"end,omitempty"`
+	Start       *Start       `json:"start,omitempty"`
+	Ready       *Ready       `json:"ready,omitempty"`
+	Exit        *Exit        `json:"exit,omitempty"`
+	Stop        *Stop        `json:"stop,omitempty"`
+	Sample      *Sample      `json:"sample,omitempty"`
+	Event       *Event       `json:"event,omitempty"`
+	Ack         *Ack         `json:"ack,omitempty"`
+	Step        *Step        `json:"step,omitempty"`
+	Operation   *Operation   `json:"operation,omitempty"`
+	Fault       *Fault       `json:"fault,omitempty"`
+	Excuse      *Excuse      `json:"excuse,omitempty"`
+	Watch       *Watch       `json:"watch,omitempty"`
+	LogMatches  *LogMatches  `json:"mention,omitempty"`
+	Notice      *Notice      `json:"notice,omitempty"`
+	Stall       *Stall       `json:"stall,omitempty"`
+	Connects    *Connects    `json:"connects,omitempty"`
+	Load        *Load        `json:"load,omitempty"`
+	Calibration *Calibration `json:"calibration,omitempty"`
+	Gap         *Gap         `json:"gap,omitempty"`
+	Verdict     *Verdict     `json:"verdict,omitempty"`
+	End         *End         `json:"end,omitempty"`
 }
 
 // Start is the launch of a daemon.

@@ -69,7 +69,7 @@ func (r Run) WriteMarkdown(out io.Writer) error {
 
 func (s Scenario) markdown(withCommand bool) string {
 	findings := s.Findings()
-	if len(findings)+len(s.Warnings) == 0 && s.Load == nil {
+	if len(findings)+len(s.Warnings)+len(s.Calibration) == 0 && s.Load == nil {
 		return ""
 	}
 	text := fmt.Sprintf("### %s: %s\n\n", s.Verdict.Sign(), MarkdownText(s.Title()))
@@ -81,6 +81,9 @@ func (s Scenario) markdown(withCommand bool) string {
 	}
 	for _, warning := range s.Warnings {
 		text += "Warning from " + MarkdownText(warning) + "\n\n"
+	}
+	if table := s.CalibrationTable(); len(table.Rows) > 0 {
+		text += markdownTable(table.Head, table.Rows, 2)
 	}
 	if s.Load != nil {
 		for _, sentence := range slices.Concat(s.Load.Sentences(), s.Load.LeftOut) {

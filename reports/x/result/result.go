@@ -65,8 +65,9 @@ type Scenario struct {
 	Seconds     float64 `json:"seconds"`
 	Checks      []Check `json:"checks"`
 	// Warnings are what the user has to know besides: options that a daemon warned of, and files left out.
-	Warnings []string `json:"warnings,omitempty"`
-	Load     *Load    `json:"load,omitempty"`
+	Warnings    []string      `json:"warnings,omitempty"`
+	Load        *Load         `json:"load,omitempty"`
+	Calibration []Calibration `json:"calibration,omitempty"`
 	// Command is the shell command that repeats this scenario alone.
 	Command string `json:"command,omitempty"`
 	// Records are the folders with the record and the logs of each play, relative to result.json.

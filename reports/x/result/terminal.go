@@ -25,6 +25,7 @@ func (t Terminal) Scenario(s Scenario) {
 	if s.Defect != "" {
 		facts += ", defect " + s.Defect
 	}
+	t.Table(s.CalibrationTable())
 	t.Line(s.Verdict, fmt.Sprintf("%s (%s)", s.Title(), facts))
 	for _, c := range s.Checks {
 		fmt.Fprintf(t.Out, "  %s %s: %s\n", t.paint(c.Verdict, string(c.Verdict)), Plain(s.Label(c)), Plain(c.Message))
@@ -33,6 +34,22 @@ func (t Terminal) Scenario(s Scenario) {
 	for _, warning := range s.Warnings {
 		fmt.Fprintf(t.Out, "  %s %s\n", t.paint(Inconclusive, "warning"), Plain(warning))
 	}
+}
+
+// Table prints one, unless it has no rows.
+func (t Terminal) Table(figures Table) {
+	if len(figures.Rows) == 0 {
+		return
+	}
+	rows := table(t.Out)
+	for _, row := range append([][]string{figures.Head}, figures.Rows...) {
+		for _, cell := range row {
+			fmt.Fprint(rows, Plain(cell), "\t")
+		}
+		fmt.Fprintln(rows)
+	}
+	rows.Flush()
+	fmt.Fprintln(t.Out)
 }
 
 // Line prints a verdict and a sentence.

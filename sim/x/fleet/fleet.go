@@ -93,7 +93,7 @@ func New(config Config) (*Fleet, error) {
 }
 
 func (f *Fleet) readOptions() (err error) {
-	if f.options, err = profile.OptionsOf(f.config.Options, f.config.Profile.Minion, f.config.Overrides); err == nil {
+	if f.options, err = profile.OptionsOf(f.release.options(), f.config.Options, f.config.Profile.Minion, f.config.Overrides); err == nil {
 		f.tls, err = protocol.ClientTLS(f.options.SSL)
 	}
 	if err != nil {

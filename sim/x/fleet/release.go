@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"strconv"
 	"strings"
+
+	"github.com/saltsim/saltsim/implementation/value"
 )
 
 // release is the Salt whose minion is imitated, such as 3006.
@@ -19,6 +21,14 @@ func releaseOf(config Config) release {
 func (r release) findsFiles() bool { return r < 3008 }
 
 func (r release) registersResources() bool { return r >= 3008 }
+
+// options are the defaults in which the release departs from 3006.
+func (r release) options() *value.Map {
+	if r >= 3008 {
+		return value.NewMap("master_tries", int64(-1))
+	}
+	return nil
+}
 
 func (r release) usesAsyncio() bool { return r >= 3007 }
 

@@ -68,7 +68,7 @@ type Seconds float64
 // Duration converts it.
 func (s Seconds) Duration() time.Duration { return time.Duration(float64(s) * float64(time.Second)) }
 
-// saltsDefaults are the same in 3006 and 3008.
+// saltsDefaults are those of Salt 3006.
 var saltsDefaults = Options{
 	AuthTimeout: 5, AuthTries: 7, AcceptanceWait: 10, ReauthDelay: 10,
 	ReturnTimer: 5, ReturnTimerMax: 10, ReturnTries: 3, RequestTimeout: 60, RequestTries: 3,

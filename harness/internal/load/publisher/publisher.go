@@ -226,6 +226,20 @@ func (p *Publisher) Call(ctx context.Context, job Job) Answers {
 	return Answers{JID: jid, Returns: ledger.returns(jid), Published: true, PublishedAgo: time.Since(published)}
 }
 
+// Announcement is a job for whoever matches a glob.
+type Announcement struct {
+	Glob, Function string
+	Args           []json.RawMessage
+	Timeout        time.Duration
+}
+
+// Publish publishes a job, and leaves it to the caller to look for the returns.
+func (p *Publisher) Publish(ctx context.Context, job Announcement) (jid string, err error) {
+	ctx, cancel := context.WithTimeout(ctx, job.Timeout)
+	defer cancel()
+	return p.route(p.client("")).publish(ctx, target{glob: job.Glob}, Job{Function: job.Function, Args: job.Args, Timeout: job.Timeout})
+}
+
 // Doubled returns the minions whose return for a job has come more than once, and forgets the job.
 func (p *Publisher) Doubled(jid string) []int {
 	var doubled []int

@@ -15,6 +15,7 @@ func Transports(parts []result.Scenario) result.Scenario {
 		whole.Verdict, whole.Checks = result.Worst(whole.Verdict, part.Verdict), append(whole.Checks, part.Checks...)
 		whole.Minions, whole.RealMinions = min(whole.Minions, part.Minions), min(whole.RealMinions, part.RealMinions)
 		whole.Seconds, whole.Records = whole.Seconds+part.Seconds, append(whole.Records, part.Records...)
+		whole.Calibration = slices.Concat(whole.Calibration, part.Calibration)
 		whole.Warnings = slices.Compact(slices.Sorted(slices.Values(append(whole.Warnings, part.Warnings...))))
 	}
 	return whole

@@ -1,0 +1,234 @@
+package calibrate
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/saltsim/saltsim/harness/internal/engine"
+	"github.com/saltsim/saltsim/harness/internal/host/agent"
+	"github.com/saltsim/saltsim/harness/internal/load/publisher"
+	"github.com/saltsim/saltsim/harness/internal/site/journal"
+	"github.com/saltsim/saltsim/reports/x/record"
+)
+
+const (
+	pingsPerRound = 10
+	// answerPatience is how long an idle site may keep an answer back, and reconnectLimit a minion stay away.
+	answerPatience = 20 * time.Second
+	reconnectLimit = time.Minute
+)
+
+// job is one that was published, and where the record was before that.
+type job struct {
+	jid  string
+	from int
+}
+
+func (r *Rig) publish(ctx context.Context, s *side, function string, args ...json.RawMessage) (published job, err error) {
+	published.from = r.player.Journal.Entries().End()
+	published.jid, err = r.master.Host.Publish(ctx, publisher.Announcement{Glob: s.prefix + "*", Function: function, Args: args, Timeout: time.Minute})
+	return published, err
+}
+
+// run waits for every minion's answer, or until no more come, and counts them as what.
+func (r *Rig) run(ctx context.Context, s *side, function, what string) error {
+	published, err := r.publish(ctx, s, function)
+	if err != nil {
+		return err
+	}
+	answered := map[string]bool{}
+	_, err = r.player.Journal.Await(ctx, journal.Wait{
+		From: published.from, Only: record.Events, Patience: answerPatience, Done: func() bool { return len(answered) >= r.size },
+		Observe: func(_ int, entry record.Entry) bool {
+			answers := entry.Event.IsReturn() && entry.Event.JID == published.jid
+			if answers {
+				answered[entry.Event.Minion] = true
+			}
+			return answers
+		},
+	})
+	r.countAnswers(s, published, what)
+	return err
+}
+
+// countAnswers adds a job's returns to the outcome, and gives those beyond the first of each minion.
+func (r *Rig) countAnswers(s *side, published job, what string) (repeating int) {
+	copies, failed := map[string]int{}, map[string]bool{}
+	for _, entry := range r.player.Journal.Entries().From(published.from).Of(record.Events) {
+		if e := entry.Event; e.IsReturn() && e.JID == published.jid {
+			if copies[e.Minion]++; copies[e.Minion] == 2 {
+				repeating++
+			}
+			if e.Failure != "" {
+				failed[e.Minion] = true
+			}
+		}
+	}
+	s.expense.Outcome[what] += len(copies)
+	if len(failed) > 0 {
+		s.expense.Outcome["failed "+what] += len(failed)
+	}
+	return repeating
+}
+
+func (r *Rig) countStarts(ctx context.Context, s *side, from int) error {
+	err := r.player.Site.CatchUp(ctx)
+	started := map[string]bool{}
+	for _, entry := range r.player.Journal.Entries().From(from).Of(record.Events) {
+		if tag := entry.Event.Tag; strings.HasPrefix(tag, "salt/minion/"+s.prefix) && strings.HasSuffix(tag, "/start") {
+			started[tag] = true
+		}
+	}
+	s.expense.Outcome["start events"] += len(started)
+	return err
+}
+
+func (r *Rig) startUp(ctx context.Context, s *side) error {
+	if err := s.stop(ctx); err != nil {
+		return err
+	}
+	from := r.player.Journal.Entries().End()
+	if err := r.charge(ctx, s, shortQuiet, func() error { return s.start(ctx) }); err != nil {
+		return err
+	}
+	return r.countStarts(ctx, s, from)
+}
+
+func (r *Rig) pings(ctx context.Context, s *side) error {
+	return r.charge(ctx, s, shortQuiet, func() (err error) {
+		for i := 0; i < pingsPerRound && err == nil; i++ {
+			err = r.run(ctx, s, "test.ping", "answers")
+		}
+		return err
+	})
+}
+
+func (r *Rig) highstate(ctx context.Context, s *side) error {
+	return r.charge(ctx, s, shortQuiet, func() error { return r.run(ctx, s, "state.apply", "answers") })
+}
+
+// sync waits longer, since a real minion loads its modules again before it asks for its pillar.
+func (r *Rig) sync(ctx context.Context, s *side) error {
+	return r.charge(ctx, s, longQuiet/2, func() error {
+		if err := r.run(ctx, s, "state.show_highstate", "answers"); err != nil {
+			return err
+		}
+		return r.run(ctx, s, "saltutil.sync_all", "answers")
+	})
+}
+
+func (r *Rig) signalWorkers(ctx context.Context, signal syscall.Signal) error {
+	reached, err := r.master.Host.Signal(ctx, agent.Signalling{Node: r.master.Name, Process: "*MWorker-*", Signal: signal})
+	if err == nil && reached == 0 {
+		return errors.New("the master's workers cannot be told from its other processes; install setproctitle for its Python")
+	}
+	return err
+}
+
+// throughStall publishes a job, and has the minions start on it while the master's workers are stopped.
+func (r *Rig) throughStall(ctx context.Context, s *side, length time.Duration, function string, args ...json.RawMessage) (published job, err error) {
+	if err := s.hold(ctx); err != nil {
+		return published, err
+	}
+	err = r.charge(ctx, s, shortQuiet, func() (err error) {
+		published, err = r.publish(ctx, s, function, args...)
+		return err
+	})
+	if err == nil {
+		err = r.signalWorkers(ctx, syscall.SIGSTOP)
+	}
+	if err = errors.Join(err, s.release(ctx)); err != nil {
+		return published, err
+	}
+	if err := engine.Pause(ctx, length); err != nil {
+		return published, err
+	}
+	err = r.charge(ctx, s, longQuiet/2, func() error { return r.signalWorkers(ctx, syscall.SIGCONT) })
+	return published, errors.Join(err, r.player.Site.CatchUp(ctx))
+}
+
+func (r *Rig) stalledReturn(ctx context.Context, s *side) error {
+	published, err := r.throughStall(ctx, s, r.stall, "test.ping")
+	s.expense.Outcome["minions that answered repeatedly"] += r.countAnswers(s, published, "answers")
+	return err
+}
+
+// rotation has the minions learn of a new key from a job while the workers are stopped, and pings them afterwards.
+func (r *Rig) rotation(ctx context.Context, s *side) error {
+	if err := r.rotateKey(ctx); err != nil {
+		return err
+	}
+	published, err := r.throughStall(ctx, s, r.stall, "test.ping")
+	if err == nil {
+		err = r.charge(ctx, s, shortQuiet, func() error { return r.run(ctx, s, "test.ping", "answers afterwards") })
+	}
+	r.countAnswers(s, published, "answers during the stall")
+	return err
+}
+
+// rotateKey deletes a key that it has put there itself.
+func (r *Rig) rotateKey(ctx context.Context) error {
+	const retired = "saltsim-retired"
+	from, rotated := r.player.Journal.Entries().End(), false
+	if err := r.master.Host.Write(ctx, agent.File{Path: filepath.Join("master/pki/minions", retired), Text: "the key of a machine that is gone"}); err != nil {
+		return err
+	}
+	if output, err := r.master.Shell(ctx, time.Minute, "salt-key --yes --delete "+retired); err != nil {
+		return err
+	} else if output.Status != 0 {
+		return fmt.Errorf("salt-key exited with %d\n%s", output.Status, agent.Tail(string(output.Stderr)))
+	}
+	_, err := r.player.Journal.Await(ctx, journal.Wait{
+		From: from, Only: record.Events, Patience: 2 * time.Minute, Done: func() bool { return rotated },
+		Observe: func(_ int, entry record.Entry) bool {
+			rotated = rotated || entry.Event.Tag == "key"
+			return rotated
+		},
+	})
+	if err == nil && !rotated {
+		return errors.New("the master did not rotate its key")
+	}
+	return errors.Join(err, engine.Pause(ctx, shortQuiet))
+}
+
+// restart kills the master. One that stops in good order closes its ports in turn, and real minions race it.
+func (r *Rig) restart(ctx context.Context, s *side) error {
+	if _, err := r.read(ctx); err != nil {
+		return err
+	}
+	if err := r.player.Kill(ctx, r.master); err != nil {
+		return err
+	}
+	err := r.chargeFrom(ctx, s, 0, longQuiet, func() error {
+		if err := r.player.Start(ctx, r.master); err != nil {
+			return err
+		}
+		return r.awaitSubscribers(ctx, s)
+	})
+	if err != nil {
+		return err
+	}
+	// The log has the events that came before the harness was listening again.
+	s.expense.Outcome["signed in before the first job"] = min(r.size, s.expense.Requests["_auth"])
+	s.expense.Outcome["announced themselves again"] = min(r.size, s.expense.Requests["_minion_event"])
+	return r.charge(ctx, s, shortQuiet, func() error { return r.run(ctx, s, "test.ping", "answers") })
+}
+
+// awaitSubscribers leaves it to the next job to show the minions that stay away.
+func (r *Rig) awaitSubscribers(ctx context.Context, s *side) error {
+	for start := time.Now(); time.Since(start) < reconnectLimit; {
+		if read, err := r.readInto(ctx, &s.expense); err != nil || read.Subscribers >= r.size {
+			return err
+		}
+		if err := engine.Pause(ctx, lookInterval); err != nil {
+			return err
+		}
+	}
+	return nil
+}
