@@ -14,6 +14,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"time"
 
 	"github.com/saltsim/saltsim/implementation/internal/base/function"
 	"github.com/saltsim/saltsim/implementation/internal/config"
@@ -32,8 +33,9 @@ type Credentials struct {
 
 // A Client talks to one master.
 type Client struct {
-	local       *localclient.Client
-	credentials localclient.Credentials
+	local                  *localclient.Client
+	credentials            localclient.Credentials
+	timeout, gatherTimeout time.Duration
 }
 
 // Open returns a client of the master whose configuration file, such as /etc/salt/master, is at path.
@@ -47,7 +49,13 @@ func Open(path string) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Client{local: localclient.New(cfg)}, nil
+	return &Client{local: localclient.New(cfg), timeout: cfg.Timeout, gatherTimeout: cfg.GatherJobTimeout}, nil
+}
+
+// Timeouts are the master's options timeout and gather_job_timeout: how long the salt command waits before it first
+// asks late minions whether they still run a job, and then between its questions.
+func (c *Client) Timeouts() (timeout, gatherJobTimeout time.Duration) {
+	return c.timeout, c.gatherTimeout
 }
 
 // checkConfig keeps a mistyped path from quietly meaning Salt's defaults.

@@ -6,11 +6,12 @@ params:
   duration: 1m
   profile: default
   master: {}
+  minion: {}
   requests: 2/s
 nodes:
   master: {config: $master}
   api: {}
-  fleet: {virtual: $minions, profile: $profile}
+  fleet: {virtual: $minions, profile: $profile, config: $minion}
 steps:
   - name: api
     load:
@@ -22,4 +23,4 @@ steps:
 checks:
   - threshold: ping.p99 < 5s
   - threshold: async.p99 < 5s
-  - threshold: login.p99 < 5s
+  - threshold: login.max < 5s

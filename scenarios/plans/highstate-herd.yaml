@@ -6,9 +6,10 @@ params:
   duration: 30s
   profile: default
   master: {}
+  minion: {}
 nodes:
   master: {config: $master}
-  fleet: {virtual: $minions, profile: $profile}
+  fleet: {virtual: $minions, profile: $profile, config: $minion}
 steps:
   - name: herd
     load:
@@ -17,5 +18,5 @@ steps:
         - {name: highstate, job: {fun: state.apply}, timeout: 10m}
         - {name: ping, job: {fun: test.ping, minions: 1}, rate: 1/s}
 checks:
-  - threshold: highstate.p99 < 5m
+  - threshold: highstate.max < 5m
   - threshold: ping.p95 < 15s

@@ -7,12 +7,13 @@ params:
   profile: default
   # Salt looks for a request to rotate once per loop_interval, a minute by default.
   master: {loop_interval: 1}
+  minion: {}
 nodes:
   master:
     config: $master
     files:
       master/pki/minions/retired: {text: the key of a machine that is gone}
-  fleet: {virtual: $minions, profile: $profile}
+  fleet: {virtual: $minions, profile: $profile, config: $minion}
 steps:
   - name: before
     load:
@@ -27,7 +28,9 @@ steps:
     load:
       duration: $duration
       operations:
-        - {name: ping, job: {fun: test.ping}, rate: 1/10s, timeout: 5m}
+        - {name: ping, job: {fun: test.ping}, rate: 1/10s, timeout: 1m}
 checks:
   - threshold: 'after:auth.per-minion >= 1'
-  - threshold: 'after:ping.p99 < 1m'
+  # A minion sends its sign-in again after 5 s, and drops the job after the seventh.
+  - threshold: 'after:auth.failed < 10%'
+  - threshold: 'after:ping.max < 35s'

@@ -6,12 +6,13 @@ params:
   duration: 1m
   profile: default
   master: {}
+  minion: {}
 waive:
   returns-complete: jobs are lost while minions are away
   operations-ran: requests fail while the master is down
 nodes:
   master: {config: $master}
-  fleet: {virtual: $minions, profile: $profile}
+  fleet: {virtual: $minions, profile: $profile, config: $minion}
 steps:
   - name: sign-in
     load: {}
@@ -32,7 +33,7 @@ steps:
         - {name: event, minion: event, rate-per-minion: 1/m}
 checks:
   - threshold: reconnect.per-minion >= 1
-  - threshold: reconnect.p99 < 2m
+  - threshold: reconnect.max < 2m
   - threshold: returns.doubled == 0
   - threshold: 'after:returns.missing == 0'
   - threshold: 'after:operations.failed == 0'

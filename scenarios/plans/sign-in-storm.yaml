@@ -6,9 +6,10 @@ params:
   duration: 10s
   profile: default
   master: {}
+  minion: {}
 nodes:
   master: {config: $master}
-  fleet: {virtual: $minions, profile: $profile}
+  fleet: {virtual: $minions, profile: $profile, config: $minion}
 steps:
   - name: storm
     load:
@@ -17,5 +18,6 @@ steps:
       operations:
         - {name: ping, job: {fun: test.ping}}
 checks:
-  # A real minion gives up on a request after a minute and sends it again, which feeds the storm.
-  - threshold: sign-in.p99 < 1m
+  # A minion sends its sign-in again after 5 s, which feeds the storm.
+  - threshold: auth.failed < 10%
+  - threshold: sign-in.max < 1m

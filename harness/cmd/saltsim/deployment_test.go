@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"encoding/json"
 	"fmt"
 	"io"
 	"io/fs"
@@ -11,7 +12,9 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
+	"syscall"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -128,18 +131,19 @@ var _ = Describe("A load test of a running master", func() {
 	It("waits for its keys, keeps out of other people's jobs, and says what it left out", func() {
 		m := startMaster()
 		session := m.start(m.load("--minions", "3", "--duration", "1h", "--pid", fmt.Sprint(m.daemon.Command.Process.Pid))...)
-		Eventually(session.Err).Should(gbytes.Say(`(?s)set off reactors.*pillar assigned to '\*'.*are pending.*salt-key -y -a 'saltsim-t-\[0-9]\*'`))
+		Eventually(session.Err).Should(gbytes.Say(`(?s)set off reactors.*pillar assigned to '\*'.*are pending.*salt-key -a 'saltsim-t-(\[0-9]){5}'`))
 		Eventually(m.tool("salt-key", "-y", "-a", "saltsim-t-[0-9]*")).Should(gexec.Exit(0))
-		Eventually(session.Err).Should(gbytes.Say(`3 of 3 minions online; event [1-9]`))
+		Eventually(session.Err).Should(gbytes.Say(`3 of 3 minions online.*; event [1-9]`))
 
 		everyone := strings.Fields(string(m.tool("salt", "--async", "*", "test.ping").Wait().Out.Contents()))
 		Expect(m.tool("salt", "--out=json", "--static", "-t", "60", "saltsim-t-*", "test.ping").Wait()).To(gbytes.Say(`"saltsim-t-00003": true`))
 		Expect(m.tool("salt-run", "jobs.lookup_jid", everyone[len(everyone)-1]).Wait()).To(And(gexec.Exit(0), Not(gbytes.Say("saltsim-t"))))
 
 		Eventually(session.Interrupt()).Should(gexec.Exit(3))
-		Expect(session.Err).To(gbytes.Say(`(?s)salt-key -y -d 'saltsim-t-\[0-9]\*'.*real fleet then signs in again`))
+		Expect(session.Err).To(gbytes.Say(`(?s)salt-key --rotate-aes-key=False -d 'saltsim-t-(\[0-9]){5}'.*real fleet then signs in again`))
 		load := m.result().Scenarios[0].Load
-		Expect(load.LeftOut).To(ConsistOf(HavePrefix("ping: "), HavePrefix("highstate: "), ContainSubstring("--write-mine")))
+		Expect(load.LeftOut).To(ConsistOf(HavePrefix("ping: "), HavePrefix("the master's version: "), ContainSubstring("--write-mine")))
+		Expect(os.ReadFile(filepath.Join(m.dir, "saltsim-out/report.html"))).To(ContainSubstring("CPU of the master and of the generator"))
 		Expect(load.Daemons[0].Processes).To(ConsistOf(And(HaveField("PID", m.daemon.Command.Process.Pid), HaveField("Descriptors", BeNumerically(">", 6)))))
 	})
 
@@ -165,6 +169,43 @@ var _ = Describe("A load test of a running master", func() {
 		for _, secret := range []string{apiPassword, pillarValue, "KEY-----"} {
 			Expect(strings.Contains(written, secret)).To(BeFalse(), secret)
 		}
+	})
+
+	It("shows a master that has frozen, in the live view and to Prometheus, and records its version", func() {
+		m := startMaster()
+		session := m.start(m.load("--minions", "3", "--duration", "1h", "--set", "pings=1/s", "--set", "minion={return_retry_timer: 1, return_retry_timer_max: 1}",
+			"--threshold", "ping.max<1h", "--threshold", "event.max<2s", "--set", "events=1/s", "--config-dir", "etc", "--accept-keys", "--metrics", "127.0.0.1:0")...)
+		Eventually(session.Err).Should(gbytes.Say(`ping.max<1h holding`))
+		address := regexp.MustCompile(`http://\S+/metrics`).Find(session.Err.Contents())
+		scrape := func() (string, error) {
+			response, err := http.Get(string(address))
+			if err != nil {
+				return "", err
+			}
+			defer response.Body.Close()
+			text, err := io.ReadAll(response.Body)
+			return string(text), err
+		}
+		Eventually(scrape).Should(MatchRegexp(`saltsim_load_operations_total{operation="ping",outcome="ok"} [1-9]`))
+		served, _ := scrape()
+		dashboard, err := os.ReadFile("../../../ci/grafana/saltsim-load.json")
+		Expect(err).NotTo(HaveOccurred())
+		Expect(json.Valid(dashboard)).To(BeTrue())
+		for _, name := range regexp.MustCompile(`saltsim_load_\w+`).FindAllString(string(dashboard), -1) {
+			if !strings.Contains(name, "daemon") && !strings.Contains(name, "resent") { // These take --pid, and a slow master.
+				Expect(served).To(ContainSubstring("\n" + name))
+			}
+		}
+
+		m.daemon.Signal(syscall.SIGSTOP)
+		DeferCleanup(func() { m.daemon.Signal(syscall.SIGCONT) })
+		Eventually(scrape).Should(And(
+			MatchRegexp(`saltsim_load_threshold{state="(overdue|broken)",threshold="event.max<2s"} 1`),
+			MatchRegexp(`saltsim_load_oldest_in_flight_seconds{operation="ping"} ([2-9]|\d\d)`)))
+		Eventually(func() []byte { return session.Err.Contents() }).Should(MatchRegexp(`in flight for up to .*event.max<2s (OVERDUE|BROKEN)`))
+		m.daemon.Signal(syscall.SIGCONT)
+		Eventually(session.Interrupt()).Should(gexec.Exit())
+		Expect(m.result().Scenarios[0].Version).To(MatchRegexp(`^\d{4}`))
 	})
 
 	It("names a wrong transport, a refused login and a master that is gone", func() {

@@ -48,7 +48,7 @@ var _ = Describe("A swarm", func() {
 		Eventually(tool("salt-key", "-y", "-a", "sim-[0-9][0-9][0-9][0-9][0-9]")).Should(gexec.Exit(0))
 		Eventually(first.Out).Should(gbytes.Say("2 virtual minions are signed in, sim-00003 to sim-00004"))
 		Eventually(first.Interrupt()).Should(gexec.Exit(0))
-		Expect(first.Err).To(gbytes.Say(`(?s)salt-key -d 'sim-\[.*real fleet sign in again`))
+		Expect(first.Err).To(gbytes.Say(`(?s)salt-key --rotate-aes-key=False -d 'sim-\[.*real fleet then signs in again`))
 
 		Eventually(swarm("--shard", "2/2", "--answer-all").Out).Should(gbytes.Say("signed in"))
 		Expect(tool("salt", "--out=json", "--static", "-t", "60", "*", "network.ip_addrs,cmd.run", ",reboot").Wait().Out.Contents()).To(MatchJSON(`{

@@ -46,8 +46,6 @@ type phase struct {
 	work  func(*Rig, context.Context, *side) error
 }
 
-const restartPhase = "restart"
-
 var phases = []phase{
 	{"start-up", 3, false, (*Rig).startUp},
 	{"ping", 4, false, (*Rig).pings},
@@ -55,7 +53,7 @@ var phases = []phase{
 	{"sync", 2, false, (*Rig).sync},
 	{"stall", 1, false, (*Rig).stalledReturn},
 	{"rotation", 1, true, (*Rig).rotation},
-	{restartPhase, 1, true, (*Rig).restart},
+	{"restart", 1, true, (*Rig).restart},
 }
 
 // Phases names them, in their usual order.
@@ -96,7 +94,7 @@ func (r *Rig) Play(ctx context.Context, p *engine.Player, step, name string, sta
 		}
 	}
 	p.Journal.Add(record.Entry{Calibration: &record.Calibration{
-		Step: step, Minions: r.size, WithStart: name == restartPhase, Real: r.sides[0].expense, Virtual: r.sides[1].expense,
+		Step: step, Minions: r.size, Real: r.sides[0].expense, Virtual: r.sides[1].expense,
 	}})
 	return nil
 }

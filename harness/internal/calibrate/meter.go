@@ -28,10 +28,6 @@ func (r *Rig) charge(ctx context.Context, s *side, quiet time.Duration, work fun
 	if err != nil {
 		return err
 	}
-	return r.chargeFrom(ctx, s, before.CPU, quiet, work)
-}
-
-func (r *Rig) chargeFrom(ctx context.Context, s *side, cpu, quiet time.Duration, work func() error) error {
 	start := time.Now()
 	if err := work(); err != nil {
 		return err
@@ -40,7 +36,7 @@ func (r *Rig) chargeFrom(ctx context.Context, s *side, cpu, quiet time.Duration,
 		return err
 	}
 	after, err := r.readInto(ctx, &s.expense)
-	s.expense.CPU += max(0, after.CPU-cpu-time.Duration(r.idle*float64(time.Since(start))))
+	s.expense.CPU += max(0, after.CPU-before.CPU-time.Duration(r.idle*float64(time.Since(start))))
 	return err
 }
 

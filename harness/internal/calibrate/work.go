@@ -205,13 +205,14 @@ func (r *Rig) restart(ctx context.Context, s *side) error {
 	if err := r.player.Kill(ctx, r.master); err != nil {
 		return err
 	}
-	err := r.chargeFrom(ctx, s, 0, longQuiet, func() error {
-		if err := r.player.Start(ctx, r.master); err != nil {
-			return err
-		}
-		return r.awaitSubscribers(ctx, s)
-	})
-	if err != nil {
+	if err := r.player.Start(ctx, r.master); err != nil {
+		return err
+	}
+	if err := r.awaitSubscribers(ctx, s); err != nil {
+		return err
+	}
+	// Requests count from the start, and CPU time from the first job on, since the master's own start would drown the rest.
+	if err := r.awaitQuiet(ctx, &s.expense, longQuiet); err != nil {
 		return err
 	}
 	// The log has the events that came before the harness was listening again.

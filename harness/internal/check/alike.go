@@ -74,8 +74,11 @@ func (c *Alike) judge(j judge, _ string) result.Check {
 		return inconclusive("the master logged no request of a real minion in step %s", c.Step)
 	case c.In == "requests":
 		off := float64(virtual.Total()-real.Total()) / float64(real.Total())
-		return judged(math.Abs(off) <= requestTolerance, "real minions made %s and virtual ones %d (%+.0f%%)\n%s",
-			count(real.Total(), "request"), virtual.Total(), 100*off, sideBySide(real.Requests, virtual.Requests))
+		text := fmt.Sprintf("real minions made %s and virtual ones %d (%+.0f%%)", count(real.Total(), "request"), virtual.Total(), 100*off)
+		if math.Abs(off) <= requestTolerance {
+			return pass("%s", text)
+		}
+		return fail("%s\n%s", text, sideBySide(real.Requests, virtual.Requests))
 	case c.In == "outcome" && maps.Equal(real.Outcome, virtual.Outcome):
 		return pass("both had %s", listCounts(real.Outcome))
 	case c.In == "outcome":

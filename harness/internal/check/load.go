@@ -16,6 +16,9 @@ type loadJudge struct {
 	setup  record.LoadSetup
 	stages stretch
 	limits []limit
+	// afterwards are the intervals that follow the last stage, in which recovery was measured.
+	afterwards []interval
+	recovery   *result.LoadRecovery
 	// judged are the stages that the checks are about, found the outcome of any search among them, and verdicts those
 	// checks.
 	judged   stretch
@@ -31,15 +34,20 @@ type finding struct {
 	latency, limit float64
 	// signingIn is set if it is about the sign-in.
 	signingIn bool
+	// tooFew is set if it is inconclusive only for want of samples.
+	tooFew bool
 	// excuse is why it is not the failure that it seemed.
 	excuse string
 }
 
-func newLoadJudge(j judge) (p *loadJudge, err error) {
+// newLoadJudge takes further entries to follow those of the record.
+func newLoadJudge(j judge, further ...record.Entry) (p *loadJudge, err error) {
 	p = &loadJudge{judge: j}
 	for _, load := range pick(j.entries, func(e record.Entry) *record.Load { return e.Load }) {
 		if load.Setup != nil {
 			p.setup = *load.Setup
+		} else if load.Recovery != nil && !load.Recovery.Cut {
+			p.recovery = &result.LoadRecovery{Recovered: load.Recovery.Recovered, Seconds: load.Recovery.Took.Seconds(), Symptom: load.Recovery.Symptom}
 		}
 	}
 	for _, c := range j.scenario.Checks {
@@ -55,7 +63,7 @@ func newLoadJudge(j judge) (p *loadJudge, err error) {
 		p.limits = slices.DeleteFunc(p.limits, func(old limit) bool { return old.name == t.Text || !old.asked && t.Replaces(old.Threshold) })
 		p.limits = append(p.limits, limit{t, t.Text, true})
 	}
-	p.stages, err = j.loadStages()
+	p.stages, p.afterwards, err = j.loadStages(further)
 	return p, err
 }
 
@@ -92,7 +100,7 @@ func (p *loadJudge) judgeStages() {
 
 // addFigures completes an outcome with what the load steps measured.
 func (p *loadJudge) addFigures(outcome *result.Scenario) {
-	outcome.Target = cmp.Or(p.setup.Deployment, outcome.Target)
+	outcome.Target, outcome.Version = cmp.Or(p.setup.Deployment, outcome.Target), cmp.Or(p.setup.Version, outcome.Version)
 	if len(p.stages) == 0 {
 		return
 	}

@@ -3,6 +3,7 @@ package check
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/saltsim/saltsim/harness/internal/load/plan"
 	"github.com/saltsim/saltsim/reports/x/record"
@@ -33,14 +34,41 @@ func (p *loadJudge) report(judged stretch) *result.Load {
 	if len(load.Daemons) == 0 && p.setup.Deployment != "" {
 		load.LeftOut = append(load.LeftOut, "the master's CPU, memory and descriptors: "+needsPID)
 	}
-	for _, i := range p.stages.intervals() {
+	if p.setup.Deployment != "" && p.setup.Version == "" {
+		load.LeftOut = append(load.LeftOut, "the master's version: asking for it takes --config-dir, or --api with the runner client")
+	}
+	load.Complaints = p.stages.complaints()
+	load.Lacked, _ = p.stages.sum(func(one stage) map[string]int { return one.Lacked })
+	for _, i := range append(p.stages.intervals(), p.afterwards...) {
 		point := result.LoadPoint{At: i.at.Seconds(), Online: i.Online, GeneratorCPU: ratio(i.GeneratorCPU.Seconds(), i.Length.Seconds())}
+		point.Resent = ratio(float64(i.Resent), i.Length.Seconds())
 		for _, op := range i.Operations {
 			point.Operations = append(point.Operations, result.LoadOperationOf(op, i.Length))
 		}
 		load.Timeline = append(load.Timeline, point)
 	}
 	return load
+}
+
+// quotedComplaints is how many a report shows.
+const quotedComplaints = 5
+
+// complaints leaves out those of a job as a whole, which its minions have too.
+func (s stretch) complaints() (all []result.LoadComplaint) {
+	for _, one := range s {
+		for _, op := range one.Operations {
+			for _, c := range op.Complaints {
+				at := slices.IndexFunc(all, func(known result.LoadComplaint) bool { return known.Operation == op.Name && known.Text == c.Text })
+				if at >= 0 {
+					all[at].Count += c.Count
+				} else if !strings.HasSuffix(op.Name, plan.AllSuffix) {
+					all = append(all, result.LoadComplaint{Operation: op.Name, Text: c.Text, Count: c.Count})
+				}
+			}
+		}
+	}
+	slices.SortStableFunc(all, func(a, b result.LoadComplaint) int { return b.Count - a.Count })
+	return all[:min(len(all), quotedComplaints)]
 }
 
 const needsPID = "they are measured on the master's own machine, with --pid"
@@ -55,7 +83,9 @@ func (p *loadJudge) figures(s stretch) result.LoadFigures {
 		},
 		Generator: result.LoadGenerator{Cores: p.setup.Cores, Lag: longestLag(s.intervals()).Seconds()},
 	}
+	figures.Resent, _ = s.resent()
 	for _, one := range s {
+		figures.Polled += one.Polled
 		figures.SignIn.Minions += one.SignedIn
 		figures.SignIn.Seconds += one.SignIn.Seconds()
 	}

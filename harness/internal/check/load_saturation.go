@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -15,6 +16,8 @@ const (
 	// The generator's lag explains a latency from half of it and leastLag on, and a timeout from stallingLag on.
 	leastLag    = 250 * time.Millisecond
 	stallingLag = 5 * time.Second
+	// crowded is the part of the machine from which a generator that uses more than the master is in its way.
+	crowded = 0.75
 	// lowMemory is the share of the machine's that leaves it short.
 	lowMemory = 0.03
 )
@@ -40,7 +43,7 @@ func (p *loadJudge) pressure(intervals []interval) pressure {
 		}
 		return ratio(used.Seconds(), i.Length.Seconds())
 	}
-	found := pressure{cores: float64(p.setup.Cores), lag: longestLag(intervals)}
+	found := pressure{cores: p.cores(), lag: longestLag(intervals)}
 	intervals = slices.DeleteFunc(slices.Clone(intervals), func(i interval) bool { return i.Length < time.Second/2 })
 	highest := 0.0
 	for _, i := range intervals {
@@ -70,31 +73,57 @@ func (p *loadJudge) pressure(intervals []interval) pressure {
 	return found
 }
 
+// cores are those that the run could use.
+func (p *loadJudge) cores() float64 { return cmp.Or(p.setup.Quota, float64(p.setup.Cores)) }
+
+// longestCrowding is the longest stretch in which the generator was the largest user of a crowded machine, with who
+// used what in it.
+func (p *loadJudge) longestCrowding(intervals []interval) (longest time.Duration, at pressure) {
+	var run []interval
+	for _, i := range intervals {
+		if i.Length < time.Second/2 {
+			continue
+		}
+		one := p.pressure([]interval{i})
+		if one.cores == 0 || one.machine < crowded*one.cores || one.generator <= max(one.daemons, one.others()) {
+			run = nil
+		} else if run = append(run, i); lengthOf(run) > longest {
+			longest, at = lengthOf(run), one
+		}
+	}
+	return longest, at
+}
+
 func (p pressure) machineFull() bool { return p.cores > 0 && p.machine >= full*p.cores }
 
 func (p pressure) others() float64 { return max(0, p.machine-p.daemons-p.generator) }
 
 func (p pressure) shares() string {
 	if p.hottest.PID == 0 {
-		return fmt.Sprintf("of %.0f cores the generator used %.1f and other programs %.1f", p.cores, p.generator, p.others())
+		return fmt.Sprintf("of %.3g cores the generator used %.1f and other programs %.1f", p.cores, p.generator, p.others())
 	}
-	return fmt.Sprintf("of %.0f cores the master used %.1f, the generator %.1f and other programs %.1f", p.cores, p.daemons, p.generator, p.others())
+	return fmt.Sprintf("of %.3g cores the master used %.1f, the generator %.1f and other programs %.1f", p.cores, p.daemons, p.generator, p.others())
 }
 
 // excuse says why a failure may not be the master's, or is "".
 func (p *loadJudge) excuse(f finding, s stretch) string {
-	if !f.overload {
+	at := p.pressure(s.phase(f.signingIn))
+	// A master at its own quota would have been no faster on an empty machine.
+	if !f.overload || p.setup.MasterQuota > 0 && at.daemons >= full*p.setup.MasterQuota {
 		return ""
 	}
-	at := p.pressure(s.phase(f.signingIn))
 	timed := f.latency > 0
 	// With the cores to itself, would the master have kept to the limit?
 	crowdedOut := at.machineFull() && (!timed || f.latency*ratio(at.daemons, at.machine) < f.limit)
+	// Latencies that a burst of the generator's own work spans say nothing of how the master would do beside none.
+	crowding, during := p.longestCrowding(s.phase(f.signingIn))
 	switch {
 	case at.lag >= stallingLag && !timed, timed && at.lag >= leastLag && at.lag.Seconds() >= f.latency/2:
 		return fmt.Sprintf("the generator saturated first: its work waited up to %s for a core", result.Latency(at.lag.Seconds()))
 	case crowdedOut && at.generator > at.daemons && at.generator > at.others():
 		return "the generator saturated first: " + at.shares()
+	case timed && crowding > 0 && (crowding+time.Second).Seconds() >= (f.latency-f.limit)/2:
+		return "the generator saturated first: " + during.shares()
 	case crowdedOut && len(nodesOf(s.intervals())) == 0:
 		return "the machine was full, and without --pid there is no telling whether the master filled it: " + at.shares()
 	case crowdedOut && at.others() > at.cores/2 && at.samples >= 3 && at.waiting >= 0.5:
@@ -115,7 +144,7 @@ func (p *loadJudge) saturated(s stage, signingIn bool) string {
 			}
 		}
 		if len(i.daemons) > 0 && i.FreeMemory < lowMemory {
-			return fmt.Sprintf("memory: the machine had %.1f%% left", 100*i.FreeMemory)
+			return fmt.Sprintf("memory: the machine, or a control group's limit, had %.1f%% left", 100*i.FreeMemory)
 		}
 	}
 	at := p.pressure(intervals)
@@ -123,6 +152,8 @@ func (p *loadJudge) saturated(s stage, signingIn bool) string {
 	switch {
 	case len(nodesOf(intervals)) == 0:
 		return "the master or the way to it, as the generator kept up; --pid on the master's machine tells which resource"
+	case p.setup.MasterQuota > 0 && at.daemons >= full*p.setup.MasterQuota:
+		return fmt.Sprintf("the master's CPU quota: it used %.2f cores, and its control group allows %.2f", at.daemons, p.setup.MasterQuota)
 	case at.machineFull() && at.daemons >= at.machine/2:
 		return fmt.Sprintf("the master's CPU: %s; its busiest %s", at.shares(), hottest)
 	case at.hottestCPU >= full && at.hottestCPU <= 2-full:

@@ -40,11 +40,18 @@ func (j judge) serves(node string) bool {
 	return role != "" && role != scenario.Minion && role != scenario.Fleet
 }
 
-func (j judge) loadStages() (stretch, error) {
-	var stages stretch
-	var intervals []interval
+// loadStages also gives the intervals that no stage has closed.
+func (j judge) loadStages(further []record.Entry) (stages stretch, intervals []interval, err error) {
 	latest, fresh := map[string]*record.Sample{}, map[string]change{}
-	for _, entry := range j.entries.Of(record.Ticks | record.Steps | record.Others) {
+	all := func(yield func(record.Entry) bool) {
+		for _, entry := range j.entries.Of(record.Ticks | record.Steps | record.Others) {
+			if !yield(entry) {
+				return
+			}
+		}
+		slices.Values(further)(yield)
+	}
+	for entry := range all {
 		switch sample, load := entry.Sample, entry.Load; {
 		case sample != nil && sample.Purpose == record.Periodic && j.serves(sample.Node):
 			if before := latest[sample.Node]; before != nil && before.Clock < sample.Clock {
@@ -63,15 +70,14 @@ func (j judge) loadStages() (stretch, error) {
 		case load != nil && load.Stage != nil:
 			next := stage{load.Stage, load.Step, intervals, map[string]*hdr.Histogram{}}
 			for _, op := range next.Operations {
-				var err error
 				if next.latencies[op.Name], err = hdr.Decode([]byte(op.Histogram)); err != nil {
-					return nil, fmt.Errorf("the record's histogram of %s: %w", op.Name, err)
+					return nil, nil, fmt.Errorf("the record's histogram of %s: %w", op.Name, err)
 				}
 			}
 			stages, intervals = append(stages, next), nil
 		}
 	}
-	return stages, nil
+	return stages, intervals, nil
 }
 
 // of returns the stages of a step, or all of them for "".
@@ -116,6 +122,23 @@ func (s stretch) returns() (returns record.LoadReturns, example string) {
 		example = cmp.Or(example, one.Example)
 	}
 	return returns, example
+}
+
+// sum adds up, by name, one of the stages' counts.
+func (s stretch) sum(of func(stage) map[string]int) (sums map[string]int, total int) {
+	for _, one := range s {
+		for name, n := range of(one) {
+			if sums == nil {
+				sums = map[string]int{}
+			}
+			sums[name], total = sums[name]+n, total+n
+		}
+	}
+	return sums, total
+}
+
+func (s stretch) resent() (byCommand map[string]int, total int) {
+	return s.sum(func(one stage) map[string]int { return one.Resent })
 }
 
 // operation is one operation over a stretch.

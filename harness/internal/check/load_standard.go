@@ -101,6 +101,10 @@ func (p *loadJudge) returnsAccounted(s stretch) finding {
 		}
 	}
 	text := fmt.Sprintf("of %s, %s", count(returns.Expected(), "return"), strings.Join(parts, ", "))
+	resent := s.resentReturns()
+	if resent > 0 {
+		text += fmt.Sprintf("; minions sent a return again %s", count(resent, "time"))
+	}
 	found := finding{Check: pass("%s", text), overload: true}
 	for _, one := range s {
 		for _, c := range classesOf(one.Returns)[1:] {
@@ -109,11 +113,17 @@ func (p *loadJudge) returnsAccounted(s stretch) finding {
 				figures = append(figures, "missing")
 			}
 			if c.count > 0 && !p.limited(one.step, []string{plan.ReturnsSubject}, figures...) {
-				found.Check, found.overload = fail("%s\n%s", text, example), found.overload && c.missing
+				found.Check, found.overload = fail("%s\n%s", text, example), found.overload && (c.missing || resent > 0)
 			}
 		}
 	}
 	return found
+}
+
+// resentReturns is how overload doubles returns.
+func (s stretch) resentReturns() int {
+	byCommand, _ := s.resent()
+	return byCommand["_return"]
 }
 
 // operationsRan leaves a job's returns to returnsAccounted.

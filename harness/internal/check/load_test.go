@@ -150,7 +150,15 @@ var _ = Describe("A load run", func() {
 		Entry("slow", "", slow(1.8, 0.2, 0), "ping.p99<2s", result.Fail, `was 3 s`),
 		Entry("by the command line's limit in place of the plan's", "ping.p99<4s", slow(1.8, 0.2, 0), "ping.p99<4s", result.Pass, `3 s`),
 		Entry("slow behind a busy generator", "", slow(0.5, 1.5, 0), "generator-kept-up", result.Inconclusive, `generator saturated first`),
-		Entry("too slow for a busy generator to explain", "ping.p99<1ms", slow(0.5, 1.5, 0), "ping.p99<1ms", result.Fail, `3 s`),
+		Entry("far too slow, beside a generator that takes twice what the master does", "ping.p99<100ms", slow(0.58, 1.14, 0),
+			"generator-kept-up", result.Inconclusive, `master used 0.6, the generator 1.1`),
+		Entry("too slow for a busy generator to explain", "", func(l *level) { l.latency, l.master, l.generator = 10*time.Minute, 0.5, 1.5 },
+			"ping.p99<2s", result.Fail, `p99 of ping was`),
+		Entry("on too few samples", "", func(l *level) { l.ping.Count = 99 }, "ping.p99<2s", result.Inconclusive, `at least 100 samples, and ping has 99`),
+		Entry("on one slow sample", "", func(l *level) { l.ping.Count, l.latency = 1, 3*time.Second }, "ping.p99<2s", result.Inconclusive, `ping has 1,`),
+		Entry("on a few samples that are all slow", "", func(l *level) { l.ping.Count, l.latency = 5, 3*time.Second }, "ping.p99<2s", result.Fail, `was 3 s`),
+		Entry("on resends", "operations.resent<5", func(l *level) { l.Resent = map[string]int{"_auth": 6, "_return": 1} },
+			"operations.resent<5", result.Fail, `7 requests again \(_auth 6, _return 1\)`),
 		Entry("slow on a crowded machine", "", slow(0.3, 0.1, 1.6), "ping.p99<2s", result.Inconclusive, `busy with other work`),
 		Entry("timed out on a crowded machine", "", func(l *level) { l.Returns.Unanswered, l.master, l.others = 5, 0.1, 1.8 },
 			"returns-complete", result.Inconclusive, `5 unanswered, but the machine was busy`),
@@ -205,6 +213,23 @@ var _ = Describe("A load run", func() {
 		Entry(nil, slow(0.5, 1.5, 0), result.Inconclusive, 200, `400 minions could not be judged: the generator saturated first`),
 		Entry(nil, func(*level) {}, result.Pass, 400, `nothing broke`),
 	)
+
+	It("searches on past levels that have too few samples", func() {
+		few := func(l *level) { l.ping.Count = 10 }
+		search := record.LoadSetup{Search: "fleet", Levels: 3}
+		Expect(judgeLoad(search, goodLevel(10, few), goodLevel(100), goodLevel(200, slow(1.8, 0.2, 0)))).
+			To(hasCheck("capacity", result.Pass, `last good level is 100`))
+		Expect(judgeLoad(search, goodLevel(10, few), goodLevel(200, slow(1.8, 0.2, 0)))).To(hasCheck("capacity", result.Inconclusive, `no level held`))
+	})
+
+	It("names a master's own CPU quota, which a busy machine does not excuse", func() {
+		Expect(judgeLoad(record.LoadSetup{Search: "fleet", Levels: 2, MasterQuota: 0.5}, goodLevel(100), goodLevel(200, slow(0.49, 1.4, 0)))).
+			To(hasCheck("capacity", result.Pass, `CPU quota: it used 0.49 cores, and its control group allows 0.50`))
+	})
+
+	It("takes its own quota for the machine", func() {
+		Expect(judgeLoad(record.LoadSetup{Quota: 1}, goodLevel(100, slow(0.3, 0.7, 0)))).To(hasCheck("ping.p99<2s", result.Inconclusive, `of 1 cores`))
+	})
 
 	It("fails a search whose first level breaks", func() {
 		Expect(judgeLoad(record.LoadSetup{Search: "rate", Levels: 9}, goodLevel(100, slow(1.8, 0.2, 0)))).

@@ -32,6 +32,8 @@ func (j judge) siteCameUp() result.Check {
 		return result.Check{} // fleet-signed-in says more.
 	case j.load != nil && j.cameUp():
 		return inconclusive("no load ran: %s", j.problem())
+	case j.cameUp() && j.scenario.Needs.StepsJoinFleet:
+		return pass("%s signed in, and the virtual ones are left to the steps", count(len(j.scenario.NodesWith(scenario.Minion)), "real minion"))
 	case j.cameUp():
 		virtual, daemons := j.signedIn()
 		return pass("%d of %d virtual and %d of %d real minions signed in%s",

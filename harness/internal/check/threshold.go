@@ -87,6 +87,9 @@ func (p *loadJudge) threshold(t limit, s stretch) finding {
 		return finding{Check: growthThreshold(t.Threshold, s[len(s)-1])}
 	case t.IsOfDaemon():
 		return finding{Check: resource(t.Threshold, s)}
+	case t.Figure == plan.ResentFigure:
+		byCommand, total := s.resent()
+		return finding{Check: judged(t.Holds(float64(total)), "minions sent %s again%s", count(total, "request"), because(result.Commonest(byCommand))), overload: true}
 	case t.Subject == plan.ReturnsSubject:
 		return returnsThreshold(t.Threshold, s)
 	}
@@ -173,6 +176,10 @@ func operationThreshold(t *plan.Threshold, op *operation, minions int) finding {
 	case "dropped":
 		return finding{Check: judgeCount(t, op.Dropped+op.Skipped, op.due(), "were dropped"), overload: true}
 	}
+	if op.tooFewFor(t) {
+		return finding{tooFew: true, Check: inconclusive("%s needs at least %d samples, and %s has %d, the slowest of %s; run for longer, or limit %[3]s.max",
+			t.Figure, samplesFor(t.Percentile), op.Name, op.Count, result.Latency(op.percentile(100)))}
+	}
 	// No limit is long enough for an operation that never succeeded.
 	if rank := int(math.Ceil(t.Percentile / 100 * float64(op.Count))); rank > answered && t.IsCeiling() {
 		return finding{Check: fail("%s has no %s, since %d of %d failed%s", op.Name, t.Figure, op.Failed, op.Count, because(op.failure)), overload: true}
@@ -211,7 +218,7 @@ func returnsThreshold(t *plan.Threshold, s stretch) finding {
 			part += class.count
 		}
 	}
-	found := finding{Check: judgeCount(t, part, returns.Expected(), "returns were "+strings.ReplaceAll(t.Figure, "-", " ")), overload: t.Figure != "doubled"}
+	found := finding{Check: judgeCount(t, part, returns.Expected(), "returns were "+strings.ReplaceAll(t.Figure, "-", " ")), overload: t.Figure != "doubled" || s.resentReturns() > 0}
 	if found.Verdict == result.Fail {
 		found.Evidence = example
 	}

@@ -26,6 +26,7 @@ import (
 	"github.com/saltsim/saltsim/harness/internal/site/saltapi"
 	"github.com/saltsim/saltsim/implementation/x/protocol"
 	"github.com/saltsim/saltsim/reports/x/result"
+	"github.com/saltsim/saltsim/sim/x/profile"
 )
 
 // passwordVariable keeps the password out of the command line, which reports repeat.
@@ -148,13 +149,17 @@ func (o *deploymentOptions) key() (*protocol.Key, error) {
 	return keptKey(o.keyFile)
 }
 
-func (o *loadOptions) loadDeployment(ctx context.Context, t run.Trial, wanted *scenario.Scenario) (err error) {
+func (o *loadOptions) loadDeployment(ctx context.Context, variants []run.Trial, wanted *scenario.Scenario) (err error) {
+	t := variants[0]
 	if err := catalog.FitsDeployment(wanted); err != nil {
 		return err
 	}
 	d := &deployment.Deployment{
 		Address: o.master, Transport: t.Transport(), Filtering: o.filtering, Access: publisher.Access{API: o.api}, PID: o.pid,
 		Prefix: deployment.Prefix(o.runID), Minions: wanted.VirtualMinions(), AnswerAll: o.answerAll, WriteMine: o.writeMine,
+	}
+	if d.Options, err = fleetOptions(wanted); err != nil {
+		return err
 	}
 	if o.configDir != "" {
 		if d.ConfigDir, err = filepath.Abs(o.configDir); err != nil {
@@ -188,7 +193,19 @@ func (o *loadOptions) loadDeployment(ctx context.Context, t run.Trial, wanted *s
 	case err != nil:
 		return finish(r, result.Inconclusive, err)
 	}
-	return o.playPlan(ctx, r, view, t, d)
+	return o.playPlan(ctx, r, view, variants, d)
+}
+
+// fleetOptions are those of a plan's one fleet.
+func fleetOptions(wanted *scenario.Scenario) (*profile.Options, error) {
+	node, own := wanted.NodesWith(scenario.Fleet)[0], profile.Default()
+	if len(node.ProfileText) > 0 {
+		var err error
+		if own, err = profile.Parse(node.Profile, node.ProfileText); err != nil {
+			return nil, err
+		}
+	}
+	return profile.OptionsOf(own.Minion, node.Config.Map())
 }
 
 var errInterrupted = errors.New("the run was interrupted")

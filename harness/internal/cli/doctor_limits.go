@@ -8,6 +8,7 @@ import (
 	"github.com/shirou/gopsutil/v3/mem"
 
 	"github.com/saltsim/saltsim/harness/internal/host/agent"
+	"github.com/saltsim/saltsim/harness/internal/host/probe"
 	"github.com/saltsim/saltsim/harness/internal/run"
 	"github.com/saltsim/saltsim/reports/x/result"
 )
@@ -51,12 +52,16 @@ func (d doctor) ports(context.Context) finding {
 }
 
 func (d doctor) memory(ctx context.Context) finding {
+	var where string
 	memory, err := mem.VirtualMemoryWithContext(ctx)
 	if err != nil {
 		return finding{verdict: result.Skip, found: err.Error()}
 	}
+	if limits := probe.ReadCgroup(os.Getpid()); limits.Memory > 0 && limits.FreeMemory < memory.Available {
+		memory.Available, where = limits.FreeMemory, " under the control group's limit"
+	}
 	need := uint64(siteMemory + d.minions*memoryPerMinion)
-	found := fmt.Sprintf("%d MiB available, and %d minions may take %d MiB", memory.Available>>20, d.minions, need>>20)
+	found := fmt.Sprintf("%d MiB available%s, and %d minions may take %d MiB", memory.Available>>20, where, d.minions, need>>20)
 	if memory.Available < need {
 		return unsound(found, "free some memory, or pass a smaller --minions")
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/saltsim/saltsim/harness/internal/load/deployment"
 	"github.com/saltsim/saltsim/harness/internal/run/shell"
 	"github.com/saltsim/saltsim/harness/internal/swarm"
 )
@@ -75,6 +76,6 @@ func (o *swarmOptions) emitFile() (err error) {
 		notes.say("first give the cluster the key: %s",
 			shell.Line("kubectl", "create", "secret", "generic", "saltsim-swarm-key", "--from-file=swarm.pem="+spec.KeyFile))
 	}
-	notes.say("once they have started, accept their keys on the master with: %s", o.saltKeyLine("-a"))
+	notes.say("once they have started, accept their keys on the master with: %s", deployment.AcceptLine(o.Prefix, o.minions))
 	return broke(spec.Write(os.Stdout, o.emit))
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"net"
 	"slices"
 	"strings"
 	"time"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/saltsim/saltsim/harness/internal/catalog"
 	"github.com/saltsim/saltsim/harness/internal/load"
+	"github.com/saltsim/saltsim/harness/internal/load/metrics"
 	"github.com/saltsim/saltsim/harness/internal/load/plan"
 	"github.com/saltsim/saltsim/harness/internal/run"
 	"github.com/saltsim/saltsim/harness/internal/scenario"
@@ -28,10 +30,14 @@ const defaultPlan = "steady"
 type loadOptions struct {
 	options
 	deploymentOptions
-	duration   time.Duration
-	profile    string
-	thresholds []string
-	search     load.Search
+	duration      time.Duration
+	profile       string
+	thresholds    []string
+	search        load.Search
+	recoveryLimit time.Duration
+	varied        []string
+	metrics       string
+	server        *metrics.Server
 }
 
 func loadCommand() *cobra.Command {
@@ -43,6 +49,7 @@ func loadCommand() *cobra.Command {
 			"PLAN is a scenario file with a load step, or a preset:\n\n" + describePresets(),
 		Example: "  saltsim load --minions 2000 --duration 30s --threshold 'ping.p99<2s'\n" +
 			"  saltsim load --target /opt/saltstack/salt --find-capacity\n" +
+			"  saltsim load --target /opt/saltstack/salt --vary master.worker_threads=3,5,10\n" +
 			"  saltsim load sign-in-storm --master 127.0.0.1:4506 --minions 500 --pid \"$(cat /run/salt-master.pid)\"",
 		ValidArgsFunction: cobra.FixedCompletions(plans.Names(), cobra.ShellCompDirectiveDefault),
 		RunE:              o.load,
@@ -57,6 +64,9 @@ func loadCommand() *cobra.Command {
 	flags.StringVar(&o.search.Of, "find-capacity", "", "step up the `fleet|rate` until a threshold breaks; the fleet goes up to --minions")
 	flags.Lookup("find-capacity").NoOptDefVal = load.Fleet
 	flags.Float64Var(&o.search.Step, "step", 0, "add `N` minions, or N times the plan's rates, at each level (default: grow by half)")
+	flags.DurationVar(&o.recoveryLimit, "recovery-limit", load.DefaultRecoveryLimit, "how long, `D`, the master gets to recover from the level that broke")
+	flags.StringArrayVar(&o.varied, "vary", nil, "run the plan for each value of `KEY=V1,V2`, such as master.worker_threads=3,5,10; may be repeated")
+	flags.StringVar(&o.metrics, "metrics", "", "serve Prometheus metrics at /metrics on `HOST:PORT`")
 	completeFlag(cmd, "find-capacity", load.Fleet, load.Rate)
 	return cmd
 }
@@ -86,23 +96,51 @@ func (o *loadOptions) load(cmd *cobra.Command, args []string) error {
 	if err := errors.Join(o.validateLoad(cmd, entry), o.deploymentOptions.validate(cmd)); err != nil {
 		return err
 	}
-	t := o.SingleTrial(entry, o.Defect)
-	wanted, err := t.Scenario()
+	variants, err := run.Vary(o.SingleTrial(entry, o.Defect), o.varied)
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(o.checkThresholds(wanted), o.checkSearch(wanted)); err != nil {
+	largest, err := o.checkVariants(variants)
+	if err != nil {
 		return err
+	}
+	if o.metrics != "" {
+		listener, err := net.Listen("tcp", o.metrics)
+		if err != nil {
+			return fmt.Errorf("--metrics: %w", err)
+		}
+		o.server = metrics.Serve(listener)
+		defer o.server.Close()
+		newProgress().say("metrics are at http://%s/metrics", listener.Addr())
 	}
 	if o.master != "" {
-		return o.loadDeployment(cmd.Context(), t, wanted)
+		return o.loadDeployment(cmd.Context(), variants, largest)
 	}
 	view := &loadView{progress: newProgress()}
-	r, err := o.NewRunner(cmd.Context(), view.display(), t)
+	r, err := o.NewRunner(cmd.Context(), view.display(), variants...)
 	if err != nil {
 		return err
 	}
-	return o.playPlan(cmd.Context(), r, view, t, nil)
+	return o.playPlan(cmd.Context(), r, view, variants, nil)
+}
+
+// checkVariants returns the plan of the one with the largest fleet.
+func (o *loadOptions) checkVariants(variants []run.Trial) (largest *scenario.Scenario, err error) {
+	for _, variant := range variants {
+		wanted, err := variant.Scenario()
+		if err == nil {
+			err = errors.Join(o.checkThresholds(wanted), o.checkSearch(wanted))
+		}
+		if err != nil && variant.Label() != "" {
+			return nil, fmt.Errorf("with %s: %w", variant.Label(), err)
+		} else if err != nil {
+			return nil, err
+		}
+		if largest == nil || wanted.VirtualMinions() > largest.VirtualMinions() {
+			largest = wanted
+		}
+	}
+	return largest, nil
 }
 
 // validateLoad also turns the flags that stand for parameters into settings.
@@ -116,6 +154,14 @@ func (o *loadOptions) validateLoad(cmd *cobra.Command, entry catalog.Entry) erro
 	}
 	if step := o.search.Step; cmd.Flags().Changed("step") && (o.search.Of == "" || !(step > 0) || o.search.Of == load.Fleet && step != math.Trunc(step)) {
 		problems = append(problems, errors.New("--step goes with --find-capacity, and is above zero and, for the fleet, whole"))
+	}
+	if cmd.Flags().Changed("recovery-limit") && (o.search.Of == "" || o.recoveryLimit <= 0) {
+		problems = append(problems, errors.New("--recovery-limit goes with --find-capacity, and is above zero"))
+	}
+	if o.master != "" && slices.ContainsFunc(o.varied, func(setting string) bool {
+		return strings.HasPrefix(setting, "master.") || strings.HasPrefix(setting, "master=")
+	}) {
+		problems = append(problems, errors.New("--vary cannot change the options of a running master"))
 	}
 	for _, flag := range []string{"duration", "profile"} {
 		if _, has := entry.Params[flag]; cmd.Flags().Changed(flag) && !has {
@@ -163,17 +209,36 @@ func (o *loadOptions) checkSearch(wanted *scenario.Scenario) error {
 	return nil
 }
 
-func (o *loadOptions) playPlan(ctx context.Context, r *run.Runner, view *loadView, t run.Trial, deployment *site.Deployment) error {
-	outcome, err := r.PlayLoad(ctx, t, step.LoadOptions{Thresholds: o.thresholds, Search: o.search, Show: view.show}, deployment)
-	view.close()
-	if err != nil {
-		return finish(r, result.Inconclusive, err)
+func (o *loadOptions) playPlan(ctx context.Context, r *run.Runner, view *loadView, variants []run.Trial, deployment *site.Deployment) error {
+	options := step.LoadOptions{Thresholds: o.thresholds, Search: o.search, RecoveryLimit: o.recoveryLimit, Show: func(status load.Status) {
+		if view.show(status); o.server != nil {
+			o.server.Show(status)
+		}
+	}}
+	var verdicts []result.Verdict
+	for i, variant := range variants {
+		if ctx.Err() != nil && i > 0 {
+			return finish(r, result.Worst(verdicts...), exitError{exitInconclusive, errInterrupted})
+		} else if variant.Label() != "" {
+			view.say("run %d of %d", i+1, len(variants))
+		}
+		outcome, err := r.PlayLoad(ctx, variant, options, deployment)
+		view.close()
+		if err != nil {
+			return finish(r, result.Inconclusive, err)
+		}
+		outcome.Command = o.Command
+		if outcome.Load != nil {
+			newTerminal().Load(outcome.Load)
+		}
+		// Unlike the runner's display, this shows the checks of a variant that passed.
+		r.Results, verdicts = append(r.Results, outcome), append(verdicts, result.Worst(outcome.Verdict))
+		newTerminal().Scenario(outcome)
 	}
-	outcome.Command = o.Command
-	if outcome.Load != nil {
-		newTerminal().Load(outcome.Load)
+	if len(variants) > 1 {
+		fmt.Println()
+		newTerminal().Table(result.Run{Scenarios: r.Results}.Varied().Table())
 	}
-	r.Add(outcome)
-	verdict := result.Worst(outcome.Verdict)
+	verdict := result.Worst(verdicts...)
 	return cmp.Or(finish(r, verdict, nil), exitWith(verdict))
 }

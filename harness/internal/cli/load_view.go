@@ -25,9 +25,9 @@ type loadView struct {
 
 	mu sync.Mutex
 	// height is the number of lines on the terminal.
-	height         int
-	heading        string
-	heard, printed time.Time
+	height          int
+	heading, states string
+	heard, printed  time.Time
 }
 
 func (v *loadView) display() run.Display {
@@ -53,19 +53,16 @@ func (v *loadView) show(status load.Status) {
 	heading, summary := describeStatus(status)
 	if !v.live {
 		// A soak would otherwise print thousands of lines.
-		if heading != v.heading || time.Since(v.printed) >= max(plainInterval, status.Elapsed/60)-time.Second/2 {
-			v.heading, v.printed = heading, time.Now()
+		states := statesOf(status)
+		if heading != v.heading || states != v.states || time.Since(v.printed) >= max(plainInterval, status.Elapsed/60)-time.Second/2 {
+			v.heading, v.states, v.printed = heading, states, time.Now()
 			v.say("%s: %s%s; %s", heading, summary, briefly(status), strings.Join(usageOf(status), "; "))
 		}
 		return
 	}
 	var text strings.Builder
 	fmt.Fprintf(&text, "%s: %s\n", result.Plain(heading), summary)
-	var operations []result.LoadOperation
-	for _, op := range status.Operations {
-		operations = append(operations, result.LoadOperationOf(op, status.Elapsed))
-	}
-	result.Terminal{Out: &text}.Operations(operations)
+	result.Terminal{Out: &text}.Table(liveTable(status))
 	text.WriteString(strings.Join(usageOf(status), "\n"))
 	v.draw(strings.Split(text.String(), "\n"))
 }
@@ -106,6 +103,8 @@ func describeStatus(s load.Status) (heading, summary string) {
 	}
 	online := fmt.Sprintf("%d of %d minions online", s.Online, s.Wanted)
 	switch elapsed := s.Elapsed.Round(time.Second); {
+	case s.Recovering:
+		return heading + ", load taken off", fmt.Sprintf("%s, waiting for the master to recover, %s", elapsed, online)
 	case s.SigningIn:
 		return heading + ", signing in", fmt.Sprintf("%s, %s", elapsed, online)
 	case elapsed > s.Duration:
@@ -121,7 +120,13 @@ func briefly(s load.Status) (text string) {
 			op.Name == plan.SignInOperation && !s.SigningIn {
 			continue
 		}
-		text += fmt.Sprintf("; %s %d, p99 %s", op.Name, op.Count, result.Latency(op.P99.Seconds()))
+		text += fmt.Sprintf("; %s %d, %s", op.Name, op.Count, perSecond(op))
+		if op.Recent.Count > 0 {
+			text += ", recent p99 " + result.Latency(op.Recent.P99.Seconds())
+		}
+		if op.InFlight > 0 {
+			text += fmt.Sprintf(", %d in flight for up to %s", op.InFlight, result.Latency(op.Oldest.Seconds()))
+		}
 		if dropped := op.Dropped + op.Skipped; op.Failed+dropped > 0 {
 			text += fmt.Sprintf(", %d failed, %d dropped", op.Failed, dropped)
 		}
@@ -134,5 +139,45 @@ func usageOf(s load.Status) []string {
 	for _, d := range s.Daemons {
 		usage = append(usage, fmt.Sprintf("%s %.0f%% CPU, %s, %d descriptors", d.Node, 100*d.CPU, result.Memory(d.Memory), d.Descriptors))
 	}
-	return append(usage, fmt.Sprintf("generator %.0f%% CPU, lag %s", 100*s.GeneratorCPU, result.Latency(s.Lag.Seconds())))
+	usage = append(usage, fmt.Sprintf("generator %.0f%% CPU, lag %s", 100*s.GeneratorCPU, result.Latency(s.Lag.Seconds())))
+	if len(s.Resent) > 0 {
+		usage = append(usage, "sent again so far: "+result.Commonest(s.Resent))
+	}
+	if states := statesOf(s); states != "" {
+		usage = append(usage, "thresholds: "+states)
+	}
+	return usage
+}
+
+func statesOf(s load.Status) string {
+	var states []string
+	for _, t := range s.Thresholds {
+		state := string(t.State)
+		if t.State == load.Broken || t.State == load.Overdue {
+			state = strings.ToUpper(state)
+		}
+		states = append(states, result.Plain(t.Name)+" "+state)
+	}
+	return strings.Join(states, ", ")
+}
+
+func perSecond(op load.OperationStatus) string { return fmt.Sprintf("%.1f/s", op.PerSecond()) }
+
+// liveTable sets the last seconds beside the whole stage, whose percentiles hide a master that has just stopped.
+func liveTable(s load.Status) result.Table {
+	table := result.Table{Head: []string{"operation", "count", "wrong", "p99", "10s: rate", "p50", "p99", "in flight", "oldest"}}
+	latency := func(took time.Duration, samples int) string {
+		if samples == 0 {
+			return "-"
+		}
+		return result.Latency(took.Seconds())
+	}
+	for _, op := range s.Operations {
+		table.Rows = append(table.Rows, []string{
+			op.Name, fmt.Sprint(op.Count), fmt.Sprint(op.Failed + op.Errors + op.Dropped + op.Skipped), latency(op.P99, op.Count),
+			perSecond(op), latency(op.Recent.P50, op.Recent.Count), latency(op.Recent.P99, op.Recent.Count),
+			fmt.Sprint(op.InFlight), latency(op.Oldest, op.InFlight),
+		})
+	}
+	return table
 }

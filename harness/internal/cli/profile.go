@@ -7,7 +7,9 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -32,22 +34,31 @@ func profileCommand() *cobra.Command {
 			case show != "":
 				return showProfile(show)
 			}
-			return learnProfile(cmd.Context(), args[0], ignored)
+			return learnProfile(cmd.Context(), args[0], ignored, ignored == "" && cmd.Flags().Changed("ignore-prefix"))
 		},
 	}
 	cmd.Flags().StringVar(&show, "show", "", "check the profile in `FILE`, or a built-in one, and print how it is understood")
-	cmd.Flags().StringVar(&ignored, "ignore-prefix", "sim-", "pass over the minions whose ids start with `TEXT`, as virtual ones do")
+	cmd.Flags().StringVar(&ignored, "ignore-prefix", "", "pass over the minions whose ids start with `TEXT`, besides saltsim's own; if it is empty, over none at all")
 	return cmd
 }
 
-func learnProfile(ctx context.Context, folder, ignored string) error {
+// ownID matches the ids that saltsim gives by default, in a swarm and in a load test of a running master.
+var ownID = regexp.MustCompile(`^(sim|saltsim-[A-Za-z0-9]+)-\d{5,}$`)
+
+func learnProfile(ctx context.Context, folder, ignored string, fromAll bool) error {
 	if _, err := os.ReadDir(folder); err != nil {
 		return err
 	}
 	if _, err := os.Stat(filepath.Join(folder, "jobs")); err == nil {
 		folder = filepath.Join(folder, "jobs")
 	}
-	lesson, err := profile.Learn(ctx, folder, ignored)
+	isIgnored := func(id string) bool {
+		return ownID.MatchString(id) || ignored != "" && strings.HasPrefix(id, ignored) || profile.HasVirtualGrains(filepath.Dir(filepath.Clean(folder)), id)
+	}
+	if fromAll {
+		isIgnored = nil
+	}
+	lesson, err := profile.Learn(ctx, folder, isIgnored)
 	if ctx.Err() != nil {
 		return exitError{exitInconclusive, errors.New("interrupted")}
 	} else if err != nil {
@@ -90,6 +101,13 @@ func showProfile(name string) error {
 	}
 	if p.Startup != nil {
 		line("starts in %v to %v", time.Duration(p.Startup.At(0)), time.Duration(p.Startup.At(1)))
+	}
+	line("starts a job in %v to %v", time.Duration(p.JobStart.At(0)), time.Duration(p.JobStart.At(1)))
+	for name, setting := range p.Minion.All() {
+		line("option %v: %v", name, setting)
+	}
+	for _, module := range slices.Sorted(maps.Keys(p.Beacons)) {
+		line("beacon %s fires at %.4g%% of its intervals", module, 100*p.Beacons[module])
 	}
 	for _, function := range slices.Sorted(maps.Keys(p.Functions)) {
 		f := p.Functions[function]

@@ -7,15 +7,15 @@ import (
 	"log/slog"
 	"net"
 	"os"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/saltsim/saltsim/harness/internal/run/shell"
+	"github.com/saltsim/saltsim/harness/internal/load/deployment"
 	"github.com/saltsim/saltsim/harness/internal/swarm"
 	"github.com/saltsim/saltsim/implementation/x/protocol"
 	"github.com/saltsim/saltsim/reports/x/record"
+	"github.com/saltsim/saltsim/reports/x/result"
 	"github.com/saltsim/saltsim/sim/x/fleet"
 )
 
@@ -56,6 +56,9 @@ func (o *swarmOptions) swarm(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	for _, caveat := range minions.Caveats() {
+		r.progress.say("warning: %s", caveat)
+	}
 	r.meter.Start()
 	recorder := swarm.Recorder{Meter: r.meter, Folder: o.out}
 	if err := recorder.Begin(); err != nil {
@@ -76,7 +79,8 @@ func (o *swarmOptions) swarm(ctx context.Context) (err error) {
 
 // warn says what virtual minions do to a deployment, even with the defaults.
 func (o *swarmOptions) warn(to *progress) {
-	to.say("warning: on %s the minions' start events may set off reactors, and they will be served any pillar assigned to '*'", o.Master)
+	to.say("warning: on %s the minions' start events may set off reactors, and they will be served any pillar assigned to '*', "+
+		"and follow its schedule and beacons", o.Master)
 	if o.answerAll {
 		to.say("warning: they will answer everybody's jobs with simulated results, those for '*' too")
 	} else {
@@ -90,22 +94,6 @@ func (o *swarmOptions) warn(to *progress) {
 	}
 }
 
-// keyPatterns are the globs for salt-key that match the fleet's ids: the prefix, and then only digits.
-func (o *swarmOptions) keyPatterns() (patterns []string) {
-	for digits := len(fleet.ID("", 1)); digits <= len(fleet.ID("", o.minions)); digits++ {
-		patterns = append(patterns, o.Prefix+strings.Repeat("[0-9]", digits))
-	}
-	return patterns
-}
-
-func (o *swarmOptions) saltKeyLine(action string) string {
-	var commands []string
-	for _, pattern := range o.keyPatterns() {
-		commands = append(commands, shell.Line("salt-key", action, pattern))
-	}
-	return strings.Join(commands, "; ")
-}
-
 func (r *swarmRun) observe(ctx context.Context) {
 	// A master that goes away would otherwise be reported once by every minion.
 	r.Logger = slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelError}))
@@ -114,7 +102,7 @@ func (r *swarmRun) observe(ctx context.Context) {
 	r.Waiting = func(id string, why error) {
 		if r.meter.Note(why); errors.Is(why, protocol.ErrPending) {
 			pending.Do(func() {
-				r.progress.say("the keys are pending; accept them on the master with: %s", r.saltKeyLine("-a"))
+				r.progress.say("the keys are pending; accept them on the master with: %s", deployment.AcceptLine(r.Prefix, r.minions))
 			})
 		} else {
 			failing.Do(func() { r.progress.say("%s cannot join over %s and will keep trying: %v", id, r.Transport, why) })
@@ -164,9 +152,12 @@ func (r *swarmRun) finish(recorder swarm.Recorder, failure error) error {
 		r.meter.Note(failure)
 	}
 	r.progress.clear()
+	if lacked := r.meter.Record().Lacked; len(lacked) > 0 {
+		r.progress.say("the minions cannot simulate what they were asked for, which a profile can list: %s", result.Commonest(lacked))
+	}
 	if r.answered.Load() || errors.Is(failure, protocol.ErrRejected) {
-		r.progress.say("the keys stay on the master; once every shard has ended, remove them with: %s", r.saltKeyLine("-d"))
-		r.progress.say("warning: deleting keys rotates the master's AES key, which makes the whole real fleet sign in again")
+		r.progress.say("the keys stay on the master; once every shard has ended, remove them with: %s", deployment.DeleteLine(r.Prefix, r.minions))
+		r.progress.say("warning: %s", deployment.WhyNoRotation)
 	}
 	if err := recorder.End(); err != nil {
 		return broke(errors.Join(failure, fmt.Errorf("--out: %w", err)))

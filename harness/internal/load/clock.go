@@ -2,6 +2,9 @@ package load
 
 import (
 	"context"
+	"os"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -20,29 +23,6 @@ const (
 	// intervals and a week 600.
 	coarsening = 60
 )
-
-// Status is a stage as it stands, for a live view.
-type Status struct {
-	Step          string
-	Stage, Stages int
-	SigningIn     bool
-	// Online minions are connected, of those Wanted.
-	Online, Wanted    int
-	Elapsed, Duration time.Duration
-	// Operations cover the stage so far, and the rest the last second. CPU is in cores.
-	Operations   []record.LoadQuantiles
-	Daemons      []DaemonStatus
-	GeneratorCPU float64
-	Lag          time.Duration
-}
-
-// DaemonStatus is what a daemon uses.
-type DaemonStatus struct {
-	Node        string
-	CPU         float64
-	Memory      uint64
-	Descriptors int
-}
 
 // reading is the hosts' state at one moment.
 type reading struct {
@@ -66,8 +46,12 @@ type clock struct {
 	// began is the start of the phase, opened the reading that began the interval, and latest the newest.
 	began          time.Time
 	opened, latest reading
-	// lag is the longest of the interval.
-	lag time.Duration
+	// lag is the longest of the interval, and resent the stage's resends before it.
+	lag    time.Duration
+	resent int
+	// thresholds stand until they are judged again at judgeAt.
+	thresholds []ThresholdStatus
+	judgeAt    time.Time
 }
 
 func (s *stage) startClock(ctx context.Context, status Status) *clock {
@@ -134,12 +118,14 @@ func (c *clock) tick(ctx context.Context, closing bool) {
 	}
 	c.latest = now
 	if closing || isDue(now.at.Sub(c.opened.at), now.at.Sub(c.began)) {
+		resent := c.meter.resends()
 		c.journal.Add(append(now.entries(), record.Entry{Load: &record.Load{Step: c.status.Step, Interval: &record.LoadInterval{
 			Length: now.at.Sub(c.opened.at), Stage: c.status.Stage, SigningIn: c.status.SigningIn, Online: now.online,
+			Recovering: c.status.Recovering, Resent: resent - c.resent,
 			Operations: c.meter.takeInterval(), GeneratorCPU: max(0, now.generatorCPU-c.opened.generatorCPU), Lag: c.lag,
 			MachineCPU: max(0, now.machine.CPU-c.opened.machine.CPU), FreeMemory: now.machine.FreeMemory,
 		}}})...)
-		c.opened, c.lag = now, 0
+		c.opened, c.lag, c.resent = now, 0, resent
 	}
 }
 
@@ -175,8 +161,22 @@ func (c *clock) read(ctx context.Context) reading {
 			c.meter.succeed(plan.ReconnectOperation, took, "")
 		}
 		c.meter.suspect(pulse.Waiting)
+		c.meter.hear(pulse.Resent, pulse.Lacked)
 	}
+	c.online.Store(int64(now.online))
+	c.applyLimits(&now.machine)
 	return now
+}
+
+// applyLimits takes a control group for the machine where that is tighter: saltsim's own, and a running master's memory.
+func (c *clock) applyLimits(machine *probe.Machine) {
+	own := probe.ReadCgroup(os.Getpid())
+	if machine.FreeMemory = min(machine.FreeMemory, own.FreeShare()); c.rig.PID != 0 {
+		machine.FreeMemory = min(machine.FreeMemory, probe.ReadCgroup(c.rig.PID).FreeShare())
+	}
+	if own.Binds() {
+		machine.CPU = own.CPU
+	}
 }
 
 func (r reading) entries() []record.Entry {
@@ -189,7 +189,8 @@ func (r reading) entries() []record.Entry {
 
 func (c *clock) statusAt(now reading) Status {
 	status, seconds := c.status, now.at.Sub(c.latest.at).Seconds()
-	status.Online, status.Elapsed, status.Operations = now.online, now.at.Sub(c.began), c.meter.soFar()
+	status.Online, status.Elapsed, status.Operations = now.online, now.at.Sub(c.began), c.meter.tick(now.at)
+	status.Resent, status.Thresholds = c.totals.addResent(nil), c.thresholdsAt(status)
 	status.GeneratorCPU, status.Lag = (now.generatorCPU-c.latest.generatorCPU).Seconds()/seconds, now.lag
 	for _, sample := range now.samples {
 		daemon := DaemonStatus{Node: sample.Node, Descriptors: sample.Descriptors()}
@@ -204,4 +205,29 @@ func (c *clock) statusAt(now reading) Status {
 		status.Daemons = append(status.Daemons, daemon)
 	}
 	return status
+}
+
+// judgingShare is the most of its time that the clock spends on reading the record for the thresholds' sake.
+const judgingShare = 50
+
+func (c *clock) thresholdsAt(status Status) []ThresholdStatus {
+	if c.Judge == nil || status.Recovering {
+		return nil
+	}
+	if start := time.Now(); start.After(c.judgeAt) {
+		soFar := record.LoadStage{Number: status.Stage, Minions: status.Wanted, Joined: status.Online, Duration: status.Elapsed}
+		c.meter.sumUp(&soFar)
+		c.thresholds = c.Judge(record.Load{Step: status.Step, Stage: &soFar})
+		c.judgeAt = start.Add(judgingShare * time.Since(start))
+	}
+	thresholds := slices.Clone(c.thresholds)
+	for i, t := range thresholds {
+		isLate := func(op OperationStatus) bool {
+			return op.Name == strings.TrimSuffix(t.Operation, plan.AllSuffix) && op.Oldest > t.Limit
+		}
+		if t.State != Broken && slices.ContainsFunc(status.Operations, isLate) {
+			thresholds[i].State = Overdue
+		}
+	}
+	return thresholds
 }

@@ -5,11 +5,13 @@
 package load
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/saltsim/saltsim/harness/internal/host/agent"
@@ -35,6 +37,9 @@ type Rig struct {
 	Hosts     []*agent.Client
 	// Deployment is the address of the master, if saltsim did not start it.
 	Deployment string
+	// Version and PID are those of such a master, if they are known.
+	Version string
+	PID     int
 	// OpenFiles is the limit of the master's processes, or 0.
 	OpenFiles uint64
 	// Lacks says why an operation cannot be run, or is "".
@@ -49,6 +54,14 @@ type Shard struct {
 
 // Driver runs a plan's load steps, one at a time. The fleet stays signed in between them.
 type Driver struct {
+	// Judge, if set, gives the thresholds' states for the sums of a stage that is under way.
+	Judge func(soFar record.Load) []ThresholdStatus
+	// RecoveryLimit, if set, is for how long the master is watched after the stage at which Run is told to stop.
+	RecoveryLimit time.Duration
+
+	totals *totals
+	// online is the number of minions that were connected at the latest reading.
+	online  atomic.Int64
 	rig     Rig
 	journal *journal.Journal
 	show    func(Status)
@@ -63,7 +76,7 @@ func NewDriver(rig Rig, j *journal.Journal, show func(Status)) *Driver {
 	for _, shard := range rig.Shards {
 		size += shard.Minions.Count
 	}
-	return &Driver{rig: rig, journal: j, show: show, roster: newRoster(size)}
+	return &Driver{rig: rig, journal: j, show: show, roster: newRoster(size), totals: &totals{operations: map[string]record.LoadCounts{}, resent: map[string]int{}}}
 }
 
 func (d *Driver) hostOf(minion int) *agent.Client {
@@ -82,27 +95,30 @@ type stage struct {
 	// work is the operations under way, and accounts the finished jobs that wait for doubled returns until closing.
 	work, accounts sync.WaitGroup
 	closing        chan struct{}
+	// recovery is watched from the last start on.
+	recovery *recovery
 }
 
 // Run plays a step's stages in turn, for as long as goOn says so after each.
 func (d *Driver) Run(ctx context.Context, step string, workload *plan.Workload, goOn func() bool) error {
 	for i := range workload.Stages {
-		if err := d.play(ctx, step, workload, i+1); err != nil || !goOn() {
+		if more, err := d.play(ctx, step, workload, i+1, goOn); err != nil || !more {
 			return err
 		}
 	}
 	return nil
 }
 
-func (d *Driver) play(ctx context.Context, step string, workload *plan.Workload, number int) error {
+func (d *Driver) play(ctx context.Context, step string, workload *plan.Workload, number int, goOn func() bool) (more bool, err error) {
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
-	s := &stage{Driver: d, Stage: workload.Stages[number-1], workload: workload, meter: newMeter(workload.Measured()), abort: abort, closing: make(chan struct{})}
+	s := &stage{Driver: d, Stage: workload.Stages[number-1], workload: workload, meter: newMeter(workload.Measured(), d.totals), abort: abort, closing: make(chan struct{})}
 	summary := record.LoadStage{Number: number, Minions: s.Minions.Of(d.roster.size()), Scale: *s.Scale}
 	if workload.SignIn.Afresh {
 		s.shrink(ctx, 0, 0)
 	}
-	clock := s.startClock(ctx, Status{Step: step, Stage: number, Stages: len(workload.Stages), Wanted: summary.Minions, Duration: s.Duration})
+	status := Status{Step: step, Stage: number, Stages: len(workload.Stages), Wanted: summary.Minions, Duration: s.Duration}
+	clock := s.startClock(ctx, status)
 	if !s.Ramp {
 		clock.phase(ctx, true)
 		summary.SignedIn, summary.SignIn = s.resize(ctx, summary.Minions, workload.SignIn)
@@ -119,9 +135,23 @@ func (d *Driver) play(ctx context.Context, step string, workload *plan.Workload,
 	s.meter.sumUp(&summary)
 	d.journal.Add(record.Entry{Load: &record.Load{Step: step, Stage: &summary}})
 	if !summary.Cut && summary.Joined < summary.Minions {
-		return fmt.Errorf("%w: %d of %d minions got in", ErrFleetIncomplete, summary.Joined, summary.Minions)
+		err = fmt.Errorf("%w: %d of %d minions got in", ErrFleetIncomplete, summary.Joined, summary.Minions)
 	}
-	return context.Cause(ctx)
+	if more = !summary.Cut && err == nil && goOn(); !more && !summary.Cut && d.RecoveryLimit > 0 && summary.Joined > 0 {
+		s.loadIsOff(ctx)
+		s.awaitRecovery(ctx, status)
+	}
+	if s.recovery != nil {
+		s.recovery.stop()
+		<-s.recovery.done
+	}
+	return more, cmp.Or(err, context.Cause(ctx))
+}
+
+func (s *stage) loadIsOff(ctx context.Context) {
+	if s.recovery == nil {
+		s.recovery = s.watchRecovery(ctx, s.workload)
+	}
 }
 
 // offerAll runs the operations for the stage's duration, and waits for the last of them.
@@ -145,12 +175,26 @@ func (s *stage) offerAll(ctx context.Context, summary *record.LoadStage) {
 	pace.Until(ctx, start.Add(s.Duration))
 	summary.Duration = min(s.Duration, time.Since(start))
 	pacers.Wait()
+	if s.RecoveryLimit > 0 {
+		s.loadIsOff(ctx)
+	}
 	s.work.Wait()
 	if slices.ContainsFunc(s.workload.Operations, func(op plan.Operation) bool { return op.Job != nil }) {
-		pace.Until(ctx, time.Now().Add(doubleGrace))
+		s.awaitCopies(ctx)
 	}
 	close(s.closing)
 	s.accounts.Wait()
+}
+
+// awaitCopies waits for doubled returns. If minions have resent any, the copies may be far back in the master's queue.
+func (s *stage) awaitCopies(ctx context.Context) {
+	pace.Until(ctx, time.Now().Add(doubleGrace))
+	for start := time.Now(); s.meter.resends() > 0 && time.Since(start) < probeTimeout && ctx.Err() == nil; {
+		if s.probe(ctx, s.workload, 0) == "" {
+			return
+		}
+		pace.Until(ctx, time.Now().Add(promptly))
+	}
 }
 
 // lost reports whether a call to a host came to nothing, and ends the stage if that was the host's doing.

@@ -21,7 +21,7 @@ const doubleGrace = 500 * time.Millisecond
 
 // call publishes a job, times its returns and accounts for each of them.
 func (s *stage) call(ctx context.Context, op plan.Operation, minions []int, due time.Time) {
-	job := publisher.Job{Function: op.Job.Function, Minions: minions, Everyone: op.Job.Minions == 0, Client: op.Job.Client, Timeout: op.Timeout}
+	job := publisher.Job{Function: op.Job.Function, Minions: minions, Everyone: op.Job.Minions == 0, Client: op.Job.Client, Async: op.Job.Async, Timeout: op.Timeout}
 	for _, arg := range op.Job.Args {
 		job.Args = append(job.Args, arg.JSON())
 	}
@@ -29,6 +29,7 @@ func (s *stage) call(ctx context.Context, op plan.Operation, minions []int, due 
 	if s.lost(err) {
 		return
 	}
+	s.meter.locked(func() { s.meter.polled += answers.Polled })
 	missing := s.time(op, minions, answers, time.Since(due))
 	if answers.JID == "" {
 		return

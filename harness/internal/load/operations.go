@@ -65,7 +65,9 @@ func (s *stage) offer(ctx context.Context, op plan.Operation, start time.Time, f
 		}
 		slots <- struct{}{}
 		minions := s.roster.lend(turn+n*each, each)
+		ended := s.meter.begin(op.Name, due)
 		s.work.Go(func() {
+			defer ended()
 			defer func() { <-slots }()
 			defer s.roster.giveBack(minions)
 			s.perform(ctx, op, minions, due)

@@ -104,6 +104,7 @@ func (s *stage) grow(ctx context.Context, minions []int, pacing plan.SignIn) (si
 }
 
 func (s *stage) join(ctx, patient context.Context, minion int, due time.Time) bool {
+	defer s.meter.begin(plan.SignInOperation, due)()
 	host := s.hostOf(minion)
 	outcome, err := host.JoinMinion(patient, minion)
 	if err != nil && ctx.Err() == nil && patient.Err() != nil {

@@ -32,7 +32,7 @@ func (r *Runner) PlayLoad(ctx context.Context, t Trial, load step.LoadOptions, d
 			return r.skip(t, lacking), nil
 		}
 	}
-	load.Holds = check.LevelHolds
+	load.Holds, load.Judge = check.LevelHolds, check.ThresholdsSoFar
 	t.load, t.deployment = load, deployment
 	return r.playOn(ctx, t, t.Transport())
 }

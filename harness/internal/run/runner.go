@@ -175,6 +175,7 @@ func (r *Runner) playOn(ctx context.Context, t Trial, transport string) (result.
 	} else if err != nil {
 		return result.Scenario{}, InternalError{err}
 	}
+	outcome.Variant = t.titleIn(record.Header)
 	return folder.WithoutSecrets(outcome, record).From(t.folder(transport)), nil
 }
 

@@ -22,6 +22,9 @@ type Trial struct {
 	transports []string
 	// variant tells apart the trials of one scenario, and is "" if there is only one.
 	variant string
+	// label has the values of the parameters that are varied.
+	label  string
+	varied []string
 	// target is an index into the targets. Attempts count from 1.
 	target, attempt int
 	// load and deployment are those of a load test.

@@ -34,7 +34,7 @@ func (s *Site) startFleet(ctx context.Context) error {
 			spec.Profile = profile.InstantText()
 		}
 		if d := s.spec.Deployment; d != nil {
-			spec.Filtering = d.Filtering
+			spec.Filtering, spec.Salt = d.Filtering, d.Version
 		} else {
 			spec.Filtering, spec.Salt = s.filtering(), s.Master().version
 		}

@@ -81,7 +81,7 @@ func (s *Site) Rig(ctx context.Context) (load.Rig, error) {
 	mine := true
 	if d := s.spec.Deployment; d != nil {
 		access, mine, rig.OpenFiles = d.Access, d.WriteMine, probe.OpenFileLimit(d.PID)
-		rig.Deployment = d.Address
+		rig.Deployment, rig.Version, rig.PID = d.Address, d.Version, d.PID
 	} else {
 		master := s.Daemon(s.Shards[0].master)
 		access.ConfigDir, rig.Publisher, rig.OpenFiles = master.ConfigDir(), master.Host.Client, master.Host.Info.OpenFiles

@@ -4,9 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"runtime"
+	"time"
 
 	"github.com/saltsim/saltsim/harness/internal/engine"
+	"github.com/saltsim/saltsim/harness/internal/host/probe"
 	"github.com/saltsim/saltsim/harness/internal/load"
 	"github.com/saltsim/saltsim/harness/internal/load/plan"
 	"github.com/saltsim/saltsim/harness/internal/scenario"
@@ -25,6 +28,10 @@ type LoadOptions struct {
 	// Holds finds the latest level good.
 	Search load.Search
 	Holds  func(*scenario.Scenario, record.Entries) bool
+	// RecoveryLimit is how long the master gets to recover from the level at which a search ends.
+	RecoveryLimit time.Duration
+	// Judge, if set, gives each status the states of the thresholds.
+	Judge func(*scenario.Scenario, record.Entries, record.Load) []load.ThresholdStatus
 	// Show is called every second of a load step. Without it, the player's Progress is.
 	Show func(load.Status)
 
@@ -81,13 +88,25 @@ func (o *LoadOptions) begin(ctx context.Context, p *engine.Player, setup record.
 	if err != nil {
 		return err
 	}
-	setup.OpenFiles, setup.Deployment = rig.OpenFiles, rig.Deployment
+	setup.OpenFiles, setup.Deployment, setup.Version = rig.OpenFiles, rig.Deployment, rig.Version
+	if own := probe.ReadCgroup(os.Getpid()); own.Binds() {
+		setup.Quota = own.Cores
+	}
+	if rig.PID != 0 {
+		setup.MasterQuota = probe.ReadCgroup(rig.PID).Cores
+	}
 	p.Journal.Add(record.Entry{Load: &record.Load{Setup: &setup}})
 	show := o.Show
 	if show == nil {
 		show = func(status load.Status) { showAsProgress(p, status) }
 	}
 	o.driver = load.NewDriver(rig, p.Journal, show)
+	if setup.Search != "" {
+		o.driver.RecoveryLimit = o.RecoveryLimit
+	}
+	if o.Judge != nil {
+		o.driver.Judge = func(soFar record.Load) []load.ThresholdStatus { return o.Judge(p.Scenario, p.Journal.Entries(), soFar) }
+	}
 	return nil
 }
 

@@ -22,6 +22,9 @@ import (
 	"github.com/saltsim/saltsim/sim/x/fleet"
 )
 
+// mostLacked bounds the names that are kept, since anyone who may publish chooses them.
+const mostLacked = 50
+
 // Meter sums up what a shard's minions do, in a fixed amount of memory. It is safe for concurrent use.
 type Meter struct {
 	metrics *metrics
@@ -40,7 +43,7 @@ type operation struct {
 func NewMeter(swarm record.Swarm, index, minions int) *Meter {
 	return &Meter{
 		metrics: newMetrics(index, minions), operations: map[string]*operation{},
-		shard: record.Shard{Swarm: swarm, Index: index, Minions: minions, Cores: runtime.GOMAXPROCS(0)},
+		shard: record.Shard{Swarm: swarm, Index: index, Minions: minions, Cores: runtime.GOMAXPROCS(0), Resent: map[string]int{}, Lacked: map[string]int{}},
 	}
 }
 
@@ -61,6 +64,18 @@ func (m *Meter) Observer(ctx context.Context) fleet.Observer {
 				err = nil // The master has answered.
 			}
 			request(id, "auth", took, err)
+		},
+		Resent: func(_, cmd string) {
+			m.metrics.resent.WithLabelValues(strings.TrimPrefix(cmd, "_")).Inc()
+			m.update(func(s *record.Shard) { s.Resent[cmd]++ })
+		},
+		Lacked: func(_, what string) {
+			m.metrics.lacked.Inc()
+			m.update(func(s *record.Shard) {
+				if s.Lacked[what] > 0 || len(s.Lacked) < mostLacked {
+					s.Lacked[what]++
+				}
+			})
 		},
 		Connected: func(string) { m.metrics.connected.Inc() },
 		Lost: func(string, error) {
@@ -166,6 +181,7 @@ func (m *Meter) Record() record.Shard {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	shard := m.shard
+	shard.Resent, shard.Lacked = maps.Clone(shard.Resent), maps.Clone(shard.Lacked)
 	shard.Duration, shard.CPU = time.Since(shard.Started), time.Duration(usage.Utime.Nano()+usage.Stime.Nano())
 	for _, name := range slices.Sorted(maps.Keys(m.operations)) {
 		o := m.operations[name]

@@ -18,8 +18,8 @@ import (
 type metrics struct {
 	registry                 *prometheus.Registry
 	signedIn, connected, lag prometheus.Gauge
-	disconnects              prometheus.Counter
-	failures, jobs           *prometheus.CounterVec
+	disconnects, lacked      prometheus.Counter
+	failures, jobs, resent   *prometheus.CounterVec
 	latency                  *prometheus.HistogramVec
 }
 
@@ -37,6 +37,10 @@ func newMetrics(index, minions int) *metrics {
 	m.disconnects = own.NewCounter(prometheus.CounterOpts{Name: "saltsim_disconnects_total", Help: "Losses of the publish port."})
 	m.failures = own.NewCounterVec(prometheus.CounterOpts{
 		Name: "saltsim_request_failures_total", Help: "Requests to the master that failed, resends included.",
+	}, []string{"command"})
+	m.lacked = own.NewCounter(prometheus.CounterOpts{Name: "saltsim_lacking_total", Help: "Functions and beacons that minions were asked for and cannot simulate."})
+	m.resent = own.NewCounterVec(prometheus.CounterOpts{
+		Name: "saltsim_resent_total", Help: "Requests that were sent again for want of an answer.",
 	}, []string{"command"})
 	m.latency = own.NewHistogramVec(prometheus.HistogramOpts{
 		Name: "saltsim_request_duration_seconds", Help: "How long requests to the master took.",

@@ -81,7 +81,7 @@ func (m *Imitation) OverZeroMQ() bool {
 
 // IsFinal reports whether an error of the imitation is one that only an operator can cure.
 func (m *Imitation) IsFinal(err error) bool {
-	return errors.Is(err, ErrUntrusted) || errors.Is(err, ErrRejected) && !m.habits.RetryRejected
+	return errors.Is(err, ErrUntrusted) || errors.Is(err, ErrAlgorithm) || errors.Is(err, ErrRejected) && !m.habits.RetryRejected
 }
 
 // SignIn signs in, even if signed in already, or waits for the attempt that is under way. It waits for as long as the key

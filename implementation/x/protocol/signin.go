@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"strings"
 	"time"
 
 	"github.com/saltsim/saltsim/implementation/internal/base/delay"
@@ -19,6 +20,8 @@ var (
 	ErrPending  = errors.New("the master has not accepted this minion's key yet")
 	ErrRejected = errors.New("the master has rejected this minion's key, or holds another key for its id")
 	ErrFull     = errors.New("the master has reached max_minions")
+	// ErrAlgorithm is wrapped when the master will not use the minion's encryption_algorithm or signing_algorithm.
+	ErrAlgorithm = errors.New("a master in FIPS mode needs the minion options encryption_algorithm: OAEP-SHA224 and signing_algorithm: PKCS1v15-SHA224")
 	// ErrUntrusted is wrapped when the master is not the one expected, or too old.
 	ErrUntrusted = errors.New("the master is not trusted")
 	// ErrUnreachable is wrapped when a request or sign-in could not even be sent.
@@ -113,7 +116,9 @@ func (c *Client) signIn(ctx context.Context, previous *session, send sender) (*s
 		return nil, err
 	}
 	reply, err := wire.ParseAuthReply(answer)
-	if err != nil {
+	if err != nil && (strings.HasSuffix(err.Error(), "bad enc algo") || strings.HasSuffix(err.Error(), "bad sig algo")) {
+		return nil, fmt.Errorf("%w; %w", err, ErrAlgorithm)
+	} else if err != nil {
 		return nil, err
 	}
 	if reply.Outcome != wire.Accepted {

@@ -20,6 +20,8 @@ const maxHeldJobs = 1000
 type Subscriber struct {
 	// Job gets every publication, one at a time and in order, whether or not it Matches.
 	Job func(*Job)
+	// Arrived is called before a publication is opened. While it blocks, nothing more is read.
+	Arrived func()
 	// Connected is called each time the subscription is in place.
 	Connected func()
 	// Lost is called each time a subscription that was in place ends. To stop instead of reconnecting, end the context.
@@ -96,6 +98,9 @@ func (r *receiver) listen(parent context.Context, s *session) error {
 	}
 	var catcher sync.WaitGroup
 	stop(subscription.Receive(func(packed []byte) {
+		if r.Arrived != nil {
+			r.Arrived()
+		}
 		if !r.hold(packed) {
 			if current := r.client.session.Load(); !r.deliver(current, packed) {
 				r.catchingUp, r.held = true, [][]byte{packed}

@@ -6,6 +6,7 @@ import (
 	"image/color"
 	"math"
 	"slices"
+	"time"
 
 	"gonum.org/v1/plot/text"
 
@@ -38,8 +39,10 @@ type Mark struct {
 // Axis is a run's time, with what happened in it.
 type Axis struct {
 	Start, End float64
-	Bands      []Band
-	Marks      []Mark
+	// Clock, if set, is when the run started, and has times written as those of the day, in UTC.
+	Clock time.Time
+	Bands []Band
+	Marks []Mark
 }
 
 var (
@@ -153,9 +156,17 @@ func (a Axis) backdrop(c canvas, bottom, top float64) {
 	if a.End >= 100 {
 		step = max(step, 1) // Labels of minutes have no fractions.
 	}
-	for i := math.Ceil(a.Start / step); i*step <= a.Start+a.span(); i++ {
-		x := a.x(i * step)
+	var offset float64
+	if !a.Clock.IsZero() {
+		c.label(muted, leftMargin, bottom-11, text.XRight, "UTC")
+		step, offset = max(step, 1), a.Clock.Sub(a.Clock.Truncate(24*time.Hour)).Seconds()
+	}
+	for i := math.Ceil((a.Start + offset) / step); i*step-offset <= a.Start+a.span(); i++ {
+		x := a.x(i*step - offset)
 		c.rule(muted, x, bottom, x, bottom-3)
+		if !a.Clock.IsZero() && x < leftMargin+widthOf("00:00") {
+			continue // The zone is written there.
+		}
 		c.label(muted, x, bottom-11, text.XCenter, a.timeLabel(i*step))
 	}
 }
@@ -163,6 +174,8 @@ func (a Axis) backdrop(c canvas, bottom, top float64) {
 // timeLabel writes all the times of an axis in one form: 15 s, 1:45 or 2:10:00.
 func (a Axis) timeLabel(seconds float64) string {
 	switch whole := int(seconds); {
+	case !a.Clock.IsZero():
+		return fmt.Sprintf("%02d:%02d:%02d", whole/3600%24, whole/60%60, whole%60)
 	case a.End < 100:
 		return series.Clock(seconds)
 	case a.End < 3600:

@@ -38,7 +38,7 @@ type painter struct {
 }
 
 func newPainter(play *timeline.Play, failedSteps []string, points int) *painter {
-	p := &painter{axis: chart.Axis{End: play.End}, began: play.Began(), points: points, colours: map[string]chart.Colour{}}
+	p := &painter{axis: chart.Axis{End: play.End, Clock: play.Clock}, began: play.Began(), points: points, colours: map[string]chart.Colour{}}
 	for _, step := range play.Steps {
 		band := chart.Band{From: step.From, To: step.To, Label: result.Plain(step.Name)}
 		if step.Open {
@@ -79,7 +79,7 @@ func (p *painter) figure(panel timeline.Panel) figure {
 	f := figure{Title: panel.Title}
 	var lines []chart.Line
 	fold, sparse := series.Peak, panel.Topic == timeline.Delay || panel.Topic == timeline.Kinds
-	if panel.Topic == timeline.CPU || panel.Topic == timeline.Throughput {
+	if panel.Topic == timeline.CPU || panel.Topic == timeline.WholeCPU || panel.Topic == timeline.Resends || panel.Topic == timeline.Throughput {
 		fold = series.Mean
 	}
 	for i, colour := range p.coloursOf(panel.Series) {
@@ -130,7 +130,7 @@ func note(panel timeline.Panel, s series.Series, began float64) string {
 	switch change := timeline.ChangeOf(s, began); panel.Topic {
 	case timeline.Traffic, timeline.Failures:
 		return panel.Unit.Format(change.Last)
-	case timeline.CPU, timeline.Delay, timeline.Throughput, timeline.Online:
+	case timeline.CPU, timeline.WholeCPU, timeline.Resends, timeline.Delay, timeline.Throughput, timeline.Online:
 		return "peak " + panel.Unit.Format(change.Peak)
 	default:
 		change.Peak = 0

@@ -21,7 +21,7 @@ type broken struct {
 func brokenOf(sections []*section) []broken {
 	var all []broken
 	for _, s := range sections {
-		i := slices.IndexFunc(all, func(b broken) bool { return b.Name == s.Name && b.Target == s.Target })
+		i := slices.IndexFunc(all, func(b broken) bool { return b.Name == s.Name && b.Target == s.Target && s.Load == nil })
 		if findings := s.Findings(); i < 0 && len(findings) > 0 && len(all) < mostBroken {
 			i, all = len(all), append(all, broken{section: s, First: findings[0], Others: len(findings) - 1})
 		}

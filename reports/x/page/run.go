@@ -28,6 +28,7 @@ type runView struct {
 	LeftOut int
 	Broken  []broken
 	Matrix  *matrix
+	Varied  *variedView
 	// Only is the section of a run with one scenario.
 	Only *section
 }
@@ -78,7 +79,9 @@ func newRunView(run result.Run, plays map[string]*timeline.Play) *runView {
 			salts, runtimes = append(salts, s.Salt()), append(runtimes, s.Runtime+" runtime")
 		}
 	}
-	view.Matrix = matrixOf(all)
+	if view.Varied = variedViewOf(run.Varied()); view.Varied == nil {
+		view.Matrix = matrixOf(all)
+	}
 	slices.SortStableFunc(all, func(a, b *section) int { return result.Gravity(a.Verdict, b.Verdict) })
 	view.Sections, view.LeftOut = all[:min(len(all), mostSections)], max(0, len(all)-mostSections)
 	view.Broken = brokenOf(all)

@@ -56,8 +56,9 @@ func telling(play *timeline.Play, c result.Check) []timeline.Panel {
 	if subject.Node != "" {
 		words = []string{subject.Node}
 	}
+	// Under load, whether the master was busy is the first question, and whether the minions made it worse the last.
 	var panels []timeline.Panel
-	for _, topic := range subject.Topics {
+	for _, topic := range slices.Concat([]timeline.Topic{timeline.WholeCPU}, subject.Topics, []timeline.Topic{timeline.Resends}) {
 		for _, of := range append(words, "") {
 			if i := slices.IndexFunc(play.Panels, func(p timeline.Panel) bool { return p.Topic == topic && p.Of == of }); i >= 0 {
 				panels = append(panels, withLimit(play.Panels[i], c))

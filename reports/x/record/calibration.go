@@ -6,11 +6,9 @@ import "time"
 type Calibration struct {
 	Step string `json:"step"`
 	// Minions is how many there were of each kind.
-	Minions int `json:"minions"`
-	// WithStart is set if the CPU times include the master's own start.
-	WithStart bool    `json:"with_start,omitempty"`
-	Real      Expense `json:"real"`
-	Virtual   Expense `json:"virtual"`
+	Minions int     `json:"minions"`
+	Real    Expense `json:"real"`
+	Virtual Expense `json:"virtual"`
 }
 
 // Expense is what the work of one kind of minion cost the master, and what came of it.

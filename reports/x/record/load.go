@@ -9,6 +9,7 @@ type Load struct {
 	Setup    *LoadSetup    `json:"setup,omitempty"`
 	Interval *LoadInterval `json:"interval,omitempty"`
 	Stage    *LoadStage    `json:"stage,omitempty"`
+	Recovery *LoadRecovery `json:"recovery,omitempty"`
 }
 
 // LoadSetup is what the command line added to the plan. It comes once, before the steps.
@@ -21,6 +22,11 @@ type LoadSetup struct {
 	Levels int    `json:"levels,omitempty"`
 	// Cores is how many the generator's machine has.
 	Cores int `json:"cores"`
+	// Quota is how many of them saltsim's control group allows, and MasterQuota that of a running master. Zero is all.
+	Quota       float64 `json:"quota,omitempty"`
+	MasterQuota float64 `json:"master_quota,omitempty"`
+	// Version is that of a running master, if it told.
+	Version string `json:"version,omitempty"`
 	// OpenFiles is the limit of the master's processes, if it is known.
 	OpenFiles uint64 `json:"open_files,omitempty"`
 }
@@ -32,13 +38,18 @@ type LoadInterval struct {
 	// Stage counts from 1. SigningIn is set while the stage still waits for its fleet.
 	Stage     int  `json:"stage"`
 	SigningIn bool `json:"signing_in,omitempty"`
+	// Recovering is set after the last stage of a search, with the load taken off.
+	Recovering bool `json:"recovering,omitempty"`
+	// Resent is how many requests minions sent again.
+	Resent int `json:"resent,omitempty"`
 	// Online is how many minions were connected at the end.
 	Online     int             `json:"online"`
 	Operations []LoadQuantiles `json:"operations,omitempty"`
 	// GeneratorCPU is the time that saltsim's own processes used, and Lag the longest that one was kept waiting.
 	GeneratorCPU time.Duration `json:"generator_cpu"`
 	Lag          time.Duration `json:"lag"`
-	// MachineCPU is the time that all cores were busy, and FreeMemory the share still available at the end.
+	// MachineCPU is the time that all cores were busy, and FreeMemory the share still available at the end,
+	// on the machine or under a control group's limit.
 	MachineCPU time.Duration `json:"machine_cpu"`
 	FreeMemory float64       `json:"free_memory"`
 }
@@ -75,6 +86,24 @@ type LoadOperation struct {
 	// Failure is the reason for the first one, and Error the text of the first error that is not simulated.
 	Failure string `json:"failure,omitempty"`
 	Error   string `json:"error,omitempty"`
+	// Complaints are the commonest texts of both kinds.
+	Complaints []LoadComplaint `json:"complaints,omitempty"`
+}
+
+// LoadComplaint is the first of some texts that differ only in ids and times.
+type LoadComplaint struct {
+	Text  string `json:"text"`
+	Count int    `json:"count"`
+}
+
+// LoadRecovery follows the level at which a search ended.
+type LoadRecovery struct {
+	// Took counts from the start of the level's last operation: until the master was calm again, or until saltsim gave up.
+	Recovered bool          `json:"recovered"`
+	Took      time.Duration `json:"took"`
+	// Symptom is what was last wrong with a master that did not recover, and Cut is set if the run was interrupted.
+	Symptom string `json:"symptom,omitempty"`
+	Cut     bool   `json:"cut,omitempty"`
 }
 
 // LoadStage closes a stage, or a level of a search.
@@ -93,6 +122,12 @@ type LoadStage struct {
 	Cut        bool            `json:"cut,omitempty"`
 	Operations []LoadOperation `json:"operations,omitempty"`
 	Returns    LoadReturns     `json:"returns"`
+	// Resent counts, by command, the requests that minions sent again for want of an answer.
+	Resent map[string]int `json:"resent,omitempty"`
+	// Polled is how many times a minion was asked whether it still ran a job.
+	Polled int `json:"polled,omitempty"`
+	// Lacked counts, by function or beacon, what minions were asked for and cannot simulate.
+	Lacked map[string]int `json:"lacked,omitempty"`
 	// Example names the first job with a return that was not delivered exactly once.
 	Example string `json:"example,omitempty"`
 	// LeftOut says which operations could not be run, and why.

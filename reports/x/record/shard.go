@@ -29,6 +29,10 @@ type Shard struct {
 	Operations []LoadOperation `json:"operations"`
 	Jobs       ShardJobs       `json:"jobs"`
 
+	// Resent and Lacked are as those of a LoadStage.
+	Resent map[string]int `json:"resent,omitempty"`
+	Lacked map[string]int `json:"lacked,omitempty"`
+
 	CPU   time.Duration `json:"cpu"`
 	Cores int           `json:"cores"`
 	// Lag is the longest that the process was kept waiting.

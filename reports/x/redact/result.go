@@ -9,6 +9,7 @@ import (
 // Scenario returns the outcome with nothing secret in it.
 func (s *Secrets) Scenario(outcome result.Scenario) result.Scenario {
 	outcome.Reason, outcome.Command, outcome.Target = s.Text(outcome.Reason), s.Command(outcome.Command), s.Command(outcome.Target)
+	outcome.Variant = s.Text(outcome.Variant)
 	outcome.Checks = slices.Clone(outcome.Checks)
 	for i, c := range outcome.Checks {
 		outcome.Checks[i].Message, outcome.Checks[i].Evidence = s.Text(c.Message), s.Text(c.Evidence)
@@ -42,6 +43,10 @@ func (s *Secrets) load(load result.Load) *result.Load {
 	load.Deployment, load.LeftOut, load.Daemons, load.Stages = s.Command(load.Deployment), s.each(load.LeftOut), daemons(load.Daemons), slices.Clone(load.Stages)
 	for i, stage := range load.Stages {
 		load.Stages[i].Daemons = daemons(stage.Daemons)
+	}
+	load.Complaints = slices.Clone(load.Complaints)
+	for i, complaint := range load.Complaints {
+		load.Complaints[i].Text = s.Text(complaint.Text)
 	}
 	if load.Capacity != nil {
 		capacity := *load.Capacity

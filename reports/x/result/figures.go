@@ -2,6 +2,8 @@ package result
 
 import (
 	"fmt"
+	"maps"
+	"math"
 	"slices"
 	"strings"
 
@@ -20,6 +22,9 @@ func (l *Load) Sentences() []string {
 	var sentences []string
 	if l.Capacity != nil {
 		sentences = append(sentences, l.Capacity.sentence())
+		if r := l.Capacity.Recovery; r != nil {
+			sentences = append(sentences, "With the load taken off, "+r.String()+".")
+		}
 	}
 	if in := l.SignIn; in.Minions > 0 {
 		sentences = append(sentences, fmt.Sprintf("%s minions signed in within %s, at %s.",
@@ -34,11 +39,67 @@ func (l *Load) Sentences() []string {
 		}
 		sentences = append(sentences, text+".")
 	}
+	sentences = append(sentences, l.strain()...)
 	if g := l.Generator; g.Cores > 0 {
 		sentences = append(sentences, fmt.Sprintf("The generator used %s of a core (of %d), and its work waited at most %s for one.",
 			series.Cores.Format(g.CPU), g.Cores, series.Seconds.Format(g.Lag)))
 	}
 	return sentences
+}
+
+// strain tells of the load that was not in the plan, and of the work that was not simulated.
+func (l *Load) strain() (sentences []string) {
+	if len(l.Resent) > 0 {
+		sentences = append(sentences, fmt.Sprintf("Minions sent %s again for want of an answer: %s.", Count(sumOf(l.Resent), "request"), Commonest(l.Resent)))
+	}
+	if l.Polled > 0 {
+		sentences = append(sentences, fmt.Sprintf("Late minions were asked %s whether they still ran a job.", Count(l.Polled, "time")))
+	}
+	if len(l.Lacked) > 0 {
+		sentences = append(sentences, fmt.Sprintf("Virtual minions cannot simulate what they were asked for %s: %s.", Count(sumOf(l.Lacked), "time"), Commonest(l.Lacked)))
+	}
+	return sentences
+}
+
+func sumOf(counts map[string]int) (sum int) {
+	for _, n := range counts {
+		sum += n
+	}
+	return sum
+}
+
+// Commonest lists names with their counts, the highest first.
+func Commonest(counts map[string]int) string {
+	const most = 10
+	names := slices.Sorted(maps.Keys(counts))
+	slices.SortStableFunc(names, func(a, b string) int { return counts[b] - counts[a] })
+	var parts []string
+	for _, name := range names[:min(len(names), most)] {
+		parts = append(parts, name+" "+series.Thousands(counts[name]))
+	}
+	if len(names) > most {
+		parts = append(parts, fmt.Sprintf("and %d more", len(names)-most))
+	}
+	return strings.Join(parts, ", ")
+}
+
+// String is the second half of a sentence.
+func (r *LoadRecovery) String() string {
+	switch {
+	case !r.Recovered:
+		return fmt.Sprintf("the master had not recovered after %s: %s", series.Clock(r.Seconds), r.Symptom)
+	case r.Seconds < 1:
+		return "the master recovered at once"
+	}
+	return "the master recovered in " + series.Clock(math.Round(r.Seconds))
+}
+
+// Quotes gives a line for each of the commonest complaints.
+func (l *Load) Quotes() (lines []string) {
+	for _, c := range l.Complaints {
+		lines = append(lines, fmt.Sprintf("%s, %s: %s", c.Operation, Count(c.Count, "time"), c.Text))
+	}
+	return lines
 }
 
 func (c *LoadCapacity) sentence() string {

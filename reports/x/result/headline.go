@@ -84,6 +84,9 @@ func (s Scenario) Salt() string {
 	name := s.Target
 	if s.Load != nil && s.Load.Deployment != "" {
 		name = "the master at " + s.Load.Deployment
+		if s.Version != "" {
+			name += ", version " + s.Version
+		}
 	} else if s.Target == "go" {
 		name = "saltgo"
 	} else if version, _, _ := strings.Cut(s.Version, " "); version != "" {

@@ -9,6 +9,10 @@ type Load struct {
 	Capacity   *LoadCapacity `json:"capacity,omitempty"`
 	Stages     []LoadStage   `json:"stages"`
 	Timeline   []LoadPoint   `json:"timeline"`
+	// Complaints are the commonest texts of failures and errors, in all stages.
+	Complaints []LoadComplaint `json:"complaints,omitempty"`
+	// Lacked counts, by function or beacon, what virtual minions were asked for and cannot simulate.
+	Lacked map[string]int `json:"lacked,omitempty"`
 	// LeftOut says, a sentence each, what was not run or not measured.
 	LeftOut []string `json:"left_out,omitempty"`
 }
@@ -18,9 +22,28 @@ type LoadFigures struct {
 	SignIn     LoadSignIn      `json:"sign_in"`
 	Operations []LoadOperation `json:"operations"`
 	Returns    LoadReturns     `json:"returns"`
+	// Resent counts, by command, the requests that minions sent again for want of an answer.
+	Resent map[string]int `json:"resent,omitempty"`
+	// Polled is how many times a minion was asked whether it still ran a job.
+	Polled int `json:"polled,omitempty"`
 	// Daemons is empty if the master was not sampled.
 	Daemons   []LoadDaemon  `json:"daemons,omitempty"`
 	Generator LoadGenerator `json:"generator"`
+}
+
+// LoadComplaint is one text, standing for those that differ from it only in ids and times.
+type LoadComplaint struct {
+	Operation string `json:"operation"`
+	Text      string `json:"text"`
+	Count     int    `json:"count"`
+}
+
+// LoadRecovery says what the master did once the load was taken off.
+type LoadRecovery struct {
+	// Seconds is how long it took to recover, or else for how long it was watched.
+	Recovered bool    `json:"recovered"`
+	Seconds   float64 `json:"seconds"`
+	Symptom   string  `json:"symptom,omitempty"`
 }
 
 // LoadSignIn says how fast minions signed in, fetched their pillar and announced themselves.
@@ -109,13 +132,17 @@ type LoadCapacity struct {
 	// Broke says which thresholds did, and Saturated what had run out.
 	Broke     []string `json:"broke,omitempty"`
 	Saturated string   `json:"saturated,omitempty"`
+	// Recovery follows the level at which the search ended, unless that held.
+	Recovery *LoadRecovery `json:"recovery,omitempty"`
 }
 
 // LoadPoint is one interval of the run, for charts. Intervals lengthen as a stage goes on.
 type LoadPoint struct {
 	// At is the interval's end, on the clock of the record.
-	At           float64         `json:"at"`
-	Online       int             `json:"online"`
-	GeneratorCPU float64         `json:"generator_cpu"`
-	Operations   []LoadOperation `json:"operations,omitempty"`
+	At           float64 `json:"at"`
+	Online       int     `json:"online"`
+	GeneratorCPU float64 `json:"generator_cpu"`
+	// Resent is in requests a second.
+	Resent     float64         `json:"resent,omitempty"`
+	Operations []LoadOperation `json:"operations,omitempty"`
 }

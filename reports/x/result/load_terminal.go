@@ -56,6 +56,15 @@ func (t Terminal) Load(l *Load) {
 		fmt.Fprintf(t.Out, "\nreturns: %d expected: %d delivered, %d never received by the minion, %d unanswered, %d doubled, %d lost\n",
 			r.Expected, r.Delivered, r.NeverReceived, r.Unanswered, r.Doubled, r.Lost)
 	}
+	for _, sentence := range l.strain() {
+		fmt.Fprintln(t.Out, Plain(sentence))
+	}
+	if len(l.Complaints) > 0 {
+		fmt.Fprintln(t.Out, "\nthe commonest errors:")
+	}
+	for _, quote := range l.Quotes() {
+		fmt.Fprintln(t.Out, " ", Plain(quote))
+	}
 	for _, daemon := range l.Daemons {
 		t.daemon(daemon)
 	}
@@ -108,7 +117,7 @@ func (t Terminal) stages(l *Load) {
 	for i, stage := range l.Stages {
 		p99[i] = map[string]string{}
 		for _, op := range stage.Operations {
-			if op.Name == "auth" || op.Name == "publish" || strings.HasSuffix(op.Name, "-all") {
+			if !op.isPlansOwn() {
 				continue
 			}
 			if p99[i][op.Name] = Latency(op.P99); !slices.Contains(names, op.Name) {
@@ -117,7 +126,7 @@ func (t Terminal) stages(l *Load) {
 		}
 	}
 	rows := table(t.Out)
-	fmt.Fprintf(rows, "stage\tminions\tscale\tCPU\tp99: %s\t\n", Plain(strings.Join(names, "\t")))
+	fmt.Fprintf(rows, "stage\tminions\tscale\tCPU\tresent\tp99: %s\t\n", Plain(strings.Join(names, "\t")))
 	for i, stage := range l.Stages {
 		cpu := "-"
 		if len(stage.Daemons) > 0 {
@@ -127,7 +136,7 @@ func (t Terminal) stages(l *Load) {
 			}
 			cpu = fmt.Sprintf("%.0f%%", 100*total)
 		}
-		fmt.Fprintf(rows, "%s %d\t%d\t%g\t%s\t", Plain(stage.Step), stage.Number, stage.Minions, stage.Scale, cpu)
+		fmt.Fprintf(rows, "%s %d\t%d\t%g\t%s\t%d\t", Plain(stage.Step), stage.Number, stage.Minions, stage.Scale, cpu, sumOf(stage.Resent))
 		for _, name := range names {
 			fmt.Fprint(rows, cmp.Or(p99[i][name], "-"), "\t")
 		}

@@ -51,6 +51,9 @@ func (r Run) WriteMarkdown(out io.Writer) error {
 			head += "- " + markdownSentence(detail) + "\n\n"
 		}
 	}
+	if table := r.Varied().Table(); len(table.Rows) > 0 {
+		head += markdownTable(table.Head, table.Rows, 2)
+	}
 	foot := scenarioTable(scenarios)
 	if r.Command != "" {
 		foot += "Repeat the run with:\n\n" + markdown.Block("sh", Plain(Shorten(r.Command, markdownEvidence)))
@@ -86,7 +89,7 @@ func (s Scenario) markdown(withCommand bool) string {
 		text += markdownTable(table.Head, table.Rows, 2)
 	}
 	if s.Load != nil {
-		for _, sentence := range slices.Concat(s.Load.Sentences(), s.Load.LeftOut) {
+		for _, sentence := range slices.Concat(s.Load.Sentences(), s.Load.Quotes(), s.Load.LeftOut) {
 			text += "- " + MarkdownText(sentence) + "\n"
 		}
 		text += "\n"

@@ -22,6 +22,9 @@ func (t Terminal) Scenario(s Scenario) {
 		return
 	}
 	facts := fmt.Sprintf("%d virtual and %d real minions, %s, %.0f s", s.Minions, s.RealMinions, s.Runtime, s.Seconds)
+	if s.Load != nil && s.Version != "" {
+		facts += ", " + s.Salt()
+	}
 	if s.Defect != "" {
 		facts += ", defect " + s.Defect
 	}

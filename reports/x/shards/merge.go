@@ -38,12 +38,12 @@ func Merge(records []record.Shard) (result.Scenario, error) {
 			Expected: m.jobs.Received, Delivered: m.jobs.Acknowledged, Lost: m.jobs.Undelivered,
 			Unanswered: m.jobs.Received - m.jobs.Acknowledged - m.jobs.Undelivered,
 		},
-		Generator: m.generator,
+		Generator: m.generator, Resent: m.resent,
 	}
 	merged := result.Scenario{
 		Name: "swarm", Runtime: "swarm", Target: m.Master, Minions: m.signedIn, Seconds: m.span.Seconds(), Checks: m.checks(),
 		Load: &result.Load{
-			LoadFigures: figures, Deployment: m.Master, Stages: []result.LoadStage{}, Timeline: []result.LoadPoint{},
+			LoadFigures: figures, Lacked: m.lacked, Deployment: m.Master, Stages: []result.LoadStage{}, Timeline: []result.LoadPoint{},
 			LeftOut: []string{
 				"A swarm sees only the minions' side: a return counts as delivered once the master acknowledges it, and a job that never arrived is not counted.",
 				"The master's processes were not sampled, and the generator's figures are those of the busiest shard.",
@@ -77,20 +77,21 @@ func distinct(records []record.Shard) ([]record.Shard, error) {
 // totals are a swarm's figures. Minions count by the latest start of each shard, and work by all starts.
 type totals struct {
 	record.Swarm
-	latest       map[int]record.Shard
-	restarts     int
-	span, signIn time.Duration
-	signedIn     int
-	disconnects  int
-	jobs         record.ShardJobs
-	returns      record.LoadCounts
+	latest         map[int]record.Shard
+	restarts       int
+	span, signIn   time.Duration
+	signedIn       int
+	disconnects    int
+	jobs           record.ShardJobs
+	returns        record.LoadCounts
+	resent, lacked map[string]int
 	// returnFailure is the reason for the first return that failed.
 	returnFailure string
 	generator     result.LoadGenerator
 }
 
 func sum(runs []record.Shard) totals {
-	t := totals{Swarm: runs[0].Swarm, latest: map[int]record.Shard{}}
+	t := totals{Swarm: runs[0].Swarm, latest: map[int]record.Shard{}, resent: map[string]int{}, lacked: map[string]int{}}
 	for _, r := range runs {
 		t.latest[r.Index] = r
 		t.span = max(t.span, r.Started.Add(r.Duration).Sub(runs[0].Started))
@@ -103,6 +104,12 @@ func sum(runs []record.Shard) totals {
 				t.returns.Add(operation.LoadCounts)
 				t.returnFailure = cmp.Or(t.returnFailure, operation.Failure)
 			}
+		}
+		for cmd, n := range r.Resent {
+			t.resent[cmd] += n
+		}
+		for what, n := range r.Lacked {
+			t.lacked[what] += n
 		}
 		t.disconnects += r.Disconnects
 		t.generator.Lag = max(t.generator.Lag, r.Lag.Seconds())

@@ -36,7 +36,9 @@ type Play struct {
 	Params    map[string]string
 	Seed      uint64
 	Started   time.Time
-	End       float64
+	// Clock is Started for a load run, whose charts are read beside the master's own monitoring.
+	Clock time.Time
+	End   float64
 	// CutShort is set if the record has no end.
 	CutShort bool
 
@@ -97,6 +99,8 @@ const (
 	Throughput  Topic = "throughput"
 	Failures    Topic = "failures"
 	Online      Topic = "online"
+	WholeCPU    Topic = "whole-cpu"
+	Resends     Topic = "resends"
 )
 
 // Panel is the content of one chart, the most telling series first.

@@ -228,7 +228,7 @@ func (p *Play) chartProcesses(nodes []*nodeUsage, clean func(string) string) {
 	for _, node := range nodes {
 		taken := map[string]bool{}
 		for _, u := range node.processes {
-			name := u.name(slices.Contains(p.daemons, u.node))
+			name := u.name(!strings.Contains(u.node, "@"))
 			if taken[name] {
 				name += fmt.Sprint(" ", u.pid)
 			}
@@ -265,14 +265,15 @@ func (p *Play) chartProcesses(nodes []*nodeUsage, clean func(string) string) {
 	add(Threads, "Threads per process", series.Count, threads, p.growthAndSize, series.Peak)
 }
 
-// name is the node and the title that Salt gives a process, as in "master MWorker-0".
+// name is the node and the title that Salt gives a process, as in "master MWorker-0". Only shards have an @.
 func (u *usage) name(daemon bool) string {
 	if !daemon {
 		return u.node + OwnProcess
 	}
 	words := strings.Fields(u.command)
-	if len(words) > 1 {
-		if title, _, _ := strings.Cut(words[len(words)-1], "("); title != "" && unicode.IsUpper(rune(title[0])) && strings.Contains(u.command, "salt") {
+	// A title may be followed by remarks, or be cut short by them.
+	for i := len(words) - 1; i > 0; i-- {
+		if title, _, _ := strings.Cut(words[i], "("); title != "" && unicode.IsUpper(rune(title[0])) && strings.Contains(u.command, "salt") {
 			// A job's title is so long that a sample holds only its start.
 			if strings.HasPrefix("ProcessPayload", title) {
 				title = "job"

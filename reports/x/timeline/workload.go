@@ -16,6 +16,7 @@ const fewestInBursts = 20
 
 // AddLoad adds the stages, charts and measures of a load run.
 func (p *Play) AddLoad(r *record.Record, load *result.Load) {
+	p.Clock = p.Started
 	p.addStages(r.Entries)
 	var panels []Panel
 	online := series.Series{Label: "minions online"}
@@ -71,12 +72,48 @@ func (p *Play) AddLoad(r *record.Record, load *result.Load) {
 	// The daemons' charts come before all but the first latency, so that cause and effect fit on one screen.
 	first := min(1, len(delays))
 	panels = panel(panel(append(panels, delays[:first]...), rates, series.Mean), failures, series.Peak)
+	panels = panel(panels, resends(load.Timeline), series.Mean)
 	p.addGenerator(load.Timeline)
 	// A load step keeps sums in place of events, so the running totals would show next to nothing.
 	isTraffic := func(panel Panel) bool { return panel.Topic == Traffic }
-	p.Panels = slices.Concat(panels, slices.DeleteFunc(p.Panels, isTraffic), delays[first:])
+	p.Panels = slices.Concat(p.wholeCPU(load.Timeline), panels, slices.DeleteFunc(p.Panels, isTraffic), delays[first:])
 	p.Totals = slices.Concat(totals[:first], slices.DeleteFunc(p.Totals, isTraffic), totals[first:])
 	p.Measures = slices.Concat(measures, wholeRunMeasures(load), p.Measures)
+}
+
+// wholeCPU sets each daemon, with all of its processes, beside the generator. It is nothing if none was sampled.
+func (p *Play) wholeCPU(timeline []result.LoadPoint) []Panel {
+	whole := Panel{Topic: WholeCPU, Title: "CPU of the master and of the generator (100% is one core)", Unit: series.Cores}
+	for _, total := range p.Totals {
+		if total.Topic == CPU && !strings.Contains(total.Of, "@") {
+			whole.Series = append(whole.Series, labelled(total.Series[0], total.Of))
+		}
+	}
+	if len(whole.Series) == 0 {
+		return nil
+	}
+	whole.Series = append(whole.Series, generatorOver(timeline))
+	return panel(nil, whole, series.Mean)
+}
+
+func generatorOver(timeline []result.LoadPoint) series.Series {
+	generator := series.Series{Label: "generator" + OwnProcess}
+	for _, point := range timeline {
+		generator.Add(point.At, point.GeneratorCPU)
+	}
+	return generator
+}
+
+// resends has no series if there were none.
+func resends(timeline []result.LoadPoint) Panel {
+	resent := series.Series{Label: "sent again"}
+	for _, point := range timeline {
+		resent.Add(point.At, point.Resent)
+	}
+	if series.Peak(resent.All()) == 0 {
+		return Panel{}
+	}
+	return Panel{Topic: Resends, Title: "Requests that minions sent again, per second", Unit: series.PerSecond, Series: []series.Series{resent}}
 }
 
 func busiestFirst(operations []result.LoadOperation) []result.LoadOperation {
@@ -87,10 +124,7 @@ func busiestFirst(operations []result.LoadOperation) []result.LoadOperation {
 func (p *Play) addGenerator(timeline []result.LoadPoint) {
 	isOwn := func(name string) bool { return strings.HasSuffix(name, OwnProcess) }
 	p.Processes = slices.DeleteFunc(p.Processes, func(process Process) bool { return isOwn(process.Name) })
-	generator := series.Series{Label: "generator" + OwnProcess}
-	for _, point := range timeline {
-		generator.Add(point.At, point.GeneratorCPU)
-	}
+	generator := generatorOver(timeline)
 	if !slices.ContainsFunc(p.Panels, func(panel Panel) bool { return panel.Topic == CPU }) {
 		p.Panels = append(p.Panels, Panel{Topic: CPU, Title: cpuTitle, Unit: series.Cores})
 	}
@@ -110,7 +144,7 @@ func (p *Play) addGenerator(timeline []result.LoadPoint) {
 func (p *Play) underLoad(entries record.Entries) Span {
 	var span Span
 	for _, entry := range entries.Of(record.Others) {
-		if entry.Load != nil && entry.Load.Interval != nil && !entry.Load.Interval.SigningIn {
+		if entry.Load != nil && entry.Load.Interval != nil && !entry.Load.Interval.SigningIn && !entry.Load.Interval.Recovering {
 			span = Span{From: cmp.Or(span.From, (entry.At - entry.Load.Interval.Length).Seconds()), To: entry.At.Seconds()}
 		}
 	}
@@ -171,6 +205,8 @@ func (p *Play) addStages(entries record.Entries) {
 		interval, name := entry.Load.Interval, "under load"
 		if interval.SigningIn {
 			name = "signing in"
+		} else if interval.Recovering {
+			name = "load taken off"
 		} else if staged {
 			name = fmt.Sprint("stage ", interval.Stage)
 		}

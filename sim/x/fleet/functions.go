@@ -28,6 +28,8 @@ type outcome struct {
 	result  any
 	retcode int
 	err     error
+	// unassigned is set for a highstate that no top file has anything for.
+	unassigned bool
 }
 
 func outcomeOf(result any, err error) outcome {

@@ -12,7 +12,6 @@ import (
 )
 
 func (p *process) receive(job *protocol.Job) {
-	p.waitWhileStalled(p.ctx)
 	if p.ctx.Err() != nil || !p.matches(job) {
 		return
 	}

@@ -93,6 +93,11 @@ func (f *Fleet) Highstate(ctx context.Context, i int) error {
 		if err := p.returnScheduled(ctx, job, nil, done); err != nil || done.retcode == 0 {
 			return err
 		}
+		// A deployment's top file need not know the guests, which is nothing to hold against its master.
+		if done.unassigned && f.config.OwnJobsOnly {
+			f.warnOnce("virtual minions cannot simulate a whole highstate, since no top file assigns them states", "prefix", f.config.Prefix)
+			return nil
+		}
 		return ErrorResult{Retcode: done.retcode, Result: done.result}
 	})
 }

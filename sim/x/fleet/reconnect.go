@@ -20,7 +20,8 @@ func (p *process) stayConnected() error {
 	var noticed time.Time // when the minion finds out that it has lost the master, or zero for never
 	for {
 		err := p.link.Listen(p.ctx, protocol.Subscriber{
-			Job: p.receive,
+			Arrived: func() { p.waitWhileStalled(p.ctx) },
+			Job:     p.receive,
 			Connected: func() {
 				if onConnect != nil {
 					p.work.Go(onConnect)

@@ -20,6 +20,9 @@ func releaseOf(config Config) release {
 // findsFiles says whether the minion follows each _file_hash with a _file_find.
 func (r release) findsFiles() bool { return r < 3008 }
 
+// listsFilesForFolders says whether file.recurse picks its source as file.managed does.
+func (r release) listsFilesForFolders() bool { return r < 3008 }
+
 func (r release) registersResources() bool { return r >= 3008 }
 
 // options are the defaults in which the release departs from 3006.

@@ -65,5 +65,5 @@ func resultsOf(states []*rehearsal.State, missing map[*rehearsal.State]string, d
 // nothingAssigned is the result of a highstate that no top file has anything for.
 func nothingAssigned() outcome {
 	result := stateResult{Name: "No States", Comment: "No Top file or master_tops data matches found.", Changes: value.NewMap()}
-	return outcome{result: value.NewMap("no_|-states_|-states_|-None", result), retcode: retcodeStateFailure}
+	return outcome{result: value.NewMap("no_|-states_|-states_|-None", result), retcode: retcodeStateFailure, unassigned: true}
 }

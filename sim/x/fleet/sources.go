@@ -21,6 +21,9 @@ func sourceOf(state *rehearsal.State) any {
 // URLs are never fetched. A request that fails shows in r.err.
 func (r *stateRun) fetchSource(ctx context.Context, state *rehearsal.State) (missing string) {
 	source := sourceOf(state)
+	if state.FullName() == "file.recurse" && !r.fleet.release.listsFilesForFolders() {
+		return r.fetchFirstFolder(ctx, state, source)
+	}
 	if single, isText := source.(string); isText && state.FullName() == "file.recurse" {
 		source = []any{single}
 	}
@@ -33,7 +36,8 @@ func (r *stateRun) fetchSource(ctx context.Context, state *rehearsal.State) (mis
 		return ""
 	}
 	if state.FullName() == "file.recurse" {
-		return r.fetchFolder(ctx, state, env, path)
+		folders, _ := r.names(ctx, "_dir_list", env, "")
+		return r.fetchFolder(ctx, state, env, path, folders)
 	}
 	if !r.fetchFile(ctx, state, env, path) {
 		return fmt.Sprintf("Source file %s not found in saltenv '%s'", url, env)
@@ -72,8 +76,25 @@ func (r *stateRun) fetchFile(ctx context.Context, state *rehearsal.State, env, p
 	return found
 }
 
-func (r *stateRun) fetchFolder(ctx context.Context, state *rehearsal.State, env, folder string) (missing string) {
-	folders, _ := r.names(ctx, "_dir_list", env, "")
+// fetchFirstFolder lists the folders once, both to pick a source and to find it.
+func (r *stateRun) fetchFirstFolder(ctx context.Context, state *rehearsal.State, source any) (missing string) {
+	listed := map[string][]string{}
+	for _, url := range words(source, func(text string) []string { return []string{text} }) {
+		path, env, served := rehearsal.ParseURL(strings.TrimRight(url, "/"), state.Env)
+		if !served {
+			continue
+		}
+		if listed[env] == nil {
+			listed[env], _ = r.names(ctx, "_dir_list", env, "")
+		}
+		if missing = r.fetchFolder(ctx, state, env, path, listed[env]); missing == "" {
+			break
+		}
+	}
+	return missing
+}
+
+func (r *stateRun) fetchFolder(ctx context.Context, state *rehearsal.State, env, folder string, folders []string) (missing string) {
 	if !slices.Contains(folders, folder) {
 		return fmt.Sprintf("The directory '%s' does not exist on the salt fileserver in saltenv '%s'", folder, env)
 	}

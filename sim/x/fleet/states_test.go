@@ -54,14 +54,14 @@ touch %[1]s/c: cmd.run
 		return counts
 	}
 
-	// The spec with ten real minions shows the counts of 3006. Those of 3008 add one listing and lack _file_find.
-	DescribeTable("makes a real minion's requests", func(version string, finds, lists int) {
+	// The kept calibrations show these counts.
+	DescribeTable("makes a real minion's requests", func(version string, finds, folders int) {
 		config := minions(version+"-", 1, "")
 		config.Salt = version
 		w := m.startFleet(config)
 		w.takeRequests()
 		want := map[string]int{
-			"_master_opts": 1, "_pillar": 1, "_file_envs": 1, "_master_tops": 1, "_file_list": lists, "_dir_list": 3,
+			"_master_opts": 1, "_pillar": 1, "_file_envs": 1, "_master_tops": 1, "_file_list": 21, "_dir_list": folders,
 			"_file_hash": 28, "_file_find": finds, "_serve_file": 24, "_return": 1,
 		}
 		if finds == 0 {
@@ -74,7 +74,7 @@ touch %[1]s/c: cmd.run
 		apply(version + "-*")
 		delete(want, "_serve_file")
 		Expect(requests(w)).To(Equal(want))
-	}, Entry(nil, "3006.16", 21, 21), Entry(nil, "3008.2", 0, 22))
+	}, Entry(nil, "3006.16", 21, 3), Entry(nil, "3008.2", 0, 2))
 
 	It("fetches a file again only once it has changed", func() {
 		apply("state-*", "one")

@@ -116,14 +116,18 @@ func startMaster(salt, config string) *master {
 	m.write("etc/salt/pki/master/master.pem", string(key().PEM()))
 	m.write("etc/salt/pki/master/master.pub", key().Public().PEM())
 	Expect(os.CopyFS(m.dir, must(fs.Sub(fixtures.FS, "profiles/site")))).To(Succeed())
-	m.start()
 	m.client = must(client.Open(filepath.Join(m.dir, "master")))
 	DeferCleanup(m.client.Close)
+	m.serve()
+	return m
+}
+
+func (m *master) serve() {
+	m.start()
 	Eventually(func() error {
 		_, err := m.client.Publish(context.Background(), client.Job{Target: "nobody", Function: "test.ping"})
 		return err
 	}).WithPolling(100 * time.Millisecond).Should(MatchError(client.ErrNoMinions))
-	return m
 }
 
 // run publishes a job to a glob, and returns the answers by minion.
@@ -137,16 +141,18 @@ type watched struct {
 	*fleet.Fleet
 	stop func()
 
-	mu       sync.Mutex
-	requests map[string]int
-	states   map[string][]fleet.JobState // by job id
-	skipped  []string
+	mu                sync.Mutex
+	requests          map[string]int
+	states            map[string][]fleet.JobState // by job id
+	skipped           []string
+	resent, lacked    map[string]int
+	signIns, connects int
 }
 
 // startFleet completes a configuration for this master. Unless it is Manual, all minions have joined on return.
 func (m *master) startFleet(config fleet.Config) *watched {
 	GinkgoHelper()
-	w := &watched{requests: map[string]int{}, states: map[string][]fleet.JobState{}}
+	w := &watched{requests: map[string]int{}, states: map[string][]fleet.JobState{}, resent: map[string]int{}, lacked: map[string]int{}}
 	locked := func(change func()) {
 		w.mu.Lock()
 		defer w.mu.Unlock()
@@ -157,6 +163,10 @@ func (m *master) startFleet(config fleet.Config) *watched {
 	config.Observer.Request = func(_, cmd string, _ time.Duration, _ error) { locked(func() { w.requests[cmd]++ }) }
 	config.Observer.Job = func(e fleet.JobEvent) { locked(func() { w.states[e.JID] = append(w.states[e.JID], e.State) }) }
 	config.Observer.Skipped = func(file string) { locked(func() { w.skipped = append(w.skipped, file) }) }
+	config.Observer.Resent = func(_, cmd string) { locked(func() { w.resent[cmd]++ }) }
+	config.Observer.Lacked = func(_, what string) { locked(func() { w.lacked[what]++ }) }
+	config.Observer.SignIn = func(string, time.Duration, error) { locked(func() { w.signIns++ }) }
+	config.Observer.Connected = func(string) { locked(func() { w.connects++ }) }
 	w.Fleet = must(fleet.New(config))
 	ctx, cancel := context.WithCancel(context.Background())
 	ended := make(chan error, 1)
@@ -178,6 +188,15 @@ func (w *watched) takeRequests() map[string]int {
 	defer w.mu.Unlock()
 	defer clear(w.requests)
 	return maps.Clone(w.requests)
+}
+
+// seen reads a figure each time that it is called.
+func (w *watched) seen(figure func() int) func() int {
+	return func() int {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		return figure()
+	}
 }
 
 func (w *watched) statesOf(jid string) func() []fleet.JobState {

@@ -3,6 +3,8 @@ package profile
 import (
 	"context"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -61,17 +63,55 @@ func (s *sample) spread() Spread {
 	return spread
 }
 
-// Learn reads a master's jobs folder. It passes over the minions whose ids start with ignoredPrefix, if that is set.
-func Learn(ctx context.Context, jobsDir, ignoredPrefix string) (lesson *Lesson, err error) {
+// Learn reads a master's jobs folder. It passes over the minions that are ignored, and over any that has returned
+// something which says that it was simulated. If ignored is nil, it passes over none.
+func Learn(ctx context.Context, jobsDir string, ignored func(id string) bool) (lesson *Lesson, err error) {
+	virtual := map[string]bool{}
+	_, err = jobcache.Survey(jobsDir, func(r jobcache.Return) error {
+		if known, asked := virtual[r.Minion]; !known && ignored != nil {
+			virtual[r.Minion] = !asked && ignored(r.Minion) || isSimulated(r.Value)
+		}
+		return ctx.Err()
+	})
+	if err != nil {
+		return nil, err
+	}
 	lesson = &Lesson{functions: map[string]*tally{}}
 	random := rand.New(rand.NewPCG(1, 1))
 	lesson.Unreadable, err = jobcache.Survey(jobsDir, func(r jobcache.Return) error {
-		if teaches(r) && (ignoredPrefix == "" || !strings.HasPrefix(r.Minion, ignoredPrefix)) {
+		if teaches(r) && !virtual[r.Minion] {
 			lesson.add(r, random)
 		}
 		return ctx.Err()
 	})
 	return lesson, err
+}
+
+// isSimulated knows the filler, the state results and the grains of virtual minions.
+func isSimulated(result any) bool {
+	if text, isText := result.(string); isText {
+		return strings.HasPrefix(text, "simulated by saltsim") || strings.HasPrefix(text, "saltsim: this failure is simulated")
+	}
+	entries, _ := result.(*value.Map)
+	for _, entry := range entries.All() {
+		state, _ := entry.(*value.Map)
+		if comment, _ := state.At("comment").(string); strings.HasPrefix(comment, "Simulated by saltsim") {
+			return true
+		}
+	}
+	return entries.At("saltsim") == true
+}
+
+// HasVirtualGrains reports whether a master's minion data cache has the grain that marks a virtual minion.
+func HasVirtualGrains(cacheDir, id string) bool {
+	read := func(path ...string) *value.Map {
+		packed, _ := os.ReadFile(filepath.Join(append([]string{cacheDir}, path...)...)) // Deleting a key deletes these.
+		unpacked, _ := value.Unpack(packed)
+		data, _ := unpacked.(*value.Map)
+		return data
+	}
+	grains, _ := read("minions", id, "data.p").At("grains").(*value.Map)
+	return grains.At("saltsim") == true || read("grains", id+".p").At("saltsim") == true
 }
 
 // teaches leaves out what no minion ran, what virtual minions must answer for themselves, and any name that the

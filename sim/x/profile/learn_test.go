@@ -35,11 +35,13 @@ var _ = Describe("Learning from a job cache in Salt's layout", func() {
 				"secret", value.NewMap("duration", 1500.0), "another", value.NewMap("duration", 500*i), "skipped", value.NewMap()))
 		}
 		answer("cmd.run", "sim-00001", time.Hour, 1, "virtual")
+		answer("cmd.run", "web-7", time.Hour, 1, "given away by its other job")
+		answer("state.apply", "web-7", 0, 0, value.NewMap("a", value.NewMap("comment", "Simulated by saltsim: a was not examined")))
 		answer("secret.typo", "secret-1", 0, 254, "'secret.typo' is not available.")
 		answer("runner.jobs.active", "master", 0, 0, true)
 		write("cmd.run/damaged/return.p", []byte{0xc1}, published)
 
-		lesson := must(profile.Learn(context.Background(), jobs, "sim-"))
+		lesson := must(profile.Learn(context.Background(), jobs, func(id string) bool { return id == "sim-00001" }))
 		Expect(lesson).To(And(HaveField("Returns", 10), HaveField("Unreadable", 1)))
 		Expect(lesson.Text()).NotTo(ContainSubstring("secret"))
 		learned := must(parse(lesson.Text())).Functions

@@ -81,6 +81,32 @@ var _ = Describe("A profile", func() {
 		Expect(p.Functions["e.f"].Returns).To(Equal([]any{false}))
 	})
 
+	It("lays its minion options over a site's and Salt's defaults", func() {
+		p := must(parse("format: 1\nminion: {auth_timeout: 60, return_retry_timer_max: null}"))
+		options := must(profile.OptionsOf(value.NewMap("auth_timeout", int64(30), "return_retry_timer", 2.5, "log_level", "info"), p.Minion))
+		Expect(options).To(And(HaveField("AuthTimeout", profile.Seconds(60)), HaveField("AuthTries", 7)))
+		Expect(options.ReturnTimeout(0.9)).To(Equal(2500 * time.Millisecond))
+		standard := must(profile.OptionsOf())
+		Expect([]time.Duration{standard.ReturnTimeout(0), standard.ReturnTimeout(0.999)}).To(Equal([]time.Duration{5 * time.Second, 10 * time.Second}))
+		Expect(standard.Caveats()).To(BeEmpty())
+	})
+
+	It("says which settings do less in Salt than they seem to", func() {
+		options := must(profile.OptionsOf(value.NewMap("return_retry_timer", int64(30), "random_reauth_delay", int64(60))))
+		Expect(options.ReturnTimeout(0.9)).To(Equal(5 * time.Second))
+		Expect(options.Caveats()).To(ConsistOf(ContainSubstring("does not spread"), ContainSubstring("raise both")))
+	})
+
+	DescribeTable("refuses a minion option that would do nothing, or spin", func(option, message string) {
+		Expect(parse("format: 1\nminion:\n  " + option)).Error().To(MatchError(And(HavePrefix("p.yaml:3:"), ContainSubstring(message))))
+	},
+		Entry(nil, "auth_timeot: 5", `"auth_timeout"`),
+		Entry(nil, "auth_timeout: 5s", "auth_timeout"),
+		Entry(nil, "auth_timeout: 0", "above 0"),
+		Entry(nil, "recon_max: -1", "from 0"),
+		Entry(nil, "return_retry_timer: .inf", "from 0"),
+	)
+
 	It("deals its mixes out in their shares, independently, in any part of the fleet", func() {
 		p := must(parse(sample))
 		for _, first := range []int{1, 70_001} {

@@ -45,6 +45,8 @@ type Pulse struct {
 	Online     int
 	Auths      []Auth
 	Reconnects []time.Duration
+	// Resent counts requests by command, and Lacked what minions cannot simulate by its name.
+	Resent, Lacked map[string]int
 	// Waiting is the latest reason for which a minion could not join or lost the master.
 	Waiting string
 }

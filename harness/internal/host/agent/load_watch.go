@@ -46,13 +46,14 @@ type fleetWatch struct {
 	// asked holds the ids that a load step is waiting for. It counts them itself, so the record need not list them.
 	asked sync.Map
 
-	mu         sync.Mutex
-	jobs       map[string]*watchedJob
-	swept      time.Time
-	lost       map[string]time.Time
-	auths      []Auth
-	reconnects []time.Duration
-	waiting    string
+	mu             sync.Mutex
+	jobs           map[string]*watchedJob
+	swept          time.Time
+	lost           map[string]time.Time
+	auths          []Auth
+	reconnects     []time.Duration
+	waiting        string
+	resent, lacked map[string]int
 }
 
 type watchedJob struct {
@@ -62,6 +63,7 @@ type watchedJob struct {
 
 func watchFleet(config *fleet.Config, spec LoadShard) *fleetWatch {
 	w := &fleetWatch{minions: config.Shard, remember: spec.Remember, jobs: map[string]*watchedJob{}, lost: map[string]time.Time{}}
+	w.resent, w.lacked = map[string]int{}, map[string]int{}
 	config.Manual, config.JoiningAtOnce, config.OwnJobsOnly, config.NoMine = true, -1, spec.OwnJobsOnly, spec.NoMine
 	config.SkipLoading = spec.SkipLoading
 	ready, waiting := config.Ready, config.Waiting
@@ -76,7 +78,9 @@ func watchFleet(config *fleet.Config, spec LoadShard) *fleetWatch {
 	}
 	config.Observer = fleet.Observer{
 		SignIn: w.signedIn, Job: w.job, Connected: w.connected,
-		Lost: func(id string, why error) { w.locked(func() { w.lost[id], w.waiting = time.Now(), why.Error() }) },
+		Resent: func(_, cmd string) { w.locked(func() { w.resent[cmd]++ }) },
+		Lacked: func(_, what string) { w.locked(func() { w.lacked[what]++ }) },
+		Lost:   func(id string, why error) { w.locked(func() { w.lost[id], w.waiting = time.Now(), why.Error() }) },
 	}
 	return w
 }
@@ -149,7 +153,8 @@ func (w *fleetWatch) whyWaiting() (why string) {
 func (w *fleetWatch) drain(pulse *Pulse, f *fleet.Fleet) {
 	w.locked(func() {
 		pulse.Auths, pulse.Reconnects, pulse.Waiting = w.auths, w.reconnects, w.waiting
-		w.auths, w.reconnects = nil, nil
+		pulse.Resent, pulse.Lacked = w.resent, w.lacked
+		w.auths, w.reconnects, w.resent, w.lacked = nil, nil, map[string]int{}, map[string]int{}
 		pulse.Online = f.OnlineCount()
 		for i := 0; i < f.Size() && len(w.lost) > 0; i++ {
 			if _, lost := w.lost[f.ID(i)]; lost && f.Online(i) {

@@ -17,7 +17,7 @@ const lagInterval = 50 * time.Millisecond
 
 // Machine is the state of the whole machine.
 type Machine struct {
-	// CPU is the time that the cores have been busy so far. Under a quota it is scaled down to the cores allowed.
+	// CPU is the time that the cores have been busy so far, scaled down to those that this process may use.
 	CPU time.Duration
 	// FreeMemory is the share that is available.
 	FreeMemory float64

@@ -17,6 +17,7 @@ import (
 	"github.com/saltsim/saltsim/harness/internal/load/publisher"
 	"github.com/saltsim/saltsim/implementation/x/protocol"
 	"github.com/saltsim/saltsim/sim/x/fleet"
+	"github.com/saltsim/saltsim/sim/x/profile"
 )
 
 // How long each look at the master may take.
@@ -24,6 +25,7 @@ const (
 	dialLimit     = 4 * time.Second
 	greetingLimit = 3 * time.Second
 	answerLimit   = 8 * time.Second
+	versionLimit  = 20 * time.Second
 )
 
 // zmtpSignature is the first byte that a ZeroMQ socket sends, unasked. Over TCP and WebSocket, Salt waits for the minion.
@@ -41,6 +43,10 @@ type Deployment struct {
 	Prefix  string
 	Minions int
 	Key     *protocol.Key
+	// Options are the minions', of which the first sign-ins take the algorithms and ssl.
+	Options *profile.Options
+	// Version is what the master told Check, or "".
+	Version string
 	// AnswerAll and WriteMine lift the two restraints of minions beside a real fleet.
 	AnswerAll, WriteMine bool
 }
@@ -59,6 +65,7 @@ func (d *Deployment) Warnings() []string {
 		fmt.Sprintf("%d virtual minions, %s*, will sign in to %s and put it under load", d.Minions, d.Prefix, d.Address),
 		"their start events may set off reactors",
 		"they will be served any pillar assigned to '*'; saltsim holds it in memory and writes it nowhere",
+		"they will follow that pillar's schedule and beacons, with invented results",
 	}
 	if d.AnswerAll {
 		warnings = append(warnings, "they will answer other people's jobs with invented results")
@@ -87,6 +94,9 @@ func (d *Deployment) Check(ctx context.Context, clients []string) error {
 	if err := c.Try(ctx); err != nil {
 		return fmt.Errorf("cannot publish jobs: %w", err)
 	}
+	asking, stop := context.WithTimeout(context.WithoutCancel(ctx), versionLimit)
+	defer stop()
+	d.Version, _ = c.Version(asking) // The report says that it is missing.
 	return nil
 }
 
@@ -119,8 +129,13 @@ func (d *Deployment) checkTransport(ctx context.Context) error {
 }
 
 func (d *Deployment) client(minion int) (*protocol.Client, error) {
+	secure, err := protocol.ClientTLS(d.Options.SSL)
+	if err != nil {
+		return nil, err
+	}
 	return protocol.New(protocol.Config{
 		ID: fleet.ID(d.Prefix, minion), Key: d.Key, Master: d.Address, Transport: d.Transport, Filtering: d.Filtering,
+		TLS: secure, EncryptionAlgorithm: d.Options.EncryptionAlgorithm, SigningAlgorithm: d.Options.SigningAlgorithm,
 		MinimumVersion: 1, Logger: slog.New(slog.DiscardHandler),
 	})
 }
@@ -137,10 +152,10 @@ func (d *Deployment) signIn(ctx context.Context, minion int, limit time.Duration
 	switch err := client.TrySignIn(ctx); {
 	case err == nil, errors.Is(err, protocol.ErrPending):
 		return err == nil, nil
-	case errors.Is(err, protocol.ErrRejected), errors.Is(err, protocol.ErrFull):
+	case errors.Is(err, protocol.ErrRejected), errors.Is(err, protocol.ErrFull), errors.Is(err, protocol.ErrAlgorithm):
 		return false, fmt.Errorf("%s cannot sign in: %w", client.ID(), err)
 	default:
-		return false, fmt.Errorf("%s took no sign-in over %s; is that the master's ret_port, and its transport? (%w)", d.Address, d.Transport, err)
+		return false, fmt.Errorf("%s took no sign-in over %s; is that the master's ret_port, and do its transport and ssl match? (%w)", d.Address, d.Transport, err)
 	}
 }
 

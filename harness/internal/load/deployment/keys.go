@@ -4,11 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/saltsim/saltsim/harness/internal/load/publisher"
+	"github.com/saltsim/saltsim/harness/internal/run/shell"
+	"github.com/saltsim/saltsim/sim/x/fleet"
 	"github.com/saltsim/saltsim/sim/x/pace"
 )
 
@@ -21,6 +25,26 @@ const (
 )
 
 const rotationWarning = "deleting keys makes the master rotate its AES key, and the whole real fleet then signs in again"
+
+// WhyNoRotation explains DeleteLine.
+const WhyNoRotation = "without --rotate-aes-key=False, " + rotationWarning
+
+// AcceptLine is the command that accepts a fleet's keys, and no other whose id merely starts as theirs do.
+func AcceptLine(prefix string, minions int) string { return saltKeyLine(prefix, minions, "-a") }
+
+// DeleteLine is the command that deletes them, and leaves the real fleet alone.
+func DeleteLine(prefix string, minions int) string {
+	return saltKeyLine(prefix, minions, "--rotate-aes-key=False", "-d")
+}
+
+// saltKeyLine has salt-key list the keys and ask first.
+func saltKeyLine(prefix string, minions int, flags ...string) string {
+	var commands []string
+	for digits := len(fleet.ID("", 1)); digits <= len(fleet.ID("", minions)); digits++ {
+		commands = append(commands, shell.Line(slices.Concat([]string{"salt-key"}, flags, []string{prefix + strings.Repeat("[0-9]", digits)})...))
+	}
+	return strings.Join(commands, "; ")
+}
 
 // ErrStillPending says that nobody accepted the keys in time.
 var ErrStillPending = errors.New("the keys are still pending")
@@ -114,7 +138,7 @@ func (k *Keys) awaitAcceptance(ctx context.Context) error {
 	} else {
 		k.Say("the keys of the %d virtual minions are pending: a master serves no minion until its key is accepted", k.Minions)
 		k.Say("waiting up to %s; on the master, run:", k.Wait)
-		k.Say("    salt-key -y -a '%s[0-9]*'", k.Prefix)
+		k.Say("    %s", AcceptLine(k.Prefix, k.Minions))
 	}
 	for deadline := time.Now().Add(k.Wait); ; {
 		if accepted, err := k.accepted(ctx, presentLimit); accepted || err != nil {
@@ -145,8 +169,8 @@ func (k *Keys) Remove(ctx context.Context) {
 		k.Say("cannot delete the keys: %v", err)
 	}
 	k.Say("this run's keys are still on the master; to remove them, run there:")
-	k.Say("    salt-key -y -d '%s[0-9]*'", k.Prefix)
-	k.Say("warning: %s; --rotate-aes-key=False spares it that", rotationWarning)
+	k.Say("    %s", DeleteLine(k.Prefix, k.Minions))
+	k.Say("warning: %s", WhyNoRotation)
 }
 
 func (k *Keys) withOurKeys(ctx context.Context, use func(context.Context, *publisher.Publisher, publisher.Keys) error) error {

@@ -21,6 +21,9 @@ const (
 	OperationsSubject = "operations"
 )
 
+// ResentFigure counts the requests that minions sent again, whichever operation they were for.
+const ResentFigure = "resent"
+
 // Unit is what a figure is measured in.
 type Unit int
 
@@ -36,7 +39,7 @@ const (
 )
 
 var (
-	failureFigures   = map[string]Unit{"failed": Count, "errors": Count, "dropped": Count}
+	allFigures       = map[string]Unit{"failed": Count, "errors": Count, "dropped": Count, ResentFigure: Number}
 	operationFigures = map[string]Unit{
 		"p50": Seconds, "p95": Seconds, "p99": Seconds, "max": Seconds, "count": Number, "rate": Number, "per-minion": Number,
 		"failed": Count, "errors": Count, "dropped": Count,
@@ -103,7 +106,7 @@ func (t *Threshold) readFigure() error {
 		return nil
 	}
 	var known []string
-	for _, figures := range []map[string]Unit{operationFigures, returnFigures, daemonFigures} {
+	for _, figures := range []map[string]Unit{operationFigures, allFigures, returnFigures, daemonFigures} {
 		if unit, ok := figures[t.Figure]; ok {
 			t.Unit = unit
 			return nil
@@ -173,7 +176,7 @@ func (t *Threshold) Fits(s *scenario.Scenario) error {
 	case t.Subject == ReturnsSubject:
 		figures = returnFigures
 	case t.Subject == OperationsSubject:
-		figures = failureFigures
+		figures = allFigures
 	case slices.Contains(daemons, t.Subject):
 		figures = daemonFigures
 	case !slices.Contains(subjects, t.Subject):

@@ -94,6 +94,7 @@ type Job struct {
 	Args     []scenario.Data `yaml:"arg" doc:"Its arguments."`
 	Minions  int             `yaml:"minions" doc:"How many minions each job is for, taken in turn. By default all."`
 	Client   string          `yaml:"client" oneof:"local local_async" doc:"Sends the job through this client of salt-api."`
+	Async    bool            `yaml:"async" doc:"As salt --async. Otherwise a job without a client asks late minions whether they still run it, as salt does."`
 }
 
 // Rate is in starts a second, and is written 20/s, 2/h or 1/10s.

@@ -45,10 +45,10 @@ func (a *api) run(ctx context.Context, jid string, to target, job Job, receive f
 	return err
 }
 
-func (a *api) listen(ctx context.Context, open func(), receive func(jid, id, failure string)) error {
+func (a *api) listen(ctx context.Context, open func(), receive func(jid, id string, data *value.Map)) error {
 	return a.Listen(ctx, open, func(tag string, data json.RawMessage) {
 		if jid, id, isReturn := record.ReturnOf(tag); isReturn {
-			receive(jid, id, errorIn(mappingIn(data)))
+			receive(jid, id, mappingIn(data))
 		}
 	})
 }

@@ -45,7 +45,7 @@ func (f *folder) publish(ctx context.Context, to target, job Job) (string, error
 	return published.JID, err
 }
 
-func (f *folder) listen(ctx context.Context, open func(), receive func(jid, id, failure string)) error {
+func (f *folder) listen(ctx context.Context, open func(), receive func(jid, id string, data *value.Map)) error {
 	events, err := f.Events(ctx, "salt/job/")
 	if err != nil {
 		return fmt.Errorf("the master's config folder: %w", err)
@@ -57,7 +57,7 @@ func (f *folder) listen(ctx context.Context, open func(), receive func(jid, id, 
 			return err
 		}
 		if jid, id, isReturn := record.ReturnOf(event.Tag); isReturn {
-			receive(jid, id, errorIn(event.Data))
+			receive(jid, id, event.Data)
 		}
 	}
 }

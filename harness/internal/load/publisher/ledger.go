@@ -30,6 +30,8 @@ type account struct {
 	// awaited is nil until the job is expected, and settled is closed once it is empty.
 	awaited map[int]bool
 	settled chan struct{}
+	// running is set when a minion says that it still runs the job.
+	running bool
 }
 
 // receipt has the time and the error of a minion's first return.

@@ -56,7 +56,9 @@ type Job struct {
 	Minions  []int
 	Everyone bool
 	// Client is local or local_async for salt-api. Without one, the config folder comes first.
-	Client  string
+	Client string
+	// Async leaves late minions alone, as a job that names its client does.
+	Async   bool
 	Timeout time.Duration
 }
 
@@ -69,6 +71,8 @@ type Answers struct {
 	Published    bool
 	PublishedAgo time.Duration
 	Returns      []Return
+	// Polled is how many times a late minion was asked whether it still ran the job.
+	Polled int
 }
 
 // Return is the first return of one minion.
@@ -89,7 +93,7 @@ type target struct {
 type route interface {
 	publish(ctx context.Context, to target, job Job) (jid string, err error)
 	// listen calls open once returns can arrive, and then receive for each, until it fails.
-	listen(ctx context.Context, open func(), receive func(jid, id, failure string)) error
+	listen(ctx context.Context, open func(), receive func(jid, id string, data *value.Map)) error
 	wheel(ctx context.Context, function string, match any) (Keys, error)
 }
 
@@ -177,7 +181,7 @@ func (p *Publisher) keepListening(ctx, life context.Context, client string) erro
 	}
 	p.listeners.Go(func() {
 		for again := true; again; again = pace.Until(life, time.Now().Add(relistenPause)) {
-			tell(p.route(client).listen(life, func() { tell(nil) }, p.ledgers[client].receive))
+			tell(p.route(client).listen(life, func() { tell(nil) }, p.ledgers[client].hear))
 		}
 	})
 	select {
@@ -218,12 +222,19 @@ func (p *Publisher) Call(ctx context.Context, job Job) Answers {
 	if err != nil {
 		return Answers{Published: true, Failure: err.Error()}
 	}
-	published := time.Now()
+	published, settled := time.Now(), ledger.expect(jid, job.Minions)
+	var polled int
+	var polling sync.WaitGroup
+	if job.Client == "" && !job.Async {
+		polling.Go(func() { polled = p.poll(ctx, client, jid) })
+	}
 	select {
-	case <-ledger.expect(jid, job.Minions):
+	case <-settled:
 	case <-ctx.Done():
 	}
-	return Answers{JID: jid, Returns: ledger.returns(jid), Published: true, PublishedAgo: time.Since(published)}
+	cancel()
+	polling.Wait()
+	return Answers{JID: jid, Returns: ledger.returns(jid), Published: true, PublishedAgo: time.Since(published), Polled: polled}
 }
 
 // Announcement is a job for whoever matches a glob.

@@ -14,7 +14,8 @@ const withheldSetting = record.WithheldMask + "]"
 
 var (
 	// setFlag matches --set and its word in what shell.Line writes.
-	setFlag = regexp.MustCompile(`--set (?:'[^']*'|\\'|[^\s'])+|--set=\S+|'--set=[^']*'(?:\\'|'[^']*')*`)
+	setFlag  = regexp.MustCompile(`--set (?:'[^']*'|\\'|[^\s'])+|--set=\S+|'--set=[^']*'(?:\\'|'[^']*')*`)
+	varyFlag = regexp.MustCompile(strings.ReplaceAll(setFlag.String(), "--set", "--vary"))
 	// plainSetting is too short to be a secret.
 	plainSetting = regexp.MustCompile(`^(?i:true|false|\d{0,2}|\d{1,3}(?:ms|[smh]|[kmg]b))$`)
 )
@@ -30,6 +31,14 @@ func (s settings) add(header record.Header) {
 
 // command hides secrets in a command line, and the value of each --set unless records show it and none hides it.
 func (s settings) command(line string) string {
+	line = varyFlag.ReplaceAllStringFunc(line, func(flag string) string {
+		key, _, _ := strings.Cut(strings.TrimLeft(flag, "'")[len("--vary="):], "=")
+		key = strings.Trim(key, "' ")
+		if param, _, _ := strings.Cut(key, "."); len(s[param]) == 0 || slices.ContainsFunc(s[param], record.HasMask) {
+			return shell.Line("--vary", key+"="+withheldSetting)
+		}
+		return flag
+	})
 	return new(redact.Secrets).Command(setFlag.ReplaceAllStringFunc(line, func(flag string) string {
 		unquoted := strings.NewReplacer(`\'`, "'", "'", "").Replace(flag)
 		name, text, _ := strings.Cut(unquoted[len("--set="):], "=")

@@ -82,14 +82,14 @@ func (s *savedRun) judgeEach(folders []string, earlier result.Run) (result.Run, 
 		}
 		outcome.Command = manifest.commandFor(filepath.Join(below, folder))
 		if i := slices.IndexFunc(earlier.Scenarios, func(e result.Scenario) bool { return slices.Contains(e.Records, folder) }); i >= 0 {
-			outcome.Command = earlier.Scenarios[i].Command
+			outcome.Command, outcome.Variant = earlier.Scenarios[i].Command, earlier.Scenarios[i].Variant
 		}
 		parent := filepath.Dir(folder)
 		if last := len(run.Scenarios) - 1; last >= 0 && run.Scenarios[last].Name == outcome.Name && filepath.Dir(run.Scenarios[last].Records[0]) == parent {
 			run.Scenarios[last] = combine.Transports([]result.Scenario{run.Scenarios[last], outcome})
 			continue
 		}
-		if variant := filepath.Base(parent); variant != outcome.Name && variant != "." && len(folders) > 1 {
+		if variant := filepath.Base(parent); outcome.Variant == "" && variant != outcome.Name && variant != "." && len(folders) > 1 {
 			outcome.Variant = variant
 		}
 		run.Scenarios = append(run.Scenarios, outcome)
