@@ -22,7 +22,7 @@ import (
 // Options say what runs, and where. The zero value is saltgo, as confined processes.
 // Fields may be added, so name those that you set.
 type Options struct {
-	// Target and MinionTarget are as for --target and --minion-target: "go", a folder, or "image:REF".
+	// Target and MinionTarget are as for --target and --minion-target: "go", a release, a folder, or "image:REF".
 	Target, MinionTarget string
 	// Runtime is "process", "docker" or "auto". By default Docker is for an image target, or where processes cannot be confined.
 	Runtime string
@@ -98,6 +98,12 @@ func (s *Site) prepare(ctx context.Context, o Options) (play run.Play, err error
 	} else if request.Saltsim, err = findProgram(ctx, o.Program); err != nil {
 		return play, err
 	}
+	request.Named = map[string]string{}
+	for _, word := range wanted.NamedTargets() {
+		if request.Named[word] = word; word == scenario.FirstTarget || word == scenario.SecondTarget {
+			request.Named[word] = request.Target
+		}
+	}
 	place, err := placement.Prepare(ctx, request)
 	if err != nil {
 		return play, err
@@ -109,6 +115,7 @@ func (s *Site) prepare(ctx context.Context, o Options) (play run.Play, err error
 		return play, err
 	}
 	play.Runtime, play.Master, play.Minions, play.Transport = place.Runtime, place.Master, place.Minions, s.script.loaded.Transports[0]
+	play.Named = place.Named
 	play.Master.Defect, play.Minions.Defect, play.Seed, play.Progress = o.Defect, o.Defect, 1, func(string, int, int) {}
 	s.onDocker = place.Runtime.Name() == "docker"
 	if err := os.MkdirAll(cmp.Or(o.Out, os.TempDir()), 0o755); err != nil {

@@ -3,8 +3,8 @@
 package check
 
 import (
-	"cmp"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/saltsim/saltsim/harness/internal/load/plan"
@@ -55,9 +55,7 @@ func Judge(r *record.Record, played *scenario.Scenario) (result.Scenario, error)
 	}
 	outcome.Verdict, outcome.Warnings, outcome.Seconds = result.Worst(verdicts...), j.warnings(), r.Entries.Last().At.Seconds()
 	outcome.Minions, outcome.RealMinions = j.signedIn()
-	for _, start := range j.starts() {
-		outcome.Version = cmp.Or(start.Version, outcome.Version)
-	}
+	outcome.Version = j.versions()
 	if j.load != nil {
 		j.load.addFigures(&outcome)
 	}
@@ -115,6 +113,17 @@ func (j judge) within(name string) map[string]bool {
 		}
 	}
 	return names
+}
+
+// versions lists the Salts that ran, of which most runs have one.
+func (j judge) versions() string {
+	var versions []string
+	for _, start := range j.starts() {
+		if start.Version != "" && !slices.Contains(versions, start.Version) {
+			versions = append(versions, start.Version)
+		}
+	}
+	return strings.Join(versions, " and ")
 }
 
 func (j judge) master() string { return j.scenario.DefaultMaster() }

@@ -13,7 +13,9 @@ import (
 )
 
 func describeAttempts(c combine.Attempts) string {
-	if len(c) == 1 || c.Verdict() == result.Skip {
+	if len(c) == 0 {
+		return "-"
+	} else if len(c) == 1 || c.Verdict() == result.Skip {
 		return string(c.Verdict())
 	}
 	text := fmt.Sprintf("%d of %d attempts failed", c.Count(result.Fail), len(c))

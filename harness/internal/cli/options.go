@@ -56,8 +56,8 @@ func (o *options) addFlags(cmd *cobra.Command, minions int) {
 
 func (o *options) addTargetFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringArrayVar(&o.Targets, "target", []string{"go"}, "the Salt to run: `go|DIR|image:REF`, where DIR holds a Salt's executables")
-	flags.StringVar(&o.MinionTarget, "minion-target", "", "the Salt of the real minions, `go|DIR|image:REF`, if not that of --target")
+	flags.StringArrayVar(&o.Targets, "target", []string{"go"}, "the Salt to run: `go|VERSION|DIR|image:REF`, where VERSION is a release such as 3008.2 and DIR holds a Salt's executables")
+	flags.StringVar(&o.MinionTarget, "minion-target", "", "the Salt of the real minions, `go|VERSION|DIR|image:REF`, if not that of --target")
 	flags.StringVar(&o.Defect, "defect", "", "seed the defect `NAME` into saltgo; saltsim list names them")
 	completeFlag(cmd, "defect", defectNames()...)
 }

@@ -4,9 +4,11 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"strings"
 	"sync"
 	"time"
 
+	"github.com/docker/go-units"
 	"golang.org/x/term"
 
 	"github.com/saltsim/saltsim/reports/x/result"
@@ -42,6 +44,14 @@ func newTerminal() result.Terminal {
 }
 
 func (p *progress) update(activity string, done, total int) {
+	amount := ""
+	if total > 0 {
+		amount = fmt.Sprintf(", %d of %d", done, total)
+	}
+	p.show(activity, amount)
+}
+
+func (p *progress) show(activity, amount string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	interval := plainInterval
@@ -53,10 +63,7 @@ func (p *progress) update(activity string, done, total int) {
 	}
 	maps.DeleteFunc(p.shown, func(_ string, shown time.Time) bool { return time.Since(shown) >= interval })
 	p.shown[activity] = time.Now()
-	line := []rune(result.Plain(activity))
-	if total > 0 {
-		line = append(line, []rune(fmt.Sprintf(", %d of %d", done, total))...)
-	}
+	line := []rune(result.Plain(activity) + amount)
 	if !p.live {
 		fmt.Fprintln(os.Stderr, string(line))
 		return
@@ -82,4 +89,17 @@ func (p *progress) aside(print func()) {
 // say prints a line that stays.
 func (p *progress) say(format string, args ...any) {
 	p.aside(func() { fmt.Fprintln(os.Stderr, result.Plain(fmt.Sprintf(format, args...))) })
+}
+
+// transfer shows how many bytes are done, on a terminal with a bar.
+func (p *progress) transfer(activity string, done, total int64) {
+	const width = 24
+	amount := ""
+	if total > 0 {
+		amount = fmt.Sprintf(", %d%% of %s", 100*done/total, units.BytesSize(float64(total)))
+	}
+	if filled := int(min(width, width*done/max(total, 1))); p.live && total > 0 {
+		amount = " [" + strings.Repeat("=", filled) + strings.Repeat(" ", width-filled) + "]" + amount[1:]
+	}
+	p.show(activity, amount)
 }

@@ -13,7 +13,7 @@ import (
 func (p *progress) display() run.Display {
 	terminal := newTerminal()
 	return run.Display{
-		Say: p.say, Clear: p.clear,
+		Say: p.say, Clear: p.clear, Fetching: p.transfer,
 		Progress: func(title, activity string, done, total int) { p.update(title+": "+activity, done, total) },
 		Outcome: func(outcome result.Scenario) {
 			if outcome.Variant != "" && outcome.Verdict == result.Pass {

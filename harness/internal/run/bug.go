@@ -25,8 +25,8 @@ type Bug struct {
 	telling []string
 }
 
-// FindBug takes a scenario, a defect, a file or the number of a Salt issue.
-func (o *Options) FindBug(selector string) (Bug, error) {
+// FindBug takes a scenario, a defect, a file or the number of a Salt issue. With fixed, no defect is seeded.
+func (o *Options) FindBug(selector string, fixed bool) (Bug, error) {
 	entry, defect, err := selectBug(selector)
 	if err != nil {
 		return Bug{}, err
@@ -45,7 +45,7 @@ func (o *Options) FindBug(selector string) (Bug, error) {
 	if fails := entry.Upstream.Fails; fails != "" && (defect == "" || len(telling) == 0) {
 		telling = []string{fails}
 	}
-	if !seeded {
+	if !seeded || fixed {
 		defect = ""
 	}
 	return Bug{Entry: entry, Defect: defect, Rows: o.rowsOf(o.SingleTrial(entry, defect)), telling: telling}, nil

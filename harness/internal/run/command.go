@@ -28,9 +28,13 @@ func (r *Runner) commandFor(w Row) string {
 			words = append(words, "--"+name, value)
 		}
 	}
-	flag("target", r.Targets[t.target], "go")
+	if t.spans && t.target > 0 {
+		words = append(words, "--target", r.Targets[0], "--target", r.Targets[t.target])
+	} else {
+		flag("target", r.Targets[t.target], "go")
+	}
 	flag("minion-target", r.MinionTarget, "")
-	flag("runtime", r.placements[t.target].Runtime.Name(), "")
+	flag("runtime", r.placementOf(t).Runtime.Name(), "")
 	if r.Unconfined {
 		words = append(words, "--unconfined")
 	}

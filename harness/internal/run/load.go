@@ -28,7 +28,7 @@ func (r *Runner) PlayLoad(ctx context.Context, t Trial, load step.LoadOptions, d
 		if err != nil {
 			return result.Scenario{}, err
 		}
-		if lacking := r.placements[t.target].Lacks(ctx, wanted); lacking != "" {
+		if lacking := r.placementOf(t).Lacks(ctx, wanted); lacking != "" {
 			return r.skip(t, lacking), nil
 		}
 	}

@@ -17,9 +17,9 @@ type Matrix struct {
 
 // Matrix is that of the rows that have been reported.
 func (r *Runner) Matrix(rows []Row) Matrix {
-	m := Matrix{Versions: make([]string, len(r.placements)), Cells: map[string][]combine.Attempts{}}
-	for _, p := range r.placements {
-		m.Targets = append(m.Targets, p.Master.String())
+	m := Matrix{Versions: make([]string, len(r.Targets)), Cells: map[string][]combine.Attempts{}}
+	for i := range r.Targets {
+		m.Targets = append(m.Targets, r.titleOf(Trial{target: i}))
 	}
 	for i, outcome := range r.Results {
 		if m.Cells[outcome.Name] == nil {
@@ -27,7 +27,9 @@ func (r *Runner) Matrix(rows []Row) Matrix {
 		}
 		column := rows[i].first().target
 		m.Cells[outcome.Name][column] = append(m.Cells[outcome.Name][column], outcome.Verdict)
-		m.Versions[column] = cmp.Or(m.Versions[column], outcome.Version)
+		if !rows[i].first().spans {
+			m.Versions[column] = cmp.Or(m.Versions[column], outcome.Version)
+		}
 	}
 	return m
 }

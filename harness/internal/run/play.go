@@ -21,8 +21,10 @@ type Play struct {
 	Params          map[string]string
 	Runtime         runtime.Runtime
 	Master, Minions target.Target
-	Transport       string
-	Seed            uint64
+	// Named has the Salts that the scenario gives to single daemons.
+	Named     map[string]target.Target
+	Transport string
+	Seed      uint64
 	// Deployment, if set, is a running master to use in place of the scenario's daemons.
 	Deployment *site.Deployment
 	// Files join the scenario's own, which win where both have a path.

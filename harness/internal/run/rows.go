@@ -60,10 +60,13 @@ func (o *Options) RowsOf(entry catalog.Entry) []Row {
 func (o *Options) rowsOf(t Trial) []Row {
 	var rows []Row
 	for t.target = range o.Targets {
+		if t.spans && t.target == 0 && len(o.Targets) > 1 {
+			continue
+		}
 		for t.attempt = 1; t.attempt <= o.Repeat; t.attempt++ {
 			var folder, title []string
 			if len(o.Targets) > 1 {
-				folder, title = append(folder, fmt.Sprint("target-", t.target+1)), append(title, "on "+o.Targets[t.target])
+				folder, title = append(folder, fmt.Sprint("target-", t.target+1)), append(title, o.where(t))
 			}
 			if o.Repeat > 1 {
 				folder, title = append(folder, fmt.Sprint("attempt-", t.attempt)), append(title, fmt.Sprint("attempt ", t.attempt))
@@ -73,6 +76,13 @@ func (o *Options) rowsOf(t Trial) []Row {
 		}
 	}
 	return rows
+}
+
+func (o *Options) where(t Trial) string {
+	if t.spans {
+		return result.SpanningVariant + o.Targets[0] + " to " + o.Targets[t.target]
+	}
+	return "on " + o.Targets[t.target]
 }
 
 // RunnerFor is NewRunner for the trials of rows. It saves the manifest too.
@@ -90,7 +100,7 @@ func (o *Options) RunnerFor(ctx context.Context, display Display, rows []Row) (*
 	manifest := folder.Manifest{Command: o.Command}
 	for _, w := range rows {
 		listed := folder.Row{
-			Name: w.first().entry.Name, Variant: w.variant, Target: r.placements[w.first().target].Master.String(),
+			Name: w.first().entry.Name, Variant: w.variant, Target: r.titleOf(w.first()),
 			Command: r.commandFor(w), Required: w.required(),
 		}
 		for _, p := range w.proofs {

@@ -3,9 +3,7 @@ package run
 import (
 	"context"
 	"errors"
-	"os"
 	"path/filepath"
-	"syscall"
 
 	"github.com/saltsim/saltsim/harness/internal/catalog"
 	"github.com/saltsim/saltsim/harness/internal/run/combine"
@@ -14,7 +12,6 @@ import (
 	"github.com/saltsim/saltsim/harness/internal/site"
 	"github.com/saltsim/saltsim/harness/internal/site/placement"
 	"github.com/saltsim/saltsim/reports/x/result"
-	"github.com/saltsim/saltsim/sim/x/fleet"
 )
 
 // Display is how a runner tells what it is doing.
@@ -24,6 +21,8 @@ type Display struct {
 	// Progress is as that of a Play, whose title it is given. Clear is called when a trial is over.
 	Progress func(title, activity string, done, total int)
 	Clear    func()
+	// Fetching is told how far the download of a release is.
+	Fetching func(activity string, done, total int64)
 	// Outcome gets each scenario of the results, in order.
 	Outcome func(result.Scenario)
 }
@@ -40,8 +39,8 @@ type Runner struct {
 	Hold    func(context.Context, *site.Site)
 	Results []result.Scenario
 
-	// placements has one element for each target.
-	placements []placement.Placement
+	// placements has one for each target, and for each set of Salts that a scenario mixes.
+	placements map[string]placement.Placement
 	trees      map[string]scenario.File
 	display    Display
 	// stopped says why scenarios were left out, if any were.
@@ -50,13 +49,13 @@ type Runner struct {
 
 // NewRunner checks all that can be checked before anything starts.
 func (o *Options) NewRunner(ctx context.Context, display Display, trials ...Trial) (*Runner, error) {
-	r := &Runner{Options: o, display: display}
+	r := &Runner{Options: o, display: display, placements: map[string]placement.Placement{}}
 	var entries []catalog.Entry
 	var problems []error
 	largest := 0
 	for _, t := range trials {
 		entries = append(entries, t.entry)
-		if t.target > 0 || t.attempt > 1 {
+		if t.target > 0 && !t.spans || t.attempt > 1 {
 			continue
 		} else if s, err := t.Scenario(); err != nil {
 			problems = append(problems, err)
@@ -71,10 +70,8 @@ func (o *Options) NewRunner(ctx context.Context, display Display, trials ...Tria
 	if err := errors.Join(append(problems, o.CheckSettings(entries), treesErr)...); err != nil {
 		return nil, err
 	}
-	for _, target := range o.Targets {
-		if err := r.place(ctx, target, largest); err != nil {
-			return nil, err
-		}
+	if err := r.placeAll(ctx, trials, largest); err != nil {
+		return nil, err
 	}
 	if err := r.admit(trials); err != nil {
 		return nil, err
@@ -85,7 +82,7 @@ func (o *Options) NewRunner(ctx context.Context, display Display, trials ...Tria
 // admit refuses the whole run if one of its sites would run the user's code unconfined.
 func (r *Runner) admit(trials []Trial) error {
 	for _, t := range trials {
-		s := r.placements[t.target]
+		s := r.placementOf(t)
 		if s.Exposed == nil {
 			continue
 		}
@@ -100,52 +97,20 @@ func (r *Runner) admit(trials []Trial) error {
 	return nil
 }
 
-func (r *Runner) place(ctx context.Context, target string, minions int) error {
-	saltsim, err := os.Executable()
-	if err != nil {
-		return InternalError{err}
-	}
-	s, err := placement.Prepare(ctx, placement.Request{
-		Saltsim: saltsim, Target: target, MinionTarget: r.MinionTarget, Runtime: r.Runtime,
-		Unconfined: r.Unconfined, Attached: r.Attached,
-	})
-	if errors.Is(err, placement.ErrNoEngine) {
-		return InternalError{err}
-	} else if err != nil {
-		return err
-	}
-	r.placements = append(r.placements, s)
-	if len(r.Targets) > 1 {
-		r.display.Say("runtime for %s: %s, %s", s.Master, s.Runtime.Name(), s.Why)
-	} else {
-		r.display.Say("runtime: %s, %s", s.Runtime.Name(), s.Why)
-	}
-	// A container's limit is the engine's, and is checked in the first one that starts.
-	if s.Runtime.Name() == "process" {
-		return CheckOpenFiles(minions)
-	}
-	return nil
-}
-
-// CheckOpenFiles refuses a fleet that this process's limit on open files has no room for.
-func CheckOpenFiles(minions int) error {
-	var limit syscall.Rlimit
-	if err := syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit); err != nil {
-		return InternalError{err}
-	}
-	return fleet.CheckOpenFiles(minions, limit.Max)
-}
-
 func (r *Runner) skip(t Trial, reason string) result.Scenario {
-	s := r.placements[t.target]
-	return result.Scenario{Name: t.entry.Name, Verdict: result.Skip, Reason: reason, Runtime: s.Runtime.Name(), Target: s.Master.String()}
+	s := r.placementOf(t)
+	return result.Scenario{Name: t.entry.Name, Verdict: result.Skip, Reason: reason, Runtime: s.Runtime.Name(), Target: r.titleOf(t)}
 }
 
 // play runs a trial on each of its transports, and judges it.
 func (r *Runner) play(ctx context.Context, t Trial) (result.Scenario, error) {
 	if ctx.Err() != nil {
 		return r.skip(t, "the run was interrupted"), nil
-	} else if lacking := r.placements[t.target].Lacks(ctx, t.entry.Scenario); lacking != "" {
+	}
+	wanted, err := t.Scenario()
+	if err != nil {
+		return result.Scenario{}, err
+	} else if lacking := r.placementOf(t).Lacks(ctx, wanted); lacking != "" {
 		return r.skip(t, lacking), nil
 	}
 	defer r.display.Clear()
@@ -161,11 +126,11 @@ func (r *Runner) play(ctx context.Context, t Trial) (result.Scenario, error) {
 }
 
 func (r *Runner) playOn(ctx context.Context, t Trial, transport string) (result.Scenario, error) {
-	s := r.placements[t.target]
+	s := r.placementOf(t)
 	s.Master.Defect, s.Minions.Defect = t.defect, t.defect
 	title := t.title() + " (" + transport + ")"
 	outcome, record, err := Play{
-		Source: t.entry.Source, Params: t.params, Files: r.trees, Runtime: s.Runtime, Master: s.Master, Minions: s.Minions,
+		Source: t.entry.Source, Params: t.params, Files: r.trees, Runtime: s.Runtime, Master: s.Master, Minions: s.Minions, Named: withDefect(s.Named, t.defect),
 		Transport: transport, Seed: r.Seed, Dir: filepath.Join(r.Out, t.folder(transport)),
 		Progress: func(activity string, done, total int) { r.display.Progress(title, activity, done, total) },
 		Hold:     r.Hold, Load: t.load, Deployment: t.deployment,

@@ -15,6 +15,7 @@ import (
 	"github.com/saltsim/saltsim/harness/internal/scenario"
 	"github.com/saltsim/saltsim/harness/internal/site"
 	"github.com/saltsim/saltsim/harness/internal/site/journal"
+	"github.com/saltsim/saltsim/harness/internal/site/placement"
 	"github.com/saltsim/saltsim/reports/x/record"
 	"github.com/saltsim/saltsim/reports/x/result"
 )
@@ -39,7 +40,7 @@ func Open(ctx context.Context, p Play) (*Session, error) {
 		return nil, err
 	}
 	header := record.Header{
-		Scenario: loaded.Name, Source: string(p.Source.Text), Params: p.Params, Target: p.Master.String(),
+		Scenario: loaded.Name, Source: string(p.Source.Text), Params: p.Params, Target: placement.Title(p.Master, p.Named),
 		Runtime: p.Runtime.Name(), Transport: p.Transport, Defect: p.Master.Defect, Seed: p.Seed, Started: time.Now(),
 	}
 	// The file is closed when nothing refers to the record any more, since a record is read after its session.
@@ -57,7 +58,7 @@ func Open(ctx context.Context, p Play) (*Session, error) {
 	}
 	j.Mirror(output.Add)
 	session, err := engine.Open(ctx, site.Spec{
-		Scenario: loaded, Runtime: p.Runtime, Master: p.Master, Minions: p.Minions, Transport: p.Transport,
+		Scenario: loaded, Runtime: p.Runtime, Master: p.Master, Minions: p.Minions, Named: p.Named, Transport: p.Transport,
 		Seed: p.Seed, Journal: j, Progress: p.Progress, Deployment: p.Deployment,
 	}, &p.Load)
 	if err != nil {

@@ -27,6 +27,10 @@ type Trial struct {
 	varied []string
 	// target is an index into the targets. Attempts count from 1.
 	target, attempt int
+	// spans is set if the scenario goes from the first target to that one.
+	spans bool
+	// named has the scenario's words for the Salts that it gives to single daemons.
+	named []string
 	// load and deployment are those of a load test.
 	load       step.LoadOptions
 	deployment *site.Deployment
@@ -55,6 +59,12 @@ func (o *Options) newTrial(entry catalog.Entry, defect string, control scenario.
 	maps.DeleteFunc(t.params, func(key, _ string) bool { return !t.takes(key) })
 	if transport := cmp.Or(control.Transport, o.Transport); transport != "" {
 		t.transports = []string{transport}
+	}
+	if t.spans = entry.SpansTargets(); len(entry.NamedTargets()) > 0 {
+		// A parameter may give the target. NewRunner reports a scenario that its settings spoil.
+		if s, err := t.Scenario(); err == nil {
+			t.spans, t.named = s.SpansTargets(), s.NamedTargets()
+		}
 	}
 	return t
 }

@@ -17,6 +17,8 @@ type Needs struct {
 	Proxies []Proxy
 	// Disturbed names the daemons that steps start, end or signal.
 	Disturbed []string
+	// Targets lists, for each daemon that is given Salts of its own, the scenario's words for them.
+	Targets map[string][]string
 	// VirtualMinions names a part that real minions cannot play, if there is one.
 	VirtualMinions string
 	// StepsJoinFleet leaves the virtual minions offline until a step brings them in.
@@ -155,6 +157,9 @@ func (s *Scenario) Disturbs(node string) bool {
 
 func (s *Scenario) gatherNeeds(standard []StandardCheck) {
 	n := &s.Needs
+	for _, node := range s.Nodes {
+		n.Target(node.Name, node.Target)
+	}
 	for _, step := range s.AllSteps() {
 		if step.Action != nil {
 			step.Action.Need(n, step)

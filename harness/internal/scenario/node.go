@@ -33,6 +33,8 @@ type Node struct {
 	// Role defaults to fleet if Virtual is given, else to the node's name.
 	Role   Role `yaml:"role" oneof:"master api syndic minion fleet"`
 	Config Data `yaml:"config"`
+	// Target is the node's own Salt, if it is not the command's.
+	Target string `yaml:"target"`
 	// Masters are those that a minion, or a syndic connects to, or that a fleet is spread over.
 	Masters []string `yaml:"masters"`
 	// Host is the master that a syndic serves.

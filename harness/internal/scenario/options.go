@@ -52,3 +52,27 @@ func (n Node) Option(name string) any {
 	}
 	return n.Config.Map().At(name)
 }
+
+// Options wants some data to be a mapping of options that a scenario may set. owner names their place in a message.
+func (v *Validator) Options(line int, owner string, options Data) {
+	if options.Value != nil && options.Map() == nil {
+		v.Problem(line, "%s: config must be a mapping of Salt's options", owner)
+	}
+	for _, option := range ReservedOptions {
+		if options.Map().Has(option) {
+			v.Problem(line, "%s: the option %q is set by the harness", owner, option)
+		}
+	}
+}
+
+// Overlay merges mappings, so that a layer can add to rest_cherrypy or file_roots without losing what is below.
+func Overlay(config, layer *value.Map) {
+	for key, v := range layer.All() {
+		below, _ := config.At(key).(*value.Map)
+		if above, ok := v.(*value.Map); ok && below != nil {
+			Overlay(below, above)
+		} else {
+			config.Set(key, value.Clone(v))
+		}
+	}
+}

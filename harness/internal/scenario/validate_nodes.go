@@ -28,15 +28,8 @@ func (v *Validator) nodes() {
 		if node.Count != nil {
 			v.Within(node.Line, "count", *node.Count, 1, maxRealMinions)
 		}
-		if node.Config.Value != nil && node.Config.Map() == nil {
-			v.Problem(node.Line, "node %s: config must be a mapping of Salt's options", node.Name)
-		}
+		v.Options(node.Line, "node "+node.Name, node.Config)
 		v.fleetOptions(node)
-		for _, option := range ReservedOptions {
-			if node.Config.Map().Has(option) {
-				v.Problem(node.Line, "node %s: the option %q is set by the harness", node.Name, option)
-			}
-		}
 		v.Limits(node.Limits)
 		v.keysFitRole(node)
 		v.connections(node)
@@ -83,6 +76,7 @@ func (v *Validator) keysFitRole(node Node) {
 		{"by-name", node.ByName, []Role{Minion}},
 		{"own-key", node.OwnKey, []Role{Master}},
 		{"start", node.Start != nil, []Role{Minion, API, Syndic}},
+		{"target", node.Target != "", DaemonRoles},
 		{"reap", node.Reap != nil, DaemonRoles},
 		{"limits", node.Limits.Line != 0, DaemonRoles},
 		{"files", node.Files != nil, DaemonRoles},

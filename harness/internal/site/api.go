@@ -16,7 +16,7 @@ func (s *Site) apiAccount() saltapi.Account {
 
 // Post sends a command to salt-api as the site's user.
 func (s *Site) Post(ctx context.Context, deadline time.Duration, low saltapi.Lowstate) (agent.Output, error) {
-	body, err := low.Body(s.Master().Release)
+	body, err := low.Body(s.Master().Release())
 	if err != nil {
 		return agent.Output{}, err
 	}

@@ -2,7 +2,6 @@ package site
 
 import (
 	"context"
-	"crypto/rand"
 	"fmt"
 	"net"
 	"path/filepath"
@@ -140,13 +139,22 @@ func (s *Site) apiAddress() string {
 // filtering is copied to every minion, since under zmq_filtering both sides must agree.
 func (s *Site) filtering() bool { return s.Master().Config.Map().At("zmq_filtering") == true }
 
-// configure writes a daemon's configuration and files, and runs its setup. An api's options are in its master's.
-func (s *Site) configure(ctx context.Context, d *Daemon) (err error) {
+// writeOptions writes a daemon's configuration file. An api's options are in its master's.
+func (s *Site) writeOptions(ctx context.Context, d *Daemon) error {
 	switch d.Role {
 	case scenario.Master:
-		err = s.configureMaster(ctx, d)
+		return s.configureMaster(ctx, d)
 	case scenario.Minion, scenario.Syndic:
-		err = s.configureMinion(ctx, d)
+		return s.configureMinion(ctx, d)
+	}
+	return nil
+}
+
+// configure writes a daemon's configuration and files, and runs its setup.
+func (s *Site) configure(ctx context.Context, d *Daemon) error {
+	err := s.writeOptions(ctx, d)
+	if err == nil && d.Role == scenario.Master {
+		err = d.write(ctx, treesFolder, s.spec.Scenario.Files)
 	}
 	if err == nil {
 		err = s.handOutKeys(ctx, d)
@@ -177,7 +185,7 @@ func (s *Site) configureMaster(ctx context.Context, master *Daemon) error {
 		PublishPort: s.port(publishPort), RequestPort: s.port(requestPort), RunnerDirs: tree("runners"),
 		FileRoots: map[string][]string{"base": tree("salt")}, PillarRoots: map[string][]string{"base": tree("pillar")},
 		OrderMasters: len(syndics) > 0, Syndics: syndics,
-	}, master.Release.MasterOptions(s.spec.Transport)}
+	}, master.Release().MasterOptions(s.spec.Transport)}
 	for _, d := range s.Daemons {
 		switch {
 		case d.Host != master.Host:
@@ -191,14 +199,10 @@ func (s *Site) configureMaster(ctx context.Context, master *Daemon) error {
 			layers = append(layers, syndicOptions{masters, s.port(requestPort)}, d.Config.Map())
 		}
 	}
-	if err := master.write(ctx, treesFolder, s.spec.Scenario.Files); err != nil {
-		return err
-	}
 	return master.writeConfig(ctx, append(layers, master.Config.Map())...)
 }
 
 func (s *Site) apiOptions() apiOptions {
-	s.secret = "s" + rand.Text()
 	options := apiOptions{
 		Clients: []string{"local", "local_async", "runner", "runner_async", "wheel"}, Secret: s.secret,
 		Auth: map[string]map[string][]string{apiBackend: {apiUser: {".*", "@runner", "@wheel", "@jobs"}}},
@@ -251,19 +255,10 @@ func (d *Daemon) writeConfig(ctx context.Context, layers ...any) error {
 		return err
 	}
 	for _, layer := range layers {
-		overlay(config, value.From(layer).(*value.Map))
+		scenario.Overlay(config, value.From(layer).(*value.Map))
+	}
+	for _, change := range d.changes {
+		scenario.Overlay(config, change)
 	}
 	return d.Host.Write(ctx, agent.File{Path: filepath.Join(configFolder, string(name)), Text: d.Expand(saltyaml.Dump(config))})
-}
-
-// overlay merges mappings, so that a scenario can add to rest_cherrypy or file_roots without losing the site's part.
-func overlay(config, layer *value.Map) {
-	for key, v := range layer.All() {
-		below, _ := config.At(key).(*value.Map)
-		if above, ok := v.(*value.Map); ok && below != nil {
-			overlay(below, above)
-		} else {
-			config.Set(key, value.Clone(v))
-		}
-	}
 }

@@ -66,7 +66,7 @@ func (s *Site) CatchUp(ctx context.Context) error {
 	from, awaited := s.spec.Journal.Entries().End(), map[string]bool{}
 	for _, master := range s.DaemonsWith(scenario.Master) {
 		tag := fmt.Sprint(record.MarkerTag, s.markers.Add(1))
-		if s.watches() && s.Running(master) && master.Host.Mark(ctx, agent.Marker{SockDir: master.SockDir(), Tag: tag, Release: master.Release}) == nil {
+		if s.watches() && s.Running(master) && master.Host.Mark(ctx, agent.Marker{SockDir: master.SockDir(), Tag: tag, Release: master.Release()}) == nil {
 			awaited[tag] = true
 		}
 	}

@@ -20,7 +20,7 @@ func (s *Site) Examples(ctx context.Context) ([][]string, error) {
 			continue
 		}
 		opened = append(opened, d.Host)
-		_, env := d.target.Command(d.Host.Info, "salt")
+		_, env := d.command("salt")
 		if err := d.Host.OpenDoor(ctx, env); err != nil {
 			return nil, err
 		}
@@ -29,6 +29,6 @@ func (s *Site) Examples(ctx context.Context) ([][]string, error) {
 }
 
 func (d *Daemon) example(tool string, args ...string) []string {
-	argv, _ := d.target.Command(d.Host.Info, tool, append([]string{"-c", d.ConfigDir()}, args...)...)
+	argv, _ := d.command(tool, append([]string{"-c", d.ConfigDir()}, args...)...)
 	return slices.Concat(d.Host.Saltsim, []string{"enter", d.Host.Info.Root}, argv)
 }

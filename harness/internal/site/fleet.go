@@ -36,7 +36,7 @@ func (s *Site) startFleet(ctx context.Context) error {
 		if d := s.spec.Deployment; d != nil {
 			spec.Filtering, spec.Salt = d.Filtering, d.Version
 		} else {
-			spec.Filtering, spec.Salt = s.filtering(), s.Master().version
+			spec.Filtering, spec.Salt = s.filtering(), s.Master().Version()
 		}
 		if err := shard.Host.StartFleet(ctx, spec); err != nil {
 			return err

@@ -4,6 +4,7 @@ package site
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"net"
@@ -18,8 +19,8 @@ import (
 	"github.com/saltsim/saltsim/harness/internal/host/runtime"
 	"github.com/saltsim/saltsim/harness/internal/scenario"
 	"github.com/saltsim/saltsim/harness/internal/site/journal"
-	"github.com/saltsim/saltsim/harness/internal/site/release"
 	"github.com/saltsim/saltsim/harness/internal/site/target"
+	"github.com/saltsim/saltsim/implementation/value"
 	"github.com/saltsim/saltsim/reports/x/record"
 	"github.com/saltsim/saltsim/sim/x/fleet"
 	"github.com/saltsim/saltsim/sim/x/netfault"
@@ -45,9 +46,11 @@ type Spec struct {
 	Scenario        *scenario.Scenario
 	Runtime         runtime.Runtime
 	Master, Minions target.Target
-	Transport       string
-	Seed            uint64
-	Journal         *journal.Journal
+	// Named has the Salts that the scenario gives to single daemons, by its words for them.
+	Named     map[string]target.Target
+	Transport string
+	Seed      uint64
+	Journal   *journal.Journal
 	// Deployment, if set, is a running master that takes the place of the scenario's daemons.
 	Deployment *Deployment
 	// Progress is told what the site is doing; total is 0 if there is nothing to count.
@@ -66,13 +69,11 @@ type Host struct {
 // Daemon is a master, a salt-api, a syndic or a real minion.
 type Daemon struct {
 	scenario.Node
-	Host   *Host
-	target target.Target
-	// version is what a master prints for --version.
-	version             string
+	Host                *Host
+	salt                atomic.Pointer[installed]
 	configured, running bool
-	// Release adapts an old Salt. It is known once the daemon has started.
-	Release release.Release
+	// changes are the options that restarts have added.
+	changes []*value.Map
 	// standsInFor names the fleet whose place a real minion takes.
 	standsInFor string
 }
@@ -104,6 +105,8 @@ type Site struct {
 	observe func(*Host)
 	keys    *siteKeys
 	markers atomic.Int64
+	// configuring lets restarts change the files of one host in turn.
+	configuring sync.Mutex
 
 	mu    sync.Mutex // guards each daemon's running, and what follows
 	links []*link
@@ -111,12 +114,15 @@ type Site struct {
 
 // New lays out a site. Nothing runs until Launch.
 func New(spec Spec) *Site {
-	s := &Site{spec: spec, stopPolls: func() {}}
+	s := &Site{spec: spec, stopPolls: func() {}, secret: "s" + rand.Text()}
+	if own := spec.Scenario.Nodes[spec.Scenario.DefaultMaster()].Option("sharedsecret"); own != nil {
+		s.secret = fmt.Sprint(own)
+	}
 	if spec.Deployment != nil {
 		s.addHost(runtime.HostSpec{Name: "controller"})
 	}
 	for _, node := range s.daemonNodes() {
-		s.addDaemon(node)
+		s.addDaemon(node, s.targetOf(node.Role, node.Target))
 	}
 	for _, node := range spec.Scenario.NodesWith(scenario.Fleet) {
 		size := shardSize
@@ -151,20 +157,24 @@ func (s *Site) daemonNodes() []scenario.Node {
 	return nodes
 }
 
-func (s *Site) addDaemon(node scenario.Node) *Daemon {
-	d := &Daemon{Node: node, target: s.spec.Master}
-	if node.Role == scenario.Minion {
-		d.target = s.spec.Minions
-	}
+func (s *Site) addDaemon(node scenario.Node, first target.Target) *Daemon {
+	d := &Daemon{Node: node}
+	d.salt.Store(&installed{target: first})
 	if master := s.spec.Scenario.HostOf(node); master != "" {
 		d.Host = s.Daemon(master).Host
 	} else {
 		d.Host = s.addHost(runtime.HostSpec{Name: node.Name, Python: s.spec.Scenario.NeedsPython(), Shell: s.spec.Scenario.NeedsShell()})
 	}
-	d.Host.spec.Folders = append(d.Host.spec.Folders, d.target.Folders()...)
-	d.Host.spec.Image = cmp.Or(d.Host.spec.Image, d.target.Image)
+	d.Host.makeRoomFor(first)
+	for _, named := range s.spec.Scenario.Needs.Targets[node.Name] {
+		d.Host.makeRoomFor(s.targetOf(node.Role, named))
+	}
 	s.Daemons = append(s.Daemons, d)
 	return d
+}
+
+func (h *Host) makeRoomFor(t target.Target) {
+	h.spec.Folders, h.spec.Image = append(h.spec.Folders, t.Folders()...), cmp.Or(h.spec.Image, t.Image)
 }
 
 func (s *Site) addHost(spec runtime.HostSpec) *Host {

@@ -13,18 +13,17 @@ import (
 // They take the first ids of the fleet, so that a scenario's targets still match.
 func (s *Site) standIn(ctx context.Context) error {
 	master := s.Master()
-	if len(s.Shards) == 0 || !master.Release.NeedsStandIns(s.spec.Transport) {
+	if len(s.Shards) == 0 || !master.Release().NeedsStandIns(s.spec.Transport) {
 		return nil
 	}
 	if user := s.userOfVirtualMinions(); user != "" {
-		return fmt.Errorf("%s needs virtual minions, which Salt %s cannot serve over %s", user, master.Release, s.spec.Transport)
+		return fmt.Errorf("%s needs virtual minions, which Salt %s cannot serve over %s", user, master.Release(), s.spec.Transport)
 	}
 	s.Shards = nil
 	for _, node := range s.spec.Scenario.NodesWith(scenario.Fleet) {
 		for i := range min(*node.Virtual, release.MaxStandIns) {
-			d := s.addDaemon(scenario.Node{Name: fleet.ID(node.Prefix, i+1), Role: scenario.Minion, Masters: node.Masters})
-			d.target, d.standsInFor = master.target, node.Name
-			d.Host.spec.Folders, d.Host.spec.Image = d.target.Folders(), d.target.Image
+			d := s.addDaemon(scenario.Node{Name: fleet.ID(node.Prefix, i+1), Role: scenario.Minion, Masters: node.Masters}, master.salt.Load().target)
+			d.standsInFor = node.Name
 			if err := s.launch(ctx, d.Host); err != nil {
 				return err
 			}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/saltsim/saltsim/harness/internal/host/agent"
@@ -80,22 +79,32 @@ func (s *Site) startAll(ctx context.Context, daemons []*Daemon) error {
 	return s.awaitSignIns(ctx, from, daemons)
 }
 
-func (s *Site) start(ctx context.Context, d *Daemon) error {
-	if !d.configured {
-		if err := s.askVersion(ctx, d); err != nil {
-			return err
-		}
-		if err := s.learnRelease(ctx, d); err != nil {
-			return err
-		}
-		if err := s.configure(ctx, d); err != nil {
-			return err
-		}
-		d.configured = true
+// prepare gives a daemon its Salt and its files, before it first starts.
+func (s *Site) prepare(ctx context.Context, d *Daemon) error {
+	if d.configured {
+		return nil
 	}
-	argv, env := d.target.Command(d.Host.Info, "salt-"+string(d.Role), "-c", d.ConfigDir())
+	if err := s.install(ctx, d, d.salt.Load().target); err != nil {
+		return err
+	}
+	s.configuring.Lock()
+	defer s.configuring.Unlock()
+	err := s.configure(ctx, d)
+	d.configured = err == nil
+	return err
+}
+
+func (s *Site) start(ctx context.Context, d *Daemon) error {
+	if err := s.prepare(ctx, d); err != nil {
+		return err
+	}
+	var version string
+	if d.Role == scenario.Master || len(s.spec.Scenario.Needs.Targets[d.Name]) > 0 {
+		version = d.Version()
+	}
+	argv, env := d.command("salt-"+string(d.Role), "-c", d.ConfigDir())
 	s.spec.Journal.Add(record.Entry{Start: &record.Start{
-		Node: d.Name, Version: d.version, Role: string(d.Role), Above: s.spec.Scenario.Above(d.Name), StandsInFor: d.standsInFor,
+		Node: d.Name, Version: version, Role: string(d.Role), Above: s.spec.Scenario.Above(d.Name), StandsInFor: d.standsInFor,
 		ResendAfter: d.ResendAfter(),
 	}})
 	confinement := Confinement(d.Limits)
@@ -110,28 +119,6 @@ func Confinement(limits scenario.Limits) keeper.Confinement {
 	return keeper.Confinement{OpenFiles: uint64(limits.OpenFiles), Memory: uint64(limits.Memory)}
 }
 
-// askVersion asks only the first master, since they are all the same Salt.
-func (s *Site) askVersion(ctx context.Context, d *Daemon) (err error) {
-	if d.Role != scenario.Master {
-		return nil
-	} else if d != s.Master() {
-		d.version = s.Master().version
-		return nil
-	}
-	d.version, err = d.printedVersion(ctx)
-	return err
-}
-
-func (d *Daemon) printedVersion(ctx context.Context) (string, error) {
-	tool := "salt-" + string(d.Role)
-	argv, env := d.target.Command(d.Host.Info, tool, "--version")
-	output, err := d.Host.Run(ctx, agent.Command{Argv: argv, Env: env, Deadline: startLimit})
-	if err == nil && output.Status != 0 {
-		return "", fmt.Errorf("%s --version exited with %d\n%s", tool, output.Status, agent.Tail(string(output.Stderr)))
-	}
-	return strings.TrimPrefix(strings.TrimSpace(string(output.Stdout)), tool+" "), err
-}
-
 func (s *Site) awaitMaster(ctx context.Context, master *Daemon) error {
 	err := master.await(ctx, "its request port", func() (bool, error) {
 		return master.Host.Listening(ctx, s.requestAddress(master.Host.Address))
@@ -140,7 +127,7 @@ func (s *Site) awaitMaster(ctx context.Context, master *Daemon) error {
 		return err
 	}
 	return master.await(ctx, "its event bus", func() (bool, error) {
-		return master.Host.Watch(ctx, agent.Bus{Node: master.Name, Label: s.BusLabel(master.Name), SockDir: master.SockDir(), Release: master.Release})
+		return master.Host.Watch(ctx, agent.Bus{Node: master.Name, Label: s.BusLabel(master.Name), SockDir: master.SockDir(), Release: master.Release()})
 	})
 }
 

@@ -10,15 +10,15 @@ import (
 
 // Run runs one of Salt's tools with a daemon's configuration, on that daemon's host.
 func (d *Daemon) Run(ctx context.Context, deadline time.Duration, tool string, args ...string) (agent.Output, error) {
-	argv, env := d.target.Command(d.Host.Info, tool, append([]string{"-c", d.ConfigDir()}, d.Release.Arguments(tool, args)...)...)
+	argv, env := d.command(tool, append([]string{"-c", d.ConfigDir()}, d.Release().Arguments(tool, args)...)...)
 	output, err := d.Host.Run(ctx, agent.Command{Argv: argv, Env: env, Deadline: deadline})
-	output.Stdout = d.Release.Output(tool, args, output.Stdout)
+	output.Stdout = d.Release().Output(tool, args, output.Stdout)
 	return output, err
 }
 
 // Shell runs a script on the daemon's host, where Salt's tools find the site by themselves.
 func (d *Daemon) Shell(ctx context.Context, deadline time.Duration, script string) (agent.Output, error) {
-	argv, env := d.target.Command(d.Host.Info, "salt")
+	argv, env := d.command("salt")
 	if tools := filepath.Dir(argv[0]); tools != "." {
 		env, script = append(env, "SALTSIM_TOOLS="+tools), `PATH="$SALTSIM_TOOLS:$PATH"; `+script
 	}

@@ -44,6 +44,9 @@ func (c Check) FailsOtherwise(earlier []Check) bool {
 	return slices.ContainsFunc(c.causeWords(), func(word string) bool { return !slices.Contains(known, word) })
 }
 
+// SpanningVariant starts the variant of a scenario that goes from one target to another in one play.
+const SpanningVariant = "going from "
+
 // Upgrade is what going from a run's first target to another does.
 type Upgrade struct {
 	// Headline names the scenarios that change, and Details has a sentence for each check that does.
@@ -65,6 +68,10 @@ func (r Run) Upgrades() []Upgrade {
 	var targets, names []string
 	outcomes := map[[2]string][]Scenario{}
 	for _, s := range r.Scenarios {
+		// One that goes from one Salt to another has nothing to be compared with.
+		if strings.HasPrefix(s.Variant, SpanningVariant) {
+			continue
+		}
 		targets, names = appendNew(targets, s.Target), appendNew(names, s.Name)
 		outcomes[[2]string{s.Name, s.Target}] = append(outcomes[[2]string{s.Name, s.Target}], s)
 	}

@@ -4,15 +4,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/saltsim/saltsim/harness/internal/host/confine"
 	"github.com/saltsim/saltsim/harness/internal/host/runtime"
+	"github.com/saltsim/saltsim/harness/internal/site/target"
 )
 
 // chooseRuntime takes one that confines, if the request leaves a choice and there is one.
 func (s *Placement) chooseRuntime(ctx context.Context, request Request) error {
-	image, folder := s.Master.Image != "" || s.Minions.Image != "", s.Master.Dir != "" || s.Minions.Dir != ""
+	image := slices.ContainsFunc(s.targets(), func(t target.Target) bool { return t.Image != "" })
+	folder := slices.ContainsFunc(s.targets(), func(t target.Target) bool { return t.Dir != "" })
 	switch {
 	case request.Unconfined && (image || request.Runtime == "docker"):
 		return errors.New("only the process runtime can be unconfined, and it takes no image target")

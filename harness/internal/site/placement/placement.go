@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/saltsim/saltsim/harness/internal/host/keeper"
@@ -35,6 +36,10 @@ type Request struct {
 	// Saltsim is the path of that program.
 	Saltsim                       string
 	Target, MinionTarget, Runtime string
+	// Named has further targets, by a scenario's words for them.
+	Named map[string]string
+	// Fetching, if set, is told how far the download of a release is.
+	Fetching func(activity string, done, total int64)
 	// Unconfined gives the site this machine's own files, processes and network.
 	Unconfined bool
 	// Attached is for a site that has no daemons, and loads a running master.
@@ -45,6 +50,7 @@ type Request struct {
 type Placement struct {
 	Runtime         runtime.Runtime
 	Master, Minions target.Target
+	Named           map[string]target.Target
 	// Why says how the runtime was chosen.
 	Why string
 	// Exposed, if set, says why the site cannot be confined, which nobody asked for. See Admit.
@@ -53,28 +59,53 @@ type Placement struct {
 
 // Prepare checks the targets and chooses a runtime. It starts nothing.
 func Prepare(ctx context.Context, request Request) (s Placement, err error) {
-	if s.Master, err = target.Parse(request.Target, masterTools...); err == nil {
-		s.Minions, err = target.Parse(cmp.Or(request.MinionTarget, request.Target), minionTools...)
+	var problem error
+	resolve := func(text string) (t target.Target) {
+		if problem == nil {
+			t, problem = target.Resolve(ctx, text, request.Fetching)
+		}
+		return t
 	}
-	if err != nil {
+	s.Master, s.Minions, s.Named = resolve(request.Target), resolve(cmp.Or(request.MinionTarget, request.Target)), map[string]target.Target{}
+	for word, text := range request.Named {
+		s.Named[word] = resolve(text)
+	}
+	// A folder is checked before an engine is looked for, and an image after.
+	if err := cmp.Or(problem, s.requireAll(ctx)); err != nil {
 		return s, TargetError{err}
 	}
 	if err := s.chooseRuntime(ctx, request); err != nil {
 		return s, err
 	}
-	if err = s.require(ctx, s.Master, masterTools...); err == nil {
-		err = s.require(ctx, s.Minions, minionTools...)
-	}
-	if err != nil {
+	if err := s.requireAll(ctx); err != nil {
 		return s, TargetError{err}
 	}
 	return s, nil
 }
 
+func (s Placement) targets() []target.Target {
+	return slices.AppendSeq([]target.Target{s.Master, s.Minions}, maps.Values(s.Named))
+}
+
+func (s Placement) requireAll(ctx context.Context) error {
+	err := cmp.Or(s.require(ctx, s.Master, masterTools...), s.require(ctx, s.Minions, minionTools...))
+	for _, named := range s.Named {
+		// Lacks says whether it suits its node.
+		if s.require(ctx, named, minionTools...) != nil {
+			err = cmp.Or(err, s.require(ctx, named, masterTools...))
+		}
+	}
+	return err
+}
+
 func (s Placement) require(ctx context.Context, t target.Target, tools ...string) error {
-	if t.Image == "" {
-		_, err := target.Parse(t.String(), tools...)
-		return err
+	for _, tool := range tools {
+		if t.Dir != "" && !t.Has(tool) {
+			return fmt.Errorf("target %s is neither go, a release such as 3008.2, nor a folder with an executable %s", t, tool)
+		}
+	}
+	if t.Image == "" || s.Runtime == nil {
+		return nil
 	}
 	base, err := s.Runtime.(*runtime.Docker).Base(ctx, t.Image)
 	if err != nil {
@@ -90,13 +121,17 @@ func (s Placement) require(ctx context.Context, t target.Target, tools ...string
 
 // Lacks names what a scenario needs and cannot have here, or is "".
 func (s Placement) Lacks(ctx context.Context, wanted *scenario.Scenario) string {
-	for _, node := range wanted.Nodes {
-		tool := "salt-" + string(node.Role)
-		if node.Role != scenario.Fleet && node.Role != scenario.Minion && s.require(ctx, s.Master, tool) != nil {
-			return "the target has no " + tool
-		}
-		if node.OnMaster && !s.canShareHost() {
-			return fmt.Sprintf("%s runs on the master's host, which cannot be made from both %s and %s", node.Name, s.Master, s.Minions)
+	onHost := map[string][]target.Target{}
+	for _, node := range wanted.NodesWith(scenario.DaemonRoles...) {
+		tool, host := "salt-"+string(node.Role), cmp.Or(wanted.HostOf(node), node.Name)
+		for _, t := range s.targetsOf(wanted, node) {
+			if s.require(ctx, t, tool) != nil {
+				return "the target has no " + tool
+			}
+			if i := slices.IndexFunc(onHost[host], func(other target.Target) bool { return !canShareHost(t, other) }); i >= 0 {
+				return fmt.Sprintf("%s runs on the host of %s, which cannot be made from both %s and %s", node.Name, host, onHost[host][i], t)
+			}
+			onHost[host] = append(onHost[host], t)
 		}
 	}
 	if process, ok := s.Runtime.(runtime.Process); ok && process.Reach != runtime.Confined && wanted.NeedsHostNames() {
@@ -104,7 +139,7 @@ func (s Placement) Lacks(ctx context.Context, wanted *scenario.Scenario) string 
 			return err.Error()
 		}
 	}
-	if wanted.NeedsPython() && (s.borrowsPython(ctx, s.Master) || s.borrowsPython(ctx, s.Minions)) {
+	if wanted.NeedsPython() && slices.ContainsFunc(s.targets(), func(t target.Target) bool { return s.borrowsPython(ctx, t) }) {
 		if _, err := runtime.FindPython(ctx); err != nil {
 			return err.Error()
 		}
@@ -112,9 +147,20 @@ func (s Placement) Lacks(ctx context.Context, wanted *scenario.Scenario) string 
 	return ""
 }
 
-func (s Placement) canShareHost() bool {
-	return s.Master.Image == s.Minions.Image || s.Master.IsGo() || s.Minions.IsGo()
+// targetsOf lists the Salts that a daemon runs in the course of a scenario.
+func (s Placement) targetsOf(wanted *scenario.Scenario, node scenario.Node) (all []target.Target) {
+	if node.Target == "" && node.Role == scenario.Minion {
+		all = append(all, s.Minions)
+	} else if node.Target == "" {
+		all = append(all, s.Master)
+	}
+	for _, word := range wanted.Needs.Targets[node.Name] {
+		all = append(all, s.Named[word])
+	}
+	return all
 }
+
+func canShareHost(a, b target.Target) bool { return a.Image == b.Image || a.IsGo() || b.IsGo() }
 
 func (s Placement) borrowsPython(ctx context.Context, t target.Target) bool {
 	docker, ok := s.Runtime.(*runtime.Docker)
@@ -123,4 +169,12 @@ func (s Placement) borrowsPython(ctx context.Context, t target.Target) bool {
 	}
 	base, err := docker.Base(ctx, t.Image)
 	return err == nil && !base.HasLibraries
+}
+
+// Title names what a play runs on: its master's Salt, or the two that it goes between.
+func Title(master target.Target, named map[string]target.Target) string {
+	if second, spans := named[scenario.SecondTarget]; spans && second.String() != master.String() {
+		return master.String() + " to " + second.String()
+	}
+	return master.String()
 }

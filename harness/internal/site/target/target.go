@@ -1,15 +1,17 @@
-// Package target says what runs in a site: saltgo, a folder of Salt's executables, or an image.
+// Package target says what runs in a site: saltgo, a release, a folder of Salt's executables, or an image.
 // All that differs between these lives here, and all that differs between Salt's releases in package release.
 package target
 
 import (
+	"cmp"
+	"context"
 	"errors"
-	"fmt"
 	"os/exec"
 	"path/filepath"
 	"strings"
 
 	"github.com/saltsim/saltsim/harness/internal/host/agent"
+	"github.com/saltsim/saltsim/harness/internal/site/onedir"
 	"github.com/saltsim/saltsim/implementation/x/saltgo"
 )
 
@@ -25,32 +27,44 @@ const imagePrefix = "image:"
 type Target struct {
 	// Dir holds a Salt's executables.
 	Dir string
+	// Release is set if Dir is that of a release in the cache.
+	Release onedir.Version
 	// Image names a local Docker image that has a Salt's executables on its PATH.
 	Image string
 	// Defect is seeded into saltgo.
 	Defect string
 }
 
-// Parse reads the value of --target. A folder must hold the given tools.
-func Parse(text string, tools ...string) (Target, error) {
+// Resolve reads the value of --target, and fetches a release that is not in the cache. progress may be nil.
+func Resolve(ctx context.Context, text string, progress func(activity string, done, total int64)) (Target, error) {
 	if text == "go" {
 		return Target{}, nil
 	}
 	if image, ok := strings.CutPrefix(text, imagePrefix); ok && image != "" {
 		return Target{Image: image}, nil
 	} else if ok || text == "" {
-		return Target{}, errors.New("a target is go, a folder of Salt's executables, or image:REF")
+		return Target{}, errors.New("a target is go, a release such as 3008.2, a folder of Salt's executables, or image:REF")
 	}
 	dir, err := filepath.Abs(text)
+	if folder := (Target{Dir: dir}); err != nil || !onedir.IsVersion(text) || folder.Has("salt-master") || folder.Has("salt-minion") {
+		return folder, err
+	}
+	version, err := onedir.ParseVersion(text)
 	if err != nil {
 		return Target{}, err
 	}
-	for _, tool := range tools {
-		if _, err := exec.LookPath(filepath.Join(dir, tool)); err != nil {
-			return Target{}, fmt.Errorf("target %s is neither go nor a folder with an executable %s", text, tool)
-		}
+	cache, err := onedir.UserCache()
+	if err != nil {
+		return Target{}, err
 	}
-	return Target{Dir: dir}, nil
+	cache.Progress = progress
+	return Target{Dir: cache.Executables(version), Release: version}, cache.Fetch(ctx, version)
+}
+
+// Has reports whether the target's folder holds a tool.
+func (t Target) Has(tool string) bool {
+	_, err := exec.LookPath(filepath.Join(t.Dir, tool))
+	return err == nil
 }
 
 // IsGo reports whether the target is the saltgo inside saltsim.
@@ -62,7 +76,7 @@ func (t Target) String() string {
 	} else if t.Image != "" {
 		return imagePrefix + t.Image
 	}
-	return t.Dir
+	return cmp.Or(string(t.Release), t.Dir)
 }
 
 // Folders hold the executables of this machine that a container must be able to run.
