@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/saltsim/saltsim/harness/internal/catalog"
 	"github.com/saltsim/saltsim/harness/internal/check"
 	"github.com/saltsim/saltsim/harness/internal/run"
 	"github.com/saltsim/saltsim/harness/internal/scenario"
@@ -93,7 +94,7 @@ func (s *Site) prepare(ctx context.Context, o Options) (play run.Play, err error
 	play.Source, play.Foresee = s.script.source, o.foresee
 	wanted := *s.script.loaded
 	o.foresee(&wanted.Needs)
-	if play.Files, err = placement.ReadTrees([]string{o.States}, []string{o.Pillar}); err != nil {
+	if play.Files, err = catalog.ReadTrees([]string{o.States}, []string{o.Pillar}); err != nil {
 		return play, err
 	} else if request.Saltsim, err = findProgram(ctx, o.Program); err != nil {
 		return play, err

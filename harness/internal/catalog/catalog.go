@@ -45,7 +45,7 @@ func BuiltIn() ([]Entry, error) {
 	return entries, nil
 }
 
-// Select resolves names, Salt issue numbers, @tags, files and folders. It reports the problems of all at once.
+// Select resolves names, Salt issue numbers, @tags, files, folders and PATH@TAG. It reports the problems of all at once.
 func Select(selectors []string) ([]Entry, error) {
 	builtIn, err := BuiltIn()
 	if err != nil {
@@ -53,7 +53,7 @@ func Select(selectors []string) ([]Entry, error) {
 	}
 	var selected []Entry
 	var problems []error
-	for _, selector := range selectors {
+	for _, selector := range withOwnTags(selectors, builtIn) {
 		found, err := resolve(selector, builtIn)
 		problems = append(problems, err)
 		for _, entry := range found {
@@ -82,11 +82,14 @@ func resolve(selector string, builtIn []Entry) ([]Entry, error) {
 		}
 	}
 	_, statErr := os.Stat(selector)
+	paths, ownTag, isOwn := cutTag(selector)
 	switch {
 	case len(found) > 0:
 		return found, nil
 	case isTag:
 		return nil, suggest.Unknown("tag", tag, tags)
+	case isOwn:
+		return loadTagged(paths, ownTag, slices.DeleteFunc(tags, func(tag string) bool { return tag == ownTag }))
 	case statErr == nil, IsFile(selector), strings.Contains(selector, "/"):
 		return loadPath(selector)
 	}

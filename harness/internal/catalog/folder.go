@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 
@@ -32,14 +33,14 @@ func loadPath(path string) ([]Entry, error) {
 	problems := map[string]error{}
 	for _, file := range paths {
 		entry, err := loadFile(file)
-		if err == nil {
+		if used = append(used, entry.Source.parts...); err == nil {
 			entries, used = append(entries, entry), append(used, entry.filesUsed()...)
 		} else if filepath.Dir(file) == filepath.Clean(path) || !isOtherYAML(entry.Source.Text) {
 			problems[file] = err
 		}
 	}
 	for _, file := range paths {
-		if !slices.Contains(used, file) {
+		if !slices.ContainsFunc(used, func(path string) bool { return strings.HasPrefix(file+"/", path+"/") }) {
 			err = errors.Join(err, problems[file])
 		}
 	}
@@ -92,12 +93,14 @@ func (e Entry) filesUsed() (paths []string) {
 	for _, files := range append(e.TreeFiles(), e.NodeFiles()...) {
 		for _, file := range files {
 			if file.Fixture != nil {
-				paths = append(paths, filepath.Join(e.Source.Dir, *file.Fixture))
+				paths = append(paths, e.Source.beside(file))
 			}
 		}
 	}
 	for _, node := range e.NodesWith(scenario.Fleet) {
-		paths = append(paths, filepath.Join(e.Source.Dir, node.Profile))
+		if node.Profile != "" {
+			paths = append(paths, filepath.Join(e.Source.Dir, node.Profile))
+		}
 	}
 	return paths
 }

@@ -5,8 +5,13 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
 
 	"github.com/saltsim/saltsim/fixtures"
 	"github.com/saltsim/saltsim/harness/internal/scenario"
@@ -22,30 +27,53 @@ type Source struct {
 	Text []byte
 	// Dir is the file's folder, or "" if the scenario is built in.
 	Dir string
+	// tree is Text as it was joined from the file and its parts, with their lines. It is nil if there are no parts.
+	tree  *yaml.Node
+	parts []string
+}
+
+// WithText gives the source of a scenario that has been rewritten.
+func (src Source) WithText(text []byte) Source {
+	return Source{Path: src.Path, Text: text, Dir: src.Dir}
 }
 
 // ReadSource reads a user's file.
 func ReadSource(path string) (Source, error) {
-	file, err := os.Open(path)
+	text, err := readText(path)
 	if err != nil {
 		return Source{}, err
 	}
+	return Source{Path: path, Text: text, Dir: filepath.Dir(path)}.withIncludes()
+}
+
+func readText(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
 	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(file, document.MaxFileSize+1))
-	return Source{Path: path, Text: text, Dir: filepath.Dir(path)}, err
+	return io.ReadAll(io.LimitReader(file, document.MaxFileSize+1))
 }
 
 // SourceOf writes a scenario that was built in Go. Loading that fills in its defaults and validates it, as for any
 // file. Its fixtures are looked for in dir.
 func SourceOf(s *scenario.Scenario, dir string) (Source, error) {
 	text, err := s.YAML()
-	return Source{Path: s.Name, Text: text, Dir: dir}, err
+	if err != nil {
+		return Source{}, err
+	}
+	return Source{Path: s.Name, Text: text, Dir: dir}.withIncludes()
 }
 
 // Load parses the scenario and gives each of its files its Content.
 func (src Source) Load(overrides map[string]string) (*scenario.Scenario, error) {
 	problems := &document.Problems{File: src.Path}
-	s := Language.Read(src.Text, overrides, problems)
+	var s *scenario.Scenario
+	if problems.Parts = src.parts; src.tree != nil {
+		s = Language.ReadTree(document.Expand(src.tree, nil, problems), overrides, problems)
+	} else {
+		s = Language.Read(src.Text, overrides, problems)
+	}
 	if s == nil {
 		return nil, problems
 	}
@@ -75,12 +103,25 @@ func (src Source) Load(overrides map[string]string) (*scenario.Scenario, error) 
 }
 
 func (src Source) fill(files map[string]scenario.File, problems *document.Problems) {
-	for path, file := range files {
+	// Backwards, so that what lies deeper wins over a folder around it.
+	for _, path := range slices.Backward(slices.Sorted(maps.Keys(files))) {
+		file := files[path]
+		if folder := src.beside(file); isFolder(folder) {
+			delete(files, path)
+			if err := (&trees{files: files}).read(folder, path); err != nil {
+				problems.Add(file.Line, "%s: %v", path, err)
+			}
+			file.Copied, file.Mode = true, fs.ModeDir|0o755
+			files[strings.TrimSuffix(path, "/")] = file
+			continue
+		}
 		var text string
 		var err error
 		switch {
+		case file.Fixture != nil && (strings.HasSuffix(path, "/") || slices.Contains(scenario.Trees, path)):
+			err = fmt.Errorf("fixture %q is not a folder beside the scenario", *file.Fixture)
 		case file.Fixture != nil:
-			text, err = src.fixture(*file.Fixture)
+			text, err = src.fixture(file)
 		case file.YAML != nil:
 			text = saltyaml.Dump(file.YAML.Value)
 		case file.Text != nil:
@@ -94,17 +135,28 @@ func (src Source) fill(files map[string]scenario.File, problems *document.Proble
 	}
 }
 
-// fixture looks beside the scenario file first, then among the built-in fixtures.
-func (src Source) fixture(name string) (string, error) {
-	if src.Dir != "" {
-		path := name
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(src.Dir, name)
-		}
-		if text, err := os.ReadFile(path); !errors.Is(err, fs.ErrNotExist) {
-			return string(text), err
-		}
+// beside is where a file's fixture would be among the user's own, or "".
+func (src Source) beside(file scenario.File) string {
+	switch {
+	case file.Fixture == nil || src.Dir == "":
+		return ""
+	case filepath.IsAbs(*file.Fixture):
+		return *file.Fixture
 	}
+	return filepath.Join(src.Dir, *file.Fixture)
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+// fixture looks beside the scenario file first, then among the built-in fixtures.
+func (src Source) fixture(file scenario.File) (string, error) {
+	if text, err := os.ReadFile(src.beside(file)); !errors.Is(err, fs.ErrNotExist) {
+		return string(text), err
+	}
+	name := *file.Fixture
 	text, err := fs.ReadFile(fixtures.FS, name)
 	if err != nil {
 		return "", fmt.Errorf("fixture %q is neither beside the scenario nor built in", name)

@@ -35,7 +35,7 @@ type standard struct {
 // The standard checks that come before a scenario's own, and after them.
 var (
 	opening = []standard{siteCameUp, capacity, fleetSignedIn}
-	closing = []standard{stepsRan, noErrors, noCrash, returnsComplete, operationsRan, generatorKeptUp, descriptorsStable, noIdleSpin, cleanShutdown}
+	closing = []standard{siteComplete, stepsRan, noErrors, noCrash, returnsComplete, operationsRan, generatorKeptUp, descriptorsStable, noIdleSpin, cleanShutdown}
 )
 
 // Standard lists the standard checks.

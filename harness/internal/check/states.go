@@ -2,12 +2,12 @@ package check
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/saltsim/saltsim/harness/internal/scenario"
 	"github.com/saltsim/saltsim/harness/internal/scenario/answer"
 	"github.com/saltsim/saltsim/harness/internal/scenario/pattern"
+	"github.com/saltsim/saltsim/reports/x/record"
 	"github.com/saltsim/saltsim/reports/x/result"
 	"github.com/saltsim/saltsim/reports/x/timeline"
 	"github.com/saltsim/saltsim/sim/x/document"
@@ -124,13 +124,16 @@ func (j judge) skippedFile() string {
 }
 
 func (j judge) hasVirtualAnswers(step string) bool {
-	var ids []string
+	answered := map[string]bool{}
 	for op := range j.commands(step) {
 		for id := range pattern.Parts(pattern.Decode(op.Result)) {
-			ids = append(ids, id)
+			answered[id] = true
 		}
 	}
-	return slices.ContainsFunc(j.scenario.NodesWith(scenario.Fleet), func(fleet scenario.Node) bool {
-		return slices.ContainsFunc(ids, func(id string) bool { return strings.HasPrefix(id, fleet.Prefix) })
-	})
+	for _, entry := range j.entries.Of(record.Readies) {
+		if entry.Ready.Virtual && answered[entry.Ready.Minion] {
+			return true
+		}
+	}
+	return false
 }

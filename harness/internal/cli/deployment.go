@@ -92,7 +92,7 @@ func (o *deploymentOptions) validate(cmd *cobra.Command) error {
 	if number, _ := strconv.ParseUint(port, 10, 16); err != nil || host == "" || number == 0 || number > 65535 {
 		refuse("--master takes HOST:PORT, such as 127.0.0.1:4506, not %q", o.master)
 	}
-	for _, flag := range []string{"target", "minion-target", "defect", "states", "pillar"} {
+	for _, flag := range []string{"target", "minion-target", "defect", "states", "pillar", "site", "grains"} {
 		if given(flag) {
 			refuse("--%s is for a master that saltsim starts, and cannot go with --master", flag)
 		}

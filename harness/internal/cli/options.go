@@ -23,6 +23,8 @@ const (
 	maxJobs     = 64
 )
 
+const grainsUsage = "your site's minions: a `FILE` with what salt '*' grains.items --static --out=yaml prints (default: its minion data cache)"
+
 // options are the flags of the commands that run scenarios.
 type options struct {
 	run.Options
@@ -50,7 +52,10 @@ func (o *options) addFlags(cmd *cobra.Command, minions int) {
 	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
 		o.MinionsGiven = cmd.Flags().Changed("minions")
 		o.Command = commandLine()
-		return o.validate()
+		if err := o.validate(); err != nil {
+			return err
+		}
+		return o.ReadSite(newProgress().say)
 	}
 }
 
@@ -60,6 +65,8 @@ func (o *options) addTargetFlags(cmd *cobra.Command) {
 	flags.StringVar(&o.MinionTarget, "minion-target", "", "the Salt of the real minions, `go|VERSION|DIR|image:REF`, if not that of --target")
 	flags.StringVar(&o.Defect, "defect", "", "seed the defect `NAME` into saltgo; saltsim list names them")
 	completeFlag(cmd, "defect", defectNames()...)
+	flags.StringVar(&o.Site, "site", "", "run your own site, from a `DIR` that is laid out as /etc/salt")
+	flags.StringVar(&o.Grains, "grains", "", grainsUsage)
 }
 
 // addSuiteFlags is for the commands that run many scenarios.
@@ -103,6 +110,9 @@ func (o *options) validate() error {
 	}
 	if len(slices.Compact(slices.Sorted(slices.Values(o.Targets)))) < len(o.Targets) {
 		problems = append(problems, errors.New("a --target is given twice; --repeat runs one several times"))
+	}
+	if o.Grains != "" && o.Site == "" {
+		problems = append(problems, errors.New("--grains goes with --site"))
 	}
 	if o.bisect != "" && len(o.Targets) > 1 {
 		problems = append(problems, errors.New("--bisect judges one --target"))

@@ -12,9 +12,10 @@ import (
 func runCommand() *cobra.Command {
 	var o options
 	cmd := &cobra.Command{
-		Use:   "run [NAME | @TAG | PATH ...]",
+		Use:   "run [NAME | @TAG | PATH | PATH@TAG ...]",
 		Short: "Run scenarios and judge them",
 		Long: "Run scenarios and judge them. With no argument, runs @core. A PATH is a scenario file or a folder of them.\n" +
+			"PATH@TAG takes those of them with a tag, and so does a @TAG beside them that no built-in scenario has.\n" +
 			"With several targets, prints a matrix of scenarios by version.",
 		Example: "  saltsim run\n  saltsim run peer-publish --minions 200 --transport tcp\n" +
 			"  saltsim run @history --jobs 4 --target /opt/saltstack/salt --target image:salt:next\n" +

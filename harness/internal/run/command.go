@@ -50,6 +50,8 @@ func (r *Runner) commandFor(w Row) string {
 			flag("set", setting, "")
 		}
 	}
+	flag("site", r.Site, "")
+	flag("grains", r.Grains, "")
 	for _, root := range r.States {
 		flag("states", root, "")
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/saltsim/saltsim/harness/internal/catalog"
+	"github.com/saltsim/saltsim/harness/internal/site/own"
 	"github.com/saltsim/saltsim/sim/x/suggest"
 )
 
@@ -25,6 +26,7 @@ type Options struct {
 	Runtime, Transport string
 	Defect, Out        string
 	States, Pillar     []string
+	Site, Grains       string
 	Minions            int
 	Jobs, Repeat       int
 	FailFast           bool
@@ -39,6 +41,8 @@ type Options struct {
 	Suite []catalog.Entry
 	// Command is the command line, which the results repeat.
 	Command string
+	// own is the site, once it has been read.
+	own *own.Site
 }
 
 // OnlyGo reports whether nothing but saltgo runs, so that a defect can be seeded.

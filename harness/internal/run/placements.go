@@ -23,6 +23,7 @@ func (o *Options) Request(target string) (placement.Request, error) {
 	}
 	return placement.Request{
 		Saltsim: saltsim, Target: target, MinionTarget: o.MinionTarget, Runtime: o.Runtime, Unconfined: o.Unconfined, Attached: o.Attached,
+		OwnSite: o.Site != "",
 	}, nil
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/saltsim/saltsim/harness/internal/host/runtime"
 	"github.com/saltsim/saltsim/harness/internal/scenario"
 	"github.com/saltsim/saltsim/harness/internal/site"
+	"github.com/saltsim/saltsim/harness/internal/site/own"
 	"github.com/saltsim/saltsim/harness/internal/site/target"
 	"github.com/saltsim/saltsim/harness/internal/step"
 	"github.com/saltsim/saltsim/reports/x/record"
@@ -27,6 +28,8 @@ type Play struct {
 	Seed      uint64
 	// Deployment, if set, is a running master to use in place of the scenario's daemons.
 	Deployment *site.Deployment
+	// Own, if set, is the user's site, on which the scenario is played.
+	Own *own.Site
 	// Files join the scenario's own, which win where both have a path.
 	Files map[string]scenario.File
 	Load  step.LoadOptions

@@ -66,7 +66,7 @@ func (o *Options) NewRunner(ctx context.Context, display Display, trials ...Tria
 		}
 	}
 	var treesErr error
-	r.trees, treesErr = placement.ReadTrees(o.States, o.Pillar)
+	r.trees, treesErr = catalog.ReadTrees(o.States, o.Pillar)
 	if err := errors.Join(append(problems, o.CheckSettings(entries), treesErr)...); err != nil {
 		return nil, err
 	}
@@ -88,7 +88,7 @@ func (r *Runner) admit(trials []Trial) error {
 		}
 		loaded, err := t.Scenario()
 		if err == nil {
-			err = s.Admit(loaded, t.entry.Source.Dir == "", len(r.trees) > 0, "--unconfined")
+			err = s.Admit(loaded, t.entry.Source.Dir == "", len(r.trees) > 0 || r.own != nil, "--unconfined")
 		}
 		if err != nil {
 			return err
@@ -130,7 +130,7 @@ func (r *Runner) playOn(ctx context.Context, t Trial, transport string) (result.
 	s.Master.Defect, s.Minions.Defect = t.defect, t.defect
 	title := t.title() + " (" + transport + ")"
 	outcome, record, err := Play{
-		Source: t.entry.Source, Params: t.params, Files: r.trees, Runtime: s.Runtime, Master: s.Master, Minions: s.Minions, Named: withDefect(s.Named, t.defect),
+		Source: t.entry.Source, Params: t.params, Files: r.trees, Own: r.own, Runtime: s.Runtime, Master: s.Master, Minions: s.Minions, Named: withDefect(s.Named, t.defect),
 		Transport: transport, Seed: r.Seed, Dir: filepath.Join(r.Out, t.folder(transport)),
 		Progress: func(activity string, done, total int) { r.display.Progress(title, activity, done, total) },
 		Hold:     r.Hold, Load: t.load, Deployment: t.deployment,

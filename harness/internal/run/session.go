@@ -18,6 +18,7 @@ import (
 	"github.com/saltsim/saltsim/harness/internal/site/placement"
 	"github.com/saltsim/saltsim/reports/x/record"
 	"github.com/saltsim/saltsim/reports/x/result"
+	"github.com/saltsim/saltsim/sim/x/fleet"
 )
 
 // Session is the engine's session together with the folder that it is published in.
@@ -33,6 +34,10 @@ type Session struct {
 // Unless there is an error, the caller must Close the session.
 func Open(ctx context.Context, p Play) (*Session, error) {
 	loaded, err := p.load()
+	var members map[string][]fleet.Member
+	if err == nil && p.Own != nil {
+		loaded, members, err = p.onOwnSite(loaded)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -52,14 +57,21 @@ func Open(ctx context.Context, p Play) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	output, err := publish.Begin(filepath.Join(p.Dir, record.FileName), publish.Play{Header: header, Scenario: loaded, Trees: p.Files})
+	described := publish.Play{Header: header, Scenario: loaded, Trees: p.Files}
+	if p.Own != nil {
+		described = surveyed(p.Own, described)
+	}
+	output, err := publish.Begin(filepath.Join(p.Dir, record.FileName), described)
 	if err != nil {
 		return nil, err
 	}
 	j.Mirror(output.Add)
+	if p.Own != nil {
+		j.Add(p.gapNotices(loaded)...)
+	}
 	session, err := engine.Open(ctx, site.Spec{
 		Scenario: loaded, Runtime: p.Runtime, Master: p.Master, Minions: p.Minions, Named: p.Named, Transport: p.Transport,
-		Seed: p.Seed, Journal: j, Progress: p.Progress, Deployment: p.Deployment,
+		Seed: p.Seed, Journal: j, Progress: p.Progress, Deployment: p.Deployment, Own: p.Own, Members: members,
 	}, &p.Load)
 	if err != nil {
 		return nil, errors.Join(err, output.Close())

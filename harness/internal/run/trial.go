@@ -57,7 +57,11 @@ func (o *Options) newTrial(entry catalog.Entry, defect string, control scenario.
 	maps.Copy(t.params, o.Settings())
 	t.set(control.Set)
 	maps.DeleteFunc(t.params, func(key, _ string) bool { return !t.takes(key) })
-	if transport := cmp.Or(control.Transport, o.Transport); transport != "" {
+	var sites string
+	if o.own != nil && entry.AnyTransport {
+		sites = o.own.Transport
+	}
+	if transport := cmp.Or(control.Transport, o.Transport, sites); transport != "" {
 		t.transports = []string{transport}
 	}
 	if t.spans = entry.SpansTargets(); len(entry.NamedTargets()) > 0 {

@@ -19,7 +19,7 @@ type Completer interface{ Complete(*Scenario) }
 
 func (s *Scenario) applyDefaults(problems *document.Problems) {
 	if len(s.Transports) == 0 {
-		s.Transports = Transports[:1]
+		s.Transports, s.AnyTransport = Transports[:1], true
 	}
 	for name, node := range s.Nodes {
 		node.Name = name
@@ -87,7 +87,7 @@ func (s *Scenario) multiplyMinions(problems *document.Problems) {
 		delete(s.Nodes, node.Name)
 		for i := 1; i <= *node.Count; i++ {
 			one := node
-			one.Name, one.Count = fmt.Sprintf("%s-%d", node.Name, i), nil
+			one.Name, one.From, one.Count = fmt.Sprintf("%s-%d", node.Name, i), node.Name, nil
 			if _, taken := s.Nodes[one.Name]; taken {
 				problems.Add(node.Line, "node %s: its count makes a second node named %s", node.Name, one.Name)
 			}

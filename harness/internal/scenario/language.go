@@ -4,6 +4,8 @@ import (
 	"reflect"
 	"slices"
 
+	"go.yaml.in/yaml/v3"
+
 	"github.com/saltsim/saltsim/sim/x/document"
 )
 
@@ -34,7 +36,11 @@ func (l Language) families() document.Families {
 // Read parses a scenario with some of its parameters overridden, and adds all that is wrong with it to the problems.
 // It leaves fixtures unread. The scenario is nil if the text is not one at all.
 func (l Language) Read(text []byte, overrides map[string]string, problems *document.Problems) *Scenario {
-	root := document.Parse(text, whatItIs, problems)
+	return l.ReadTree(document.Parse(text, whatItIs, problems), overrides, problems)
+}
+
+// ReadTree is Read for YAML that has been parsed, which it changes.
+func (l Language) ReadTree(root *yaml.Node, overrides map[string]string, problems *document.Problems) *Scenario {
 	if root == nil || !document.HasFormat(root, Format, problems) {
 		return nil
 	}

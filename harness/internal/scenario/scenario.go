@@ -4,6 +4,7 @@ package scenario
 
 import (
 	"io/fs"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -28,8 +29,10 @@ type (
 // Scenario is one scenario file, with its parameters filled in.
 type Scenario struct {
 	Place
-	Format     int             `yaml:"format,required"`
-	Name       string          `yaml:"name,required"`
+	Format int    `yaml:"format,required"`
+	Name   string `yaml:"name,required"`
+	// Include is empty once a file has been joined with those that it names.
+	Include    []string        `yaml:"include"`
 	Summary    string          `yaml:"summary"`
 	Tags       []string        `yaml:"tags"`
 	Upstream   Upstream        `yaml:"upstream"`
@@ -37,7 +40,7 @@ type Scenario struct {
 	Transports []string        `yaml:"transports" oneof:"zeromq tcp ws"`
 	// Patience is how long a wait lasts without any progress.
 	Patience time.Duration   `yaml:"patience" default:"15s"`
-	Nodes    map[string]Node `yaml:"nodes,required"`
+	Nodes    map[string]Node `yaml:"nodes"`
 	Files    map[string]File `yaml:"files"`
 	Steps    []Step          `yaml:"steps"`
 	Checks   []Check         `yaml:"checks"`
@@ -45,6 +48,8 @@ type Scenario struct {
 	Waive   map[string]string `yaml:"waive"`
 	Defects []Defect          `yaml:"defects"`
 
+	// AnyTransport is set if the file names no transports.
+	AnyTransport bool
 	// Needs is known once the scenario has been read.
 	Needs Needs
 }
@@ -76,6 +81,24 @@ type File struct {
 
 // Trees are the folders that a file may go in: the file root, the pillar root and runner_dirs.
 var Trees = []string{"salt", "pillar", "runners"}
+
+// TreesFolder holds them, below a master's host.
+const TreesFolder = "srv"
+
+// TreeFolder is where one of the Trees is, as a node's options name it.
+func TreeFolder(tree string) string { return path.Join(RootMark, TreesFolder, tree) }
+
+// HasTree reports whether the scenario ever puts a file into one of the Trees.
+func (s *Scenario) HasTree(tree string) bool {
+	for _, files := range s.TreeFiles() {
+		for name := range files {
+			if strings.HasPrefix(name, tree+"/") {
+				return true
+			}
+		}
+	}
+	return false
+}
 
 // Defect names a seeded defect that the scenario catches.
 type Defect struct {

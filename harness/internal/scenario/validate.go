@@ -16,6 +16,9 @@ import (
 // Names become folders, container labels and minion ids. The pattern is large, and saltsim also starts as each tool.
 var validName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pN][\pL\pN._-]{0,99}$`) })
 
+// IsName reports whether a text can name a scenario or a node.
+func IsName(text string) bool { return validName().MatchString(text) }
+
 // Validator finds the problems that lie between the parts of a scenario.
 // It passes over what is empty, since the decoder has reported that.
 type Validator struct {
@@ -71,7 +74,7 @@ func (v *Validator) validate(standard []StandardCheck) {
 func (v *Validator) files() {
 	for _, files := range v.NodeFiles() {
 		for path, file := range files {
-			if !fs.ValidPath(path) || path == "." {
+			if !fs.ValidPath(file.place(path)) || path == "." {
 				v.Problem(file.Line, "file %q must lie inside the host's folder", path)
 			}
 		}
@@ -79,11 +82,19 @@ func (v *Validator) files() {
 	for _, files := range v.TreeFiles() {
 		for path, file := range files {
 			tree, rest, _ := strings.Cut(path, "/")
-			if !fs.ValidPath(path) || rest == "" || !slices.Contains(Trees, tree) {
+			if !fs.ValidPath(file.place(path)) || rest == "" && file.Fixture == nil || !slices.Contains(Trees, tree) {
 				v.Problem(file.Line, "file %q must lie inside one of: %s/", path, strings.Join(Trees, "/, "))
 			}
 		}
 	}
+}
+
+// place lets the path of a fixture end in a slash, as people write that of a folder.
+func (f File) place(path string) string {
+	if f.Fixture != nil {
+		return strings.TrimSuffix(path, "/")
+	}
+	return path
 }
 
 func (v *Validator) step(step *Step) {
@@ -168,7 +179,7 @@ func (v *Validator) Daemon(line int, names ...string) {
 }
 
 func (v *Validator) name(line int, noun, name string) {
-	if name != "" && !validName().MatchString(name) {
+	if name != "" && !IsName(name) {
 		v.Problem(line, "%s name %q may hold only letters, digits, dots, dashes and underscores, up to 100", noun, name)
 	}
 }

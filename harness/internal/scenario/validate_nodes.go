@@ -35,7 +35,9 @@ func (v *Validator) nodes() {
 		v.connections(node)
 		v.againstOthers(node)
 	}
-	if len(v.Nodes) > 0 && len(v.NodesWith(Master)) == 0 {
+	if v.Nodes == nil {
+		v.Problem(v.Line, `scenario: "nodes" is missing`)
+	} else if len(v.Nodes) > 0 && len(v.NodesWith(Master)) == 0 {
 		v.Problem(v.Line, "nodes: there is no master")
 	} else if len(v.Nodes) > 0 && v.DefaultMaster() == "" {
 		v.Problem(v.Line, "nodes: every master has a syndic, so none is at the top")

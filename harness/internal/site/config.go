@@ -18,7 +18,7 @@ import (
 // Below a host's root.
 const (
 	configFolder = "etc"
-	treesFolder  = "srv"
+	treesFolder  = scenario.TreesFolder
 )
 
 // Indexes into the ports of the master's host.
@@ -52,8 +52,8 @@ type masterOptions struct {
 	PublishPort  int                 `salt:"publish_port"`
 	RequestPort  int                 `salt:"ret_port"`
 	AutoAccept   bool                `salt:"auto_accept"`
-	FileRoots    map[string][]string `salt:"file_roots"`
-	PillarRoots  map[string][]string `salt:"pillar_roots"`
+	FileRoots    map[string][]string `salt:"file_roots,omitempty"`
+	PillarRoots  map[string][]string `salt:"pillar_roots,omitempty"`
 	RunnerDirs   []string            `salt:"runner_dirs"`
 	OrderMasters bool                `salt:"order_masters,omitempty"`
 	// Syndics is saltgo's own option, which Salt passes over.
@@ -157,10 +157,16 @@ func (s *Site) configure(ctx context.Context, d *Daemon) error {
 		err = d.write(ctx, treesFolder, s.spec.Scenario.Files)
 	}
 	if err == nil {
+		err = s.copyOwn(ctx, d)
+	}
+	if err == nil {
 		err = s.handOutKeys(ctx, d)
 	}
 	if err == nil {
 		err = d.write(ctx, "", d.Files)
+	}
+	if err == nil {
+		err = s.prefetch(ctx, d)
 	}
 	if err != nil || d.Setup == "" {
 		return err
@@ -180,12 +186,16 @@ func (s *Site) configureMaster(ctx context.Context, master *Daemon) error {
 			syndics = append(syndics, d.Name)
 		}
 	}
-	layers := []any{masterOptions{
+	options := masterOptions{
 		confinement: s.confine(master), Interface: master.Host.Address, AutoAccept: true,
 		PublishPort: s.port(publishPort), RequestPort: s.port(requestPort), RunnerDirs: tree("runners"),
 		FileRoots: map[string][]string{"base": tree("salt")}, PillarRoots: map[string][]string{"base": tree("pillar")},
 		OrderMasters: len(syndics) > 0, Syndics: syndics,
-	}, master.Release().MasterOptions(s.spec.Transport)}
+	}
+	if s.spec.Own != nil {
+		options.FileRoots, options.PillarRoots = nil, nil // The site's have their own environments, in their own order.
+	}
+	layers := []any{options, master.Release().MasterOptions(s.spec.Transport)}
 	for _, d := range s.Daemons {
 		switch {
 		case d.Host != master.Host:
@@ -235,14 +245,19 @@ func (d *Daemon) write(ctx context.Context, folder string, files map[string]scen
 
 // configureMinion serves a syndic too, which takes its id and keys from a minion's file.
 func (s *Site) configureMinion(ctx context.Context, d *Daemon) error {
-	masters, err := s.mastersOf(ctx, d)
+	options, err := s.minionOptions(ctx, d)
 	if err != nil {
 		return err
 	}
-	return d.writeConfig(ctx, minionOptions{
+	return d.writeConfig(ctx, options, d.Config.Map())
+}
+
+func (s *Site) minionOptions(ctx context.Context, d *Daemon) (minionOptions, error) {
+	masters, err := s.mastersOf(ctx, d)
+	return minionOptions{
 		confinement: s.confine(d), ID: d.Name, Masters: masters, MasterPort: s.port(requestPort), PublishPort: s.port(publishPort),
 		AcceptanceWait: 1, Filtering: s.filtering(),
-	}, d.Config.Map())
+	}, err
 }
 
 func (d *Daemon) writeConfig(ctx context.Context, layers ...any) error {

@@ -6,29 +6,32 @@ import (
 
 	"github.com/saltsim/saltsim/harness/internal/host/agent"
 	"github.com/saltsim/saltsim/implementation/x/saltyaml"
-	"github.com/saltsim/saltsim/sim/x/fleet"
 	"github.com/saltsim/saltsim/sim/x/profile"
 )
 
 // startFleet waits for every minion to join, except in a plan, whose load steps join them.
 func (s *Site) startFleet(ctx context.Context) error {
 	inPlan := s.loadShard()
-	if inPlan != nil && s.spec.Deployment == nil {
+	if inPlan != nil && s.spec.Deployment == nil && (s.spec.Own == nil || !s.spec.Own.HasStates()) {
 		if err := s.writeSampleTrees(ctx); err != nil {
 			return err
 		}
 	}
 	awaited := map[string]string{}
 	for _, shard := range s.Shards {
+		names := s.namesOf(shard.Node.Name, shard.prefix)
 		for i := 0; i < shard.Minions.Count && inPlan == nil; i++ {
-			awaited[fleet.ID(shard.prefix, shard.Minions.First+i)] = shard.Name
+			awaited[names.Of(shard.Minions.First+i)] = shard.Name
 		}
 		spec := agent.Shard{
 			Node: shard.Name, Master: shard.MasterAddress, Transport: s.spec.Transport,
-			Prefix: shard.prefix, Minions: shard.Minions, Seed: s.spec.Seed, Profile: string(shard.Node.ProfileText), Load: inPlan,
+			Prefix: names.Prefix, Minions: shard.Minions, Members: s.members(shard), Seed: s.spec.Seed, Profile: string(shard.Node.ProfileText), Load: inPlan,
 		}
 		if options := shard.Node.Config.Map(); options != nil {
 			spec.Overrides = saltyaml.Dump(options)
+		}
+		if s.spec.Own != nil {
+			spec.Options = saltyaml.Dump(s.spec.Own.Minion.Options)
 		}
 		if spec.Profile == "" && inPlan == nil {
 			spec.Profile = profile.InstantText()

@@ -16,7 +16,6 @@ import (
 	"github.com/saltsim/saltsim/harness/internal/load/plan"
 	"github.com/saltsim/saltsim/harness/internal/load/publisher"
 	"github.com/saltsim/saltsim/harness/internal/scenario"
-	"github.com/saltsim/saltsim/sim/x/fleet"
 )
 
 // sampleTrees are the fixtures that a plan's master serves, by tree, unless it is given files of its own.
@@ -70,7 +69,7 @@ func (s *Site) longestTimeout() (longest time.Duration) {
 
 // Rig gets a site that has started ready for load steps.
 func (s *Site) Rig(ctx context.Context) (load.Rig, error) {
-	rig := load.Rig{Names: fleet.Names{Prefix: s.Shards[0].prefix}, Publisher: s.hosts[0].Client}
+	rig := load.Rig{Names: s.namesOf(s.Shards[0].Node.Name, s.Shards[0].prefix), Publisher: s.hosts[0].Client}
 	for _, shard := range s.Shards {
 		rig.Shards = append(rig.Shards, load.Shard{Host: shard.Host.Client, Minions: shard.Minions})
 	}

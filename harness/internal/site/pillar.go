@@ -10,11 +10,15 @@ import (
 // WatchPillar has each master's host read the pillar that the master is going to store.
 func (s *Site) WatchPillar(ctx context.Context) error {
 	var virtual []string
+	ids := map[string]bool{}
 	for _, fleet := range s.spec.Scenario.NodesWith(scenario.Fleet) {
 		virtual = append(virtual, fleet.Prefix)
+		for _, id := range s.namesOf(fleet.Name, fleet.Prefix).IDs {
+			ids[id] = true
+		}
 	}
 	for _, master := range s.DaemonsWith(scenario.Master) {
-		if err := master.Host.WatchPillar(ctx, pillar.Cache{Root: master.Host.Info.Root, Dir: master.CacheDir(), Virtual: virtual}); err != nil {
+		if err := master.Host.WatchPillar(ctx, pillar.Cache{Root: master.Host.Info.Root, Dir: master.CacheDir(), Virtual: virtual, VirtualIDs: ids}); err != nil {
 			return err
 		}
 	}

@@ -19,6 +19,7 @@ import (
 	"github.com/saltsim/saltsim/harness/internal/host/runtime"
 	"github.com/saltsim/saltsim/harness/internal/scenario"
 	"github.com/saltsim/saltsim/harness/internal/site/journal"
+	"github.com/saltsim/saltsim/harness/internal/site/own"
 	"github.com/saltsim/saltsim/harness/internal/site/target"
 	"github.com/saltsim/saltsim/implementation/value"
 	"github.com/saltsim/saltsim/reports/x/record"
@@ -53,6 +54,10 @@ type Spec struct {
 	Journal   *journal.Journal
 	// Deployment, if set, is a running master that takes the place of the scenario's daemons.
 	Deployment *Deployment
+	// Own, if set, is the user's site, whose options the scenario's nodes have been given. Members are its minions that
+	// each fleet imitates.
+	Own     *own.Site
+	Members map[string][]fleet.Member
 	// Progress is told what the site is doing; total is 0 if there is nothing to count.
 	Progress func(activity string, done, total int)
 	// Abort is called when a daemon ends unasked or a host can no longer be observed.
@@ -163,7 +168,7 @@ func (s *Site) addDaemon(node scenario.Node, first target.Target) *Daemon {
 	if master := s.spec.Scenario.HostOf(node); master != "" {
 		d.Host = s.Daemon(master).Host
 	} else {
-		d.Host = s.addHost(runtime.HostSpec{Name: node.Name, Python: s.spec.Scenario.NeedsPython(), Shell: s.spec.Scenario.NeedsShell()})
+		d.Host = s.addHost(runtime.HostSpec{Name: node.Name, Python: s.needsPython(), Shell: s.spec.Scenario.NeedsShell() || s.spec.Own != nil})
 	}
 	d.Host.makeRoomFor(first)
 	for _, named := range s.spec.Scenario.Needs.Targets[node.Name] {

@@ -4,6 +4,9 @@
 package saltyaml
 
 import (
+	"errors"
+	"fmt"
+
 	"go.yaml.in/yaml/v3"
 
 	"github.com/saltsim/saltsim/implementation/internal/base/yamldoc"
@@ -17,3 +20,11 @@ func Dump(v any) string { return yamldoc.Dump(v, yamldoc.DumpOptions{}) }
 
 // Documents parses the first two documents of a text, with all the syntax that Salt allows.
 func Documents(data []byte) ([]*yaml.Node, error) { return yamldoc.Documents(data) }
+
+// Brief gives the line and the cause of an error of Load, without the text around it, which may be secret.
+func Brief(err error) string {
+	if problem := (*yamldoc.Error)(nil); errors.As(err, &problem) {
+		return fmt.Sprintf("line %d: %s", problem.Line, problem.Problem)
+	}
+	return err.Error()
+}

@@ -205,6 +205,8 @@ type Notice struct {
 	Node string `json:"node"`
 	// Crash is set if an engine or a beacon failed. Any other notice is a warning.
 	Crash bool `json:"crash,omitempty"`
+	// Incomplete is set if minions got less pillar or fewer states than they should have.
+	Incomplete bool `json:"incomplete,omitempty"`
 	// Text is the line, and the traceback that followed it.
 	Text string `json:"text"`
 }

@@ -210,7 +210,7 @@ func (d Decoder) Pairs(node *yaml.Node) [][]*yaml.Node {
 	lines := map[string]int{}
 	for pair := range slices.Chunk(node.Content, 2) {
 		if line, repeated := lines[pair[0].Value]; repeated {
-			d.Problems.Add(pair[0].Line, "%q is given already on line %d", pair[0].Value, line)
+			d.Problems.Add(pair[0].Line, "%q is given already on line %d", pair[0].Value, line%partLines)
 			continue
 		}
 		lines[pair[0].Value] = pair[0].Line

@@ -81,3 +81,15 @@ func lookUp(content []*yaml.Node, key string) *yaml.Node {
 	}
 	return nil
 }
+
+// Without copies a mapping but for some keys.
+func Without(mapping *yaml.Node, keys ...string) *yaml.Node {
+	rest := *mapping
+	rest.Content = nil
+	for pair := range slices.Chunk(mapping.Content, 2) {
+		if !slices.Contains(keys, pair[0].Value) {
+			rest.Content = append(rest.Content, pair...)
+		}
+	}
+	return &rest
+}

@@ -64,3 +64,17 @@ func HasFormat(root *yaml.Node, format int, problems *Problems) bool {
 	}
 	return true
 }
+
+// ParsePart is Parse for a file that another includes. Problems at its nodes' lines then name that file.
+func ParsePart(name string, text []byte, what string, problems *Problems) *yaml.Node {
+	problems.Parts = append(problems.Parts, name)
+	offset, own := partLines*len(problems.Parts), &Problems{}
+	root := Parse(text, what, own)
+	for _, problem := range own.List {
+		problems.Add(offset+problem.Line, "%s", problem.Message)
+	}
+	for nodes := []*yaml.Node{root}; root != nil && len(nodes) > 0; nodes = append(nodes[1:], nodes[0].Content...) {
+		nodes[0].Line += offset
+	}
+	return root
+}

@@ -10,8 +10,13 @@ import (
 // Problems is everything wrong with one file.
 type Problems struct {
 	File string
-	List []Problem
+	// Parts are the files that it includes. Their lines count on from multiples of partLines.
+	Parts []string
+	List  []Problem
 }
+
+// partLines is more than a file can have.
+const partLines = 2 * MaxFileSize
 
 // Problem is one mistake. Line is 0 if it lies in what the command line set.
 type Problem struct {
@@ -23,7 +28,8 @@ func (p *Problems) Error() string {
 	list := slices.SortedStableFunc(slices.Values(p.List), func(a, b Problem) int { return cmp.Compare(a.Line, b.Line) })
 	lines := make([]string, len(list))
 	for i, problem := range list {
-		lines[i] = fmt.Sprintf("%s:%d: %s", p.File, problem.Line, problem.Message)
+		file := append([]string{p.File}, p.Parts...)[problem.Line/partLines]
+		lines[i] = fmt.Sprintf("%s:%d: %s", file, problem.Line%partLines, problem.Message)
 		if problem.Line == 0 {
 			lines[i] = p.File + ": " + problem.Message
 		}

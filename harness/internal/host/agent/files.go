@@ -27,7 +27,7 @@ func (a *Agent) Write(files []File, _ *None) error {
 
 func (f File) create(path string) error {
 	if f.Mode.IsDir() {
-		return os.MkdirAll(path, 0o755)
+		return os.MkdirAll(path, f.Mode.Perm()|0o700)
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err

@@ -16,7 +16,7 @@ const (
 	mostNoticeLines = 60
 )
 
-type noticePatterns struct{ start, crash, warning, varying *regexp.Regexp }
+type noticePatterns struct{ start, crash, incomplete, warning, varying *regexp.Regexp }
 
 var notices = sync.OnceValue(func() noticePatterns {
 	return noticePatterns{
@@ -24,8 +24,10 @@ var notices = sync.OnceValue(func() noticePatterns {
 		start: regexp.MustCompile(`^(?:\[([A-Z]+) *\]|(?:time=\S+ )?level=([A-Z]+)(?: msg=)?) ?`),
 		crash: regexp.MustCompile(`(?i)\bengine\b.* could not be started|^"?(?:an engine (?:failed|has ended|is not available)|cannot load the engines|` +
 			`unable to (?:start \S+|process) beacon|the beacon errored|a beacon failed|beacon \S+ configuration invalid|configuration for beacon)`),
-		warning: regexp.MustCompile(`(?i)\b(?:options?|parameter|configuration file)\b|state runs leave out a file|virtual minions cannot simulate`),
-		varying: regexp.MustCompile(`0x[0-9a-f]+|\d{4,}`),
+		// Salt carries on after these, and gives the minion what pillar it has.
+		incomplete: regexp.MustCompile(`(?i)ext_pillar interface \S+ is unavailable|could not decrypt cipher|data from \S+ failed to parse`),
+		warning:    regexp.MustCompile(`(?i)\b(?:options?|parameter|configuration file)\b|state runs leave out a file|virtual minions cannot simulate`),
+		varying:    regexp.MustCompile(`0x[0-9a-f]+|\d{4,}`),
 	}
 })
 
@@ -66,12 +68,12 @@ func noticeOf(level, message string) (notice record.Notice, worthIt bool) {
 	if !strings.HasPrefix(level, "WARN") && level != "ERROR" && level != "CRITICAL" {
 		return notice, false
 	}
-	notice = record.Notice{Text: message, Crash: notices().crash.MatchString(message)}
+	notice = record.Notice{Text: message, Crash: notices().crash.MatchString(message), Incomplete: notices().incomplete.MatchString(message)}
 	if notice.Crash {
 		// saltgo quotes a traceback, to keep each message on one line.
 		notice.Text = strings.NewReplacer(`\n`, "\n", `\"`, `"`).Replace(message)
 	}
-	return notice, notice.Crash || notices().warning.MatchString(message)
+	return notice, notice.Crash || notice.Incomplete || notices().warning.MatchString(message)
 }
 
 // Notices reads what the user has to see in a node's log.

@@ -24,6 +24,8 @@ type Cache struct {
 	Root, Dir string
 	// Virtual holds the prefixes of virtual minions' ids. Their pillar is learned as they get it.
 	Virtual []string
+	// VirtualIDs has those that take their ids from a user's site.
+	VirtualIDs map[string]bool
 }
 
 // Watcher reads each pillar as a master stores it, since the next one for that minion takes its place.
@@ -142,7 +144,7 @@ func (w *Watcher) leadsToPillar(folder string) bool {
 }
 
 func (w *Watcher) isVirtual(id string) bool {
-	return slices.ContainsFunc(w.cache.Virtual, func(prefix string) bool {
+	return w.cache.VirtualIDs[id] || slices.ContainsFunc(w.cache.Virtual, func(prefix string) bool {
 		number, ok := strings.CutPrefix(id, prefix)
 		return ok && len(number) >= 5 && strings.Trim(number, "0123456789") == ""
 	})

@@ -27,6 +27,9 @@ type Play struct {
 	Scenario *scenario.Scenario
 	// Trees are the files that are served beside the scenario's own.
 	Trees map[string]scenario.File
+	// Options is the text of those of a user's site, Secrets are the passwords in it, and Public is what saltsim says of it.
+	Options         string
+	Secrets, Public []string
 }
 
 // survey is what a play's description tells of where pillar may come from, and of what is public.
@@ -42,7 +45,7 @@ type survey struct {
 func surveyOf(play Play) survey {
 	s := survey{Play: play, filled: scenario.Filled(scenario.Tree([]byte(play.Header.Source), play.Header.Params))}
 	described, _ := yaml.Marshal([]*yaml.Node{scenario.Field(s.filled, "nodes"), scenario.Field(s.filled, "steps")}) // It came from YAML.
-	setup, pillar, states := []string{string(described)}, []string{}, []string{}
+	setup, pillar, states := []string{string(described), play.Options}, []string{}, []string{}
 	for _, files := range append(play.Scenario.TreeFiles(), play.Trees) {
 		for path, file := range files {
 			s.paths = append(s.paths, path)
@@ -89,7 +92,7 @@ func (s survey) mayHavePillar() bool {
 
 // public is the knowledge of a play with no values in it.
 func (s survey) public() redact.Knowledge {
-	k := redact.Knowledge{Names: []string{s.Scenario.Name}, Named: named(s.filled), Words: s.paths}
+	k := redact.Knowledge{Names: append([]string{s.Scenario.Name}, s.Public...), Named: named(s.filled), Words: s.paths}
 	for name := range s.Scenario.Nodes {
 		k.Names = append(k.Names, name)
 	}

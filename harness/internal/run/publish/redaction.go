@@ -38,7 +38,7 @@ func (s survey) knowing(found pillar.Findings, entries record.Entries) redaction
 
 func (s survey) redaction(values []string, withheld string) redaction {
 	k := s.public()
-	k.Values, k.Incomplete = values, withheld != ""
+	k.Values, k.Incomplete = slices.Concat(values, s.Secrets), withheld != ""
 	return redaction{Redactor: redact.New(k), survey: s, knowledge: k, withheld: withheld}
 }
 

@@ -20,7 +20,7 @@ func (s Placement) Admit(wanted *scenario.Scenario, builtIn, withTrees bool, way
 	switch {
 	case s.Exposed == nil:
 	case withTrees:
-		code = "your states or pillar"
+		code = "your site, states or pillar"
 	case !builtIn:
 		code = codeIn(wanted)
 	}
@@ -56,6 +56,11 @@ func codeIn(s *scenario.Scenario) string {
 		}
 	}
 	return ""
+}
+
+// OnlyLooksUp reports whether a scenario's steps leave states and pillar alone.
+func OnlyLooksUp(s *scenario.Scenario) bool {
+	return !slices.ContainsFunc(s.AllSteps(), func(step *scenario.Step) bool { return !isHarmless(step) })
 }
 
 func isHarmless(step *scenario.Step) bool {

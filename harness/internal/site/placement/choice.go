@@ -31,8 +31,12 @@ func (s *Placement) chooseRuntime(ctx context.Context, request Request) error {
 		return s.takeDocker(ctx, request, "as asked")
 	case image:
 		return s.takeDocker(ctx, request, "since the target is an image")
-	case folder || request.Runtime == "":
-		s.takeProcesses(ctx, request, "since a folder of executables needs this machine's interpreter and libraries")
+	case folder || request.OwnSite || request.Runtime == "":
+		why := "since a folder of executables needs this machine's interpreter and libraries"
+		if request.OwnSite {
+			why = "since your site may need this machine's programs and files"
+		}
+		s.takeProcesses(ctx, request, why)
 		if s.Exposed != nil {
 			_ = s.takeDocker(ctx, request, "since processes cannot be confined here") // Without an engine they stay.
 		}

@@ -42,6 +42,8 @@ type Request struct {
 	Fetching func(activity string, done, total int64)
 	// Unconfined gives the site this machine's own files, processes and network.
 	Unconfined bool
+	// OwnSite is set for a user's site, which may run this machine's programs, such as gpg and git.
+	OwnSite bool
 	// Attached is for a site that has no daemons, and loads a running master.
 	Attached bool
 }
