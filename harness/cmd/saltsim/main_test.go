@@ -44,7 +44,7 @@ func newWorkspace() *workspace {
 	DeferCleanup(os.RemoveAll, temp)
 	return &workspace{
 		dir: GinkgoT().TempDir(), temp: temp,
-		env: []string{"TMPDIR=" + temp, "XDG_CACHE_HOME=" + temp, "GORACE=halt_on_error=1 atexit_sleep_ms=0"},
+		env: []string{"TMPDIR=" + temp, "XDG_CACHE_HOME=" + temp, "SALTSIM_MIRROR=" + temp, "GORACE=halt_on_error=1 atexit_sleep_ms=0"},
 	}
 }
 

@@ -34,8 +34,7 @@ type options struct {
 // addFlags gives --minions the command's default for the core scenarios; 0 leaves the size to each.
 func (o *options) addFlags(cmd *cobra.Command, minions int) {
 	flags := cmd.Flags()
-	flags.StringVar(&o.Runtime, "runtime", "auto", "where to run: `auto|process|docker`; auto takes one that confines the site")
-	flags.BoolVar(&o.Unconfined, "unconfined", false, "let the site change this machine's own files and reach its processes and network")
+	addRuntimeFlags(cmd, &o.Options)
 	flags.IntVar(&o.Minions, "minions", minions, "size of the fleet, `N` virtual minions, in place of the scenario's own")
 	flags.StringVar(&o.Transport, "transport", "", "`zeromq|tcp|ws`, in place of the scenario's own")
 	flags.StringArrayVar(&o.Set, "set", nil, "set a scenario's parameter: `KEY=VALUE`; may be repeated")
@@ -43,7 +42,6 @@ func (o *options) addFlags(cmd *cobra.Command, minions int) {
 	flags.StringVar(&o.Out, "out", "saltsim-out", "`DIR` for the results, the report, the records and the logs")
 	flags.StringArrayVar(&o.States, "states", nil, "serve the state tree in `DIR`, below the scenario's own files; may be repeated")
 	flags.StringArrayVar(&o.Pillar, "pillar", nil, "serve the pillar tree in `DIR`, below the scenario's own files; may be repeated")
-	completeFlag(cmd, "runtime", placement.Runtimes...)
 	completeFlag(cmd, "transport", scenario.Transports...)
 	if cmd.ValidArgsFunction == nil {
 		cmd.ValidArgsFunction = completeScenarios
@@ -57,6 +55,13 @@ func (o *options) addFlags(cmd *cobra.Command, minions int) {
 		}
 		return o.ReadSite(newProgress().say)
 	}
+}
+
+func addRuntimeFlags(cmd *cobra.Command, o *run.Options) {
+	flags := cmd.Flags()
+	flags.StringVar(&o.Runtime, "runtime", "auto", "where to run: `auto|process|docker`; auto takes one that confines the site")
+	flags.BoolVar(&o.Unconfined, "unconfined", false, "let the site change this machine's own files and reach its processes and network")
+	completeFlag(cmd, "runtime", placement.Runtimes...)
 }
 
 func (o *options) addTargetFlags(cmd *cobra.Command) {

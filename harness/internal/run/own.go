@@ -20,7 +20,10 @@ func (o *Options) ReadSite(say func(format string, args ...any)) (err error) {
 	if o.Site == "" {
 		return nil
 	}
-	if o.own, err = own.Read(o.Site, o.Grains); err != nil {
+	if o.own, err = own.Read(o.Site); err != nil {
+		return err
+	}
+	if o.own.Roster, err = o.own.ReadRoster(o.Grains); err != nil {
 		return err
 	}
 	for _, line := range o.own.Summary() {

@@ -277,3 +277,8 @@ func (d *Daemon) writeConfig(ctx context.Context, layers ...any) error {
 	}
 	return d.Host.Write(ctx, agent.File{Path: filepath.Join(configFolder, string(name)), Text: d.Expand(saltyaml.Dump(config))})
 }
+
+// Plain is the reverse of Expand.
+func (d *Daemon) Plain(text string) string {
+	return strings.ReplaceAll(text, d.Host.Info.Root+"/", scenario.RootMark+"/")
+}

@@ -42,7 +42,7 @@ func (s *Site) copyOwn(ctx context.Context, d *Daemon) error {
 	return nil
 }
 
-// prefetch fills a master's copies of its git remotes. Left to itself, Salt answers its first minions from empty ones.
+// prefetch gives a master its git remotes and custom modules. Left to itself, Salt answers its first minions without.
 func (s *Site) prefetch(ctx context.Context, d *Daemon) error {
 	if s.spec.Own == nil || d.Role != scenario.Master {
 		return nil

@@ -29,15 +29,16 @@ var files embed.FS
 // templates are parsed on first use, since saltsim also starts as tools that render nothing.
 var templates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
-		"line":     line,
-		"lines":    func(text string) string { return result.PlainLines(result.Shorten(text, longestText)) },
-		"sentence": sentence,
-		"count":    series.Thousands,
-		"clock":    series.Clock,
-		"seconds":  series.Seconds.Format,
-		"cores":    series.Cores.Format,
-		"bytes":    func(c timeline.Change) string { return changeText(series.Bytes, c) },
-		"counts":   func(c timeline.Change) string { return changeText(series.Count, c) },
+		"line":      line,
+		"lines":     func(text string) string { return result.PlainLines(result.Shorten(text, longestText)) },
+		"sentence":  sentence,
+		"diffLines": diffLines,
+		"count":     series.Thousands,
+		"clock":     series.Clock,
+		"seconds":   series.Seconds.Format,
+		"cores":     series.Cores.Format,
+		"bytes":     func(c timeline.Change) string { return changeText(series.Bytes, c) },
+		"counts":    func(c timeline.Change) string { return changeText(series.Count, c) },
 		"style": func() (template.CSS, error) {
 			text, err := files.ReadFile("style.css")
 			return template.CSS(text), err

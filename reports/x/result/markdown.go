@@ -25,8 +25,8 @@ func (v Verdict) Sign() string {
 // MarkdownText makes any text a line of Markdown that shows as that text.
 func MarkdownText(text string) string { return markdown.Text(Plain(Shorten(text, markdownMessage))) }
 
-// markdownSentence sets what is in backticks as code. Tags, unlike backticks, cannot pair up in another way.
-func markdownSentence(text string) string {
+// MarkdownSentence sets what is in backticks as code. Tags, unlike backticks, cannot pair up in another way.
+func MarkdownSentence(text string) string {
 	pieces := strings.Split(MarkdownText(text), "\\`")
 	if len(pieces)%2 == 0 {
 		return MarkdownText(text)
@@ -48,7 +48,7 @@ func (r Run) WriteMarkdown(out io.Writer) error {
 	for _, upgrade := range r.Upgrades() {
 		head += MarkdownText(upgrade.Headline) + "\n\n"
 		for _, detail := range upgrade.Details[:min(len(upgrade.Details), markdownChanges)] {
-			head += "- " + markdownSentence(detail) + "\n\n"
+			head += "- " + MarkdownSentence(detail) + "\n\n"
 		}
 	}
 	if table := r.Varied().Table(); len(table.Rows) > 0 {
@@ -77,7 +77,7 @@ func (s Scenario) markdown(withCommand bool) string {
 	}
 	text := fmt.Sprintf("### %s: %s\n\n", s.Verdict.Sign(), MarkdownText(s.Title()))
 	for _, c := range findings {
-		text += fmt.Sprintf("**%s**: %s\n\n", MarkdownText(s.Label(c)), markdownSentence(c.Message))
+		text += fmt.Sprintf("**%s**: %s\n\n", MarkdownText(s.Label(c)), MarkdownSentence(c.Message))
 		if c.Evidence != "" {
 			text += "<details><summary>Evidence</summary>\n\n" + markdown.Block("text", PlainLines(Shorten(c.Evidence, markdownEvidence))) + "</details>\n\n"
 		}

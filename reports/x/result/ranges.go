@@ -29,9 +29,9 @@ func abbreviate(ids []string, maxRanges int) string {
 		}
 		text := ids[0]
 		if n > 1 {
-			prefix, first := splitNumber(ids[0])
-			_, last := splitNumber(ids[n-1])
-			text = prefix + "[" + first + "-" + last + "]"
+			prefix, first, domain := splitNumber(ids[0])
+			_, last, _ := splitNumber(ids[n-1])
+			text = prefix + "[" + first + "-" + last + "]" + domain
 		}
 		ranges, ids = append(ranges, text), ids[n:]
 	}
@@ -42,12 +42,18 @@ func abbreviate(ids []string, maxRanges int) string {
 }
 
 func follows(id, next string) bool {
-	prefix, digits := splitNumber(id)
+	prefix, digits, domain := splitNumber(id)
 	n, err := strconv.Atoi(digits)
-	return err == nil && next == fmt.Sprintf("%s%0*d", prefix, len(digits), n+1)
+	return err == nil && next == fmt.Sprintf("%s%0*d%s", prefix, len(digits), n+1, domain)
 }
 
-func splitNumber(id string) (prefix, digits string) {
-	prefix = strings.TrimRight(id, "0123456789")
-	return prefix, id[len(prefix):]
+// splitNumber finds the number at the end of an id, or else at the end of its host name.
+func splitNumber(id string) (prefix, digits, domain string) {
+	const numerals = "0123456789"
+	host := id
+	if strings.TrimRight(id, numerals) == id {
+		host, _, _ = strings.Cut(id, ".")
+	}
+	prefix = strings.TrimRight(host, numerals)
+	return prefix, host[len(prefix):], id[len(host):]
 }

@@ -35,6 +35,8 @@ type Findings struct {
 	Doubt string
 	// Lost says why values that it did have are not among these.
 	Lost string
+	// Overflowed is set if that is because there were too many.
+	Overflowed bool
 	// Unanswered names a host that did not say what it had seen.
 	Unanswered string
 }
@@ -83,6 +85,7 @@ func (l *Learner) keep(list *[]string, listKey uint64, text string) {
 	switch {
 	case l.seen[key]:
 	case l.bytes > mostBytes:
+		l.found.Overflowed = true
 		l.found.Lost = cmp.Or(l.found.Lost, fmt.Sprintf("the pillar has more than %d MiB of values", mostBytes>>20))
 	default:
 		if l.seen == nil {

@@ -14,6 +14,7 @@ import (
 	"github.com/saltsim/saltsim/reports/x/compare"
 	"github.com/saltsim/saltsim/reports/x/page"
 	"github.com/saltsim/saltsim/reports/x/result"
+	"github.com/saltsim/saltsim/reports/x/sitediff"
 )
 
 // What an output folder holds.
@@ -24,11 +25,14 @@ const (
 	summaryFile    = "summary.md"
 	ReportFile     = "report.html"
 	comparisonFile = "comparison.json"
-	runsFolder     = "runs"
+	diffFile       = "diff.json"
+	// acceptFile is a draft of the differences to accept.
+	acceptFile = "accept-draft.yaml"
+	runsFolder = "runs"
 )
 
 // renderings are the files that can be made again from the records.
-var renderings = []string{resultFile, junitFile, summaryFile, ReportFile, comparisonFile}
+var renderings = []string{resultFile, junitFile, summaryFile, ReportFile, comparisonFile, diffFile, acceptFile}
 
 // WriteResults writes the verdicts in every format, with no secret in any. The records are read from dir.
 func WriteResults(dir string, run result.Run) error {
@@ -49,6 +53,18 @@ func WriteComparison(dir string, c compare.Comparison) error {
 		replaceFile(dir, comparisonFile, c.WriteJSON),
 		replaceFile(dir, summaryFile, c.WriteMarkdown),
 		replaceFile(dir, ReportFile, func(out io.Writer) error { return page.WriteComparison(out, c) }),
+	)
+}
+
+// WriteDiff writes a diff in every format, with a draft of the file that would accept it.
+func WriteDiff(dir string, r sitediff.Report, draft []byte) error {
+	return errors.Join(
+		replaceFile(dir, diffFile, r.WriteJSON),
+		replaceFile(dir, resultFile, r.AsRun().WriteJSON),
+		replaceFile(dir, junitFile, r.AsRun().WriteJUnit),
+		replaceFile(dir, summaryFile, r.WriteMarkdown),
+		replaceFile(dir, ReportFile, func(out io.Writer) error { return page.WriteDiff(out, r) }),
+		os.WriteFile(filepath.Join(dir, acceptFile), draft, 0o644),
 	)
 }
 

@@ -3,6 +3,8 @@ package own
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -49,11 +51,14 @@ func furnish(of *scenario.Scenario, node scenario.Node, options *value.Map) {
 	of.Nodes[node.Name] = node
 }
 
-// MinionOptions are the site's, with a minion's grains in place of any that they set.
+// MinionOptions are the site's, with a minion's grains over any that they set.
 func (s *Site) MinionOptions(member Member) *value.Map {
 	options := value.Clone(s.Minion.Options).(*value.Map)
 	if member.Grains != nil {
-		options.Set("grains", value.Clone(member.Grains))
+		grains, _ := options.At("grains").(*value.Map)
+		grains = cmp.Or(grains, value.NewMap())
+		replace(grains, value.Clone(member.Grains).(*value.Map))
+		options.Set("grains", grains)
 	}
 	return options
 }
@@ -89,4 +94,18 @@ func (s *Site) HasStates() bool {
 // HasPython reports whether the site brings extensions.
 func (s *Site) HasPython() bool {
 	return slices.ContainsFunc(slices.Concat(s.Master.Files, s.Minion.Files), func(file File) bool { return strings.HasSuffix(file.To, ".py") })
+}
+
+var customModule = regexp.MustCompile(`/_[a-z]+/.*\.py$`)
+
+// Modules has the text of the custom modules in the file roots, by their paths.
+func (s *Site) Modules() map[string]string {
+	modules := maps.Clone(s.States)
+	maps.DeleteFunc(modules, func(name, _ string) bool { return !customModule.MatchString(name) })
+	return modules
+}
+
+// MayHaveModules is also true of a site whose files are in git, where they cannot be seen.
+func (s *Site) MayHaveModules() bool {
+	return len(s.Modules()) > 0 || slices.Contains(s.Prefetch, "fileserver.update")
 }

@@ -82,7 +82,7 @@ func (r *reader) leaveOutServices() {
 	r.leaveOutOf("engines", serverEngines, Gap{})
 	r.leaveOutOf("master_tops", serverTops, Gap{States: true, StandIn: "master_tops without it, and a top file"})
 	r.leaveOutOf("external_auth", []string{"ldap", "keystone", "mysql", "rest", "django"}, Gap{StandIn: "external_auth with the file backend"})
-	if r.role == scenario.Master && mentions(r.Pillar, "http.query") {
+	if r.role == scenario.Master && Mentions(r.Pillar, "http.query") {
 		r.leaveOut(Gap{What: "what the pillar fetches with http.query", Pillar: true, StandIn: "pillar_roots with made-up values in place of those files"})
 	}
 }
@@ -99,8 +99,8 @@ func (r *reader) hasOwnModule(name string) bool {
 
 // usedAs has a gap starve the trees that have a text, and those that cannot be read since they come from git.
 func (r *reader) usedAs(text string, gap Gap) Gap {
-	gap.Pillar = r.role == scenario.Master && (mentions(r.Pillar, text) || slices.Contains(r.Prefetch, "git_pillar.update"))
-	gap.States = mentions(r.States, text) || slices.Contains(r.Prefetch, "fileserver.update")
+	gap.Pillar = r.role == scenario.Master && (Mentions(r.Pillar, text) || slices.Contains(r.Prefetch, "git_pillar.update"))
+	gap.States = Mentions(r.States, text) || slices.Contains(r.Prefetch, "fileserver.update")
 	return gap
 }
 

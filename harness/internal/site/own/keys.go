@@ -25,7 +25,7 @@ func (r *reader) takeKeys() {
 	const option = "gpg_keydir"
 	given := r.options.At(option)
 	l := r.locate(fmt.Sprint(cmp.Or(given, any(keyFolder))))
-	needed := mentions(r.Pillar, Encrypted)
+	needed := Mentions(r.Pillar, Encrypted)
 	if _, err := os.Lstat(l.here); given == nil && errors.Is(err, fs.ErrNotExist) {
 		if needed {
 			r.Gaps = append(r.Gaps, Gap{
@@ -59,8 +59,8 @@ func (r *reader) takeKeys() {
 	})
 }
 
-// mentions reports whether any of some texts has another in it.
-func mentions(texts map[string]string, part string) bool {
+// Mentions reports whether any of some texts has another in it.
+func Mentions(texts map[string]string, part string) bool {
 	for _, text := range texts {
 		if strings.Contains(text, part) {
 			return true

@@ -31,8 +31,10 @@ type Site struct {
 	States, Pillar map[string]string
 	// Roots are the folders of this machine that the trees come from.
 	Roots []string
-	// Prefetch names the runners that bring the site's git remotes up to date.
+	// Prefetch names the runners that bring the master its git remotes and its custom modules.
 	Prefetch []string
+	// cache is the master's cachedir on this machine.
+	cache string
 }
 
 // Daemon is what a master or a minion gets from the site.
@@ -60,8 +62,8 @@ type reader struct {
 	problems []error
 }
 
-// Read takes the site in a folder. grains names a file with its minions' grains, or is "" for its minion data cache.
-func Read(dir, grains string) (*Site, error) {
+// Read takes the site in a folder, but for its Roster.
+func Read(dir string) (*Site, error) {
 	s := &Site{Dir: dir, States: map[string]string{}, Pillar: map[string]string{}}
 	master, err := s.newReader(scenario.Master, &s.Master)
 	if err != nil {
@@ -71,11 +73,10 @@ func Read(dir, grains string) (*Site, error) {
 	if err != nil {
 		return nil, fmt.Errorf("--site: %w", err)
 	}
-	var rosterErr error
-	if grains != "" {
-		s.Roster, rosterErr = readGrainsFile(grains)
-	} else {
-		s.Roster = readCache(master.cacheFolder())
+	s.cache = master.cacheFolder()
+	// The grains in the file of one particular minion, such as the master's own, are no other's.
+	if minion.options.Has("id") && minion.options.Delete("grains") {
+		minion.noteOverride([]string{"grains"}, "they are those of one minion")
 	}
 	master.takeTransport()
 	master.override()
@@ -87,7 +88,11 @@ func Read(dir, grains string) (*Site, error) {
 		r.leaveOutServices()
 		r.takeOtherPaths()
 	}
-	if err := errors.Join(errors.Join(master.problems...), errors.Join(minion.problems...), rosterErr); err != nil {
+	// On the site itself, the master has its custom modules already.
+	if s.MayHaveModules() {
+		s.Prefetch = append(s.Prefetch, "saltutil.sync_all")
+	}
+	if err := errors.Join(errors.Join(master.problems...), errors.Join(minion.problems...)); err != nil {
 		return nil, err
 	}
 	return s, nil
@@ -114,6 +119,9 @@ var (
 	secretName = regexp.MustCompile(`(?i)(pass(word|wd|phrase)?|secret(_id)?|token|bindpw|key|role_id|[._]sk)$`)
 	urlLogin   = regexp.MustCompile(`(://)([^/\s@]+)@`)
 )
+
+// SecretsIn lists the values that stand under the name of a secret, or as the password in a URL.
+func SecretsIn(data any) []string { return appendSecrets(nil, "", data) }
 
 func appendSecrets(secrets []string, name string, data any) []string {
 	switch data := data.(type) {

@@ -186,3 +186,11 @@ func readPacked(name string) *value.Map {
 	mapping, _ := data.(*value.Map)
 	return mapping
 }
+
+// ReadRoster reads the site's minions from a file of their grains or, if that is "", from its minion data cache.
+func (s *Site) ReadRoster(grains string) (Roster, error) {
+	if grains == "" {
+		return readCache(s.cache), nil
+	}
+	return readGrainsFile(grains)
+}
