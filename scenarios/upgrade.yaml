@@ -5,10 +5,10 @@ tags: [rehearsal]
 params: {minions: 20}
 nodes:
   master: {}
-  # Short pauses, so that a real minion is back soon after its master is.
-  real-1: &real {role: minion, config: {recon_default: 100, recon_max: 500, random_reauth_delay: 1, acceptance_wait_time: 1}}
+  # Short pauses, so that a minion is back soon after its master is.
+  real-1: &real {role: minion, config: &quick {recon_default: 100, recon_max: 500, random_reauth_delay: 1, acceptance_wait_time: 1}}
   real-2: *real
-  fleet: {virtual: $minions}
+  fleet: {virtual: $minions, config: *quick}
 steps:
   - {name: keys, salt-key: &keys [--finger-all]}
   - {name: first-job, salt: &job {tgt: '*', fun: test.echo, arg: [kept]}}

@@ -9,8 +9,7 @@ permissions:
   contents: read
 
 env:
-  SALT_PACKAGE: salt==3007.8   # what pip installs: a release, or a git URL
-  SALT_TARGET: .salt/bin       # or /opt/saltstack/salt, image:REF or go, with the step "Install Salt" changed to suit
+  SALT_TARGET: '3008.2'   # a release, which saltsim fetches; or /opt/saltstack/salt, image:REF or go
   SCENARIOS: ./scenarios
   STATES: ./salt
   PILLAR: ./pillar
@@ -25,13 +24,10 @@ jobs:
         shard: [1]   # [1, 2, 3] splits the scenarios over three machines
     steps:
       - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/cache@v4
         with:
-          python-version: '3.10'
-      - name: Install Salt
-        run: |
-          python3 -m venv .salt
-          .salt/bin/pip install "$SALT_PACKAGE"
+          path: ~/.cache/saltsim
+          key: salt-${{ runner.arch }}-${{ env.SALT_TARGET }}
       - name: Install saltsim
         env:
           SALTSIM_URL: ${{ vars.SALTSIM_URL }}

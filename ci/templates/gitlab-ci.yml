@@ -2,20 +2,22 @@
 # Copy it into .gitlab-ci.yml, and set two CI/CD variables: SALTSIM_URL, where you keep the linux_amd64 archive
 # from `make dist`, and SALTSIM_SHA256, its line in SHA256SUMS without the name.
 saltsim:
-  image: python:3.10
+  image: buildpack-deps:bookworm-scm
   timeout: 1h
   # parallel: 3   # splits the scenarios over three machines
   variables:
-    SALT_PACKAGE: salt==3007.8   # what pip installs: a release, or a git URL
-    SALT_TARGET: .salt/bin       # or /opt/saltstack/salt or go, with the first line of before_script changed to suit
+    SALT_TARGET: '3008.2'   # a release, which saltsim fetches; or /opt/saltstack/salt or go
+    XDG_CACHE_HOME: $CI_PROJECT_DIR/.cache
     SCENARIOS: ./scenarios
     STATES: ./salt
     PILLAR: ./pillar
     # Confining a site takes a privileged runner. On any other, --unconfined lets your states change the job's own
     # container, and reach its network and its variables.
     SALTSIM_FLAGS: ''
+  cache:
+    key: salt-$SALT_TARGET
+    paths: [.cache/saltsim]
   before_script:
-    - python3 -m venv .salt && .salt/bin/pip install "$SALT_PACKAGE"
     - curl -fsSL -o saltsim.tar.gz "$SALTSIM_URL"
     - echo "$SALTSIM_SHA256  saltsim.tar.gz" | sha256sum -c
     - mkdir .saltsim && tar -C .saltsim --strip-components=1 -xzf saltsim.tar.gz

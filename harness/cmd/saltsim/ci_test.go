@@ -83,11 +83,11 @@ checks:
   - result: {step: files, equals: [greet.sls]}
   - result: {step: apply, matches: {'*': {result: true, comment: héllo scenario}}}
 `)
-		w.salt(".salt/bin", "")
+		w.mirror(map[string]string{"3008.2": ""})
 		Expect(os.Mkdir(filepath.Join(w.dir, ".saltsim"), 0o755)).To(Succeed())
 		Expect(os.Symlink(program(), filepath.Join(w.dir, ".saltsim/saltsim"))).To(Succeed())
 		variables, command := readTemplate(template)
-		w.env = append(append(w.env, variables...), "SHARD=1/1")
+		w.env = append(append(w.env, variables...), "SHARD=1/1", "XDG_CACHE_HOME="+w.temp)
 		Expect(w.startCommand("sh", "-c", command).Wait()).To(And(gexec.Exit(0), gbytes.Say("PASS greet")))
 		for _, name := range []string{"junit.xml", "summary.md"} {
 			Expect(filepath.Join(w.dir, "saltsim-out", name)).To(BeARegularFile())

@@ -92,9 +92,9 @@ checks:
 	It("takes a load, from more minions than it has", func() {
 		w.site("etc")
 		w.write("plan.yaml", "{format: 1, name: plan, nodes: {master: {}, fleet: {virtual: 9, profile: instant}}, "+
-			"steps: [{load: {duration: 2s, operations: [{name: apply, job: {fun: state.apply}, rate: 1/s}]}}]}")
-		w.run(0, "load", "plan.yaml", "--site", "etc", "--grains", "grains.yaml")
-		Expect(w.result().Scenarios[0].Minions).To(Equal(9))
+			"steps: [{load: {duration: 2s, operations: [{name: read, job: {fun: pillar.items}, rate: 1/s}]}}]}")
+		w.start("load", "plan.yaml", "--site", "etc", "--grains", "grains.yaml").Wait() // A busy machine makes it inconclusive.
+		Expect(w.result().Scenarios[0]).To(And(HaveField("Minions", 9), HaveField("Checks", ContainElement(check("returns-complete", result.Pass, `of [1-9]\d* returns`)))))
 	})
 
 	It("does not pass off an incomplete pillar as complete", func() {

@@ -87,7 +87,7 @@ func (s *Scenario) multiplyMinions(problems *document.Problems) {
 		delete(s.Nodes, node.Name)
 		for i := 1; i <= *node.Count; i++ {
 			one := node
-			one.Name, one.From, one.Count = fmt.Sprintf("%s-%d", node.Name, i), node.Name, nil
+			one.Name, one.Count = fmt.Sprintf("%s-%d", node.Name, i), nil
 			if _, taken := s.Nodes[one.Name]; taken {
 				problems.Add(node.Line, "node %s: its count makes a second node named %s", node.Name, one.Name)
 			}

@@ -30,8 +30,6 @@ type Node struct {
 	Place
 	// Name is the node's key in the file, and a real minion's or a syndic's id.
 	Name string
-	// From is that key for a minion that a count has made.
-	From string
 	// Role defaults to fleet if Virtual is given, else to the node's name.
 	Role   Role `yaml:"role" oneof:"master api syndic minion fleet"`
 	Config Data `yaml:"config"`

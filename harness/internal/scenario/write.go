@@ -15,7 +15,7 @@ import (
 func (s *Scenario) YAML() ([]byte, error) {
 	written := *s
 	written.Format, written.Params, written.Defects = Format, nil, nil
-	if slices.Equal(s.Transports, Transports[:1]) {
+	if s.AnyTransport {
 		written.Transports = nil
 	}
 	written.Nodes = maps.Clone(s.Nodes)

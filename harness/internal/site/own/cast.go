@@ -170,8 +170,12 @@ func rename(nodes *yaml.Node, loaded *scenario.Scenario, renamed map[string]stri
 		names := []string{pair[0].Value}
 		if _, single := loaded.Nodes[names[0]]; !single {
 			names = nil
-			for i := 1; loaded.Nodes[fmt.Sprintf("%s-%d", pair[0].Value, i)].From == pair[0].Value; i++ {
-				names = append(names, fmt.Sprintf("%s-%d", pair[0].Value, i))
+			for i := 1; ; i++ {
+				name := fmt.Sprintf("%s-%d", pair[0].Value, i)
+				if _, isNode := loaded.Nodes[name]; !isNode || document.Lookup(nodes, name) != nil {
+					break
+				}
+				names = append(names, name)
 			}
 		}
 		for _, name := range names {
