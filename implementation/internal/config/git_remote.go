@@ -16,6 +16,7 @@ type GitRemote struct {
 	Whitelist   []string   `salt:"saltenv_whitelist"`
 	Blacklist   []string   `salt:"saltenv_blacklist"`
 	RefTypes    []string   `salt:"ref_types"`
+	Refspecs    []string   `salt:"refspecs"`
 	NoMapping   bool       `salt:"disable_saltenv_mapping"`
 
 	User         string `salt:"user"`

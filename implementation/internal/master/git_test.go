@@ -1,6 +1,8 @@
 package master_test
 
 import (
+	"bytes"
+	"io"
 	"net"
 	"net/http"
 	"net/http/cgi"
@@ -12,9 +14,12 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	"golang.org/x/crypto/ssh"
+	"golang.org/x/crypto/ssh/knownhosts"
 
 	"github.com/saltsim/saltsim/implementation/internal/files/mastertrees"
 	"github.com/saltsim/saltsim/implementation/internal/spec/fixture"
+	"github.com/saltsim/saltsim/implementation/internal/spec/salttest"
 	"github.com/saltsim/saltsim/implementation/value"
 	"github.com/saltsim/saltsim/implementation/x/protocol"
 )
@@ -32,6 +37,37 @@ func serveTCP(handle func(*net.TCPConn)) string {
 		}
 	}()
 	return listener.Addr().String()
+}
+
+// serveSSH runs an SSH server that lets in the default key of a new home folder, which knows the server's.
+func serveSSH(run func(ssh.Channel)) (address string) {
+	key := salttest.Key().PEM()
+	signer := must(ssh.ParsePrivateKey(key))
+	settings := &ssh.ServerConfig{PublicKeyCallback: func(_ ssh.ConnMetadata, offered ssh.PublicKey) (*ssh.Permissions, error) {
+		if !bytes.Equal(offered.Marshal(), signer.PublicKey().Marshal()) {
+			return nil, os.ErrPermission
+		}
+		return &ssh.Permissions{}, nil
+	}}
+	settings.AddHostKey(signer)
+	address = serveTCP(func(conn *net.TCPConn) {
+		_, channels, requests, err := ssh.NewServerConn(conn, settings)
+		if err != nil {
+			return
+		}
+		go ssh.DiscardRequests(requests)
+		for offer := range channels {
+			if session, asked, err := offer.Accept(); err == nil && (<-asked).Reply(true, nil) == nil {
+				run(session)
+				_, _ = session.SendRequest("exit-status", false, make([]byte, 4)) // the client may have gone
+				session.Close()
+			}
+		}
+	})
+	home := fixture.Tree(fixture.TempDir(), ".ssh/id_rsa", string(key), ".ssh/known_hosts", knownhosts.Line([]string{address}, signer.PublicKey()))
+	GinkgoT().Setenv("HOME", home)
+	GinkgoT().Setenv("SSH_AUTH_SOCK", "")
+	return address
 }
 
 var _ = Describe("Git", func() {
@@ -99,10 +135,10 @@ var _ = Describe("Git", func() {
 		read := func(env string) any {
 			return at(web.ask("_serve_file", "{path: app/a.sls, loc: 0, saltenv: "+env+"}"), "data")
 		}
-		Expect(web.ask("_file_envs", "{}")).To(is("[base, team_dev, v1]"))
+		Expect(web.ask("_file_envs", "{}")).To(is("[base, team/dev, v1]"))
 		Expect(web.ask("_file_list", "saltenv: base")).To(is("[app/a.sls, local]"))
 		Expect(web.ask("_file_hash", "{saltenv: base, path: app/out}")).To(Equal(""))
-		Expect([]any{read("base"), read("team_dev"), read("v1")}).To(is("[one, two, one]"))
+		Expect([]any{read("base"), read("team/dev"), read("v1")}).To(is("[one, two, one]"))
 
 		By("seeing what another process fetches")
 		commit("states/a.sls", "three")
@@ -110,13 +146,52 @@ var _ = Describe("Git", func() {
 		other := must(mastertrees.Open(r.cfg))
 		defer other.Close()
 		Expect(other.UpdateFiles(r.ctx)).To(Succeed())
-		Expect([]any{read("base"), read("team_dev"), read("v1")}).To(is("[three, '', one]"))
+		Expect([]any{read("base"), read("team/dev"), read("v1")}).To(is("[three, '', one]"))
 	},
 		Entry("from a folder", func() string { return "file://" + repo }),
 		Entry("over HTTP", func() string { return overHTTP().URL + "/.git" }),
 		Entry("over HTTPS, with a password", overHTTPS),
 		Entry("over git's own protocol", overGit),
+		Entry("over SSH, with the account's own key", func() string {
+			return "git+ssh://git@" + serveSSH(func(session ssh.Channel) {
+				command := exec.Command(program, "upload-pack", repo)
+				input := must(command.StdinPipe())
+				command.Stdout = session
+				go func() {
+					defer input.Close()
+					_, _ = io.Copy(input, session) // the fetch shows a failure
+				}()
+				_ = command.Run()
+			}) + "/repo"
+		}),
+		Entry("from a server that demands multi_ack", func() string {
+			files := backend()
+			server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+				body, _ := io.ReadAll(request.Body)
+				if request.Body = io.NopCloser(bytes.NewReader(body)); len(body) > 0 && !bytes.Contains(body, []byte("multi_ack")) {
+					http.Error(w, "Clients must support multi-ack.", http.StatusBadRequest)
+					return
+				}
+				files.ServeHTTP(w, request)
+			}))
+			DeferCleanup(server.Close)
+			return server.URL + "/.git"
+		}),
 	)
+
+	It("serves a commit by its id, and what refspecs name", func() {
+		first := strings.TrimSpace(string(must(os.ReadFile(repo + "/.git/refs/heads/master"))))
+		commit("states/a.sls", "three", "pillar/p.sls", "from: later")
+		git("update-ref", "refs/pull/7/head", "team/dev")
+		web := start("fileserver_backend: [gitfs]\ngitfs_base: '" + first[:9] + "'\ngitfs_remotes: ['file://" + repo + "']\n" +
+			"gitfs_refspecs: ['+refs/heads/master:refs/remotes/origin/master', '+refs/pull/*/head:refs/remotes/origin/pr/*']\n" +
+			"git_pillar_root: pillar\next_pillar: [git: ['" + first + " file://" + repo + "': [env: base]]]").minion("web")
+		read := func(env string) any {
+			return at(web.ask("_serve_file", "{path: states/a.sls, loc: 0, saltenv: "+env+"}"), "data")
+		}
+		Expect([]any{read("base"), read("master"), read("pr/7"), read("team/dev")}).To(is("[one, three, two, '']"))
+		Expect(web.pillar("{}")).To(is("from: master"))
+	})
 
 	It("starts each fetch at the configured address, wherever the last was redirected", func() {
 		var place atomic.Value

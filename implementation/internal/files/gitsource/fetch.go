@@ -3,6 +3,7 @@ package gitsource
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -37,8 +38,12 @@ func (m *mirror) open() *filesystem.Storage {
 	return filesystem.NewStorage(osfs.New(dir), cache.NewObjectLRU(16*cache.MiByte))
 }
 
+// errNoPack marks a server's refusal of the request for objects.
+var errNoPack = errors.New("the server sent no objects")
+
 // fetch returns the remote's branches and tags, once their objects are at hand.
-func (m *mirror) fetch(ctx context.Context, previous *index) (*index, error) {
+// multiAck claims a capability that Azure DevOps demands and go-git leaves out.
+func (m *mirror) fetch(ctx context.Context, previous *index, multiAck bool) (*index, error) {
 	repo := m.open()
 	defer repo.Close()
 	var client transport.Transport
@@ -47,7 +52,7 @@ func (m *mirror) fetch(ctx context.Context, previous *index) (*index, error) {
 		if _, err := repo.Reference(plumbing.HEAD); err != nil {
 			return nil, transport.ErrRepositoryNotFound
 		}
-		return indexOf(repo)
+		return m.indexOf(repo)
 	case "http", "https":
 		client = http.DefaultClient
 	case "ssh":
@@ -75,11 +80,18 @@ func (m *mirror) fetch(ctx context.Context, previous *index) (*index, error) {
 	if err != nil {
 		return nil, err
 	}
-	next, err := indexOf(refs)
+	next, err := m.indexOf(refs)
 	if err != nil {
 		return nil, err
 	}
-	return next, download(ctx, session, offer, repo, previous, next)
+	request := packp.NewUploadPackRequestFromCapabilities(offer.Capabilities)
+	if multiAck {
+		_ = request.Capabilities.Set(capability.MultiACK) // fails only for wrong arguments
+	}
+	if offer.Capabilities.Supports(capability.NoProgress) {
+		_ = request.Capabilities.Set(capability.NoProgress) // as above
+	}
+	return next, download(ctx, session, request, repo, previous, next)
 }
 
 // connect gives up when ctx ends, which the dialling and handshake of the SSH and git transports do not.
@@ -108,15 +120,11 @@ func connect(ctx context.Context, open func() (transport.UploadPackSession, erro
 }
 
 func download(
-	ctx context.Context, session transport.UploadPackSession, offer *packp.AdvRefs, repo *filesystem.Storage, previous, next *index,
+	ctx context.Context, session transport.UploadPackSession, request *packp.UploadPackRequest, repo *filesystem.Storage, previous, next *index,
 ) error {
-	request := packp.NewUploadPackRequestFromCapabilities(offer.Capabilities)
 	// Without a side band the answer is the bare pack.
 	request.Capabilities.Delete(capability.Sideband)
 	request.Capabilities.Delete(capability.Sideband64k)
-	if offer.Capabilities.Supports(capability.NoProgress) {
-		_ = request.Capabilities.Set(capability.NoProgress) // fails only for wrong arguments
-	}
 	has := func(id plumbing.Hash) bool { return repo.HasEncodedObject(id) == nil }
 	request.Wants = slices.DeleteFunc(next.objects(), has)
 	request.Haves = slices.DeleteFunc(previous.objects(), func(id plumbing.Hash) bool { return !has(id) })
@@ -125,23 +133,25 @@ func download(
 	}
 	pack, err := session.UploadPack(ctx, request)
 	if err != nil {
-		return err
+		return fmt.Errorf("%w: %w", errNoPack, err)
 	}
 	defer pack.Close()
 	return packfile.UpdateObjectStorage(repo, pack)
 }
 
-func indexOf(store storer.ReferenceStorer) (*index, error) {
+func (r Remote) indexOf(store storer.ReferenceStorer) (*index, error) {
 	refs, err := store.IterReferences()
 	if err != nil {
 		return nil, err
 	}
 	found := &index{Format: indexFormat, Branches: map[string]string{}, Tags: map[string]string{}}
 	return found, refs.ForEach(func(ref *plumbing.Reference) error {
-		if name, ok := strings.CutPrefix(ref.Name().String(), "refs/heads/"); ok && !ref.Hash().IsZero() {
-			found.Branches[name] = ref.Hash().String()
-		} else if name, ok := strings.CutPrefix(ref.Name().String(), "refs/tags/"); ok {
-			found.Tags[name] = ref.Hash().String()
+		for _, local := range r.localNames(ref.Name().String()) {
+			if name, ok := strings.CutPrefix(local, "refs/remotes/origin/"); ok && !ref.Hash().IsZero() {
+				found.Branches[name] = ref.Hash().String()
+			} else if name, ok := strings.CutPrefix(local, "refs/tags/"); ok {
+				found.Tags[name] = ref.Hash().String()
+			}
 		}
 		return nil
 	})

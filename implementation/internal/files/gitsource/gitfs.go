@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
-	"strings"
 
 	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
 	"github.com/saltsim/saltsim/implementation/internal/config"
@@ -68,7 +67,7 @@ func (m *mirror) environments(refs map[string]string) map[string]string {
 	envs := map[string]string{}
 	for name := range refs {
 		if name != m.Base && !m.NoMapping {
-			envs[strings.ReplaceAll(name, "/", "_")] = name
+			envs[name] = name
 		}
 	}
 	envs["base"] = m.Base
@@ -111,8 +110,13 @@ func (fs *FS) Folders(env string) (dirs []string) {
 			continue
 		}
 		refs := m.refs(index)
-		commit := cmp.Or(refs[cmp.Or(m.AllSaltenvs, m.environments(refs)[env])], refs[m.Fallback])
+		ref := cmp.Or(m.AllSaltenvs, m.environments(refs)[env])
+		commit := cmp.Or(m.resolve(refs, ref), refs[m.Fallback])
 		if commit == "" {
+			// Remotes need not all have the usual branch, but a commit or a base of the site's choosing should be there.
+			if _, warned := m.missing.LoadOrStore(ref, true); ref != "" && ref != "master" && !warned {
+				slog.Error("A gitfs remote lacks the branch, tag or commit of an environment", "remote", redact(m.URL), "saltenv", env, "ref", ref)
+			}
 			continue
 		}
 		settings := m.overrides(env)

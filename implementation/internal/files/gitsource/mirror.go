@@ -12,6 +12,7 @@ import (
 	"reflect"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -55,10 +56,14 @@ type mirror struct {
 	firstTried time.Time
 
 	unpacking sync.Mutex
+	// pinned maps the commit ids in the settings to their full form, and missing holds the refs that have been reported.
+	pinned, missing sync.Map
+	// needsMultiAck is set once the server has given a pack only to a client that claims that capability.
+	needsMultiAck atomic.Bool
 }
 
 func newMirror(remote Remote, cacheDir string) (*mirror, error) {
-	endpoint, err := transport.NewEndpoint(remote.URL)
+	endpoint, err := transport.NewEndpoint(withPlainScheme(remote.URL))
 	if err != nil {
 		return nil, fmt.Errorf("remote %s is not a git URL", redact(remote.URL))
 	}
@@ -66,7 +71,7 @@ func newMirror(remote Remote, cacheDir string) (*mirror, error) {
 		return nil, fmt.Errorf("remote %s: %w", redact(remote.URL), err)
 	}
 	endpoint.InsecureSkipTLS = !remote.VerifyTLS
-	dir := filepath.Join(cacheDir, "git_mirrors", shortHash(remote.URL))
+	dir := filepath.Join(cacheDir, "git_mirrors", shortHash(append([]string{remote.URL}, remote.Refspecs...)...))
 	return &mirror{Remote: remote, endpoint: endpoint, dir: dir}, nil
 }
 
@@ -129,7 +134,13 @@ func (m *mirror) update(ctx context.Context) (changed bool, err error) {
 	}
 	defer unlock()
 	previous, _ := m.readIndex()
-	next, err := m.fetch(ctx, previous)
+	next, err := m.fetch(ctx, previous, m.needsMultiAck.Load())
+	if errors.Is(err, errNoPack) && ctx.Err() == nil && !m.needsMultiAck.Load() {
+		if second, failure := m.fetch(ctx, previous, true); failure == nil {
+			next, err = second, nil
+			m.needsMultiAck.Store(true)
+		}
+	}
 	if err != nil {
 		return false, err
 	}

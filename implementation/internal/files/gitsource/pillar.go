@@ -66,6 +66,9 @@ func (p *Pillar) Checkouts(ctx context.Context, pillarenv string) ([]Checkout, e
 		}
 		refs := m.refs(index)
 		commit := cmp.Or(refs[branch], refs[m.Fallback])
+		if m.Branch != anyBranch { // a minion may choose among branches, but not a commit from their past
+			commit = cmp.Or(m.resolve(refs, branch), commit)
+		}
 		if commit == "" && m.Branch == anyBranch {
 			continue
 		} else if commit == "" {

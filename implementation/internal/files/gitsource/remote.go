@@ -34,7 +34,7 @@ func parseRemotes(entries []any, options *value.Map, prefix string) ([]Remote, e
 	var remotes []Remote
 	for _, entry := range entries {
 		remote := Remote{URL: pyval.Str(entry), GitRemote: config.GitRemote{
-			Base: "master", Branch: "master", VerifyTLS: true, RefTypes: []string{"branch", "tag"},
+			Base: "master", Branch: "master", VerifyTLS: true, RefTypes: []string{"branch", "tag", "sha"},
 		}}
 		var own struct {
 			Settings *value.Map `salt:"settings"`
@@ -67,9 +67,41 @@ func parseRemotes(entries []any, options *value.Map, prefix string) ([]Remote, e
 		if err := config.Decode(settings, &remote); err != nil {
 			return nil, fmt.Errorf("remote %s: %w", redact(remote.URL), err)
 		}
+		for _, spec := range remote.Refspecs {
+			if from, to, ok := strings.Cut(spec, ":"); !ok || strings.Count(from, "*") > 1 || strings.Count(from, "*") != strings.Count(to, "*") {
+				return nil, fmt.Errorf("remote %s: the refspec %q is not of the form +refs/heads/*:refs/remotes/origin/*", redact(remote.URL), spec)
+			}
+		}
 		remotes = append(remotes, remote)
 	}
 	return remotes, nil
+}
+
+// localNames applies refspecs to the name of a remote's reference.
+func (r Remote) localNames(name string) (local []string) {
+	specs := r.Refspecs
+	if len(specs) == 0 {
+		specs = []string{"+refs/heads/*:refs/remotes/origin/*", "+refs/tags/*:refs/tags/*"}
+	}
+	for _, spec := range specs {
+		from, to, _ := strings.Cut(strings.TrimPrefix(spec, "+"), ":")
+		prefix, suffix, wild := strings.Cut(from, "*")
+		rest, starts := strings.CutPrefix(name, prefix)
+		if middle, ends := strings.CutSuffix(rest, suffix); starts && ends && (wild || middle == "") {
+			local = append(local, strings.Replace(to, "*", middle, 1))
+		}
+	}
+	return local
+}
+
+// withPlainScheme rewrites git's other spellings of ssh://.
+func withPlainScheme(address string) string {
+	for _, scheme := range []string{"git+ssh://", "ssh+git://"} {
+		if rest, ok := strings.CutPrefix(address, scheme); ok {
+			return "ssh://" + rest
+		}
+	}
+	return address
 }
 
 // redact takes the credentials out of every URL in a message. It does not parse
@@ -86,6 +118,8 @@ func (r Remote) credentials(endpoint *transport.Endpoint) (transport.AuthMethod,
 			return nil, err
 		}
 		return ssh.NewPublicKeys(cmp.Or(endpoint.User, "git"), pem, r.Passphrase)
+	case endpoint.Protocol == "ssh":
+		return accountKeys(endpoint), nil
 	case r.Password == "" || !strings.HasPrefix(endpoint.Protocol, "http"):
 		return nil, nil
 	case endpoint.Protocol == "http" && !r.InsecureAuth:

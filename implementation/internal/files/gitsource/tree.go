@@ -1,6 +1,7 @@
 package gitsource
 
 import (
+	"encoding/hex"
 	"fmt"
 	"maps"
 	"os"
@@ -10,6 +11,9 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing"
 )
+
+// minIDDigits is git's shortest abbreviation of an id.
+const minIDDigits = 4
 
 // refs returns the commit of each name that ref_types admits. A branch hides a tag of its name.
 func (m *mirror) refs(index *index) map[string]string {
@@ -21,6 +25,32 @@ func (m *mirror) refs(index *index) map[string]string {
 		maps.Copy(refs, index.Branches)
 	}
 	return refs
+}
+
+// resolve returns the commit of a branch or a tag, or of an id that may be cut short, or "".
+func (m *mirror) resolve(refs map[string]string, name string) string {
+	name, exact := strings.ToLower(name), refs[name]
+	if exact != "" || len(name) < minIDDigits || strings.Trim(name, "0123456789abcdef") != "" || !slices.Contains(m.RefTypes, "sha") {
+		return exact
+	}
+	if known, ok := m.pinned.Load(name); ok {
+		return known.(string)
+	}
+	repo := m.open()
+	defer repo.Close()
+	start, _ := hex.DecodeString(name[:len(name)&^1]) // these are pairs of digits
+	ids, _ := repo.HashesWithPrefix(start)            // a repository that cannot be read has none
+	var commits []string
+	for _, id := range ids {
+		if _, err := repo.EncodedObject(plumbing.CommitObject, id); err == nil && strings.HasPrefix(id.String(), name) {
+			commits = append(commits, id.String())
+		}
+	}
+	if slices.Sort(commits); len(slices.Compact(commits)) != 1 {
+		return ""
+	}
+	m.pinned.Store(name, commits[0])
+	return commits[0]
 }
 
 // folder returns a folder that holds a commit's subtree root at mountpoint. Its contents never change.
@@ -75,6 +105,9 @@ func (m *mirror) removeTreesOutside(indexes ...*index) {
 		for _, id := range index.objects() {
 			wanted[id.String()] = true
 		}
+	}
+	for _, commit := range m.pinned.Range {
+		wanted[commit.(string)] = true
 	}
 	trees, _ := os.ReadDir(filepath.Join(m.dir, "trees"))
 	for _, tree := range trees {

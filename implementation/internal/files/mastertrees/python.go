@@ -3,31 +3,25 @@ package mastertrees
 import (
 	"context"
 	"fmt"
-	"log/slog"
-	"os"
 	"path/filepath"
 	"slices"
-	"sync"
 
 	"github.com/saltsim/saltsim/implementation/internal/base/function"
 	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
-	"github.com/saltsim/saltsim/implementation/internal/host/filestamp"
 	"github.com/saltsim/saltsim/implementation/internal/pyhost"
 	"github.com/saltsim/saltsim/implementation/internal/sls/pillar"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 
-// pythonPillars is the loaded _pillar modules, and the state of their files at that time.
-type pythonPillars struct {
-	sync.Mutex
-	library *pyhost.Library
-	stamps  []filestamp.Stamp
-}
-
 func (t *Trees) pythonSource(kind pyhost.Kind) pyhost.Source {
 	source := pyhost.Source{Kind: kind, UtilsDirs: append(slices.Clip(t.cfg.UtilsDirs), filepath.Join(t.cfg.ExtensionModules, "utils"))}
-	if kind == pyhost.Engines {
+	switch kind {
+	case pyhost.Engines:
 		source.Dirs, source.Disabled = slices.Clip(t.cfg.EnginesDirs), t.cfg.DisableEngines
+	case pyhost.Returners:
+		source.Dirs, source.Disabled = slices.Clip(t.cfg.ReturnerDirs), t.cfg.DisableReturners
+	case topsKind:
+		source.Dirs = slices.Clip(t.cfg.TopsDirs)
 	}
 	for _, dir := range t.cfg.ModuleDirs {
 		source.Dirs = append(source.Dirs, filepath.Join(dir, string(kind)), filepath.Join(dir, "_"+string(kind)))
@@ -46,30 +40,8 @@ func (t *Trees) Engines(ctx context.Context, scope pyhost.Scope) (*pyhost.Librar
 	return t.python.Load(ctx, t.pythonSource(pyhost.Engines), scope)
 }
 
-// pythonPillars returns the _pillar modules, loading them again after a sync has changed one.
 func (t *Trees) pythonPillars(ctx context.Context) *pyhost.Library {
-	source := t.pythonSource(pyhost.Pillar)
-	var stamps []filestamp.Stamp
-	for _, dir := range source.Dirs {
-		files, _ := os.ReadDir(dir)
-		for _, file := range files {
-			if stamp, err := filestamp.Of(filepath.Join(dir, file.Name())); err == nil && file.Name() != "__pycache__" {
-				stamps = append(stamps, stamp)
-			}
-		}
-	}
-	loaded := &t.extPillars
-	loaded.Lock()
-	defer loaded.Unlock()
-	if loaded.library == nil || !slices.Equal(stamps, loaded.stamps) {
-		library, err := t.python.Load(ctx, source, t.Scope())
-		if err != nil {
-			slog.Error("Cannot load the Python pillar sources", "error", err)
-			return library
-		}
-		loaded.library, loaded.stamps = library, stamps
-	}
-	return loaded.library
+	return t.Extensions(pyhost.Pillar).load(ctx)
 }
 
 func (t *Trees) pythonPillar(ctx context.Context, name string, call pillar.SourceCall) (*value.Map, error) {

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"sync"
 
 	"github.com/saltsim/saltsim/implementation/internal/config"
 	"github.com/saltsim/saltsim/implementation/internal/files/fileserver"
@@ -33,7 +34,7 @@ type Trees struct {
 	gitPillars []gitPillar
 	functions  *Functions
 	python     *pyhost.Host
-	extPillars pythonPillars
+	extensions sync.Map // pyhost.Kind to *Extensions
 }
 
 // Open returns a master's trees. What is costly, such as a fetch or Python, starts on first use.
