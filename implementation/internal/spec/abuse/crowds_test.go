@@ -96,7 +96,7 @@ var _ = onBothTransports("A thousand connections on each socket", func(kind stri
 		subscribers.say(s.hello("SUB")).writers.Wait()
 		login := must(s.post("/login", "application/json", strings.NewReader("{"+asAdmin+"}")))
 		token := regexp.MustCompile(`"token": "(\w+)"`).FindStringSubmatch(login)[1]
-		apiClients.say(fmt.Appendf(nil, "GET /events?token=%s HTTP/1.1\r\nHost: a\r\n\r\n", token))
+		apiClients.say(fmt.Appendf(nil, "GET /events HTTP/1.1\r\nHost: a\r\nX-Auth-Token: %s\r\n\r\n", token))
 		Eventually(s.api.descriptors).Should(BeNumerically(">", 2*crowdSize))
 		// A grain target goes to every subscriber on both transports. Unshared, these jobs would take 2 GB for each crowd.
 		job := localclient.Job{Target: "no:such", TargetType: "grain", Function: "test.arg" + strings.Repeat("x", 20<<10)}

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/coder/websocket"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
@@ -55,6 +56,24 @@ func (c *apiClient) open(ctx context.Context, line, body string, headers ...stri
 		request.Header.Set(name, text)
 	}
 	return must(c.Do(request))
+}
+
+// socket returns the messages of /ws once the server has confirmed that the client is ready. It closes with the socket.
+func (c *apiClient) socket(ctx context.Context, query string) <-chan string {
+	GinkgoHelper()
+	conn, _, err := websocket.Dial(ctx, c.base+"/ws/"+c.token+query, nil) //nolint:bodyclose // Dial closes it
+	Expect(err).NotTo(HaveOccurred())
+	DeferCleanup(func() { _ = conn.CloseNow() })
+	messages := make(chan string, 100)
+	go func() {
+		defer close(messages)
+		for _, message, err := conn.Read(ctx); err == nil; _, message, err = conn.Read(ctx) {
+			messages <- string(message)
+		}
+	}()
+	Expect(conn.Write(ctx, websocket.MessageText, []byte("websocket client ready"))).To(Succeed())
+	Eventually(messages).Should(Receive(Equal("server received message")))
+	return messages
 }
 
 type apiReply struct {
@@ -139,7 +158,8 @@ var _ = DescribeTableSubtree("salt-api", func(master install) {
 
 		It("streams events, a hook's among them, until the session ends", func(ctx SpecContext) {
 			user := anonymous.loggedIn("viewer")
-			response := anonymous.open(ctx, "GET /events?token="+user.token, "")
+			Expect(anonymous.send("GET /events?token="+user.token, "")).To(beRefused(400, "X-Auth-Token"))
+			response := user.open(ctx, "GET /events", "")
 			defer response.Body.Close()
 			Expect(admin.send("POST /hook/ci/done", `{"build": 7}`).Body).To(MatchJSON(`{"success": true}`))
 			lines := bufio.NewScanner(response.Body)
@@ -155,6 +175,26 @@ var _ = DescribeTableSubtree("salt-api", func(master install) {
 				Expect(lines.Text()).NotTo(ContainSubstring("hook/secret"))
 			}
 			Expect(user.send("POST /", "{"+ping+"}").Status).To(Equal(401))
+		})
+
+		It("streams events, or the state of jobs, over a WebSocket until the session ends", func(ctx SpecContext) {
+			user := anonymous.loggedIn("viewer")
+			events, jobs := user.socket(ctx, ""), user.socket(ctx, "?format_events=true")
+			Expect(admin.send("POST /", "{"+ping+"}").Body).To(MatchJSON(pinged))
+			Eventually(events).Should(Receive(MatchRegexp(`^data: \{"data": .*"tag": "salt/job/\d+/ret/sim0"\}\n\n$`)))
+			Eventually(jobs).Should(Receive(And(HavePrefix(`{"jobs": `), ContainSubstring(`"state": "complete"`))))
+			user.send("POST /logout", "")
+			admin.send("POST /hook/secret", "")
+			for message := range events {
+				Expect(message).NotTo(ContainSubstring("hook/secret"))
+			}
+		})
+
+		It("lets no other site's page open a WebSocket with the user's cookie", func(ctx SpecContext) {
+			headers := http.Header{"Cookie": {"session_id=" + admin.token}, "Origin": {"http://elsewhere.example"}}
+			_, response, err := websocket.Dial(ctx, admin.base+"/ws", &websocket.DialOptions{HTTPHeader: headers}) //nolint:bodyclose // Dial closes it
+			Expect(err).To(HaveOccurred())
+			Expect(response.StatusCode).To(Equal(403))
 		})
 
 		It("revokes the master's token behind a session at its logout", func() {
@@ -184,7 +224,8 @@ var _ = DescribeTableSubtree("salt-api", func(master install) {
 			Entry("logging in with one", "POST /login", `{"eauth": "sharedsecret", "username": "admin", "password": "x"}`),
 			Entry("logging in from elsewhere", "POST /login", `{"eauth": "sharedsecret", "username": "remote", "password": "sesame"}`),
 			Entry("running from elsewhere", "POST /run", "{"+ping+`, "eauth": "sharedsecret", "username": "remote", "password": "sesame"}`),
-			Entry("at the events", "GET /events?token=abcdef", ""),
+			Entry("at the events", "GET /events", ""),
+			Entry("at the WebSocket", "GET /ws/abcdef", ""),
 			Entry("at a hook", "POST /hook/x", "{}"),
 			Entry("at the keys", "POST /keys", `{"mid": "intruder"}`),
 			Entry("at the jobs", "GET /jobs", ""),

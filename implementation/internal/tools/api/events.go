@@ -36,8 +36,10 @@ func (s *server) authenticate(ctx context.Context, secret string) error {
 // streamEvents relays the master's bus as server-sent events. Each stream has a
 // connection of its own, so the bus evicts a slow reader and nobody else.
 func (s *server) streamEvents(x *exchange) (any, error) {
-	query := x.URL.Query()
-	secret := cmp.Or(query.Get("token"), query.Get("salt_token"), x.sessionID())
+	if query := x.URL.Query(); query.Has("token") || query.Has("salt_token") {
+		return nil, refuse(http.StatusBadRequest, "A token in the query string ends up in logs. Use the X-Auth-Token header or the session cookie")
+	}
+	secret := x.sessionID()
 	if err := s.authenticate(x.Context(), secret); err != nil {
 		return nil, err
 	}
@@ -47,7 +49,14 @@ func (s *server) streamEvents(x *exchange) (any, error) {
 	}
 	defer listener.Close()
 	x.send("text/event-stream", []byte("retry: 400\n"))
-	for http.NewResponseController(x.writer).Flush() == nil && s.relayEvents(x, listener, secret) {
+	relay := func(event eventbus.Event) error {
+		// A minion chooses its tags, and a line break in one would let it forge whole events.
+		tag := strings.NewReplacer("\n", " ", "\r", " ").Replace(event.Tag)
+		x.limitWriting()
+		_, err := fmt.Fprintf(x.writer, "tag: %s\ndata: %s\n\n", tag, toJSON(value.NewMap("tag", event.Tag, "data", event.Data)))
+		return cmp.Or(err, http.NewResponseController(x.writer).Flush())
+	}
+	for http.NewResponseController(x.writer).Flush() == nil && s.forEachEvent(x.Context(), listener, secret, relay) {
 		if s.authenticate(x.Context(), secret) != nil {
 			break
 		}
@@ -55,9 +64,9 @@ func (s *server) streamEvents(x *exchange) (any, error) {
 	return nil, nil
 }
 
-// relayEvents reports true when it is time to check the token again, and false when the stream is over.
-func (s *server) relayEvents(x *exchange, listener *eventbus.Listener, secret string) bool {
-	ctx, cancel := context.WithTimeout(x.Context(), recheckInterval)
+// forEachEvent reports true when it is time to check the token again, and false when the stream is over.
+func (s *server) forEachEvent(ctx context.Context, listener *eventbus.Listener, secret string, relay func(eventbus.Event) error) bool {
+	ctx, cancel := context.WithTimeout(ctx, recheckInterval)
 	defer cancel()
 	hadSession := s.sessions.covers(secret)
 	for {
@@ -65,14 +74,7 @@ func (s *server) relayEvents(x *exchange, listener *eventbus.Listener, secret st
 		if err != nil {
 			return errors.Is(err, context.DeadlineExceeded)
 		}
-		if hadSession && !s.sessions.covers(secret) {
-			return false
-		}
-		// A minion chooses its tags, and a line break in one would let it forge whole events.
-		tag := strings.NewReplacer("\n", " ", "\r", " ").Replace(event.Tag)
-		x.limitWriting()
-		_, err = fmt.Fprintf(x.writer, "tag: %s\ndata: %s\n\n", tag, toJSON(value.NewMap("tag", event.Tag, "data", event.Data)))
-		if err != nil || http.NewResponseController(x.writer).Flush() != nil {
+		if hadSession && !s.sessions.covers(secret) || relay(event) != nil {
 			return false
 		}
 	}

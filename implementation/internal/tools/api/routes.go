@@ -31,7 +31,12 @@ func (s *server) handler() http.Handler {
 	route("GET /keys/{id}", s.withSession(s.listKeys))
 	route("POST /keys", s.generateKey)
 	route("GET /events", s.streamEvents)
-	route("GET /ws", notAvailable)
+	route("GET /ws", s.streamSocket(socketStyle{cherrypy: true}))
+	route("GET /ws/{token}", s.streamSocket(socketStyle{cherrypy: true}))
+	if s.settings.WebSockets {
+		route("GET /all_events/{token}", s.streamSocket(socketStyle{}))
+		route("GET /formatted_events/{token}", s.streamSocket(socketStyle{formatted: true}))
+	}
 	route("GET /stats", notAvailable)
 	route("POST "+s.settings.WebhookURL, s.fireHook)
 	route("POST "+s.settings.WebhookURL+"/{tag...}", s.fireHook)
@@ -87,7 +92,11 @@ func (s *server) checkAccess(next http.Handler) http.Handler {
 		if r.ContentLength != 0 { // also for a body that is refused unread, which the server waits for all the same
 			_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(transferTimeout))
 		}
-		slog.Debug("API request", "method", r.Method, "path", r.URL.Path, "from", r.RemoteAddr)
+		shown := r.URL.Path
+		if r.Header.Get("Upgrade") != "" {
+			shown = "(a WebSocket, whose path may hold a token)"
+		}
+		slog.Debug("API request", "method", r.Method, "path", shown, "from", r.RemoteAddr)
 		w.Header().Set("Access-Control-Allow-Origin", "*")
 		w.Header().Set("Access-Control-Expose-Headers", tokenHeader)
 		switch allowed := s.settings.AuthorizedIPs; {

@@ -28,6 +28,7 @@ type settings struct {
 	RootPrefix         string `salt:"root_prefix"`
 	MaxBodyBytes       int64  `salt:"max_request_body_size"`
 	EnableSessions     bool   `salt:"enable_sessions"`
+	WebSockets         bool   `salt:"websockets"` // rest_tornado's own endpoints
 	WebhookURL         string `salt:"webhook_url"`
 	WebhookDisableAuth bool   `salt:"webhook_disable_auth"`
 
@@ -83,7 +84,7 @@ func readSection(name string, given any) (s settings, err error) {
 	}
 	s.Host = cmp.Or(s.Host, s.Address, "0.0.0.0")
 	s.RootPrefix = strings.TrimSuffix(path.Clean("/"+s.RootPrefix), "/")
-	taken := []string{"/", "/login", "/logout", "/token", "/run", "/minions", "/jobs", "/keys", "/events", "/ws", "/stats"}
+	taken := []string{"/", "/login", "/logout", "/token", "/run", "/minions", "/jobs", "/keys", "/events", "/ws", "/stats", "/all_events", "/formatted_events"}
 	for _, own := range []*string{&s.WebhookURL, &s.AppPath, &s.StaticPath} {
 		*own = path.Clean("/" + *own)
 		first, _, _ := strings.Cut((*own)[1:], "/")
