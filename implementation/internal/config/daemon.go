@@ -63,6 +63,7 @@ type Daemon struct {
 	// SSL is False or a mapping, which package transport reads.
 	SSL      any    `salt:"ssl"`
 	OpenMode bool   `salt:"open_mode"`
+	FIPSMode bool   `salt:"fips_mode"`
 	KeySize  int    `salt:"keysize"`
 	HashType string `salt:"hash_type"`
 	// IPCWriteBuffer is the bytes that may wait for one listener to the event bus, or 0 for the bus's own limit.

@@ -2,6 +2,7 @@ package config
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
 	"github.com/saltsim/saltsim/implementation/value"
@@ -42,4 +43,9 @@ func (e *Engines) UnmarshalValue(setting any) error {
 		}
 	}
 	return nil
+}
+
+// HasReactor reports whether the master runs its reactor, which it does as an engine even without rules.
+func (m *Master) HasReactor() bool {
+	return pyval.Truthy(m.Reactor) || slices.ContainsFunc(m.Engines, func(engine Engine) bool { return engine.Module == "reactor" })
 }

@@ -5,6 +5,7 @@ import (
 	_ "embed" // the defaults
 	"errors"
 	"fmt"
+	"math"
 	"net"
 	"os"
 	"path/filepath"
@@ -12,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 
@@ -22,6 +24,8 @@ var masterDefaults []byte
 type Master struct {
 	Daemon
 	PAM
+	JobStorage
+	Cluster
 
 	Interface     string        `salt:"interface"`
 	RetPort       int           `salt:"ret_port"`
@@ -90,7 +94,6 @@ type Master struct {
 	KeepJobs             time.Duration `salt:"keep_jobs_seconds"`
 	// KeepJobsHours is the older option. KeepJobs has taken it into account.
 	KeepJobsHours         float64 `salt:"keep_jobs"`
-	ExtJobCache           string  `salt:"ext_job_cache,orFalse"`
 	RunnerReturns         bool    `salt:"runner_returns"`
 	MinionDataCache       bool    `salt:"minion_data_cache"`
 	MinionDataCacheEvents bool    `salt:"minion_data_cache_events"`
@@ -104,6 +107,9 @@ type Master struct {
 	GitFSUpdateInterval     time.Duration `salt:"gitfs_update_interval"`
 	GitPillarUpdateInterval time.Duration `salt:"git_pillar_update_interval"`
 
+	MasterTops *value.Map `salt:"master_tops"`
+	TopsDirs   []string   `salt:"top_dirs"`
+
 	PillarCache    bool          `salt:"pillar_cache"`
 	PillarCacheTTL time.Duration `salt:"pillar_cache_ttl"`
 
@@ -115,6 +121,9 @@ type Master struct {
 	Schedule             *value.Map `salt:"schedule"`
 	Whens                *value.Map `salt:"whens"`
 	RunnerDirs           []string   `salt:"runner_dirs"`
+
+	SQLiteQueueDir string     `salt:"sqlite_queue_dir"`
+	RunnerQueue    *value.Map `salt:"runner_queue"`
 
 	OrderMasters   bool          `salt:"order_masters"`
 	MasterID       string        `salt:"master_id"`
@@ -174,6 +183,9 @@ func NewMaster(given *value.Map) (*Master, error) {
 	return master, errors.Join(
 		master.Validate(),
 		within("ret_port", master.RetPort, 0, 65535),
+		within("returner_queue_size", master.ReturnerQueueMiB, 1, math.MaxInt32),
+		master.checkCluster(),
+		master.checkFIPS("publish_signing_algorithm"),
 		within("minimum_auth_version", master.MinimumAuthVersion, 0, 3),
 		within("file_buffer_size", master.FileBufferSize, 1, 1<<26),
 		oneOf("publish_signing_algorithm", master.PublishSigningAlgorithm, "PKCS1v15-SHA1", "PKCS1v15-SHA224"),
@@ -193,7 +205,11 @@ func deriveMasterOptions(options, given *value.Map) {
 	}
 	if options.At("id") == nil {
 		host, _ := os.Hostname()
-		options.Set("id", host+"_master")
+		// The peers of a cluster know one another by their bare host names.
+		if !pyval.Truthy(options.At("cluster_id")) {
+			host += "_master"
+		}
+		options.Set("id", host)
 	}
 	if name, _ := options.At("user").(string); name == "" {
 		options.Set("user", CurrentUser())
@@ -209,10 +225,11 @@ func deriveMasterOptions(options, given *value.Map) {
 		}
 	}
 	settleWriteBuffer(options)
+	settleFIPS(options, given)
 	options.Set("__role", "master")
 	Reroot(options, "pki_dir", "cachedir", "pidfile", "sock_dir", "extension_modules", "autosign_file",
 		"autoreject_file", "autosign_grains_dir", "token_dir", "syndic_dir", "log_file", "key_logfile",
-		"syndic_log_file", "syndic_pidfile", "api_logfile", "api_pidfile")
+		"sqlite_queue_dir", "syndic_log_file", "syndic_pidfile", "api_logfile", "api_pidfile")
 }
 
 // ForTool returns the options of a tool that has its own log file or pidfile in the master's configuration.

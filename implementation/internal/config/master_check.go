@@ -22,11 +22,9 @@ type missingFeature struct {
 
 func missingFeatures() []missingFeature {
 	return []missingFeature{
-		{option: "master_tops", description: "a source of top data"},
 		{option: "eauth_acl_module", description: "an ACL module"},
 		{option: "auth.enable_expanded_auth_matching", description: "expanded ACL matching"},
-		{option: "cluster_id", description: "a master cluster"},
-		{option: "fips_mode", description: "FIPS mode"},
+		{option: "cluster_isolated_filesystem", description: "a cluster without a shared file system"},
 		{option: "keys.cache_driver", off: "localfs_key", description: "another store of keys"},
 		{option: "git_pillar_includes", off: true, description: "keeping git pillar remotes from including each other"},
 	}

@@ -82,6 +82,7 @@ job_cache: true
 job_cache_store_endtime: false
 keep_jobs_seconds: 86400
 master_job_cache: local_cache
+returner_queue_size: 1024
 runner_returns: true
 minion_data_cache: true
 minion_data_cache_events: true
@@ -145,7 +146,13 @@ presence_events: false
 schedule: {}
 engines: []
 runner_dirs: []
+sqlite_queue_dir: /var/cache/salt/master/queues
 module_dirs: []
+
+cluster_id: null
+cluster_peers: []
+cluster_pki_dir: null
+cluster_pool_port: 4520
 
 order_masters: false
 trusted_syndics: []

@@ -128,6 +128,7 @@ func NewMinion(given *value.Map) (*Minion, error) {
 		return nil, err
 	}
 	deriveMinionOptions(options, minion.AppendIDToDirs)
+	settleFIPS(options, given)
 	if err := Decode(options, minion); err != nil {
 		return nil, err
 	}
@@ -136,6 +137,7 @@ func NewMinion(given *value.Map) (*Minion, error) {
 		minion.Validate(),
 		minion.checkMasters(),
 		minion.refuseOptions(),
+		minion.checkFIPS("encryption_algorithm", "signing_algorithm"),
 		within("minimum_auth_version", minion.MinimumAuthVersion, 0, 3),
 		within("return_retry_tries", minion.ReturnTries, 1, math.MaxInt32),
 		within("master_port", minion.MasterPort, 0, 65535),
@@ -258,7 +260,7 @@ func (m *Minion) refuseOptions() error {
 			problems = append(problems, unsafeToIgnore("fileserver_backend", "the back end "+backend))
 		}
 	}
-	for _, name := range []string{"sudo_user", "fips_mode", "id_function", "gitfs_remotes"} {
+	for _, name := range []string{"sudo_user", "id_function", "gitfs_remotes"} {
 		if pyval.Truthy(given.At(name)) {
 			problems = append(problems, fmt.Errorf("option %s is not available in saltgo's minion", name))
 		}

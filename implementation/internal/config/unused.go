@@ -32,7 +32,6 @@ max_event_size: null
 	masterFixed = `
 git_pillar_includes: true
 keys.cache_driver: localfs_key
-master_job_cache: local_cache
 pillar_cache_backend: disk
 syndic_forward_all_events: false
 worker_pools_enabled: false
@@ -55,7 +54,7 @@ unique_jid: false
 func (m *Master) Unimplemented() []string {
 	return slices.DeleteFunc(unused(m.Given, masterDefaults, masterOptions(), masterFixed), func(name string) bool {
 		profile, _ := m.Given.At(name).(*value.Map)
-		return profile != nil && profile.Has("driver") // of sdb
+		return profile != nil && profile.Has("driver") || strings.HasPrefix(name, "returner.") || strings.HasPrefix(name, "queue.pgjsonb.") // what sdb, returners and queues read
 	})
 }
 

@@ -10,7 +10,7 @@ import (
 
 var _ = Describe("A master's configuration", func() {
 	It("names the options that have no effect, Salt's tuning among them", func() {
-		options := "{event_return: mysql, pub_hwm: 9, mworker_niceness: 5, state_max_parallel: 2, syndic_jid_forward_cache_hwm: 1, " +
+		options := "{pub_hwm: 9, mworker_niceness: 5, state_max_parallel: 2, syndic_jid_forward_cache_hwm: 1, " +
 			"max_event_size: 5, worker_pools_enabled: True, verify_env: False}"
 		Expect(fixture.Must(config.NewMaster(fixture.YAMLMap(options))).Unimplemented()).To(ConsistOf(fixture.YAMLMap(options).Keys()))
 		options = "{worker_threads: 9, worker_pools_enabled: False, enable_fqdns_grains: False, maintenance_interval: 3, " +
@@ -21,8 +21,8 @@ var _ = Describe("A master's configuration", func() {
 	It("names a setting that it lacks, but not one that asks for what saltgo does anyway", func() {
 		options := "{cache: localfs, pillar_cache_backend: disk, master_stats: False, master_tops: {}, log_granular_levels: {}}"
 		Expect(fixture.Must(config.NewMaster(fixture.YAMLMap(options))).Unimplemented()).To(BeEmpty())
-		options = "{cache: consul, pillar_cache_backend: memory, master_stats: True, master_job_cache: mysql}"
-		Expect(fixture.Must(config.NewMaster(fixture.YAMLMap(options))).Unimplemented()).To(ConsistOf("cache", "pillar_cache_backend", "master_stats", "master_job_cache"))
+		options = "{cache: consul, pillar_cache_backend: memory, master_stats: True}"
+		Expect(fixture.Must(config.NewMaster(fixture.YAMLMap(options))).Unimplemented()).To(ConsistOf("cache", "pillar_cache_backend", "master_stats"))
 	})
 
 	It("knows an option by its field, whichever part reads it", func() {

@@ -8,13 +8,14 @@ import (
 
 	"github.com/saltsim/saltsim/implementation/internal/base/delay"
 	"github.com/saltsim/saltsim/implementation/internal/base/function"
+	"github.com/saltsim/saltsim/implementation/internal/engines"
 	"github.com/saltsim/saltsim/implementation/internal/pyhost"
 )
 
 // engineRestartPause separates the runs of an engine that keeps ending.
 const engineRestartPause = 10 * time.Second
 
-// startEngines keeps each Python engine of the engines option running.
+// startEngines keeps each engine of the engines option running.
 func (m *Master) startEngines() {
 	if len(m.cfg.Engines) == 0 {
 		return
@@ -35,13 +36,19 @@ func (m *Master) startEngines() {
 }
 
 func (m *Master) runEngine(library *pyhost.Library, name string, args function.Args, scope pyhost.Scope) {
+	builtin := engines.Builtin(name)
 	for {
-		_, err := library.Call(m.life, name+".start", args, scope)
+		var err error
+		if builtin != nil && !library.Has(name+".start") {
+			_, err = builtin.Call(m.life, engines.Host{ID: m.cfg.ID, Fire: m.events.Fire}, args)
+		} else {
+			_, err = library.Call(m.life, name+".start", args, scope)
+		}
 		if m.life.Err() != nil {
 			return
 		}
 		if _, missing := errors.AsType[*function.NotAvailableError](err); missing && !library.Has(name+".start") {
-			slog.Error("An engine is not available; saltgo runs only a site's own Python engines", "engine", name, "error", err)
+			slog.Error("An engine is not available; saltgo has reactor, script, webhook and a site's own Python engines", "engine", name, "error", err)
 			return
 		}
 		if err != nil {

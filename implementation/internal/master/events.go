@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/saltsim/saltsim/implementation/internal/master/cluster"
 	"github.com/saltsim/saltsim/implementation/internal/store/jobcache"
 	"github.com/saltsim/saltsim/implementation/value"
 )
@@ -47,6 +48,7 @@ func (m *Master) takeEvents(ctx context.Context, r *Request) (any, error) {
 func (m *Master) fireFor(ctx context.Context, sender, tag string, data *value.Map) {
 	if m.mayFire(sender, tag, data) {
 		data.Delete("_stamp")
+		data.Delete(cluster.PeerField)
 		m.fire(ctx, tag, data)
 	} else if !m.isSyndic(sender) { // a syndic forwards its own master's events as a matter of course
 		slog.Warn("Dropped an event that this minion may not fire", "minion", sender, "tag", clip(tag))
@@ -61,6 +63,8 @@ func (m *Master) mayFire(sender, tag string, data *value.Map) bool {
 	parts := append(strings.SplitN(tag, "/", 6), "", "", "", "", "")
 	_, isJID := jobcache.StartTime(tag[:min(len(tag), 20)])
 	switch {
+	case cluster.IsCommand(tag):
+		return false
 	case tag == "" || tag == "key" || parts[0] == "minion" && parts[1] == "refresh":
 		return false
 	case parts[0] == "syndic":

@@ -12,7 +12,8 @@ import (
 
 // identity is the master's key pair and the signatures of its public key.
 type identity struct {
-	key *wire.PrivateKey
+	// key is the one that minions know: the cluster's, or else the same as own.
+	key, own *wire.PrivateKey
 	// signatures holds pub_sig by signing algorithm, under master_sign_pubkey.
 	signatures map[string]string
 }
@@ -22,15 +23,24 @@ func loadIdentity(cfg *config.Master) (*identity, error) {
 	if err != nil {
 		return nil, err
 	}
-	id := &identity{key: key, signatures: map[string]string{}}
+	id := &identity{key: key, own: key, signatures: map[string]string{}}
+	if cfg.InCluster() {
+		if id.key, err = wire.LoadOrCreateKey(cfg.SharedPKIDir(), "cluster", cfg.KeySize, cfg.ClusterKeyPass); err != nil {
+			return nil, err
+		}
+	}
 	if !cfg.MasterSignPubkey {
 		return id, nil
 	}
-	sign, err := loadSigner(cfg, key.Public())
+	sign, err := loadSigner(cfg, id.key.Public())
 	if err != nil {
 		return nil, err
 	}
-	for _, algorithm := range []string{"", wire.PKCS1v15SHA1, wire.PKCS1v15SHA224} {
+	algorithms := []string{wire.PKCS1v15SHA224}
+	if !cfg.FIPSMode {
+		algorithms = append(algorithms, "", wire.PKCS1v15SHA1)
+	}
+	for _, algorithm := range algorithms {
 		if id.signatures[algorithm], err = sign(algorithm); err != nil {
 			return nil, err
 		}

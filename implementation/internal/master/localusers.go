@@ -1,6 +1,7 @@
 package master
 
 import (
+	"cmp"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -24,6 +25,7 @@ type localUsers struct {
 
 type userKey struct {
 	name, secret string
+	uid          int
 	// admin is the master's own account, which no ACL limits.
 	admin bool
 }
@@ -39,11 +41,11 @@ func loadLocalUsers(cfg *config.Master) (*localUsers, error) {
 		}
 	}
 	for name, uid := range owners {
-		secret, err := keyFileFor(filepath.Join(cfg.CacheDir, "."+name+"_key"), uid)
+		secret, err := keyFileFor(users.keyPath(name), uid)
 		if err != nil {
 			return nil, err
 		}
-		users.keys = append(users.keys, userKey{name: name, secret: secret, admin: uid == os.Geteuid() || uid == 0})
+		users.keys = append(users.keys, userKey{name: name, secret: secret, uid: uid, admin: uid == os.Geteuid() || uid == 0})
 	}
 	return users, nil
 }
@@ -61,13 +63,25 @@ func accounts() map[string]int {
 	return uids
 }
 
-// keyFileFor keeps a key that has stayed private, so that commands under way outlive a restart.
-func keyFileFor(path string, uid int) (string, error) {
+func (u *localUsers) keyPath(name string) string {
+	return filepath.Join(u.cfg.CacheDir, "."+name+"_key")
+}
+
+// privateKey returns what a key file holds, or "" if anyone but its user could have read it.
+func privateKey(path string, uid int) string {
 	var status syscall.Stat_t
 	if syscall.Lstat(path, &status) == nil && status.Mode&0o077 == 0 && int(status.Uid) == uid {
 		if stored, err := os.ReadFile(path); err == nil && len(stored) == len(wire.NewKeyString()) {
-			return string(stored), nil
+			return string(stored)
 		}
+	}
+	return ""
+}
+
+// keyFileFor keeps a key that has stayed private, so that commands under way outlive a restart.
+func keyFileFor(path string, uid int) (string, error) {
+	if stored := privateKey(path, uid); stored != "" {
+		return stored, nil
 	}
 	secret := wire.NewKeyString()
 	if err := atomicfile.Write(path, []byte(secret), 0o600); err != nil {
@@ -87,6 +101,9 @@ func (u *localUsers) grants(name string) eauth.ACL {
 // may do; only an administrator may give another user name.
 func (u *localUsers) identify(secret, claimed string) (client, bool) {
 	for _, key := range u.keys {
+		if u.cfg.InCluster() { // another master may have written the file since
+			key.secret = cmp.Or(privateKey(u.keyPath(key.name), key.uid), key.secret)
+		}
 		if !eauth.SameSecret(secret, key.secret) {
 			continue
 		}

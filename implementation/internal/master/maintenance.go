@@ -17,10 +17,12 @@ const rotationPoll = time.Second
 const briefRetention = 5 * time.Second
 
 func (m *Master) startMaintenance() {
-	keystore.TakeRotationRequest(m.cfg.CacheDir) // the key is new already
+	if m.cluster == nil {
+		keystore.TakeRotationRequest(m.cfg.CacheDir) // the key is new already
+	}
 	m.every(rotationPoll, m.rotateIfAsked)
 	m.every(heldInterval, func(context.Context) { m.held.retryAll() })
-	if m.cfg.PublishSession > 0 {
+	if m.cfg.PublishSession > 0 && m.cluster == nil {
 		// Salt rotates in its maintenance loop, so we never rotate more often than loop_interval. A minion that is two keys behind loses the job.
 		m.every(max(m.cfg.PublishSession, m.cfg.LoopInterval), m.rotate)
 	}
@@ -62,8 +64,13 @@ func (m *Master) retention() time.Duration {
 	return m.cfg.KeepJobs
 }
 
-func (m *Master) expire(context.Context) {
+func (m *Master) expire(ctx context.Context) {
 	m.eauth.RemoveExpiredTokens()
+	defer func() {
+		if err := m.returners.Expire(ctx); err != nil && ctx.Err() == nil {
+			slog.Error("master_job_cache cannot remove old jobs", "error", err)
+		}
+	}()
 	if m.retention() <= 0 {
 		return
 	}

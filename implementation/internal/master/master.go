@@ -16,18 +16,23 @@ import (
 	"runtime"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/saltsim/saltsim/implementation/internal/config"
 	"github.com/saltsim/saltsim/implementation/internal/files/mastertrees"
+	"github.com/saltsim/saltsim/implementation/internal/master/cluster"
 	"github.com/saltsim/saltsim/implementation/internal/master/eauth"
+	"github.com/saltsim/saltsim/implementation/internal/master/reactor"
 	"github.com/saltsim/saltsim/implementation/internal/master/runners"
 	"github.com/saltsim/saltsim/implementation/internal/master/wheel"
 	"github.com/saltsim/saltsim/implementation/internal/proto/eventbus"
 	"github.com/saltsim/saltsim/implementation/internal/proto/transport"
 	"github.com/saltsim/saltsim/implementation/internal/proto/transport/peer"
+	"github.com/saltsim/saltsim/implementation/internal/pyhost"
 	"github.com/saltsim/saltsim/implementation/internal/store/jobcache"
 	"github.com/saltsim/saltsim/implementation/internal/store/minioncache"
+	"github.com/saltsim/saltsim/implementation/internal/store/returner"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 
@@ -39,21 +44,24 @@ type Master struct {
 	cfg   *config.Master
 	parts Parts
 
-	identity *identity
-	roster   *roster
-	users    *localUsers
-	eauth    *eauth.Service
-	fleet    *minioncache.Fleet
-	jobs     *jobcache.Cache
-	trees    *mastertrees.Trees
-	runners  *runners.Set
-	wheel    *wheel.Wheel
-	metrics  *metrics
+	identity  *identity
+	roster    *roster
+	users     *localUsers
+	eauth     *eauth.Service
+	fleet     *minioncache.Fleet
+	jobs      *jobcache.Cache
+	trees     *mastertrees.Trees
+	returners *returner.Feeds
+	runners   *runners.Set
+	wheel     *wheel.Wheel
+	reactor   atomic.Pointer[reactor.Reactor] // nil unless it runs
+	metrics   *metrics
 
 	bus       *eventbus.Bus
 	requests  *transport.RequestServer
 	publisher *transport.Publisher
 	channel   *channel
+	cluster   *cluster.Member // nil outside one
 
 	dispatcher Dispatcher
 	events     EventSink
@@ -95,7 +103,7 @@ func Start(ctx context.Context, cfg *config.Master, parts Parts) (*Master, error
 	config.WarnOfUnimplemented(cfg.Unimplemented())
 	m := &Master{
 		cfg: cfg, parts: parts, eauth: eauth.New(cfg), fleet: minioncache.OpenFleet(cfg),
-		jobs: jobcache.Open(cfg.CacheDir, cfg.HashType), signIns: newGate(runtime.GOMAXPROCS(0)), minionLimit: newMinionLimit(),
+		jobs: jobcache.OpenFor(cfg), signIns: newGate(runtime.GOMAXPROCS(0)), minionLimit: newMinionLimit(),
 		// More slots than cores, since external sources mostly wait.
 		pillarGate: newGate(max(cfg.WorkerThreads, 4*runtime.GOMAXPROCS(0))),
 	}
@@ -141,7 +149,7 @@ func (m *Master) onClose(release func()) { m.closers = append(m.closers, release
 func (m *Master) openStores(context.Context) (err error) {
 	err = errors.Join(
 		os.MkdirAll(m.cfg.CacheDir, 0o755), os.MkdirAll(m.cfg.SockDir, 0o755),
-		os.MkdirAll(filepath.Dir(m.cfg.PKIDir), 0o755),
+		os.MkdirAll(filepath.Dir(m.cfg.PKIDir), 0o755), os.MkdirAll(filepath.Dir(m.cfg.SharedPKIDir()), 0o755),
 	)
 	if err == nil {
 		err = errors.Join(m.fleet.Keys.Prepare(), m.jobs.Prepare(), os.MkdirAll(sessionDir(m.cfg), 0o700))
@@ -156,7 +164,6 @@ func (m *Master) openStores(context.Context) (err error) {
 	accepted, _ := m.roster.accepted()
 	setOpenFileLimit(m.cfg, len(accepted))
 	m.loadFormerSyndics()
-	m.onClose(m.held.close)
 	m.users, err = loadLocalUsers(m.cfg)
 	return err
 }
@@ -169,11 +176,16 @@ func (m *Master) openContent(ctx context.Context) (err error) {
 	fire := func(ctx context.Context, tag string, data *value.Map) error { return m.events.Fire(ctx, tag, data) }
 	m.wheel = wheel.New(m.cfg, fire)
 	m.runners = runners.New(m.cfg, runners.Options{
-		Fire: fire, Hold: m.holdReturn, Trees: m.trees, NewCaller: m.parts.NewCaller,
+		Fire: fire, Hold: m.holdReturn, Trees: m.trees, NewCaller: m.parts.NewCaller, Reactor: m.reactor.Load,
 	})
 	m.onClose(m.runners.Close)
 	m.trees.OfferRunners(ownRunners{m}.Call)
-	return m.trees.CheckPillar(ctx)
+	if m.returners, err = returner.OpenFeeds(ctx, m.cfg, m.trees.Extensions(pyhost.Returners)); err != nil {
+		return err
+	}
+	m.onClose(m.returners.Close)
+	m.onClose(m.held.close)
+	return errors.Join(m.trees.CheckPillar(ctx), m.trees.CheckTops(ctx))
 }
 
 // listen binds the ports before the bus, so that a second master fails before it touches the first one's sockets.
@@ -205,10 +217,19 @@ func (m *Master) listen(context.Context) error {
 	}
 	m.onClose(func() { _ = m.publisher.Close() })
 
+	if m.cfg.InCluster() {
+		if m.cluster, err = cluster.Join(m.cfg, m.identity.own); err != nil {
+			return err
+		}
+		m.onClose(m.cluster.Close)
+	}
 	bus := eventbus.Config{Address: eventbus.MasterAddress(m.cfg.SockDir), PubMode: 0o660, ListenerBytes: m.cfg.IPCWriteBuffer}
 	bus.Framing = eventbus.Framing(m.cfg.IPCFraming)
 	if m.cfg.IPCMode == "tcp" {
 		bus.Address = eventbus.TCPAddress(m.cfg.EventPubPort, m.cfg.EventPullPort)
+	}
+	if m.returners.TakesEvents() || m.cluster != nil {
+		bus.Observe = m.observe
 	}
 	if m.parts.FanOut != nil {
 		bus.FanOut = m.parts.FanOut(m.life)
@@ -227,7 +248,10 @@ func keepAlive(cfg *config.Master) *net.KeepAliveConfig {
 }
 
 func (m *Master) serve(context.Context) error {
-	m.channel = newChannel(m.cfg, m.identity.key, m.publisher)
+	var err error
+	if m.channel, err = newChannel(m.cfg, m.identity.key, m.publisher); err != nil {
+		return err
+	}
 	m.assembleParts()
 	m.metrics = newMetrics(m.handlers)
 	if err := errors.Join(m.startReactor(), m.startMetrics()); err != nil {
@@ -235,6 +259,10 @@ func (m *Master) serve(context.Context) error {
 	}
 	m.tasks.Go(func() { m.publisher.Serve(m.life) })
 	m.tasks.Go(func() { m.requests.Serve(m.life, m.accept) })
+	m.tasks.Go(func() { m.returners.Serve(m.life) })
+	if m.cluster != nil {
+		m.tasks.Go(func() { m.cluster.Serve(m.life, m.takeFromPeer) })
+	}
 	m.startMaintenance()
 	m.startSchedule()
 	m.tasks.Go(m.startEngines)

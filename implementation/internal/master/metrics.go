@@ -136,6 +136,7 @@ func (m *Master) writeMetrics(w io.Writer) {
 	}
 	sample(`{channel="publish"}`, int64(slowest))
 	sample(`{channel="event"}`, events.Backlog)
+	sample(`{channel="returner"}`, m.returners.Backlog())
 	family("queue_depth", "gauge", "Requests waiting for their turn.")
 	sample(`{queue="sign_in"}`, int64(m.signIns.depth()))
 	sample(`{queue="pillar"}`, int64(m.pillarGate.depth()))

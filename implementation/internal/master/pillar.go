@@ -23,6 +23,9 @@ func (m *Master) servePillar(ctx context.Context, r *Request) (any, error) {
 	if grains == nil {
 		return nil, errors.New("a pillar request has no grains")
 	}
+	if m.cfg.FIPSMode && (r.envelope.EncAlgo != wire.OAEPSHA224 || r.envelope.SigAlgo != wire.PKCS1v15SHA224) {
+		return nil, errors.New("a pillar request asks for SHA-1, which fips_mode forbids")
+	}
 	// Templates trust this grain, so it must be the id that was proved.
 	grains.Set("id", id)
 	wanted := pillar.Request{
@@ -68,4 +71,16 @@ func (m *Master) rememberData(ctx context.Context, wanted pillar.Request, compil
 	} else if m.cfg.MinionDataCacheEvents {
 		m.fire(ctx, "minion/refresh/"+id, value.NewMap("Minion data cache refresh", id))
 	}
+}
+
+// serveTops shares the gate of pillar, whose external sources cost the same.
+func (m *Master) serveTops(ctx context.Context, r *Request) (any, error) {
+	if m.cfg.MasterTops.Len() == 0 {
+		return value.NewMap(), nil
+	}
+	if !m.pillarGate.enter(m.life.Done()) {
+		return nil, errors.New("too many minions are waiting for master_tops")
+	}
+	defer m.pillarGate.leave()
+	return m.trees.Tops(ctx, r.minion.id, mapping(r.Load, "opts")), nil
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"slices"
 	"strconv"
 
 	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
@@ -121,7 +122,7 @@ func (m *Master) publish(ctx context.Context, o *outgoingJob) (publication, erro
 		}
 		return publication{}, noMinions
 	}
-	jid, err := m.record(o)
+	jid, err := m.record(ctx, o)
 	if err != nil {
 		return publication{}, fmt.Errorf("cannot store the job: %w", err)
 	}
@@ -155,10 +156,10 @@ func (m *Master) resolve(o *outgoingJob) error {
 }
 
 // record stores the job before anyone hears of it, since Salt's CLI reads it from the cache.
-func (m *Master) record(o *outgoingJob) (string, error) {
+func (m *Master) record(ctx context.Context, o *outgoingJob) (string, error) {
 	jid := string(o.load.JID)
 	if jid == "" {
-		jid = jobcache.NewJID()
+		jid = m.newJID()
 		if m.cfg.UniqueJID {
 			jid += "_" + strconv.Itoa(os.Getpid())
 		}
@@ -171,7 +172,11 @@ func (m *Master) record(o *outgoingJob) (string, error) {
 	stored := o.load.asMap()
 	stored.Set("jid", jid)
 	stored.Set("user", o.by.name)
-	return jid, m.jobs.SaveJob(jid, stored, o.Minions)
+	if err := m.jobs.SaveJob(jid, stored, o.Minions); err != nil {
+		return "", err
+	}
+	m.returners.SaveJob(ctx, jid, stored, o.Minions)
+	return jid, nil
 }
 
 // jobFor builds what the minions receive.
@@ -210,9 +215,12 @@ func (m *Master) announce(ctx context.Context, jid string, o *outgoingJob, job *
 
 // addressees returns the targeted minions if the target matches on ids alone, and otherwise nil.
 func (o *outgoingJob) addressees() []string {
-	switch o.load.TgtType {
-	case "glob", "pcre", "list":
+	if o.matchesByID() {
 		return o.Minions
 	}
 	return nil
+}
+
+func (o *outgoingJob) matchesByID() bool {
+	return slices.Contains([]string{"glob", "pcre", "list"}, o.load.TgtType)
 }

@@ -4,9 +4,10 @@ import (
 	"context"
 	"log/slog"
 	"slices"
+	"strings"
 
 	"github.com/saltsim/saltsim/implementation/internal/base/function"
-	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
+	"github.com/saltsim/saltsim/implementation/internal/master/cluster"
 	"github.com/saltsim/saltsim/implementation/internal/master/masterjob"
 	"github.com/saltsim/saltsim/implementation/internal/master/reactor"
 	"github.com/saltsim/saltsim/implementation/value"
@@ -16,7 +17,7 @@ import (
 const reactorBacklogBytes = 256 << 20
 
 func (m *Master) startReactor() error {
-	if !pyval.Truthy(m.cfg.Reactor) {
+	if !m.cfg.HasReactor() {
 		return nil
 	}
 	if slices.Contains(m.cfg.DisableEngines, "reactor") {
@@ -27,6 +28,8 @@ func (m *Master) startReactor() error {
 	if err != nil {
 		return err
 	}
+	m.reactor.Store(rules)
+	m.answerSaltsReactorRunner(rules)
 	if m.parts.Reactions != nil {
 		m.parts.Reactions(m.life, rules, reactions{m})
 		return nil
@@ -39,6 +42,26 @@ func (m *Master) startReactor() error {
 	}
 	rules.Serve(m.life, &m.tasks, m.bus, reactions{m}, limits)
 	return nil
+}
+
+// answerSaltsReactorRunner serves the reactor runner of Salt's own salt-run, which asks through events.
+func (m *Master) answerSaltsReactorRunner(rules *reactor.Reactor) {
+	events := m.bus.Subscribe("salt/run/")
+	m.tasks.Go(func() {
+		defer events.Close()
+		for packed, err := events.NextPacked(m.life); err == nil; packed, err = events.NextPacked(m.life) {
+			_, verb, isRequest := strings.Cut(packed.Tag, "/"+reactor.ManageTag)
+			if !isRequest || cluster.FromPeer(packed) {
+				continue
+			}
+			event, _ := packed.Unpack() // a malformed one has no key
+			if user, known := m.users.identify(text(event.Data, "key"), ""); !known || !user.unlimited {
+				slog.Error("Dropped a request to the reactor that lacks the master's key")
+			} else if tag, answer := rules.Answer(verb, event.Data); answer != nil {
+				m.fire(m.life, reactor.ManageTag+tag, answer)
+			}
+		}
+	})
 }
 
 // reactions carries out reactions with the master's own authority.

@@ -56,7 +56,8 @@ func (m *Master) minionHandlers() map[string]Handler {
 		"minion_publish":      {Run: m.peerPublishAndWait},
 		"minion_runner":       {Run: m.peerRunner},
 		"revoke_auth":         {Run: m.revokeAuth},
-		"_master_tops":        {Run: answer(value.NewMap())}, // master_tops stops the start, so there are none
+		"_master_tops":        {Run: m.serveTops},
+		"_ext_nodes":          {Run: m.serveTops}, // its name before 2018
 		"_register_resources": {Run: answer(nil)},
 	}
 	for _, name := range fileserver.Commands() {
@@ -138,20 +139,22 @@ var errStaleKey = errors.New("it is not sealed with the current key")
 
 // authenticate opens an encrypted request and proves who sent it.
 func (m *Master) authenticate(envelope wire.Envelope) (*Request, error) {
-	r := &Request{envelope: envelope, key: m.channel.key()}
+	r := &Request{envelope: envelope}
 	current := envelope.Version >= wire.Version3
 	var err error
 	if current {
 		if r.minion, err = m.roster.find(envelope.ID); err != nil {
 			return nil, err
 		}
-		if r.key = m.roster.session(r.minion); r.key == nil {
-			return nil, errStaleKey
-		}
+		r.key = m.roster.session(r.minion)
+	} else {
+		r.key = m.channel.key()
 	}
-	if r.Load, err = r.key.OpenLoad(envelope.Sealed); errors.Is(err, wire.ErrAuthentication) {
-		return nil, fmt.Errorf("%w: %w", errStaleKey, err)
-	} else if err != nil {
+	if err = r.open(); errors.Is(err, errStaleKey) && current && m.roster.shared {
+		r.key = m.roster.sharedSession(r.minion)
+		err = r.open()
+	}
+	if err != nil {
 		return nil, err
 	}
 	var token []byte
@@ -169,6 +172,16 @@ func (m *Master) authenticate(envelope wire.Envelope) (*Request, error) {
 		}
 	}
 	return r, r.minion.key.VerifyToken(token)
+}
+
+func (r *Request) open() (err error) {
+	if r.key == nil {
+		return errStaleKey
+	}
+	if r.Load, err = r.key.OpenLoad(r.envelope.Sealed); errors.Is(err, wire.ErrAuthentication) {
+		return fmt.Errorf("%w: %w", errStaleKey, err)
+	}
+	return err
 }
 
 func (m *Master) runSealed(ctx context.Context, name string, r *Request) (any, error) {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
+	"github.com/saltsim/saltsim/implementation/internal/master/cluster"
 	"github.com/saltsim/saltsim/implementation/internal/proto/wire"
 	"github.com/saltsim/saltsim/implementation/internal/store/jobcache"
 	"github.com/saltsim/saltsim/implementation/value"
@@ -23,6 +24,11 @@ func (m *Master) takeReturn(ctx context.Context, r *Request) (any, error) {
 	if !m.acceptsSignature(r) {
 		return false, nil
 	}
+	// Salt 3008 lets a minion answer for the resources that it manages. Nothing here can check that it does.
+	if resource := r.Load.At("resource_id"); resource != nil && resource != r.minion.id {
+		slog.Warn("Dropped a resource's return: saltgo's master has no resources", "minion", r.minion.id, "resource", clip(pyval.Str(resource)))
+		return nil, nil
+	}
 	return nil, m.finishJob(ctx, r.minion.id, r.Load)
 }
 
@@ -33,7 +39,7 @@ func (m *Master) acceptsSignature(r *Request) bool {
 	case !signed && m.cfg.RequireMinionSignMessages:
 		slog.Error("Dropped a return without the signature that require_minion_sign_messages demands", "minion", r.minion.id)
 		return false
-	case !signed || hasValidSignature(r):
+	case !signed || hasValidSignature(r, m.cfg.FIPSMode):
 		return true
 	}
 	slog.Warn("A return has a bad signature", "minion", r.minion.id, "dropped", m.cfg.DropMessagesSignatureFail)
@@ -41,12 +47,16 @@ func (m *Master) acceptsSignature(r *Request) bool {
 }
 
 // hasValidSignature allows for releases that sign before adding ts, and always with SHA-1.
-func hasValidSignature(r *Request) bool {
+func hasValidSignature(r *Request, fips bool) bool {
+	algorithms := []string{r.envelope.SigAlgo, wire.PKCS1v15SHA1}
+	if fips {
+		algorithms = []string{wire.PKCS1v15SHA224}
+	}
 	early := r.Load.Clone()
 	early.Delete("ts")
 	return slices.ContainsFunc([]*value.Map{r.Load, early}, func(load *value.Map) bool {
 		covered, err := wire.SignedBytes(load)
-		return err == nil && slices.ContainsFunc([]string{r.envelope.SigAlgo, wire.PKCS1v15SHA1}, func(algorithm string) bool {
+		return err == nil && slices.ContainsFunc(algorithms, func(algorithm string) bool {
 			return r.minion.key.Verify(algorithm, covered, wire.Bytes(r.Load.At("sig"))) == nil
 		})
 	})
@@ -62,7 +72,7 @@ func (m *Master) finishJob(ctx context.Context, id string, load *value.Map) erro
 	}
 	allocated := jid == jidRequest
 	if allocated {
-		jid = jobcache.NewJID()
+		jid = m.newJID()
 		load.Set("jid", jid)
 		load.Set("tgt", id)
 		load.Set("tgt_type", "glob")
@@ -71,12 +81,14 @@ func (m *Master) finishJob(ctx context.Context, id string, load *value.Map) erro
 		}
 	}
 	load.Delete("_stamp")
+	load.Delete(cluster.PeerField)
 	if held, err := m.held.retry(returnKey(jid, id)); held {
 		return err // this is a copy of a return that has been announced
 	}
-	err := m.storeReturn(jid, id, load)
+	store := m.returnStorer(jid, id)
+	err := store(load)
 	// If there is no room, rely on the minion to send it again. Do so too for a job without an id, whose repeats look like new jobs.
-	if err != nil && (allocated || !m.holdReturn(jid, id, load)) {
+	if err != nil && (allocated || !m.held.add(returnKey(jid, id), load, store)) {
 		return err
 	}
 	slog.Debug("Got a return", "minion", id, "jid", jid)
@@ -87,13 +99,36 @@ func (m *Master) finishJob(ctx context.Context, id string, load *value.Map) erro
 	return err
 }
 
-// holdReturn keeps a return that the job cache did not take, and reports whether there was room.
+// returnStorer returns a function that gives a return to the job cache and to the returners. After a failure it can be
+// called again, and then does only what is left.
+func (m *Master) returnStorer(jid, id string) func(*value.Map) error {
+	unpublished := m.returners.TakesReturns() && !m.jobs.Has(jid)
+	cached := false
+	return func(load *value.Map) error {
+		if !cached {
+			if err := m.storeReturn(jid, id, load); err != nil {
+				return err
+			}
+			cached = true
+		}
+		if !m.keepsReturn(jid, load) {
+			return nil
+		}
+		return m.returners.SaveReturn(jid, load, unpublished)
+	}
+}
+
+func (m *Master) keepsReturn(jid string, load *value.Map) bool {
+	return m.cfg.JobCache && jid != jidNoCache && load.At("nocache") != true
+}
+
+// holdReturn keeps a runner's result that the job cache did not take, and reports whether there was room.
 func (m *Master) holdReturn(jid, id string, load *value.Map) bool {
 	return m.held.add(returnKey(jid, id), load, func(load *value.Map) error { return m.storeReturn(jid, id, load) })
 }
 
 func (m *Master) storeReturn(jid, id string, load *value.Map) error {
-	if !m.cfg.JobCache || jid == jidNoCache || load.At("nocache") == true {
+	if !m.keepsReturn(jid, load) {
 		return nil
 	}
 	err := m.jobs.SaveReturn(jid, jobcache.Return{

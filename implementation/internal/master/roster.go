@@ -11,6 +11,7 @@ import (
 	"github.com/saltsim/saltsim/implementation/internal/config"
 	"github.com/saltsim/saltsim/implementation/internal/host/atomicfile"
 	"github.com/saltsim/saltsim/implementation/internal/host/filestamp"
+	"github.com/saltsim/saltsim/implementation/internal/master/cluster"
 	"github.com/saltsim/saltsim/implementation/internal/proto/wire"
 	"github.com/saltsim/saltsim/implementation/internal/store/keystore"
 )
@@ -21,7 +22,9 @@ type roster struct {
 	keys       *keystore.Store
 	sessionDir string
 	lifetime   time.Duration
-	members    sync.Map // id to *member
+	// shared is set in a cluster, where any master may have granted a minion's session.
+	shared  bool
+	members sync.Map // id to *member
 }
 
 // member is an id with one particular key. Another key makes another member,
@@ -29,6 +32,8 @@ type roster struct {
 type member struct {
 	id  string
 	key *wire.PublicKey
+	// accepted is when the key's file last changed, as of the first look at it.
+	accepted time.Time
 
 	mu      sync.Mutex
 	stamp   filestamp.Stamp // of the key's file; zero while that may still change unnoticed
@@ -39,7 +44,7 @@ type member struct {
 func sessionDir(cfg *config.Master) string { return filepath.Join(cfg.CacheDir, "sessions") }
 
 func newRoster(cfg *config.Master, keys *keystore.Store) *roster {
-	return &roster{keys: keys, sessionDir: sessionDir(cfg), lifetime: cfg.PublishSession}
+	return &roster{keys: keys, sessionDir: sessionDir(cfg), lifetime: cfg.PublishSession, shared: cfg.InCluster()}
 }
 
 func (r *roster) accepted() ([]string, error) { return r.keys.List(keystore.Accepted) }
@@ -75,9 +80,9 @@ func (r *roster) find(id string) (*member, error) {
 	if err != nil {
 		return nil, err
 	}
-	fresh := &member{id: id, key: key}
+	fresh := &member{id: id, key: key, accepted: stamp.Changed()}
 	if known == nil {
-		r.restoreSession(fresh, stamp.Changed())
+		r.restoreSession(fresh)
 	} else {
 		r.members.CompareAndDelete(id, known)
 	}
@@ -91,11 +96,11 @@ func (m *member) isAt(stamp filestamp.Stamp) bool {
 	return m.stamp == stamp
 }
 
-// restoreSession adopts the session from before a restart, unless it is older than the key.
-func (r *roster) restoreSession(m *member, keyAccepted time.Time) {
+// restoreSession adopts the session from before a restart or from another master, unless it is older than the key.
+func (r *roster) restoreSession(m *member) {
 	path := filepath.Join(r.sessionDir, m.id)
 	info, err := os.Stat(path)
-	if err != nil || info.ModTime().Before(keyAccepted) {
+	if err != nil || info.ModTime().Before(m.accepted) {
 		return
 	}
 	if text, err := os.ReadFile(path); err == nil {
@@ -111,6 +116,14 @@ func (r *roster) session(m *member) *wire.Crypticle {
 	return r.liveSession(m)
 }
 
+// sharedSession is session as the cluster has it now.
+func (r *roster) sharedSession(m *member) *wire.Crypticle {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	r.restoreSession(m)
+	return r.liveSession(m)
+}
+
 func (r *roster) liveSession(m *member) *wire.Crypticle {
 	if r.lifetime > 0 && time.Since(m.since) > r.lifetime {
 		return nil
@@ -123,6 +136,14 @@ func (r *roster) liveSession(m *member) *wire.Crypticle {
 func (r *roster) grantSession(m *member) *wire.Crypticle {
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	if r.shared {
+		m.session = nil // only what the file holds works on every master
+		if r.restoreSession(m); r.liveSession(m) == nil {
+			// Without the lock two masters could each grant one.
+			defer cluster.Lock(filepath.Join(r.sessionDir, ".lock"))()
+			r.restoreSession(m)
+		}
+	}
 	if r.liveSession(m) == nil {
 		m.session, m.since = wire.NewCrypticle(), time.Now()
 		// Without the file the minion merely has to sign in again after a restart.

@@ -40,7 +40,9 @@ func (m *Master) signIn(ctx context.Context, envelope wire.Envelope) (any, error
 	if err != nil {
 		return wire.BadLoad, nil
 	}
-	if refusal := request.AlgorithmRefusal(); refusal != nil {
+	if refusal := request.AlgorithmRefusal(m.cfg.FIPSMode); refusal != nil {
+		slog.Warn("Refused a sign-in for its encryption_algorithm or signing_algorithm", "minion", clip(request.ID),
+			"algorithms", clip(request.EncAlgo+" "+request.SigAlgo), "fips_mode", m.cfg.FIPSMode)
 		return refusal, nil
 	}
 	reply, act, err := m.answerSignIn(request)

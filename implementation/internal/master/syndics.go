@@ -89,6 +89,7 @@ func (m *Master) takeSyndicBatch(ctx context.Context, syndic string, batch *valu
 	var problems []error
 	if job := mapping(batch, "load"); job.Len() > 0 && m.cfg.JobCache && jobcache.ValidJID(jid) && !m.jobs.Has(jid) {
 		problems = append(problems, m.jobs.SaveJob(jid, job, nil))
+		m.returners.SaveJob(ctx, jid, job, nil)
 	}
 	for key, entry := range mapping(batch, "return").All() {
 		id := pyval.Str(key)

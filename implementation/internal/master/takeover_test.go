@@ -1,6 +1,7 @@
 package master_test
 
 import (
+	"fmt"
 	"os"
 	"regexp"
 	"syscall"
@@ -8,12 +9,17 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"github.com/saltsim/saltsim/implementation/internal/spec/fixture"
 	"github.com/saltsim/saltsim/implementation/internal/spec/salttest"
 )
 
 var _ = DescribeTable("saltgo takes over from Salt and hands back", Label("real-salt"), func(transport string) {
 	salt := salttest.Real()
 	site := salttest.NewMaster(salt, "timeout: 60\ntransport: "+transport)
+	site.SkipWithoutTransport()
+	if transport == "zeromq" {
+		site.Write("master.d/pools.conf", "") // over ZeroMQ, Salt 3008 does not start without its worker pools
+	}
 	site.Write("pillar/top.sls", "base: {'*': [who]}")
 	site.Write("pillar/who.sls", "who: {{ grains.id }}")
 	site.Write("salt/top.sls", "base: {'G@role:web': [motd]}")
@@ -52,4 +58,47 @@ var _ = DescribeTable("saltgo takes over from Salt and hands back", Label("real-
 	swap(salt)
 	echo("again")
 	Expect(lookUp(ours)).To(MatchJSON(`{"web": "ours", "db": "ours"}`))
-}, Entry("over ZeroMQ", "zeromq"), Entry("over TCP", "tcp"))
+}, Entry("over ZeroMQ", "zeromq"), Entry("over TCP", "tcp"), Entry("over WebSocket", "ws"))
+
+// Real Salt needs psycopg2 and python-ldap for this.
+var _ = It("saltgo takes over a site with gpg pillar, LDAP logins and a job cache in PostgreSQL, and hands it back", Label("real-salt"), func() {
+	salt := salttest.Real()
+	keys, directory, db := fixture.NewGnuPG(), salttest.StartSlapd(), salttest.StartPostgres()
+	site := salttest.NewMaster(salt, directory.Options()+db.Options()+`timeout: 60
+master_job_cache: pgjsonb
+event_return: pgjsonb
+external_auth: {ldap: {admins%: [pillar.get], bob: [test.ping]}}
+gpg_keydir: `+keys.Dir)
+	site.Write("master.d/pools.conf", "")
+	site.Write("pillar/top.sls", "base: {'*': [db]}")
+	site.Write("pillar/db.sls", "#!yaml|gpg\npassword: "+keys.Quoted("hunter2"))
+	site.Start()
+	web := site.AddMinion(salt, "web", "random_reauth_delay: 1").Start()
+	as := func(user, password string) salttest.Result {
+		return site.Run("salt", "-a", "ldap", "--username", user, "--password", password, "--show-jid", "web", "pillar.get", "password")
+	}
+	var jids []string
+	work := func() {
+		GinkgoHelper()
+		site.Run("salt", "web", "saltutil.refresh_pillar", "wait=True")
+		output := as("ann", "ann-secret").Stdout
+		Expect(output).To(HaveSuffix("web:\n    hunter2\n"))
+		Expect(as("ann", "wrong").Stdout).NotTo(ContainSubstring("hunter2"))
+		Expect(as("bob", "bob-secret").Stdout).NotTo(ContainSubstring("hunter2"))
+		jid := regexp.MustCompile(`\d{20}`).FindString(output)
+		Eventually(db.Query).WithArguments(fmt.Sprintf(`SELECT load->>'user', return FROM jids JOIN salt_returns USING (jid), salt_events
+			WHERE jid = '%s' AND tag = 'salt/job/%[1]s/ret/web'`, jid)).Should(ConsistOf(`ann|"hunter2"`))
+		jids = append(jids, jid)
+		for _, jid := range jids {
+			Expect(site.Run("salt-run", "--out=json", "jobs.lookup_jid", jid).Stdout).To(MatchJSON(`{"web": "hunter2"}`))
+		}
+	}
+	work()
+	for _, next := range []salttest.Install{salttest.Go(), salt} {
+		site.Stop(syscall.SIGTERM)
+		site.Install = next
+		site.Start()
+		web.Await()
+		work()
+	}
+})

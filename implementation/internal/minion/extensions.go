@@ -12,6 +12,7 @@ import (
 	"github.com/saltsim/saltsim/implementation/internal/base/function"
 	"github.com/saltsim/saltsim/implementation/internal/execution"
 	"github.com/saltsim/saltsim/implementation/internal/pyhost"
+	"github.com/saltsim/saltsim/implementation/internal/store/returner"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 
@@ -112,9 +113,20 @@ func (c *core) callReturners(ctx context.Context, env *execution.Env, names []st
 	_ = all.Bind(strings.Join(names, ","))
 	slices.Sort(all)
 	for _, name := range slices.Compact(all) {
-		_, err := c.extensions.of(pyhost.Returners).Call(ctx, env, name+".returner", function.Positional(load))
+		var err error
+		if own := c.extensions.of(pyhost.Returners); name != returner.Postgres || own.Has(name+".returner") || slices.Contains(c.cfg.DisableReturners, name) {
+			_, err = own.Call(ctx, env, name+".returner", function.Positional(load))
+		} else {
+			err = returner.SendToPostgres(ctx, func(option string) any { return returnerOption(ctx, env, option) }, load)
+		}
 		if err != nil && ctx.Err() == nil {
 			slog.Error("A returner failed", "returner", name, "jid", load.At("jid"), "error", err)
 		}
 	}
+}
+
+// returnerOption looks a name up as config.option does.
+func returnerOption(ctx context.Context, env *execution.Env, name string) any {
+	found, _ := env.WithOwnRetcode().Call(ctx, "config.option", function.Positional(name)) // without it the default applies
+	return found
 }

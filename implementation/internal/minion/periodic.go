@@ -11,6 +11,7 @@ import (
 
 	"github.com/saltsim/saltsim/implementation/internal/base/delay"
 	"github.com/saltsim/saltsim/implementation/internal/base/function"
+	"github.com/saltsim/saltsim/implementation/internal/engines"
 	"github.com/saltsim/saltsim/implementation/internal/execution"
 	"github.com/saltsim/saltsim/implementation/internal/execution/schedule"
 	"github.com/saltsim/saltsim/implementation/internal/minion/beacons"
@@ -159,7 +160,16 @@ func (d *daemon) runEngine(name string, keywords *value.Map) {
 		return
 	}
 	for pause := time.Second; ; pause = min(2*pause, time.Minute) {
-		_, err := d.extensions.of(pyhost.Engines).Call(d.ctx, d.backgroundEnv(), name+".start", function.Args{Keywords: keywords})
+		var err error
+		if own, builtin := d.extensions.of(pyhost.Engines), engines.Builtin(name); builtin != nil && !own.Has(name+".start") {
+			fire := func(ctx context.Context, tag string, data *value.Map) error {
+				_, err := d.backgroundEnv().Call(ctx, "event.send", function.Positional(tag, data))
+				return err
+			}
+			_, err = builtin.Call(d.ctx, engines.Host{ID: d.cfg.ID, Fire: fire}, function.Args{Keywords: keywords})
+		} else {
+			_, err = own.Call(d.ctx, d.backgroundEnv(), name+".start", function.Args{Keywords: keywords})
+		}
 		if err == nil || d.ctx.Err() != nil {
 			return
 		}

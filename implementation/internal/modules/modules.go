@@ -87,6 +87,7 @@ func builtins() []builtin {
 		{functions: ssh.Functions},
 		{states: sshauth.States},
 		{functions: func() []*execution.Func { return state.Functions(NewStates) }},
+		{functions: state.PauseFunctions},
 		{functions: status.Functions},
 		{functions: func() []*execution.Func { return sys.Functions(NewStates) }},
 		{functions: test.Functions, states: test.States},

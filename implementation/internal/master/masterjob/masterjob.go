@@ -8,11 +8,13 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"strings"
 	"time"
 
 	"github.com/saltsim/saltsim/implementation/internal/base/function"
 	"github.com/saltsim/saltsim/implementation/internal/config"
 	"github.com/saltsim/saltsim/implementation/internal/store/jobcache"
+	"github.com/saltsim/saltsim/implementation/internal/store/returner"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 
@@ -91,7 +93,7 @@ func (k Kind) Run(ctx context.Context, cfg *config.Master, fire Fire, call Call,
 	if k == Wheel {
 		data.Set("tag", result.Tag)
 	}
-	fire.Announce(ctx, result.Tag+"/new", data)
+	fire.Announce(ctx, result.Tag+"/new", k.public(call.Function, data))
 
 	result.Value, result.Retcode, result.Err = body(call)
 	if result.Err != nil {
@@ -111,8 +113,16 @@ func (k Kind) Run(ctx context.Context, cfg *config.Master, fire Fire, call Call,
 	return result
 }
 
-// public keeps generated private keys off the event bus, which more people can read than may generate keys.
+// public keeps private keys, pillar and the master's options off the event bus, which more people can read than may ask for them.
 func (k Kind) public(name string, data *value.Map) *value.Map {
+	if k == Wheel && (strings.HasPrefix(name, "config.") || name == "pillar_roots.read" || name == "pillar_roots.write") {
+		data = data.Clone()
+		data.Set("fun_args", []any{})
+		if data.At("success") == true && (name == "config.values" || name == "pillar_roots.read") {
+			data.Set("return", nil)
+		}
+		return data
+	}
 	pair, isMap := data.At("return").(*value.Map)
 	if k != Wheel || !isMap || name != "key.gen" && name != "key.gen_accept" {
 		return data
@@ -136,9 +146,12 @@ func (k Kind) describe(name string, err error) string {
 // store files the whole ret event as the master's own return, as Salt does.
 func store(cfg *config.Master, call Call, data *value.Map) {
 	load := value.NewMap("id", cfg.ID, "tgt", cfg.ID, "jid", call.JID, "fun", data.At("fun"), "user", data.At("user"))
-	err := jobcache.Open(cfg.CacheDir, cfg.HashType).SaveReturn(call.JID, jobcache.Return{Minion: cfg.ID, Value: data}, load)
+	err := jobcache.OpenFor(cfg).SaveReturn(call.JID, jobcache.Return{Minion: cfg.ID, Value: data}, load)
+	load.Set("return", data)
+	if err := returner.SaveRunner(cfg, call.JID, load); err != nil {
+		slog.Error("The result will not reach master_job_cache", "jid", call.JID, "error", err)
+	}
 	if err != nil {
-		load.Set("return", data)
 		held := call.Hold != nil && call.Hold(call.JID, cfg.ID, load)
 		slog.Error("Cannot store the result in the job cache", "jid", call.JID, "will_retry", held, "error", err)
 	}

@@ -12,6 +12,8 @@ import (
 	"runtime/debug"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 
 	"github.com/saltsim/saltsim/implementation/internal/base/function"
 	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
@@ -37,13 +39,32 @@ type Actions interface {
 // Reactor is a set of rules. It is safe for concurrent use, and reads its SLS
 // files afresh for each event.
 type Reactor struct {
-	rules    []rule
 	renderer *render.Renderer
+	// follower is set while the master leaves reacting to another.
+	follower atomic.Bool
+
+	// rules is replaced whole, so that readers can go on with what they have.
+	mu    sync.RWMutex
+	rules []rule
 }
 
 type rule struct {
 	tag   string
 	files []string
+}
+
+func newRule(tag, files any) rule {
+	next := rule{tag: pyval.Str(tag)}
+	for _, file := range pyval.AsList(files) {
+		next.files = append(next.files, pyval.Str(file))
+	}
+	return next
+}
+
+func (r *Reactor) current() []rule {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	return r.rules
 }
 
 // New reads the reactor option: a list of rules, or the path of a YAML file with one.
@@ -69,11 +90,7 @@ func New(option any, renderer *render.Renderer) (*Reactor, error) {
 			return nil, malformed
 		}
 		for tag, files := range tags.All() {
-			next := rule{tag: pyval.Str(tag)}
-			for _, file := range pyval.AsList(files) {
-				next.files = append(next.files, pyval.Str(file))
-			}
-			r.rules = append(r.rules, next)
+			r.rules = append(r.rules, newRule(tag, files))
 		}
 	}
 	return r, nil
@@ -81,7 +98,7 @@ func New(option any, renderer *render.Renderer) (*Reactor, error) {
 
 // Matches reports whether any rule applies to a tag.
 func (r *Reactor) Matches(tag string) bool {
-	return slices.ContainsFunc(r.rules, func(rule rule) bool { return pyval.Fnmatch(tag, rule.tag) })
+	return !r.follower.Load() && slices.ContainsFunc(r.current(), func(rule rule) bool { return pyval.Fnmatch(tag, rule.tag) })
 }
 
 // React carries out an event's reactions in order. One that fails is logged and stops no other.
@@ -96,7 +113,7 @@ func (r *Reactor) React(ctx context.Context, event eventbus.Event, actions Actio
 		return
 	}
 	declarations := value.NewMap()
-	for _, rule := range r.rules {
+	for _, rule := range r.current() {
 		if !pyval.Fnmatch(event.Tag, rule.tag) {
 			continue
 		}

@@ -36,13 +36,6 @@ type progressChoice struct {
 	Progress bool `arg:"display_progress"`
 }
 
-func (e *env) jobCache(choice cacheChoice) (*jobcache.Cache, error) {
-	if choice.Source != "" && choice.Source != "local_cache" {
-		return nil, function.ArgumentNotAvailable("ext_source")
-	}
-	return jobcache.Open(e.config.CacheDir, e.config.HashType), nil
-}
-
 type jidArgs struct {
 	JID string `arg:"jid,required"`
 	cacheChoice
@@ -55,13 +48,12 @@ type storedJob struct {
 	minions []string
 	returns []jobcache.Return
 	endTime string
+	// whole maps minions to their returns as a returner has them, with every field.
+	whole *value.Map
 }
 
-func (e *env) readJob(a jidArgs) (job storedJob, err error) {
-	cache, err := e.jobCache(a.cacheChoice)
-	if err != nil {
-		return job, err
-	}
+func (e *env) readJob(ctx context.Context, a jidArgs) (job storedJob, err error) {
+	cache := jobcache.Open(e.config.CacheDir, e.config.HashType)
 	if !jobcache.ValidJID(a.JID) {
 		return job, function.BadArguments("%q is not a job id", a.JID)
 	}
@@ -72,7 +64,9 @@ func (e *env) readJob(a jidArgs) (job storedJob, err error) {
 	if job.minions, err = cache.Minions(a.JID); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return job, err
 	}
-	job.returns, err = cache.Returns(a.JID)
+	if job.returns, err = cache.Returns(a.JID); err == nil {
+		err = e.addFromReturner(ctx, a.cacheChoice, &job)
+	}
 	return job, err
 }
 
@@ -122,6 +116,9 @@ func (j storedJob) describe(description *value.Map) *value.Map {
 		if answer.Out != "" {
 			result.Set("out", answer.Out)
 		}
+		if whole, ok := j.whole.At(answer.Minion).(*value.Map); ok && whole.Has("return") {
+			result = pyval.Merge(whole, result, "overwrite", false)
+		}
 		results.Set(answer.Minion, result)
 	}
 	description.Set("Result", results)
@@ -136,13 +133,13 @@ type listJobArgs struct {
 	progressChoice
 }
 
-func listJob(_ context.Context, e *env, a listJobArgs) (*value.Map, error) {
-	job, err := e.readJob(a.jidArgs)
+func listJob(ctx context.Context, e *env, a listJobArgs) (*value.Map, error) {
+	job, err := e.readJob(ctx, a.jidArgs)
 	return job.describe(value.NewMap("jid", a.JID)), err
 }
 
-func printJob(_ context.Context, e *env, a jidArgs) (*value.Map, error) {
-	job, err := e.readJob(a)
+func printJob(ctx context.Context, e *env, a jidArgs) (*value.Map, error) {
+	job, err := e.readJob(ctx, a)
 	return value.NewMap(a.JID, job.describe(value.NewMap())), err
 }
 
@@ -153,8 +150,8 @@ type lookupArgs struct {
 	progressChoice
 }
 
-func lookupJID(_ context.Context, e *env, a lookupArgs) (any, error) {
-	job, err := e.readJob(a.jidArgs)
+func lookupJID(ctx context.Context, e *env, a lookupArgs) (any, error) {
+	job, err := e.readJob(ctx, a.jidArgs)
 	results, returned, outputter := value.NewMap(), map[string]bool{}, ""
 	for _, answer := range job.returns {
 		returned[answer.Minion] = true
@@ -174,8 +171,8 @@ func lookupJID(_ context.Context, e *env, a lookupArgs) (any, error) {
 }
 
 // exitSuccess also looks at the retcode. Salt does not, and so calls a failed state run a success.
-func exitSuccess(_ context.Context, e *env, a jidArgs) (*value.Map, error) {
-	job, err := e.readJob(a)
+func exitSuccess(ctx context.Context, e *env, a jidArgs) (*value.Map, error) {
+	job, err := e.readJob(ctx, a)
 	verdicts := value.NewMap()
 	for _, minion := range job.minions {
 		verdicts.Set(minion, false)
@@ -201,7 +198,7 @@ func activeJobs(ctx context.Context, e *env, _ progressChoice) (*value.Map, erro
 			jid := pyval.Str(load.At("jid"))
 			job, seen := active.At(jid).(*value.Map)
 			if !seen {
-				stored, _ := e.readJob(jidArgs{JID: jid}) // a job that the cache lacks has no returns yet
+				stored, _ := e.readJob(ctx, jidArgs{JID: jid}) // a job that the cache lacks has no returns yet
 				returned := []any{}
 				for _, earlier := range stored.returns {
 					returned = append(returned, earlier.Minion)

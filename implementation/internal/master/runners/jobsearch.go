@@ -23,34 +23,27 @@ type listJobsArgs struct {
 	progressChoice
 }
 
-func listJobs(_ context.Context, e *env, a listJobsArgs) (any, error) {
-	jobs, err := e.searchJobs(a)
+func listJobs(ctx context.Context, e *env, a listJobsArgs) (any, error) {
+	jobs, err := e.searchJobs(ctx, a)
 	return withOutputter(a.Outputter, jobs), err
 }
 
-func (e *env) searchJobs(a listJobsArgs) (*value.Map, error) {
-	cache, err := e.jobCache(a.cacheChoice)
-	if err != nil {
-		return nil, err
-	}
+func (e *env) searchJobs(ctx context.Context, a listJobsArgs) (*value.Map, error) {
 	earliest, startErr := parseTime(a.Start)
 	latest, endErr := parseTime(a.End)
 	if err := errors.Join(startErr, endErr); err != nil {
 		return nil, err
 	}
-	jobs, err := cache.List()
+	jobs, err := e.summaries(ctx, a.cacheChoice)
 	found := value.NewMap()
-	for _, job := range jobs {
-		summary := summarise(job.JID, job.Load)
-		started, _ := jobcache.StartTime(job.JID)
+	for jid, entry := range jobs.All() {
+		summary := entry.(*value.Map)
+		started, _ := jobcache.StartTime(jid.(string))
 		if started.Before(earliest) || a.End != "" && started.After(latest) || !sharesEntry(summary.At("Metadata"), a.Metadata) ||
 			!matchesAny(summary.At("Function"), a.Functions) || !matchesAny(summary.At("Target"), a.Targets) {
 			continue
 		}
-		if ended := cache.EndTime(job.JID); ended != "" {
-			summary.Set("EndTime", ended)
-		}
-		found.Set(job.JID, summary)
+		found.Set(jid, summary)
 	}
 	return found, err
 }
@@ -99,8 +92,8 @@ type latestArgs struct {
 	progressChoice
 }
 
-func latestJobs(_ context.Context, e *env, a latestArgs) (any, error) {
-	jobs, err := e.searchJobs(listJobsArgs{cacheChoice: a.cacheChoice})
+func latestJobs(ctx context.Context, e *env, a latestArgs) (any, error) {
+	jobs, err := e.searchJobs(ctx, listJobsArgs{cacheChoice: a.cacheChoice})
 	latest := []any{}
 	for jid, entry := range jobs.All() {
 		if summary := entry.(*value.Map); !a.HideFindJob || summary.At("Function") != "saltutil.find_job" {
@@ -121,10 +114,10 @@ type lastRunArgs struct {
 }
 
 func lastRun(ctx context.Context, e *env, a lastRunArgs) (any, error) {
-	jobs, err := e.searchJobs(listJobsArgs{cacheChoice: a.cacheChoice, Metadata: a.Metadata, Functions: a.Functions, Targets: a.Targets})
+	jobs, err := e.searchJobs(ctx, listJobsArgs{cacheChoice: a.cacheChoice, Metadata: a.Metadata, Functions: a.Functions, Targets: a.Targets})
 	if jobs.Len() == 0 {
 		return false, err
 	}
-	job, err := printJob(ctx, e, jidArgs{JID: jobs.Keys()[jobs.Len()-1].(string)})
+	job, err := printJob(ctx, e, jidArgs{JID: jobs.Keys()[jobs.Len()-1].(string), cacheChoice: a.cacheChoice})
 	return withOutputter(a.Outputter, job), err
 }

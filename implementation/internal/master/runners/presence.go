@@ -43,7 +43,7 @@ func (e *env) presence(ctx context.Context, subset []string) (present *value.Map
 	if err != nil {
 		return nil, nil, err
 	}
-	ids, err := keystore.Open(e.config.PKIDir).List(keystore.Accepted)
+	ids, err := keystore.Open(e.config.SharedPKIDir()).List(keystore.Accepted)
 	present = value.NewMap()
 	for _, id := range slices.Sorted(slices.Values(ids)) {
 		if len(subset) > 0 && !slices.Contains(subset, id) {

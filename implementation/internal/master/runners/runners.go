@@ -15,6 +15,7 @@ import (
 	"github.com/saltsim/saltsim/implementation/internal/files/mastertrees"
 	"github.com/saltsim/saltsim/implementation/internal/localclient"
 	"github.com/saltsim/saltsim/implementation/internal/master/masterjob"
+	"github.com/saltsim/saltsim/implementation/internal/master/reactor"
 	"github.com/saltsim/saltsim/implementation/internal/minion"
 	"github.com/saltsim/saltsim/implementation/internal/pyhost"
 	"github.com/saltsim/saltsim/implementation/internal/store/jobcache"
@@ -29,6 +30,8 @@ type Options struct {
 	Trees *mastertrees.Trees
 	// Hold is that of every masterjob.Call.
 	Hold func(jid, id string, load *value.Map) bool
+	// Reactor is set in the master, and returns its reactor or nil.
+	Reactor func() *reactor.Reactor
 	// Stdout receives what runners print; the default is to drop it.
 	Stdout io.Writer
 	// Progress, if set, also hears of a runner's progress events.
@@ -66,7 +69,8 @@ func New(cfg *config.Master, options Options) *Set {
 	s.trees = sync.OnceValues(s.openTrees)
 	s.functions = function.NewRegistry(
 		bankRunners(), cacheRunners(), eventRunners(), fileserverRunners(), gitRunners(), jobsRunners(), manageRunners(),
-		minionRunners(), pillarRunners(), stateRunners(), syncRunners(), testRunners(),
+		minionRunners(), pauseRunners(), pillarRunners(), queueRunners(), reactorRunners(), sdbRunners(), stateRunners(),
+		surveyRunners(), syncRunners(), testRunners(),
 	)
 	s.builtin = map[string]bool{}
 	for _, f := range s.functions.All() {

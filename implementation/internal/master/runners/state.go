@@ -15,14 +15,14 @@ import (
 )
 
 type orchestrateArgs struct {
-	SLS       any        `arg:"mods,required"`
-	Saltenv   string     `arg:"saltenv" default:"base"`
-	Test      any        `arg:"test"`
-	Exclude   any        `arg:"exclude"`
-	Pillar    *value.Map `arg:"pillar"`
-	Pillarenv any        `arg:"pillarenv"`
-	PillarEnc any        `arg:"pillar_enc"`
-	Queue     any        `arg:"queue,keyword"`
+	SLS       any    `arg:"mods,required"`
+	Saltenv   string `arg:"saltenv" default:"base"`
+	Test      any    `arg:"test"`
+	Exclude   any    `arg:"exclude"`
+	Pillar    any    `arg:"pillar"`
+	Pillarenv any    `arg:"pillarenv"`
+	PillarEnc any    `arg:"pillar_enc"`
+	Queue     any    `arg:"queue,keyword"`
 }
 
 func (a orchestrateArgs) forStateFunction() function.Args {
@@ -87,4 +87,13 @@ func (e *env) orchestrate(ctx context.Context, name string, args function.Args) 
 		return value.NewMap(e.config.ID, result), err
 	})
 	return results, retcode, err
+}
+
+func pauseRunners() []*runner {
+	pause := onMaster("state.pause", "Have the orchestration of a jid wait before a state_id, or before its next state, for a duration or until resumed.")
+	resume := onMaster("state.resume", "Let the orchestration of a jid go on, past a state_id or past all pauses.")
+	return []*runner{
+		pause, pause.Alias("state.set_pause"), resume, resume.Alias("state.rm_pause"),
+		onMaster("state.soft_kill", "End the orchestration of a jid before a state_id, or before its next state."),
+	}
 }

@@ -10,12 +10,9 @@ import (
 	"github.com/saltsim/saltsim/implementation/value"
 )
 
-// The kinds of extension that a saltgo master runs, and all that Salt's sync_all reports on.
-const (
-	loadedKinds = "modules states grains returners runners engines pillar utils"
-	allKinds    = "clouds modules states grains renderers returners output proxymodules runners wheel engines thorium " +
-		"queues pillar utils sdb cache fileserver tops tokens serializers executors wrapper roster"
-)
+// allKinds are the kinds of extension that Salt's sync_all reports on. Each can be fetched, whether or not saltgo runs it.
+const allKinds = "clouds modules states grains renderers returners output proxymodules runners wheel engines thorium " +
+	"queues pillar utils sdb cache fileserver tops tokens serializers executors wrapper roster"
 
 type syncArgs struct {
 	Saltenvs  function.CommaList `arg:"saltenv" default:"\"base\""`
@@ -30,8 +27,9 @@ func syncRunners() []*runner {
 				return e.sync(ctx, a, strings.Fields(allKinds))
 			}),
 	}
-	for kind := range strings.FieldsSeq(loadedKinds) {
-		runners = append(runners, function.New("saltutil.sync_"+kind, "Fetch salt://_"+kind+" for the master, and list what changed.",
+	for kind := range strings.FieldsSeq(allKinds) {
+		name := strings.Replace(kind, "tokens", "eauth_tokens", 1)
+		runners = append(runners, function.New("saltutil.sync_"+name, "Fetch salt://_"+kind+" for the master, and list what changed.",
 			func(ctx context.Context, e *env, a syncArgs) (any, error) {
 				changed, err := e.sync(ctx, a, []string{kind})
 				return changed.At(kind), err

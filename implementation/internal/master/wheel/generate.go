@@ -92,8 +92,11 @@ func generateFiles(_ context.Context, k *keys, a genKeysArgs) (string, error) {
 }
 
 func signMasterKey(_ context.Context, k *keys, a signatureArgs) (bool, error) {
-	cfg := k.config
-	public, err := wire.LoadPublicKey(cmp.Or(a.Public, filepath.Join(cfg.PKIDir, "master.pub")))
+	cfg, knownKey := k.config, filepath.Join(k.config.PKIDir, "master.pub")
+	if cfg.InCluster() {
+		knownKey = filepath.Join(cfg.SharedPKIDir(), "cluster.pub")
+	}
+	public, err := wire.LoadPublicKey(cmp.Or(a.Public, knownKey))
 	if err != nil {
 		return false, fmt.Errorf("No usable public-key found: %w", err)
 	}
@@ -105,7 +108,7 @@ func signMasterKey(_ context.Context, k *keys, a signatureArgs) (bool, error) {
 	if _, err := os.Stat(path); err == nil {
 		return false, fmt.Errorf("%s already exists; remove it to sign again", path)
 	}
-	signature, err := wire.SignMasterKey(signer, "", public)
+	signature, err := wire.SignMasterKey(signer, cfg.PublishSigningAlgorithm, public)
 	if err != nil {
 		return false, err
 	}

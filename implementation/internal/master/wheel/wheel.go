@@ -1,4 +1,5 @@
-// Package wheel holds Salt's wheel functions, which manage a master's keys. salt-key is a front end to them.
+// Package wheel holds Salt's wheel functions, which manage a master's keys, trees and configuration. salt-key is a front
+// end to the first.
 package wheel
 
 import (
@@ -19,8 +20,10 @@ type Wheel struct {
 // New returns the wheel of a master, which announces what it does through fire.
 func New(cfg *config.Master, fire masterjob.Fire) *Wheel {
 	return &Wheel{
-		keys:      &keys{config: cfg, store: keystore.Open(cfg.PKIDir), fire: fire},
-		functions: function.NewRegistry(queries(), changes(), generators()),
+		keys: &keys{config: cfg, store: keystore.Open(cfg.SharedPKIDir()), fire: fire},
+		functions: function.NewRegistry(queries(), changes(), generators(), masterFunctions(),
+			rootFunctions("file_roots", func(cfg *config.Master) config.Roots { return cfg.FileRoots }),
+			rootFunctions("pillar_roots", func(cfg *config.Master) config.Roots { return cfg.PillarRoots })),
 	}
 }
 

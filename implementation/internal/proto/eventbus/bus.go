@@ -45,7 +45,9 @@ type Config struct {
 	Framing Framing
 	// FanOut replaces the bounded queues through which the pub socket's listeners are served.
 	FanOut FanOut
-	Logger *slog.Logger
+	// Observe, if set, is given each event before whoever fired it goes on. It must not wait, or modify the event.
+	Observe func(Packed)
+	Logger  *slog.Logger
 }
 
 // Stats counts what has happened on a bus.
@@ -161,7 +163,7 @@ func (b *Bus) serveListener(conn net.Conn) {
 func (b *Bus) serveSender(conn net.Conn) {
 	reader := bufio.NewReader(conn)
 	for {
-		frame, err := readFrame(reader)
+		frame, err := readFrame(reader, MaxEventBytes)
 		if err == nil {
 			err = b.Send(frame)
 		}
@@ -193,6 +195,9 @@ func (b *Bus) Send(frame []byte) error {
 		return err
 	}
 	b.events.Add(1)
+	if b.config.Observe != nil {
+		b.config.Observe(Packed{Tag: string(tag), Data: data})
+	}
 	if b.pub != nil {
 		b.pub.awaitAdmitted()
 	}

@@ -135,7 +135,7 @@ func splitFrame(frame []byte) (tag, data []byte, err error) {
 
 // readFrame reads a frame in either framing. Salt 3006.26 and 3008 put a four-byte length
 // first, and no length within the limit starts as a map does.
-func readFrame(r *bufio.Reader) ([]byte, error) {
+func readFrame(r *bufio.Reader, limit int) ([]byte, error) {
 	first, err := r.Peek(1)
 	if err != nil {
 		return nil, err
@@ -148,5 +148,22 @@ func readFrame(r *bufio.Reader) ([]byte, error) {
 	if first, err = r.Peek(1); err == nil && first[0]&0xf0 != 0x80 {
 		return nil, fmt.Errorf("%w: a frame is a map", rawpack.ErrMalformed)
 	}
-	return rawpack.ReadValue(r, MaxEventBytes)
+	return rawpack.ReadValue(r, limit)
+}
+
+// Read reads one event of at most limit bytes from a stream of frames.
+func Read(r *bufio.Reader, limit int) (Packed, error) {
+	frame, err := readFrame(r, limit)
+	if err != nil {
+		return Packed{}, err
+	}
+	tag, data, err := splitFrame(frame)
+	return Packed{Tag: string(tag), Data: data}, err
+}
+
+// Frame returns the event as the sockets carry it.
+func (p Packed) Frame() []byte {
+	size := len(p.Tag) + len(tagEnd) + len(p.Data)
+	frame := rawpack.AppendFrameStart(make([]byte, 0, rawpack.FrameOverhead+1+size), rawpack.EmptyHead)
+	return append(append(append(rawpack.AppendBinHeader(frame, size), p.Tag...), tagEnd...), p.Data...)
 }

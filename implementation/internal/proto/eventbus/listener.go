@@ -73,7 +73,7 @@ func dial(ctx context.Context, network, address string) (net.Conn, error) {
 func (l *Listener) read(prefix []byte) error {
 	reader := bufio.NewReaderSize(l.conn, listenerBufferBytes)
 	for {
-		frame, err := readFrame(reader)
+		frame, err := readFrame(reader, MaxEventBytes)
 		if err != nil {
 			return err
 		}

@@ -62,12 +62,12 @@ type Grant struct {
 	PubSig string
 }
 
-// AlgorithmRefusal returns the reply for a request that names an unknown algorithm, or nil.
-func (r AuthRequest) AlgorithmRefusal() *value.Map {
+// AlgorithmRefusal returns the reply for a request that names an unknown algorithm, or under fips one with SHA-1, or nil.
+func (r AuthRequest) AlgorithmRefusal(fips bool) *value.Map {
 	switch err := CheckAlgorithms(r.EncAlgo, r.SigAlgo); {
-	case errors.Is(err, ErrSigningAlgorithm):
+	case errors.Is(err, ErrSigningAlgorithm), fips && r.SigAlgo != PKCS1v15SHA224:
 		return unsignedRefusal("bad sig algo")
-	case err != nil:
+	case err != nil, fips && r.EncAlgo != OAEPSHA224:
 		return unsignedRefusal("bad enc algo")
 	}
 	return nil

@@ -65,9 +65,9 @@ var _ = Describe("Exchanges", func() {
 	)
 
 	It("names an unknown algorithm in its refusal", func() {
-		Expect(wire.AuthRequest{}.AlgorithmRefusal()).To(BeNil())
-		Expect(wire.ParseAuthReply(wire.AuthRequest{SigAlgo: "x"}.AlgorithmRefusal())).Error().To(MatchError(HaveSuffix("bad sig algo")))
-		Expect(wire.ParseAuthReply(wire.AuthRequest{EncAlgo: "x"}.AlgorithmRefusal())).Error().To(MatchError(HaveSuffix("bad enc algo")))
+		Expect(wire.AuthRequest{}.AlgorithmRefusal(false)).To(BeNil())
+		Expect(wire.ParseAuthReply(wire.AuthRequest{SigAlgo: "x"}.AlgorithmRefusal(false))).Error().To(MatchError(HaveSuffix("bad sig algo")))
+		Expect(wire.ParseAuthReply(wire.AuthRequest{EncAlgo: "x"}.AlgorithmRefusal(false))).Error().To(MatchError(HaveSuffix("bad enc algo")))
 	})
 
 	It("takes only a key's own token, also once one has been seen", func() {

@@ -101,6 +101,10 @@ func (r *run) apply(ctx context.Context, chunk *Chunk) {
 	if r.stopped || r.results.Has(chunk.Tag()) {
 		return
 	}
+	if !r.awaitResume(ctx, chunk) {
+		r.stopped = true
+		return
+	}
 	verdict := r.prepare(ctx, visit{chunk: chunk})
 	// A cycle through a prereq can settle a chunk while its own requisites run.
 	if r.stopped || r.results.Has(chunk.Tag()) {

@@ -34,7 +34,7 @@ func newClient(config protocol.Config) *protocol.Client {
 }
 
 func accept(site *salttest.Master, id string) {
-	site.Write("pki/minions/"+id, salttest.Key().Public().PEM())
+	site.Accept(id)
 }
 
 // fleet is clients that answer every job aimed at them with their id.
@@ -121,6 +121,7 @@ func expectPillar(ctx context.Context, client *protocol.Client) {
 func newSite(of install, options string) *salttest.Master {
 	GinkgoHelper()
 	site := salttest.NewMaster(of(), options)
+	site.SkipWithoutTransport()
 	if site.Config.Transport == "zeromq" {
 		site.Write("master.d/pools.conf", "") // over ZeroMQ, Salt 3008 does not start without its worker pools
 	}

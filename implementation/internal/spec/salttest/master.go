@@ -105,8 +105,14 @@ func (s *Master) AddMinion(install Install, id, options string) *Minion {
 	m.ConfigFile = m.configure("minion", options,
 		"id", id, "master", "127.0.0.1", "master_port", s.Config.RetPort, "transport", s.Config.Transport,
 		"acceptance_wait_time", 1, "recon_default", 100, "recon_max", 200)
-	s.Write("pki/minions/"+id, Key().Public().PEM())
+	s.Accept(id)
 	return m
+}
+
+// Accept accepts the suite's key for a minion.
+func (s *Master) Accept(id string) {
+	GinkgoHelper()
+	(&Daemon{Dir: s.Config.SharedPKIDir()}).Write("minions/"+id, Key().Public().PEM())
 }
 
 // Start starts the minion and waits until it answers a ping.

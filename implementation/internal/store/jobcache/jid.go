@@ -11,10 +11,16 @@ const jidLayout = "20060102150405.000000"
 var lastJID atomic.Int64
 
 // NewJID returns a job id: the UTC time in microseconds, never the same twice in a process.
-func NewJID() string {
+func NewJID() string { return NewJIDAmong(0, 1) }
+
+// NewJIDAmong is NewJID for one of several masters, counted from 0. No two of them get the same id.
+func NewJIDAmong(place, masters int) string {
 	for {
 		last := lastJID.Load()
 		next := max(time.Now().UnixMicro(), last+1)
+		for next%int64(masters) != int64(place) {
+			next++
+		}
 		if lastJID.CompareAndSwap(last, next) {
 			return strings.Replace(time.UnixMicro(next).UTC().Format(jidLayout), ".", "", 1)
 		}

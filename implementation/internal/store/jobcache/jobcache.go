@@ -14,6 +14,7 @@ import (
 	"sync"
 
 	"github.com/saltsim/saltsim/implementation/internal/base/digest"
+	"github.com/saltsim/saltsim/implementation/internal/config"
 	"github.com/saltsim/saltsim/implementation/internal/host/atomicfile"
 	"github.com/saltsim/saltsim/implementation/internal/store/keystore"
 	"github.com/saltsim/saltsim/implementation/value"
@@ -38,6 +39,8 @@ const fileMode = 0o644
 type Cache struct {
 	root     string
 	hashType string
+	// ownReturns names the file to which this process appends.
+	ownReturns string
 
 	mu       sync.Mutex
 	journals map[string]*journal
@@ -52,7 +55,27 @@ type Job struct {
 
 // Open returns the cache under cacheDir. It touches nothing on disk.
 func Open(cacheDir, hashType string) *Cache {
-	return &Cache{root: filepath.Join(cacheDir, "jobs"), hashType: hashType, journals: map[string]*journal{}}
+	return &Cache{root: filepath.Join(cacheDir, "jobs"), hashType: hashType, ownReturns: returnsFile, journals: map[string]*journal{}}
+}
+
+// OpenFor is Open for a process that stores returns. The masters of a cluster each append to files of their own,
+// since appending from several hosts is not safe on a network file system.
+func OpenFor(cfg *config.Master) *Cache {
+	c := Open(cfg.CacheDir, cfg.HashType)
+	if cfg.InCluster() {
+		c.ownReturns += "." + cfg.ID
+	}
+	return c
+}
+
+// journalsIn lists the returns files among a job's entries.
+func journalsIn(dir string, entries []os.DirEntry) (paths []string) {
+	for _, entry := range entries {
+		if name := entry.Name(); name == returnsFile || strings.HasPrefix(name, returnsFile+".") {
+			paths = append(paths, filepath.Join(dir, name))
+		}
+	}
+	return paths
 }
 
 // Prepare creates the cache's folder, closed to other users.

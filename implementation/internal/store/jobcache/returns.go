@@ -57,7 +57,7 @@ func (c *Cache) SaveReturn(jid string, answer Return, request *value.Map) error 
 		if request != nil && !c.Has(jid) {
 			err = c.SaveJob(jid, request, []string{answer.Minion})
 		}
-		return filepath.Join(dir, returnsFile), err
+		return filepath.Join(dir, c.ownReturns), err
 	})
 }
 
@@ -87,12 +87,14 @@ func (c *Cache) Returns(jid string) ([]Return, error) {
 			slog.Warn("Skipping an unreadable return", "error", err)
 		}
 	}
-	err = readJournal(filepath.Join(dir, returnsFile), func(payload []byte) {
-		if answer, ok := journalReturn(payload); ok {
-			add(answer)
-		}
-	})
-	return answers, unlessMissing(err)
+	for _, path := range journalsIn(dir, entries) {
+		err = errors.Join(err, unlessMissing(readJournal(path, func(payload []byte) {
+			if answer, ok := journalReturn(payload); ok {
+				add(answer)
+			}
+		})))
+	}
+	return answers, err
 }
 
 func readSaltReturn(dir string) (Return, error) {

@@ -52,6 +52,7 @@ func surveyJob(dir string, visit func(Surveyed) error) (unreadable int, err erro
 	}
 	var seen []string
 	entries, _ := os.ReadDir(dir) // The load was read from it a moment ago.
+	journals := journalsIn(dir, entries)
 	for _, entry := range entries {
 		info, statErr := os.Stat(filepath.Join(dir, entry.Name(), "return.p"))
 		if statErr != nil {
@@ -63,22 +64,24 @@ func surveyJob(dir string, visit func(Surveyed) error) (unreadable int, err erro
 			continue
 		}
 		// An export is written long after the return arrived.
-		if !exists(filepath.Join(dir, returnsFile)) {
+		if len(journals) == 0 {
 			one.Stored = info.ModTime()
 		}
 		if seen, err = append(seen, entry.Name()), visit(one); err != nil {
 			return unreadable, err
 		}
 	}
-	readErr = readJournal(filepath.Join(dir, returnsFile), func(payload []byte) {
-		answer, ok := journalReturn(payload)
-		if _, exported := slices.BinarySearch(seen, answer.Minion); ok && !exported && err == nil {
-			job.Return = answer
-			err = visit(job)
+	for _, path := range journals {
+		readErr = readJournal(path, func(payload []byte) {
+			answer, ok := journalReturn(payload)
+			if _, exported := slices.BinarySearch(seen, answer.Minion); ok && !exported && err == nil {
+				job.Return = answer
+				err = visit(job)
+			}
+		})
+		if unlessMissing(readErr) != nil {
+			unreadable++
 		}
-	})
-	if unlessMissing(readErr) != nil {
-		unreadable++
 	}
 	return unreadable, err
 }

@@ -1,6 +1,8 @@
 package keystore
 
 import (
+	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -17,9 +19,36 @@ func RequestRotation(cacheDir, masterID string) error {
 	return atomicfile.Write(filepath.Join(cacheDir, rotationFile), []byte(masterID), 0o400)
 }
 
+// servingSuffix marks a request that a master of a cluster is serving, or was when it died.
+const servingSuffix = ".serving"
+
+func exists(path string) bool {
+	_, err := filestamp.Of(path)
+	return err == nil
+}
+
+// RotationPending reports whether a rotation has been asked for, and ServeRotation has not finished it.
+func RotationPending(cacheDir string) bool {
+	path := filepath.Join(cacheDir, rotationFile)
+	return exists(path) || exists(path+servingSuffix)
+}
+
+// ServeRotation runs rotate, and withdraws any request that was made before it began.
+func ServeRotation(cacheDir string, rotate func() error) error {
+	path := filepath.Join(cacheDir, rotationFile)
+	if err := os.Rename(path, path+servingSuffix); errors.Is(err, fs.ErrNotExist) && !exists(path+servingSuffix) {
+		return rotate()
+	} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if err := rotate(); err != nil {
+		return err
+	}
+	return os.Remove(path + servingSuffix)
+}
+
 // TakeRotationRequest reports whether a rotation was asked for, and withdraws the request.
 func TakeRotationRequest(cacheDir string) bool {
 	path := filepath.Join(cacheDir, rotationFile)
-	_, err := filestamp.Of(path)
-	return err == nil && os.Remove(path) == nil
+	return exists(path) && os.Remove(path) == nil
 }

@@ -19,7 +19,7 @@ type Fleet struct {
 // OpenFleet returns the fleet of the given master. It touches nothing on disk.
 func OpenFleet(cfg *config.Master) *Fleet {
 	return &Fleet{
-		Keys: keystore.Open(cfg.PKIDir), Cache: Open(cfg.CacheDir),
+		Keys: keystore.Open(cfg.SharedPKIDir()), Cache: Open(cfg.CacheDir),
 		nodegroups: cfg.Nodegroups, useCache: cfg.MinionDataCache,
 	}
 }
@@ -78,6 +78,12 @@ func (f *Fleet) selectWithin(budget *target.Budget, query Query) (Selection, err
 		}
 	}
 	return selection, err
+}
+
+// Includes reports whether a query names an accepted minion. One that is malformed or too costly names none.
+func (f *Fleet) Includes(query Query, id string) bool {
+	budget := target.NewBudget()
+	return f.Keys.Has(keystore.Accepted, id) && f.includes(budget, query, id) && budget.Err() == nil
 }
 
 // includes reports whether a query names one minion, without trying all the others.
