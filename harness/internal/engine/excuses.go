@@ -90,9 +90,9 @@ func (p *Player) nodesBelow(master string) (nodes []string) {
 	return nodes
 }
 
-// busesOf lists a master, and those to which its syndics pass returns on.
+// busesOf lists a master, the others of its cluster, and those to which its syndics pass returns on.
 func (p *Player) busesOf(master string) []string {
-	return append([]string{master}, p.Scenario.Above(master)...)
+	return slices.Concat([]string{master}, p.Scenario.PeersOf(master), p.Scenario.Above(master))
 }
 
 // wentDown starts the excuses for a daemon that has ended, or is about to, until it is brought up again.

@@ -39,6 +39,8 @@ type Node struct {
 	Masters []string `yaml:"masters"`
 	// Host is the master that a syndic serves.
 	Host string `yaml:"host"`
+	// Cluster joins a master to the default master's cluster.
+	Cluster bool `yaml:"cluster"`
 	// Count makes that many minions of the node.
 	Count *int `yaml:"count"`
 	// OnMaster puts a minion on its first master's host, with its configuration in the same folder.
@@ -72,7 +74,7 @@ func (n Node) StartsAtOnce() bool { return n.Start == nil || *n.Start }
 // HostOf names the master whose host the node shares, or is "".
 func (s *Scenario) HostOf(n Node) string {
 	switch {
-	case n.Role == API:
+	case n.Role == API, n.Cluster:
 		return s.DefaultMaster()
 	case n.OnMaster && len(n.Masters) > 0:
 		return n.Masters[0]
@@ -94,12 +96,12 @@ func (s *Scenario) NodesWith(roles ...Role) []Node {
 
 // DefaultMaster names the master that nodes and steps use unless they say otherwise.
 func (s *Scenario) DefaultMaster() string {
-	if s.Nodes[string(Master)].Role == Master {
+	if named := s.Nodes[string(Master)]; named.Role == Master && !named.Cluster {
 		return string(Master)
 	}
 	syndics := s.NodesWith(Syndic)
 	for _, master := range s.NodesWith(Master) {
-		if !slices.ContainsFunc(syndics, func(syndic Node) bool { return syndic.Host == master.Name }) {
+		if !master.Cluster && !slices.ContainsFunc(syndics, func(syndic Node) bool { return syndic.Host == master.Name }) {
 			return master.Name
 		}
 	}
@@ -136,7 +138,7 @@ func (s *Scenario) Reaches(master, node string) bool {
 		masters = []string{s.Nodes[name].ShardMaster(number)}
 	}
 	return len(masters) == 0 || slices.ContainsFunc(masters, func(own string) bool {
-		return own == master || slices.Contains(s.Above(own), master)
+		return own == s.FrontOf(master) || slices.Contains(s.Above(own), s.FrontOf(master))
 	})
 }
 

@@ -33,6 +33,7 @@ func (v *Validator) nodes() {
 		v.Limits(node.Limits)
 		v.keysFitRole(node)
 		v.connections(node)
+		v.cluster(node)
 		v.againstOthers(node)
 	}
 	if v.Nodes == nil {
@@ -40,7 +41,7 @@ func (v *Validator) nodes() {
 	} else if len(v.Nodes) > 0 && len(v.NodesWith(Master)) == 0 {
 		v.Problem(v.Line, "nodes: there is no master")
 	} else if len(v.Nodes) > 0 && v.DefaultMaster() == "" {
-		v.Problem(v.Line, "nodes: every master has a syndic, so none is at the top")
+		v.Problem(v.Line, "nodes: every master has a syndic or `cluster`, so none is at the top")
 	}
 }
 
@@ -77,6 +78,7 @@ func (v *Validator) keysFitRole(node Node) {
 		{"on-master", node.OnMaster, []Role{Minion}},
 		{"by-name", node.ByName, []Role{Minion}},
 		{"own-key", node.OwnKey, []Role{Master}},
+		{"cluster", node.Cluster, []Role{Master}},
 		{"start", node.Start != nil, []Role{Minion, API, Syndic}},
 		{"target", node.Target != "", DaemonRoles},
 		{"reap", node.Reap != nil, DaemonRoles},

@@ -26,6 +26,7 @@ const (
 	publishPort = iota
 	requestPort
 	apiPort
+	clusterPort
 )
 
 const (
@@ -88,10 +89,12 @@ type minionOptions struct {
 }
 
 // ConfigDir is what a daemon's tools take as -c.
-func (d *Daemon) ConfigDir() string { return filepath.Join(d.Host.Info.Root, configFolder) }
+func (d *Daemon) ConfigDir() string {
+	return filepath.Join(d.Host.Info.Root, d.peerFolder, configFolder)
+}
 
 // SockDir is kept short, since a socket's path may have only 107 bytes.
-func (d *Daemon) SockDir() string { return filepath.Join(d.rootDir(), "sock") }
+func (d *Daemon) SockDir() string { return filepath.Join(d.rootDir(), d.peerFolder, "sock") }
 
 // CacheDir is the daemon's cachedir.
 func (d *Daemon) CacheDir() string { return filepath.Join(d.rootDir(), "cache") }
@@ -109,7 +112,7 @@ func (d *Daemon) pkiFolder() string {
 	if d.Role == scenario.Syndic {
 		return filepath.Join(string(scenario.Master), "syndic-pki")
 	}
-	return filepath.Join(filepath.Base(d.rootDir()), "pki")
+	return filepath.Join(filepath.Base(d.rootDir()), d.peerFolder, "pki")
 }
 
 // Expand fills in the folder of the daemon's host.
@@ -182,12 +185,12 @@ func (s *Site) configureMaster(ctx context.Context, master *Daemon) error {
 	tree := func(name string) []string { return []string{filepath.Join(master.Host.Info.Root, treesFolder, name)} }
 	var syndics []string
 	for _, d := range s.DaemonsWith(scenario.Syndic) {
-		if slices.Contains(d.Masters, master.Name) {
+		if slices.Contains(d.Masters, s.spec.Scenario.FrontOf(master.Name)) {
 			syndics = append(syndics, d.Name)
 		}
 	}
 	options := masterOptions{
-		confinement: s.confine(master), Interface: master.Host.Address, AutoAccept: true,
+		confinement: s.confine(master), Interface: master.address(), AutoAccept: true,
 		PublishPort: s.port(publishPort), RequestPort: s.port(requestPort), RunnerDirs: tree("runners"),
 		FileRoots: map[string][]string{"base": tree("salt")}, PillarRoots: map[string][]string{"base": tree("pillar")},
 		OrderMasters: len(syndics) > 0, Syndics: syndics,
@@ -198,7 +201,7 @@ func (s *Site) configureMaster(ctx context.Context, master *Daemon) error {
 	layers := []any{options, master.Release().MasterOptions(s.spec.Transport)}
 	for _, d := range s.Daemons {
 		switch {
-		case d.Host != master.Host:
+		case d.Host != master.Host, master.Cluster:
 		case d.Role == scenario.API:
 			layers = append(layers, s.apiOptions(), d.Config.Map())
 		case d.Role == scenario.Syndic:
@@ -209,7 +212,11 @@ func (s *Site) configureMaster(ctx context.Context, master *Daemon) error {
 			layers = append(layers, syndicOptions{masters, s.port(requestPort)}, d.Config.Map())
 		}
 	}
-	return master.writeConfig(ctx, append(layers, master.Config.Map())...)
+	cluster, err := s.clusterOptions(master)
+	if err != nil {
+		return err
+	}
+	return master.writeConfig(ctx, slices.Concat(layers, cluster, []any{master.Config.Map()})...)
 }
 
 func (s *Site) apiOptions() apiOptions {
@@ -275,7 +282,7 @@ func (d *Daemon) writeConfig(ctx context.Context, layers ...any) error {
 	for _, change := range d.changes {
 		scenario.Overlay(config, change)
 	}
-	return d.Host.Write(ctx, agent.File{Path: filepath.Join(configFolder, string(name)), Text: d.Expand(saltyaml.Dump(config))})
+	return d.Host.Write(ctx, agent.File{Path: filepath.Join(d.peerFolder, configFolder, string(name)), Text: d.Expand(saltyaml.Dump(config))})
 }
 
 // Plain is the reverse of Expand.

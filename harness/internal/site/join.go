@@ -29,7 +29,7 @@ func (s *Site) awaitSignIns(ctx context.Context, from int, daemons []*Daemon) er
 		if entry.Event == nil || byTag[entry.Event.Tag] == nil {
 			return ""
 		}
-		d, heardBy := byTag[entry.Event.Tag], cmp.Or(entry.Event.Node, s.Master().Name)
+		d, heardBy := byTag[entry.Event.Tag], s.spec.Scenario.FrontOf(cmp.Or(entry.Event.Node, s.Master().Name))
 		masters[d] = slices.DeleteFunc(masters[d], func(m string) bool { return m == heardBy })
 		if len(masters[d]) > 0 && !d.usesOneMaster() {
 			return ""

@@ -32,11 +32,18 @@ func (s *Site) handOutKeys(ctx context.Context, d *Daemon) error {
 	var files []agent.File
 	give := func(name string, key *protocol.Key, private bool) {
 		path := filepath.Join(d.pkiFolder(), name)
+		if name == "cluster" {
+			path = filepath.Join(clusterFolder, name)
+		}
 		if files = append(files, agent.File{Path: path + ".pub", Text: key.Public().PEM()}); private {
 			files = append(files, agent.File{Path: path + ".pem", Text: string(key.PEM()), Mode: 0o600})
 		}
 	}
-	if d.Role == scenario.Master && !d.OwnKey {
+	switch {
+	case d.Cluster: // It makes its own key, and has the cluster's from the default master.
+	case d.behindBalancer != "":
+		give("cluster", s.keys.master, true)
+	case d.Role == scenario.Master && !d.OwnKey:
 		give("master", s.keys.master, true)
 	}
 	if signs && d.Role != scenario.API {

@@ -81,6 +81,8 @@ type Daemon struct {
 	changes []*value.Map
 	// standsInFor names the fleet whose place a real minion takes.
 	standsInFor string
+	// behindBalancer is the own address of a cluster's master, and peerFolder the folder of one that has `cluster`.
+	behindBalancer, peerFolder string
 }
 
 // Shard is part of a fleet.
@@ -228,7 +230,7 @@ func (s *Site) launchAll(ctx context.Context) (err error) {
 	}
 	// Salt tells masters apart by address alone, and a minion has one port number for them all.
 	for i, master := range s.DaemonsWith(scenario.Master) {
-		if i > 0 && net.ParseIP(master.Host.Address).IsLoopback() {
+		if i > 0 && !master.Cluster && net.ParseIP(master.Host.Address).IsLoopback() {
 			master.Host.Address = netfault.SpareLoopback()
 		}
 	}

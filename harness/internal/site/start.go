@@ -26,6 +26,9 @@ func (s *Site) Start(ctx context.Context) error {
 	if err := s.Attend(ctx, s.spec.Scenario); err != nil {
 		return err
 	}
+	if err := s.openCluster(ctx); err != nil {
+		return err
+	}
 	masters := s.DaemonsWith(scenario.Master)
 	s.spec.Progress("starting the master", 0, 0)
 	if err := s.startAll(ctx, masters); err != nil {
@@ -121,7 +124,7 @@ func Confinement(limits scenario.Limits) keeper.Confinement {
 
 func (s *Site) awaitMaster(ctx context.Context, master *Daemon) error {
 	err := master.await(ctx, "its request port", func() (bool, error) {
-		return master.Host.Listening(ctx, s.requestAddress(master.Host.Address))
+		return master.Host.Listening(ctx, s.requestAddress(master.address()))
 	})
 	if err != nil || !s.watches() {
 		return err

@@ -115,7 +115,7 @@ type Host struct {
 	User          string
 	OpenFiles     uint64
 	// Ports were free a moment ago.
-	Ports [3]int
+	Ports [4]int
 }
 
 // Describe tells the harness about this host, whose daemons will listen on address.

@@ -1,0 +1,42 @@
+format: 1
+name: cluster-loses-a-master
+summary: One of a cluster's three masters is killed under load, and no acknowledged return is lost
+tags: [core, multimaster]
+params: {minions: 30, returns: 1500}
+# Over ZeroMQ a request to the killed master waits out its minute, which the patience allows for.
+transports: [tcp]
+patience: 90s
+
+nodes:
+  master: {config: &small {worker_threads: 3}}
+  second: {role: master, cluster: true, config: *small}
+  third: {role: master, cluster: true, config: *small}
+  fleet: {virtual: $minions}
+
+steps:
+  - name: before
+    node: second
+    salt: &ping {tgt: '*', fun: test.ping, timeout: 20s}
+  - name: under-load
+    parallel:
+      # Each return is a job of its own, and the step ends when all are acknowledged.
+      - name: flood
+        flood: {returns: $returns, senders: 12}
+      - steps:
+          - wait: {event: salt/job/*/ret/*, where: {fun: state.sls}, count: 100, since: flood}
+          - kill: second
+  # saltgo keeps returns in files of its own until it is asked for Salt's layout. Salt has no such runner.
+  - name: stored
+    shell: |
+      salt-run jobs.export >/dev/null 2>&1
+      grep -rl --include=return.p flood master/cache/jobs | wc -l
+  - name: after
+    node: third
+    salt: *ping
+    until: {'*': true}
+
+checks:
+  - name: every-acknowledged-return-is-stored
+    result: {step: stored, equals: $returns}
+  - all-return: {step: before, value: true}
+  - all-return: {step: after, value: true}
