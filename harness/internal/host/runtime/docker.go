@@ -85,7 +85,7 @@ func (d *Docker) NewNetwork(ctx context.Context) (Network, error) {
 		// An address on the bridge would change what minions on this machine report, in the middle of their runs.
 		Options: map[string]string{"com.docker.network.bridge.inhibit_ipv4": "true"},
 	}
-	if _, err := d.client.NetworkCreate(context.WithoutCancel(ctx), name, options); err != nil {
+	if err := d.createNetwork(context.WithoutCancel(ctx), name, options); err != nil {
 		return nil, fmt.Errorf("cannot create a network: %w", err)
 	}
 	return &bridge{Docker: d, name: name, endpoints: endpoints{below: map[string][]string{}}}, nil

@@ -38,10 +38,10 @@ func (s *Placement) chooseRuntime(ctx context.Context, request Request) error {
 		}
 		s.takeProcesses(ctx, request, why)
 		if s.Exposed != nil {
-			_ = s.takeDocker(ctx, request, "since processes cannot be confined here") // Without an engine they stay.
+			_ = s.takeLocalDocker(ctx, request, "since processes cannot be confined here") // Without an engine they stay.
 		}
 	default:
-		if err := s.takeDocker(ctx, request, "since an engine answers"); err != nil {
+		if err := s.takeLocalDocker(ctx, request, "since an engine answers"); err != nil {
 			s.takeProcesses(ctx, request, "since "+firstLine(err))
 		}
 	}
@@ -71,11 +71,31 @@ func (s *Placement) takeDocker(ctx context.Context, request Request, why string)
 	if err != nil {
 		return fmt.Errorf("%w: %w", ErrNoEngine, err)
 	}
+	if elsewhere := docker.Elsewhere(ctx); elsewhere != "" {
+		why += "; " + elsewhere + ", so a scenario that borrows this machine's Python or shell may fail"
+	}
+	s.take(ctx, docker, why)
+	return nil
+}
+
+// takeLocalDocker is for when there is a choice.
+func (s *Placement) takeLocalDocker(ctx context.Context, request Request, why string) error {
+	docker, err := runtime.ConnectDocker(ctx, request.Saltsim)
+	if err != nil {
+		return fmt.Errorf("%w: %w", ErrNoEngine, err)
+	}
+	if elsewhere := docker.Elsewhere(ctx); elsewhere != "" {
+		return errors.New("the Docker engine does not see this machine's files: " + elsewhere)
+	}
+	s.take(ctx, docker, why)
+	return nil
+}
+
+func (s *Placement) take(ctx context.Context, docker *runtime.Docker, why string) {
 	s.Runtime, s.Why, s.Exposed = docker, why, nil
 	if _, err := docker.Sweep(ctx); err != nil {
 		s.Why += fmt.Sprintf("; cannot remove what earlier runs left: %v", err)
 	}
-	return nil
 }
 
 func firstLine(err error) string {
