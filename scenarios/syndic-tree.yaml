@@ -39,6 +39,8 @@ nodes:
   west-4-syndic: {role: syndic, host: west-4, masters: [west]}
   fleet:
     virtual: $minions
+    # On a small machine a ping of them all takes longer than a minion waits, and resent returns are not the subject here.
+    config: {return_retry_timer: 300, return_retry_timer_max: 0, auth_timeout: 60}
     masters: [north-1, north-2, north-3, north-4, south-1, south-2, south-3, south-4, west-1, west-2, west-3, west-4]
 steps:
   - name: ping

@@ -2,7 +2,6 @@ package calibrate
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -22,6 +21,8 @@ const (
 	// answerPatience is how long an idle site may keep an answer back, and reconnectLimit a minion stay away.
 	answerPatience = 20 * time.Second
 	reconnectLimit = time.Minute
+	// signInTry is Salt's auth_timeout.
+	signInTry = 5 * time.Second
 )
 
 // job is one that was published, and where the record was before that.
@@ -30,9 +31,9 @@ type job struct {
 	from int
 }
 
-func (r *Rig) publish(ctx context.Context, s *side, function string, args ...json.RawMessage) (published job, err error) {
+func (r *Rig) publish(ctx context.Context, s *side, function string) (published job, err error) {
 	published.from = r.player.Journal.Entries().End()
-	published.jid, err = r.master.Host.Publish(ctx, publisher.Announcement{Glob: s.prefix + "*", Function: function, Args: args, Timeout: time.Minute})
+	published.jid, err = r.master.Host.Publish(ctx, publisher.Announcement{Glob: s.prefix + "*", Function: function, Timeout: time.Minute})
 	return published, err
 }
 
@@ -57,7 +58,7 @@ func (r *Rig) run(ctx context.Context, s *side, function, what string) error {
 	return err
 }
 
-// countAnswers adds a job's returns to the outcome, and gives those beyond the first of each minion.
+// countAnswers adds a job's returns to the outcome, and gives the number of minions that sent more than one.
 func (r *Rig) countAnswers(s *side, published job, what string) (repeating int) {
 	copies, failed := map[string]int{}, map[string]bool{}
 	for _, entry := range r.player.Journal.Entries().From(published.from).Of(record.Events) {
@@ -131,13 +132,13 @@ func (r *Rig) signalWorkers(ctx context.Context, signal syscall.Signal) error {
 	return err
 }
 
-// throughStall publishes a job, and has the minions start on it while the master's workers are stopped.
-func (r *Rig) throughStall(ctx context.Context, s *side, length time.Duration, function string, args ...json.RawMessage) (published job, err error) {
+// throughStall publishes a ping, and has the minions start on it while the master's workers are stopped.
+func (r *Rig) throughStall(ctx context.Context, s *side) (published job, err error) {
 	if err := s.hold(ctx); err != nil {
 		return published, err
 	}
 	err = r.charge(ctx, s, shortQuiet, func() (err error) {
-		published, err = r.publish(ctx, s, function, args...)
+		published, err = r.publish(ctx, s, "test.ping")
 		return err
 	})
 	if err == nil {
@@ -146,7 +147,7 @@ func (r *Rig) throughStall(ctx context.Context, s *side, length time.Duration, f
 	if err = errors.Join(err, s.release(ctx)); err != nil {
 		return published, err
 	}
-	if err := engine.Pause(ctx, length); err != nil {
+	if err := engine.Pause(ctx, r.stall); err != nil {
 		return published, err
 	}
 	err = r.charge(ctx, s, longQuiet/2, func() error { return r.signalWorkers(ctx, syscall.SIGCONT) })
@@ -154,7 +155,7 @@ func (r *Rig) throughStall(ctx context.Context, s *side, length time.Duration, f
 }
 
 func (r *Rig) stalledReturn(ctx context.Context, s *side) error {
-	published, err := r.throughStall(ctx, s, r.stall, "test.ping")
+	published, err := r.throughStall(ctx, s)
 	s.expense.Outcome["minions that answered repeatedly"] += r.countAnswers(s, published, "answers")
 	return err
 }
@@ -164,7 +165,7 @@ func (r *Rig) rotation(ctx context.Context, s *side) error {
 	if err := r.rotateKey(ctx); err != nil {
 		return err
 	}
-	published, err := r.throughStall(ctx, s, r.stall, "test.ping")
+	published, err := r.throughStall(ctx, s)
 	if err == nil {
 		err = r.charge(ctx, s, shortQuiet, func() error { return r.run(ctx, s, "test.ping", "answers afterwards") })
 	}
@@ -199,13 +200,17 @@ func (r *Rig) rotateKey(ctx context.Context) error {
 
 // restart kills the master. One that stops in good order closes its ports in turn, and real minions race it.
 func (r *Rig) restart(ctx context.Context, s *side) error {
+	if r.startTime == 0 {
+		if err := r.rehearseRestart(ctx, s); err != nil {
+			return err
+		}
+	}
 	if _, err := r.read(ctx); err != nil {
 		return err
 	}
-	if err := r.player.Kill(ctx, r.master); err != nil {
-		return err
-	}
-	if err := r.player.Start(ctx, r.master); err != nil {
+	// The master comes back midway between two tries of a minion, so that a second more or less changes no count.
+	away := (r.startTime/signInTry+1)*signInTry + signInTry/2
+	if err := r.bounce(ctx, away-r.startTime); err != nil {
 		return err
 	}
 	if err := r.awaitSubscribers(ctx, s); err != nil {
@@ -219,6 +224,34 @@ func (r *Rig) restart(ctx context.Context, s *side) error {
 	s.expense.Outcome["signed in before the first job"] = min(r.size, s.expense.Requests["_auth"])
 	s.expense.Outcome["announced themselves again"] = min(r.size, s.expense.Requests["_minion_event"])
 	return r.charge(ctx, s, shortQuiet, func() error { return r.run(ctx, s, "test.ping", "answers") })
+}
+
+func (r *Rig) bounce(ctx context.Context, down time.Duration) error {
+	if err := r.player.Kill(ctx, r.master); err != nil {
+		return err
+	}
+	if err := engine.Pause(ctx, down); err != nil {
+		return err
+	}
+	if err := r.player.Start(ctx, r.master); err != nil {
+		return err
+	}
+	// Its port is open long before its workers serve.
+	_, err := r.master.Host.Publish(ctx, publisher.Announcement{Glob: "saltsim-nobody", Function: "test.ping", Timeout: time.Minute})
+	return err
+}
+
+// rehearseRestart times the master's start with no minion there.
+func (r *Rig) rehearseRestart(ctx context.Context, s *side) error {
+	if err := r.set(ctx, s, false); err != nil {
+		return err
+	}
+	start := time.Now()
+	if err := r.bounce(ctx, 0); err != nil {
+		return err
+	}
+	r.startTime = time.Since(start)
+	return r.set(ctx, s, true)
 }
 
 // awaitSubscribers leaves it to the next job to show the minions that stay away.

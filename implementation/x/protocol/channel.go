@@ -20,23 +20,33 @@ const (
 	lateWait = 300 * time.Millisecond
 )
 
-// Channel is one of an imitation's ways to the request port. Over ZeroMQ its requests queue for one connection.
+// Channel is one of an imitation's ways to the request port. It has one connection, which over TCP carries any number
+// of requests, and otherwise one at a time.
 type Channel struct {
 	minion    *Imitation
-	requester *transport.Requester
-	turn      chan struct{}
-	life      context.Context
-	end       context.CancelFunc
+	requester interface {
+		Request(ctx context.Context, envelope any) (any, error)
+		Close()
+	}
+	// turn is nil over TCP.
+	turn chan struct{}
+	life context.Context
+	end  context.CancelFunc
 }
 
 // Open returns a channel with a connection of its own, as Salt opens for a sign-in, a pillar or a state run.
 // The caller must Close it.
 func (m *Imitation) Open() *Channel {
-	return m.channelOver(m.life, transport.NewRequester(m.client.endpoint(m.client.config.Master), 0))
+	return m.openUnder(m.life)
 }
 
-func (m *Imitation) channelOver(ctx context.Context, requester *transport.Requester) *Channel {
-	ch := &Channel{minion: m, requester: requester, turn: make(chan struct{}, 1)}
+func (m *Imitation) openUnder(ctx context.Context) *Channel {
+	ch := &Channel{minion: m}
+	if endpoint := m.client.endpoint(m.client.config.Master); endpoint.Kind == transport.TCP {
+		ch.requester = transport.NewMultiplexer(endpoint)
+	} else {
+		ch.requester, ch.turn = transport.NewRequester(endpoint, 0), make(chan struct{}, 1)
+	}
 	ch.life, ch.end = context.WithCancel(ctx)
 	return ch
 }
@@ -144,7 +154,7 @@ func (ch *Channel) sendLate(envelope any) {
 }
 
 func (ch *Channel) takeTurn(ctx context.Context) (release func(), ok bool) {
-	if !ch.minion.OverZeroMQ() {
+	if ch.turn == nil {
 		return func() {}, true
 	}
 	select {

@@ -66,7 +66,7 @@ func Imitate(ctx context.Context, config Config, habits *Habits) (*Imitation, er
 	// A minion that has run before sends a token under its master's key, which costs that master two more RSA operations.
 	client.remembered = config.Shared.knownMaster()
 	m := &Imitation{client: client, habits: habits}
-	m.Channel = m.channelOver(ctx, client.requester)
+	m.Channel = m.openUnder(ctx)
 	return m, nil
 }
 

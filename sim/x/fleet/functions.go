@@ -81,6 +81,9 @@ func (p *process) call(ctx context.Context, job *protocol.Job, function string, 
 		drawn = cost{time.Duration(entry.Duration.At(p.draw())), int(entry.Size.At(p.draw())), p.draw() < entry.Fails}
 	}
 	if _, shown := shows[function]; shown && entry.Returns == nil || profile.IsStateRun(function) {
+		if shown && !listed {
+			drawn.duration = p.loadingTime()
+		}
 		return p.runStates(ctx, job, function, argumentsOf(args), drawn)
 	}
 	if err := sleep(ctx, drawn.duration); err != nil {

@@ -11,7 +11,8 @@ import (
 // stayConnected listens for jobs, and finds its way back to a master that went away as Salt's minion does.
 //
 // A ZeroMQ socket reconnects by itself, so the minion keeps its old session and the fleet signs in together at the next
-// job. Over TCP, or once master_alive_interval has shown the loss, it signs in first and fires its start events again.
+// job. Over TCP, or once zmq_monitor or master_alive_interval has shown the loss, it signs in first and fires its start
+// events again.
 func (p *process) stayConnected() error {
 	observer, options := &p.fleet.config.Observer, p.fleet.options
 	onConnect, began := p.announce, time.Now()
@@ -79,7 +80,7 @@ func (p *process) firstRedial() time.Duration {
 func (p *process) noticesLoss(began time.Time) time.Time {
 	interval := p.fleet.options.AliveInterval.Duration()
 	switch {
-	case !p.link.OverZeroMQ():
+	case !p.link.OverZeroMQ(), p.fleet.options.ZMQMonitor && p.fleet.release.heedsMonitor():
 		return time.Now()
 	case interval > 0:
 		return began.Add(time.Since(began).Truncate(interval) + interval)

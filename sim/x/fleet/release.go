@@ -28,10 +28,13 @@ func (r release) registersResources() bool { return r >= 3008 }
 // options are the defaults in which the release departs from 3006.
 func (r release) options() *value.Map {
 	if r >= 3008 {
-		return value.NewMap("master_tries", int64(-1))
+		return value.NewMap("master_tries", int64(-1), "zmq_monitor", true)
 	}
 	return nil
 }
+
+// heedsMonitor says whether zmq_monitor tells the minion that it has lost its master, or only logs that.
+func (r release) heedsMonitor() bool { return r >= 3008 }
 
 func (r release) usesAsyncio() bool { return r >= 3007 }
 

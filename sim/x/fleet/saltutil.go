@@ -6,6 +6,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/saltsim/saltsim/implementation/value"
 	"github.com/saltsim/saltsim/implementation/x/rehearsal"
@@ -48,7 +49,7 @@ func (p *process) askForPillar(ctx context.Context, wait, cleanCache bool) outco
 }
 
 func (p *process) sync(ctx context.Context, kind string, args arguments) outcome {
-	run := stateRun{fileClient: p.newFileClient(0)}
+	run := stateRun{fileClient: p.newFileClient(p.loadingTime())}
 	defer run.channel.Close()
 	envs := []string{"base"}
 	if given := args.at(0, "saltenv"); given != nil {
@@ -75,6 +76,12 @@ func (p *process) sync(ctx context.Context, kind string, args arguments) outcome
 		return outcome{result: synced.At(kind)}
 	}
 	return outcome{result: synced}
+}
+
+// loadingTime is what a real minion spends between the requests of a function that compiles or syncs and applies
+// nothing, which is about ten times what it takes to start a job.
+func (m *minion) loadingTime() time.Duration {
+	return 10 * time.Duration(m.fleet.config.Profile.JobStart.At(m.draw()))
 }
 
 func envsOf(selected []rehearsal.Selection) (envs []string) {

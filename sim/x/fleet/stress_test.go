@@ -30,18 +30,15 @@ func (m *master) publish(target, function string, args ...any) string {
 var _ = DescribeTableSubtree("When its master falls behind, a virtual minion", func(transport string) {
 	var m *master
 	BeforeEach(func() { m = startMaster("", "transport: "+transport) })
-	start := func(prefix, options string) *watched {
+	start := func(prefix, options, release string) *watched {
 		config := minions(prefix, 1, "minion: {recon_default: 20, recon_max: 20, tcp_reconnect_backoff: 0.05, acceptance_wait_time: 0, "+options+"}")
-		config.Transport = transport
+		config.Transport, config.Salt = transport, release
 		return m.startFleet(config)
 	}
 	// frozenAt has the minion read a job only once the master has stopped. Another minion shows that the job has gone out.
 	frozenAt := func(f *watched) (jid string) {
-		witness := start("late-witness-", "")
-		Eventually(func() int {
-			f.takeRequests()
-			return len(m.run("late-*", "test.true"))
-		}).Should(Equal(2))
+		witness := start("late-witness-", "", "")
+		Eventually(func() []client.Return { return m.run("late-*", "test.true") }).Should(HaveEach(HaveField("Value", true)))
 		f.Stall(0, true)
 		jid = m.publish("late-*", "test.ping")
 		Eventually(witness.statesOf(jid)).Should(ContainElement(fleet.Acknowledged))
@@ -50,7 +47,7 @@ var _ = DescribeTableSubtree("When its master falls behind, a virtual minion", f
 	}
 
 	It("sends a return as often as its options say, and then gives it up", func() {
-		f := start("late-", "return_retry_timer: 1, return_retry_timer_max: 0, return_retry_tries: 2")
+		f := start("late-", "return_retry_timer: 1, return_retry_timer_max: 0, return_retry_tries: 2", "")
 		jid, resent := frozenAt(f), f.seen(func() int { return f.resent["_return"] })
 		before := resent()
 		f.Stall(0, false)
@@ -58,15 +55,15 @@ var _ = DescribeTableSubtree("When its master falls behind, a virtual minion", f
 		Expect(resent() - before).To(Equal(1))
 	})
 
-	It("comes back after a restart as Salt's does", func() {
-		f := start("back-", "auth_timeout: 60")
+	DescribeTable("comes back after a restart as Salt's does", func(release string) {
+		f := start("back-", "auth_timeout: 60", release)
 		f.takeRequests()
 		signIns := f.seen(func() int { return f.signIns })
 		before := signIns()
 		m.stop()
 		m.serve()
 		Eventually(f.seen(func() int { return f.connects })).Should(BeNumerically(">", 1))
-		if transport == "tcp" {
+		if transport == "tcp" || release == "3008" {
 			Expect(signIns()).To(BeNumerically(">", before))
 			Eventually(f.seen(func() int { return f.requests["_minion_event"] })).Should(Equal(2), "the start events")
 			return
@@ -79,7 +76,7 @@ var _ = DescribeTableSubtree("When its master falls behind, a virtual minion", f
 		}).ShouldNot(BeEmpty())
 		Expect(signIns()).To(Equal(before + 1))
 		Expect(f.takeRequests()).NotTo(HaveKey("_minion_event"))
-	})
+	}, Entry(nil, "3006"), Entry(nil, "3008"))
 }, Entry(nil, "zeromq"), Entry(nil, "tcp"))
 
 var _ = Describe("After a key rotation a virtual minion", func() {

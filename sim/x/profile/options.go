@@ -34,6 +34,7 @@ type Options struct {
 	ReconMillis    int     `salt:"recon_default"`
 	ReconMaxMillis int     `salt:"recon_max"`
 	ReconRandomize bool    `salt:"recon_randomize"`
+	ZMQMonitor     bool    `salt:"zmq_monitor"`
 	TCPBackoff     Seconds `salt:"tcp_reconnect_backoff"`
 	AliveInterval  Seconds `salt:"master_alive_interval"`
 	MasterTries    int     `salt:"master_tries"`

@@ -240,15 +240,18 @@ func (p *Publisher) Call(ctx context.Context, job Job) Answers {
 // Announcement is a job for whoever matches a glob.
 type Announcement struct {
 	Glob, Function string
-	Args           []json.RawMessage
 	Timeout        time.Duration
 }
 
-// Publish publishes a job, and leaves it to the caller to look for the returns.
+// Publish publishes a job, and leaves it to the caller to look for the returns. jid is "" if nobody matches.
 func (p *Publisher) Publish(ctx context.Context, job Announcement) (jid string, err error) {
 	ctx, cancel := context.WithTimeout(ctx, job.Timeout)
 	defer cancel()
-	return p.route(p.client("")).publish(ctx, target{glob: job.Glob}, Job{Function: job.Function, Args: job.Args, Timeout: job.Timeout})
+	jid, err = p.route(p.client("")).publish(ctx, target{glob: job.Glob}, Job{Function: job.Function, Timeout: job.Timeout})
+	if errors.Is(err, errNobody) {
+		return "", nil
+	}
+	return jid, err
 }
 
 // Doubled returns the minions whose return for a job has come more than once, and forgets the job.
