@@ -83,7 +83,7 @@ func (v *Validator) keysFitRole(node Node) {
 		{"target", node.Target != "", DaemonRoles},
 		{"reap", node.Reap != nil, DaemonRoles},
 		{"limits", node.Limits.Line != 0, DaemonRoles},
-		{"files", node.Files != nil, DaemonRoles},
+		{"files", node.Files != nil, append([]Role{Fleet}, DaemonRoles...)},
 		{"setup", node.Setup != "", DaemonRoles},
 		{"profile", node.Profile != "", []Role{Fleet}},
 	} {

@@ -27,8 +27,12 @@ func (s *Site) startFleet(ctx context.Context) error {
 			Node: shard.Name, Master: shard.MasterAddress, Transport: s.spec.Transport,
 			Prefix: names.Prefix, Minions: shard.Minions, Members: s.members(shard), Seed: s.spec.Seed, Profile: string(shard.Node.ProfileText), Load: inPlan,
 		}
+		holder := &Daemon{Host: shard.Host}
+		if err := holder.write(ctx, "", shard.Node.Files); err != nil {
+			return err
+		}
 		if options := shard.Node.Config.Map(); options != nil {
-			spec.Overrides = saltyaml.Dump(options)
+			spec.Overrides = holder.Expand(saltyaml.Dump(options))
 		}
 		if s.spec.Own != nil {
 			spec.Options = saltyaml.Dump(s.spec.Own.Minion.Options)

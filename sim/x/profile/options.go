@@ -124,7 +124,12 @@ func setOption(name string, field reflect.Value, setting any) error {
 	if text, isText := setting.(string); isText && field.Kind() == reflect.Slice {
 		setting = value.From(strings.Split(text, ","))
 	}
-	if setting == nil && name == "return_retry_timer_max" || setting == false && field.Kind() == reflect.String {
+	// Salt takes whatever is false in Python for an option that is off.
+	list, isList := setting.([]any)
+	if setting == false || setting == nil && name == "return_retry_timer_max" || isList && len(list) == 0 {
+		if slices.Contains(positiveOptions, name) {
+			return fmt.Errorf("expected a number above 0, got %v", setting)
+		}
 		field.SetZero()
 		return nil
 	}

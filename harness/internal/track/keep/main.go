@@ -1,4 +1,4 @@
-// Command keep adds runs on a real Salt to fixtures/records. Run it from the project's root:
+// Command keep adds runs on a real Salt to fixtures. Run it from the project's root:
 //
 //	go run ./harness/internal/track/keep saltsim-out/runs/*/*/record.jsonl
 package main
@@ -34,18 +34,26 @@ func keep(path string) error {
 	if err != nil {
 		return err
 	}
-	entries, err := catalog.Select([]string{r.Header.Scenario})
+	name, content, err := trim(r)
 	if err != nil {
 		return err
 	}
-	name, content, err := track.Trim(entries[0].Scenario, r)
-	if err != nil {
-		return err
-	}
-	name = filepath.Join("fixtures", "records", name)
+	name = filepath.Join("fixtures", name)
 	if err := os.MkdirAll(filepath.Dir(name), 0o755); err != nil {
 		return err
 	}
 	fmt.Println(name)
 	return os.WriteFile(name, content, 0o644)
+}
+
+func trim(r *record.Record) (name string, content []byte, err error) {
+	if calibration, err := catalog.Calibration(); err == nil && r.Header.Scenario == calibration.Name {
+		return track.TrimCalibration(r)
+	}
+	entries, err := catalog.Select([]string{r.Header.Scenario})
+	if err != nil {
+		return "", nil, err
+	}
+	name, content, err = track.Trim(entries[0].Scenario, r)
+	return filepath.Join("records", name), content, err
 }
