@@ -17,6 +17,7 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	"golang.org/x/sys/unix"
 
 	"github.com/saltsim/saltsim/implementation/client"
 	"github.com/saltsim/saltsim/sim/x/fleet"
@@ -25,6 +26,13 @@ import (
 func (m *master) publish(target, function string, args ...any) string {
 	GinkgoHelper()
 	return must(m.client.Publish(context.Background(), client.Job{Target: target, Function: function, Args: args})).JID
+}
+
+// freeze returns once every thread has stopped, which a signal does not wait for.
+func (m *master) freeze() {
+	GinkgoHelper()
+	Expect(m.process.Process.Signal(syscall.SIGSTOP)).To(Succeed())
+	Expect(unix.Waitid(unix.P_PID, m.process.Process.Pid, new(unix.Siginfo), unix.WSTOPPED, nil)).To(Succeed())
 }
 
 var _ = DescribeTableSubtree("When its master falls behind, a virtual minion", func(transport string) {
@@ -42,7 +50,7 @@ var _ = DescribeTableSubtree("When its master falls behind, a virtual minion", f
 		f.Stall(0, true)
 		jid = m.publish("late-*", "test.ping")
 		Eventually(witness.statesOf(jid)).Should(ContainElement(fleet.Acknowledged))
-		Expect(m.process.Process.Signal(syscall.SIGSTOP)).To(Succeed())
+		m.freeze()
 		return jid
 	}
 
@@ -94,7 +102,7 @@ var _ = Describe("After a key rotation a virtual minion", func() {
 		f.Stall(0, true)
 		dropped := m.publish("key-*", "test.ping")
 		Eventually(witness.statesOf(dropped)).Should(ContainElement(fleet.Acknowledged))
-		Expect(m.process.Process.Signal(syscall.SIGSTOP)).To(Succeed())
+		m.freeze()
 		signIns := f.seen(func() int { return f.signIns })
 		before := signIns()
 		f.Stall(0, false)
