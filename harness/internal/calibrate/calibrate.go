@@ -27,8 +27,6 @@ type Rig struct {
 	// offset is how much of the master's log has been counted, and idle the cores that it uses with nothing to do.
 	offset int64
 	idle   float64
-	// startTime is how long the master takes from its start to its first answer, once that is known.
-	startTime time.Duration
 }
 
 // side is the minions of one kind, with what they have cost in the phase under way.

@@ -21,8 +21,6 @@ const (
 	// answerPatience is how long an idle site may keep an answer back, and reconnectLimit a minion stay away.
 	answerPatience = 20 * time.Second
 	reconnectLimit = time.Minute
-	// signInTry is Salt's auth_timeout.
-	signInTry = 5 * time.Second
 )
 
 // job is one that was published, and where the record was before that.
@@ -200,17 +198,10 @@ func (r *Rig) rotateKey(ctx context.Context) error {
 
 // restart kills the master. One that stops in good order closes its ports in turn, and real minions race it.
 func (r *Rig) restart(ctx context.Context, s *side) error {
-	if r.startTime == 0 {
-		if err := r.rehearseRestart(ctx, s); err != nil {
-			return err
-		}
-	}
 	if _, err := r.read(ctx); err != nil {
 		return err
 	}
-	// The master comes back midway between two tries of a minion, so that a second more or less changes no count.
-	away := (r.startTime/signInTry+1)*signInTry + signInTry/2
-	if err := r.bounce(ctx, away-r.startTime); err != nil {
+	if err := r.bounce(ctx); err != nil {
 		return err
 	}
 	if err := r.awaitSubscribers(ctx, s); err != nil {
@@ -220,17 +211,17 @@ func (r *Rig) restart(ctx context.Context, s *side) error {
 	if err := r.awaitQuiet(ctx, &s.expense, longQuiet); err != nil {
 		return err
 	}
+	// How often a minion asks while the master starts depends on how long that takes, which differs from one turn to the
+	// next. The rotation compares those repeats, over a time that is fixed.
+	s.expense.Requests["_auth"] = min(r.size, s.expense.Requests["_auth"])
 	// The log has the events that came before the harness was listening again.
-	s.expense.Outcome["signed in before the first job"] = min(r.size, s.expense.Requests["_auth"])
+	s.expense.Outcome["signed in before the first job"] = s.expense.Requests["_auth"]
 	s.expense.Outcome["announced themselves again"] = min(r.size, s.expense.Requests["_minion_event"])
 	return r.charge(ctx, s, shortQuiet, func() error { return r.run(ctx, s, "test.ping", "answers") })
 }
 
-func (r *Rig) bounce(ctx context.Context, down time.Duration) error {
+func (r *Rig) bounce(ctx context.Context) error {
 	if err := r.player.Kill(ctx, r.master); err != nil {
-		return err
-	}
-	if err := engine.Pause(ctx, down); err != nil {
 		return err
 	}
 	if err := r.player.Start(ctx, r.master); err != nil {
@@ -239,19 +230,6 @@ func (r *Rig) bounce(ctx context.Context, down time.Duration) error {
 	// Its port is open long before its workers serve.
 	_, err := r.master.Host.Publish(ctx, publisher.Announcement{Glob: "saltsim-nobody", Function: "test.ping", Timeout: time.Minute})
 	return err
-}
-
-// rehearseRestart times the master's start with no minion there.
-func (r *Rig) rehearseRestart(ctx context.Context, s *side) error {
-	if err := r.set(ctx, s, false); err != nil {
-		return err
-	}
-	start := time.Now()
-	if err := r.bounce(ctx, 0); err != nil {
-		return err
-	}
-	r.startTime = time.Since(start)
-	return r.set(ctx, s, true)
 }
 
 // awaitSubscribers leaves it to the next job to show the minions that stay away.

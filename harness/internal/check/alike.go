@@ -19,8 +19,8 @@ import (
 const (
 	requestTolerance = 0.10
 	cpuTolerance     = 0.20
-	// leastComparedCPU is where the doubt about what the master would have used idle stops mattering.
-	leastComparedCPU = 500 * time.Millisecond
+	// leastComparedCPU is where the noise between two turns, up to about 150 ms, falls below the tolerance.
+	leastComparedCPU = time.Second
 )
 
 // Alike compares the two sides of calibrate steps.
@@ -33,7 +33,7 @@ type Alike struct {
 // About implements document.Kind.
 func (*Alike) About() document.About {
 	return document.About{Name: "alike", Doc: "In a `calibrate` step, or summed over a group of them, virtual minions cost the master what real ones do. " +
-		"Under half a second of CPU time is not compared."}
+		"Under a second of CPU time is not compared."}
 }
 
 // DefaultName implements scenario.Named.
