@@ -228,7 +228,7 @@ func (r *Rig) bounce(ctx context.Context) error {
 		return err
 	}
 	// Its port is open long before its workers serve.
-	_, err := r.master.Host.Publish(ctx, publisher.Announcement{Glob: "saltsim-nobody", Function: "test.ping", Timeout: time.Minute})
+	_, err := r.master.Host.Publish(ctx, publisher.Announcement{Glob: "saltsim-nobody", Function: "test.ping", Timeout: quietLimit})
 	return err
 }
 

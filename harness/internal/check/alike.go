@@ -48,11 +48,7 @@ func (*Alike) Need(*scenario.Needs, *scenario.Check) {}
 func (*Alike) chart() timeline.Subject { return draw("", timeline.CPU) }
 
 func (j judge) calibrations() []*record.Calibration {
-	var all []*record.Calibration
-	for _, c := range pick(j.entries, func(e record.Entry) *record.Calibration { return e.Calibration }) {
-		all = append(all, c)
-	}
-	return all
+	return pick(j.entries, func(e record.Entry) *record.Calibration { return e.Calibration })
 }
 
 func (c *Alike) judge(j judge, _ string) result.Check {

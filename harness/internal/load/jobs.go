@@ -110,7 +110,7 @@ func (s *stage) account(jid string, arrived int, fates map[agent.Fate][]int, dou
 	for _, class := range slices.Sorted(maps.Keys(classes)) {
 		var ids []string
 		for _, minion := range classes[class] {
-			ids = append(ids, s.rig.Names.Of(minion))
+			ids = append(ids, s.rig.Of(minion))
 		}
 		if len(ids) > 0 {
 			parts = append(parts, class+" "+result.Ranges(ids))

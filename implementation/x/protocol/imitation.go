@@ -116,7 +116,7 @@ func (m *Imitation) signInRounds() error {
 	for round := 1; ; round++ {
 		err := m.signInRound(channel)
 		turnedBack := errors.Is(err, ErrPending) || errors.Is(err, ErrRejected) && m.habits.RetryRejected
-		if !turnedBack && !(m.habits.SafeMode && MetOutage(err)) || round == m.habits.AuthRetries {
+		if again := turnedBack || m.habits.SafeMode && MetOutage(err); !again || round == m.habits.AuthRetries {
 			return err
 		}
 		if err := delay.Sleep(channel.life, wait); err != nil {

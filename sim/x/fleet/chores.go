@@ -238,7 +238,7 @@ func (p *process) runBeacons(ctx context.Context, configured *value.Map) {
 	for loop := 1; len(beacons) > 0 && sleep(ctx, p.fleet.options.LoopInterval.Duration()) == nil; loop++ {
 		var events []any
 		for _, b := range beacons {
-			if loop%b.loops == 0 && p.draw() < b.share && !(b.restsDuringState && p.runsState()) {
+			if loop%b.loops == 0 && p.draw() < b.share && (!b.restsDuringState || !p.runsState()) {
 				events = append(events, value.NewMap("tag", "salt/beacon/"+p.id+"/"+b.name+"/", "beacon_name", b.module,
 					"data", value.NewMap("id", p.id, "saltsim", filler(beaconBytes))))
 			}
