@@ -120,3 +120,20 @@ func (u *localUsers) identify(secret, claimed string) (client, bool) {
 	}
 	return client{}, false
 }
+
+// admitOtherUsers lets the users that have grants pass through the folders of their keys and of the event sockets.
+// Salt's packages make those with mode 0750.
+func admitOtherUsers(cfg *config.Master) {
+	if cfg.PublisherACL.Len() == 0 && cfg.ExternalAuth.Len() == 0 {
+		return
+	}
+	for _, dir := range []string{cfg.CacheDir, cfg.SockDir} {
+		info, err := os.Stat(dir)
+		if err == nil && info.Mode()&0o001 == 0 {
+			err = os.Chmod(dir, info.Mode()|0o001)
+		}
+		if err != nil {
+			slog.Warn("Users besides the master's own cannot run commands", "error", err)
+		}
+	}
+}

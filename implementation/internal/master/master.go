@@ -157,6 +157,7 @@ func (m *Master) openStores(context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	admitOtherUsers(m.cfg)
 	if m.identity, err = loadIdentity(m.cfg); err != nil {
 		return err
 	}

@@ -37,11 +37,7 @@ var _ = DescribeTable("saltgo takes over from Salt and hands back", Label("real-
 		return regexp.MustCompile(`\d{20}`).FindString(output)
 	}
 	swap := func(install salttest.Install) {
-		site.Stop(syscall.SIGTERM)
-		site.Install = install
-		site.Start()
-		web.Await()
-		db.Await()
+		site.Restart(syscall.SIGTERM, install, web, db)
 	}
 	lookUp := func(jid string) string { return site.Run("salt-run", "--out=json", "jobs.lookup_jid", jid).Stdout }
 	old := echo("old")
@@ -95,10 +91,7 @@ gpg_keydir: `+keys.Dir)
 	}
 	work()
 	for _, next := range []salttest.Install{salttest.Go(), salt} {
-		site.Stop(syscall.SIGTERM)
-		site.Install = next
-		site.Start()
-		web.Await()
+		site.Restart(syscall.SIGTERM, next, web)
 		work()
 	}
 })

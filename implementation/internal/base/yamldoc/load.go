@@ -136,7 +136,7 @@ func (b *builder) scalar(n *yaml.Node, tag string) (any, error) {
 	case "!!float":
 		v, ok = parseFloat(strings.TrimSpace(n.Value))
 	case "!!binary":
-		raw, err := base64.StdEncoding.DecodeString(strings.Join(strings.Fields(n.Value), ""))
+		raw, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(strings.Join(strings.Fields(n.Value), ""), "="))
 		v, ok = raw, err == nil
 	default:
 		return nil, b.unknownTag(n)

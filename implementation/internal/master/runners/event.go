@@ -2,7 +2,9 @@ package runners
 
 import (
 	"context"
+	"encoding/base64"
 	"fmt"
+	"unicode/utf8"
 
 	"github.com/saltsim/saltsim/implementation/internal/base/function"
 	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
@@ -57,7 +59,7 @@ func watchEvents(ctx context.Context, e *env, a watchArgs) (any, error) {
 			return nil, err
 		}
 		if !a.Quiet {
-			text, _ := pyval.JSON(event.Data, style) // a lenient style writes anything
+			text, _ := pyval.JSON(binaryAsBase64(event.Data), style) // a lenient style writes anything
 			if _, err := fmt.Fprintf(e.options.Stdout, "%s\t%s\n", event.Tag, text); err != nil {
 				return nil, err
 			}
@@ -68,4 +70,26 @@ func watchEvents(ctx context.Context, e *env, a watchArgs) (any, error) {
 		}
 	}
 	return nil, nil
+}
+
+func binaryAsBase64(data any) any {
+	switch data := data.(type) {
+	case []byte:
+		if !utf8.Valid(data) {
+			return base64.StdEncoding.EncodeToString(data)
+		}
+	case []any:
+		items := make([]any, len(data))
+		for i, item := range data {
+			items[i] = binaryAsBase64(item)
+		}
+		return items
+	case *value.Map:
+		entries := value.NewMap()
+		for key, item := range data.All() {
+			entries.Set(key, binaryAsBase64(item))
+		}
+		return entries
+	}
+	return data
 }

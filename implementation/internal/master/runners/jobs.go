@@ -79,6 +79,12 @@ func summarise(jid string, load *value.Map) *value.Map {
 	}
 	summary := value.NewMap("Function", field("fun", "unknown-function"), "Arguments", field("arg", []any{}),
 		"Target", field("tgt", "unknown-target"), "Target-type", field("tgt_type", "list"), "User", field("user", "root"))
+	for _, arg := range pyval.AsList(load.At("arg")) {
+		if keywords, _ := arg.(*value.Map); keywords.At("__kwarg__") == true && keywords.Has("metadata") {
+			summary.Set("Metadata", keywords.At("metadata"))
+			break
+		}
+	}
 	for _, path := range []string{"kwargs:metadata", "metadata"} {
 		if metadata, has := pyval.Traverse(load, path, ""); has {
 			summary.Set("Metadata", metadata)

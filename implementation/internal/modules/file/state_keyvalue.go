@@ -26,6 +26,7 @@ type keyValueArgs struct {
 	Uncomment         *string    `arg:"uncomment"`
 	KeyIgnoreCase     bool       `arg:"key_ignore_case"`
 	ValueIgnoreCase   bool       `arg:"value_ignore_case"`
+	Prune             bool       `arg:"prune"`
 }
 
 // keyValueEdit rewrites a file's lines, keeping a diff in the state's own format.
@@ -34,6 +35,7 @@ type keyValueEdit struct {
 	seen    map[any]int
 	diff    []string
 	changed int
+	pruned  []string
 }
 
 func keyValue(_ context.Context, call *state.Call, a keyValueArgs) (state.Result, error) {
@@ -49,12 +51,13 @@ func keyValue(_ context.Context, call *state.Call, a keyValueArgs) (state.Result
 		return state.Result{Outcome: state.OutcomeOf(a.IgnoreIfMissing), Comment: "unable to open " + string(a.Name)}, nil
 	}
 	edit := keyValueEdit{keyValueArgs: a, seen: map[any]int{}}
-	if _, err := (fsops.Edit{Path: string(a.Name), DryRun: call.Test}).Apply(edit.apply); err != nil || edit.changed == 0 {
+	if _, err := (fsops.Edit{Path: string(a.Name), DryRun: call.Test}).Apply(edit.apply); err != nil || edit.changed+len(edit.pruned) == 0 {
 		return state.Result{}, err
 	}
-	result := state.Done("Changed %d lines", edit.changed)
+	edit.diff = append(edit.diff, edit.pruned...)
+	result := state.Done("Changed %d lines", edit.changed+len(edit.pruned))
 	if call.Test {
-		result = state.Pending("File %s is set to be changed (%d lines)", a.Name, edit.changed)
+		result = state.Pending("File %s is set to be changed (%d lines)", a.Name, edit.changed+len(edit.pruned))
 		if a.ShowChanges {
 			result.Comment += "\nPredicted diff:\n\r\t\t" + strings.Join(edit.diff, "\r\t\t")
 		}
@@ -126,6 +129,10 @@ func (e *keyValueEdit) rewrite(line string) string {
 			e.diff = append(e.diff, fmt.Sprintf("+ %s (from %s type)\n", line, pyval.TypeName(wanted)))
 		}
 		return line + "\n"
+	}
+	if e.Prune {
+		e.pruned = append(e.pruned, "- "+line)
+		return ""
 	}
 	return line
 }

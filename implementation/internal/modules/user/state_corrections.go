@@ -52,10 +52,12 @@ func (a userArgs) corrections(ctx context.Context, d *directory, current Details
 		all = append(all, a.setting("groups", groups))
 	}
 	home := cmp.Or(a.Home, current.Home)
-	if home != current.Home {
+	if home != current.Home && a.PersistHome {
+		all = append(all, account.Correct("home", home, "user.chhome", a.Name, home, true))
+	} else if home != current.Home {
 		all = append(all, a.setting("home", home))
 	}
-	if a.CreateHome && !fsops.IsDir(home) {
+	if moves := a.PersistHome && fsops.IsDir(current.Home); a.CreateHome && !moves && !fsops.IsDir(home) {
 		all = append(all, account.Correction{Attribute: "homeDoesNotExist", Wanted: home, Calls: []account.Call{
 			{Function: "file.makedirs", Args: function.Positional(filepath.Clean(home))},
 			{Function: "file.mkdir", Args: function.Positional(home, uid, gid, "0755")},

@@ -46,6 +46,7 @@ type userArgs struct {
 	Expire          *int               `arg:"expire"`
 	AllowUIDChange  bool               `arg:"allow_uid_change"`
 	AllowGIDChange  bool               `arg:"allow_gid_change"`
+	PersistHome     bool               `arg:"persist_home"`
 }
 
 // directory asks the user, group and shadow modules about accounts. It keeps the first error, after which no answer counts.
@@ -85,12 +86,14 @@ func userPresent(ctx context.Context, call *state.Call, a userArgs) (result stat
 	}
 	d := &directory{call: call}
 	missing := slices.DeleteFunc(slices.Clone(a.Groups), func(name string) bool { return d.hasGroup(ctx, name) })
-	if len(missing) > 0 {
+	if len(missing) > 0 && !call.Test {
 		return state.Failed("The following group(s) are not present: %s", strings.Join(missing, ",")), d.err
 	}
 	if call.Chunk.Low.At("groups") != nil {
 		a.Groups = append(function.CommaList{}, a.Groups...) // an empty list means no groups, and none means any
 	}
+	// An earlier state of a test run might have made the missing ones.
+	a.Groups = slices.DeleteFunc(a.Groups, func(name string) bool { return slices.Contains(missing, name) })
 	a.Groups = append(a.Groups, slices.DeleteFunc(a.OptionalGroups, func(name string) bool { return !d.hasGroup(ctx, name) })...)
 	if a.HashPassword && a.Password != "" {
 		current, _ := ask[*value.Map](ctx, d, "shadow.info", a.Name).At("passwd").(string)
@@ -103,7 +106,12 @@ func userPresent(ctx context.Context, call *state.Call, a userArgs) (result stat
 	case d.err != nil:
 		return result, d.err
 	case current != nil:
-		return a.update(ctx, d, *current)
+		if result, err = a.update(ctx, d, *current); len(missing) > 0 && result.Outcome == state.WouldChange {
+			result.Comment += "groups (pending creation): " + strings.Join(missing, ",") + "\n"
+		}
+		return result, err
+	case call.Test && len(missing) > 0:
+		return state.Pending("User %s set to be added (pending groups: %s)", a.Name, strings.Join(missing, ",")), nil
 	case call.Test:
 		return state.Pending("User %s set to be added", a.Name), nil
 	}

@@ -161,5 +161,14 @@ func (j *job) assigned(rules []*rule) []slsID {
 			}
 		}
 	}
+	// The environments in env_order come first, and in that order.
+	order := pyval.AsList(j.cfg.Opts.At("env_order"))
+	rank := func(id slsID) int {
+		if at := slices.Index(order, any(id.env)); at >= 0 {
+			return at
+		}
+		return len(order)
+	}
+	slices.SortStableFunc(files, func(a, b slsID) int { return rank(a) - rank(b) })
 	return files
 }

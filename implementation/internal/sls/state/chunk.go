@@ -19,6 +19,8 @@ type Chunk struct {
 	SLS, Env         string
 	// Low holds all of the above and every argument, as state.show_lowstate prints it.
 	Low *value.Map
+	// high is what it was compiled from, or nil.
+	high *High
 }
 
 // NewChunk reads low data, which must have the keys state, fun and name.
@@ -68,6 +70,9 @@ func (h *High) Chunks() []*Chunk {
 		for module, args := range modules(body) {
 			pending = append(pending, expandNames(id, module, body, args)...)
 		}
+	}
+	for _, chunk := range pending {
+		chunk.high = h
 	}
 	return sortChunks(pending)
 }

@@ -2,6 +2,7 @@ package state
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
@@ -122,6 +123,7 @@ func (h *High) applyExcludes() {
 		return
 	}
 	_, ids := h.exclusions()
+	maps.DeleteFunc(h.files, func(_ string, file File) bool { return h.excludesFile(file.SLS) })
 	for id, body := range h.declarations() {
 		if h.excludesFile(textAt(body, keySLS)) {
 			ids = append(ids, id)

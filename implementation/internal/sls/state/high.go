@@ -144,3 +144,16 @@ func asList(v any) []any {
 	}
 	return []any{v}
 }
+
+// hasFile reports whether an SLS file that fits a glob was read and not excluded, even if it gave no state.
+func (h *High) hasFile(glob string) bool {
+	if h == nil {
+		return false
+	}
+	for _, file := range h.files {
+		if pyval.Fnmatch(file.SLS, glob) {
+			return true
+		}
+	}
+	return false
+}

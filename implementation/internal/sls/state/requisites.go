@@ -100,7 +100,7 @@ func (r *run) resolve(current visit) (groups []group, missing string) {
 		}
 		for _, ref := range refs {
 			found := r.index.find(ref)
-			if len(found) == 0 {
+			if len(found) == 0 && (ref.module != "sls" || !current.chunk.high.hasFile(ref.pattern)) {
 				lost += fmt.Sprintf("%23s%s: %s\n", "", ref.module, ref.pattern)
 			}
 			g.targets = append(g.targets, found...)

@@ -138,7 +138,8 @@ func verifyTops(files []topFile) error {
 			}
 			for target, entries := range targets.All() {
 				if _, ok := entries.([]any); !ok {
-					errs.addf("Malformed topfile (state declarations not formed as a list)%s", file.where(pyval.Str(target)))
+					errs.addf("Malformed topfile: state declarations for matcher %s in saltenv '%s' are not formed as a list (got %s)",
+						pyval.Repr(target), env, pyval.TypeName(entries))
 				}
 			}
 		}

@@ -129,7 +129,7 @@ func (t *Tree) expand(ctx context.Context, env, pattern string) ([]string, error
 // find fetches a.b from a/b.sls or a/b/init.sls.
 func (t *Tree) find(ctx context.Context, env, sls string) (File, bool, error) {
 	stem := strings.ReplaceAll(sls, ".", "/")
-	for _, path := range []string{stem + ".sls", stem + "/init.sls"} {
+	for _, path := range []string{stem + ".sls", strings.TrimRight(stem, "/") + "/init.sls"} {
 		text, found, err := t.Source.Read(ctx, env, path)
 		if found || err != nil {
 			return File{Env: env, Path: path, SLS: sls, Text: text}, found, err

@@ -54,9 +54,7 @@ var _ = DescribeTableSubtree("A mixed site", realSalt, func(master, others insta
 		})
 
 		It("the minion returns after a restart of the master", func() {
-			site.Stop(syscall.SIGKILL)
-			site.Start()
-			minion.Await()
+			site.Restart(syscall.SIGKILL, site.Install, minion)
 			Expect(salt("*", "test.ping")).To(MatchJSON(`{"web1": true}`))
 		})
 	})

@@ -2,6 +2,7 @@ package salttest
 
 import (
 	"strings"
+	"syscall"
 
 	. "github.com/onsi/ginkgo/v2"
 )
@@ -12,5 +13,28 @@ func (s *Master) SkipWithoutTransport() {
 	mixed, _ := CurrentSpecReport().MatchesLabelFilter("real-salt") // the filter is well formed
 	if mixed && s.Config.Transport == "ws" && strings.Contains(Real().Run("", "salt-call", "--version").Stdout, " 3006.") {
 		Skip("Salt 3006 has no WebSocket transport")
+	}
+}
+
+// Restart ends the master, starts one of an install in its place, and waits for the minions. Over WebSocket Salt's
+// minion never connects again, so there it is restarted too.
+func (s *Master) Restart(signal syscall.Signal, install Install, minions ...*Minion) {
+	GinkgoHelper()
+	strands := func(minion *Minion) bool { return s.Config.Transport == "ws" && minion.Install != Go() }
+	for _, minion := range minions {
+		if strands(minion) {
+			minion.Stop(syscall.SIGKILL)
+		}
+	}
+	s.Stop(signal)
+	s.Install = install
+	s.Start()
+	for _, minion := range minions {
+		if strands(minion) {
+			minion.Launch()
+		}
+	}
+	for _, minion := range minions {
+		minion.Await()
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -110,6 +111,9 @@ func runCall(ctx context.Context, inv *command.Invocation, parts Parts) error {
 		return err
 	}
 	config.WarnOfUnimplemented(cfg.Unimplemented())
+	if len(flags.fileRoots)+len(flags.pillarRoots) > 0 && !cfg.LocalFiles() {
+		slog.Warn("--file-root and --pillar-root have no effect without --local")
+	}
 	printer, err := inv.Printer(cfg.Output)
 	if err != nil {
 		return err
