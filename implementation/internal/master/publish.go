@@ -148,8 +148,6 @@ func (m *Master) resolve(o *outgoingJob) error {
 	o.Selection, err = m.fleet.Select(minioncache.Query{
 		Target: tgt, Type: tgtType, Delimiter: o.load.Options.Delimiter,
 		ExactPillar: o.byMinion, KnownOnly: o.byMinion && o.matcher.NeedsPillar(),
-		// With order_masters a job is not narrowed to what a grant covers, so the grant must cover all that might match.
-		UnknownIsBare: o.by.unlimited || !m.cfg.OrderMasters,
 	})
 	if o.byMinion && o.matcher.NeedsPillar() {
 		o.narrow()

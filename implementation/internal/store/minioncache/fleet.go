@@ -31,8 +31,6 @@ type Query struct {
 	Delimiter string
 	// KnownOnly leaves out minions that might match but have no cached data.
 	KnownOnly bool
-	// UnknownIsBare takes such minions to have no grains and no pillar, if there is a cache.
-	UnknownIsBare bool
 	// ExactPillar is target.Options.ExactPillar.
 	ExactPillar bool
 }
@@ -72,7 +70,7 @@ func (f *Fleet) selectWithin(budget *target.Budget, query Query) (Selection, err
 	}
 	accepted, err := f.Keys.List(keystore.Accepted)
 	for _, id := range accepted {
-		if f.matches(budget, matcher, id, query) {
+		if f.matches(budget, matcher, id, query.KnownOnly) {
 			selection.Minions = append(selection.Minions, id)
 		}
 		if err := budget.Err(); err != nil {
@@ -91,7 +89,7 @@ func (f *Fleet) Includes(query Query, id string) bool {
 // includes reports whether a query names one minion, without trying all the others.
 func (f *Fleet) includes(budget *target.Budget, query Query, id string) bool {
 	matcher, err := f.compile(query)
-	return err == nil && f.matches(budget, matcher, id, query)
+	return err == nil && f.matches(budget, matcher, id, query.KnownOnly)
 }
 
 func (f *Fleet) compile(query Query) (*target.Matcher, error) {
@@ -100,16 +98,14 @@ func (f *Fleet) compile(query Query) (*target.Matcher, error) {
 	})
 }
 
-func (f *Fleet) matches(budget *target.Budget, matcher *target.Matcher, id string, query Query) bool {
+func (f *Fleet) matches(budget *target.Budget, matcher *target.Matcher, id string, knownOnly bool) bool {
 	if possible, certain := budget.MatchID(matcher, id); certain {
 		return possible
 	}
 	if f.useCache {
 		if data, known := f.Cache.Data(id); known {
 			return budget.Match(matcher, id, data.Grains, data.Pillar)
-		} else if query.UnknownIsBare && !query.KnownOnly {
-			return budget.Match(matcher, id, value.NewMap(), value.NewMap())
 		}
 	}
-	return !query.KnownOnly
+	return !knownOnly
 }
