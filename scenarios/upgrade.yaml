@@ -6,14 +6,14 @@ params: {minions: 20}
 nodes:
   master: {}
   # Short pauses, so that a minion is back soon after its master is.
-  real-1: &real {role: minion, config: &quick {recon_default: 100, recon_max: 500, random_reauth_delay: 1, acceptance_wait_time: 1}}
+  real-1: &real {role: minion, config: &quick {recon_default: 100, recon_max: 500, acceptance_wait_time: 1}}
   real-2: *real
   fleet: {virtual: $minions, config: *quick}
 steps:
-  - {name: keys, salt-key: &keys [--finger-all]}
+  - {name: keys, salt-key: &keys [--list, accepted]}
   - {name: first-job, salt: &job {tgt: '*', fun: test.echo, arg: [kept]}}
 
-  # From here on the master accepts no new key, so a minion whose key is lost stays out.
+  # From here on the master accepts no new key, so a minion stays out if its key or the master's is lost.
   - parallel:
       - {restart: master, target: second, config: {auto_accept: false}}
       - &traffic {repeat: 3, every: 1s, may-fail: true, deadline: 2m, salt: {tgt: '*', fun: test.ping, timeout: 3s}}

@@ -33,7 +33,7 @@ func (o *options) judgeAll(ctx context.Context, rows []run.Row) error {
 	err = r.PlayAll(ctx, rows)
 	verdict := r.VerdictOf(ctx, rows)
 	if err == nil {
-		if len(o.Targets) > 1 || o.Repeat > 1 {
+		if len(rows) > 1 && (len(o.Targets) > 1 || o.Repeat > 1) {
 			printMatrix(r.Matrix(rows))
 			printUpgrades(r.Results)
 		}

@@ -120,7 +120,8 @@ func (c *comparison) change(p pictures, f fact) (d difference, differs bool) {
 		return d, !had
 	case f.kind == sitediff.DryRun:
 		d.change, d.detail = sitediff.Fails, after.Steady()
-		return d, !had && !c.isExplained(p, f)
+		// Much fails on both sides, for want of the site's own packages and users.
+		return d, (!had || isMisuse(after[0]) && !isMisuse(before[0])) && !c.isExplained(p, f)
 	case p[1][0].unknown[f] != "":
 		d.change, d.detail = sitediff.Fails, "it can no longer be rendered: "+p[1][0].unknown[f]
 	case p[0][0].unknown[f] != "":
@@ -136,6 +137,8 @@ func (c *comparison) change(p pictures, f fact) (d difference, differs bool) {
 	}
 	return d, true
 }
+
+var isMisuse = regexp.MustCompile(`An exception occurred|invalid keyword argument|Missing parameter`).MatchString
 
 // isExplained is true of a state that fails only for want of a function which is reported as gone.
 func (c *comparison) isExplained(p pictures, f fact) bool {
@@ -193,7 +196,7 @@ func (c *comparison) failures(before, after *picture) []difference {
 }
 
 // quotedSource matches the lines of a file that Salt puts around an error, and the frames of a traceback.
-var quotedSource = regexp.MustCompile(`(?ms)^---\n.*?^---$|^Traceback \(most recent call last\):\n(?:[ \t][^\n]*\n)+`)
+var quotedSource = regexp.MustCompile(`(?ms)^---\n.*?^---$|Traceback \(most recent call last\):\n(?:[ \t][^\n]*\n)+`)
 
 // gist is an error without the source that it quotes, which may hold secrets that no pillar got to have.
 func gist(message string) string {

@@ -226,17 +226,18 @@ type Section struct {
 	Findings
 }
 
-// Sections puts the master first if it has findings.
+// Sections has the gravest first.
 func (r Report) Sections() (sections []Section) {
-	if len(r.Master.Differences)+len(r.Master.Gaps) > 0 {
-		sections = append(sections, Section{Title: "The master", Findings: r.Master})
-	}
 	for _, group := range r.Groups {
 		section := Section{Title: group.Title(), Findings: group.Findings}
 		if len(group.Minions) > 1 {
 			section.Who = result.Ranges(group.Minions) + "; shown for " + group.ShownFor
 		}
 		sections = append(sections, section)
+	}
+	if len(r.Master.Differences)+len(r.Master.Gaps) > 0 {
+		// After the group that the headline speaks of, and before the many that may follow.
+		sections = slices.Insert(sections, min(1, len(sections)), Section{Title: "The master", Findings: r.Master})
 	}
 	slices.SortStableFunc(sections, func(a, b Section) int { return result.Gravity(a.Verdict(), b.Verdict()) })
 	return sections
