@@ -3,7 +3,10 @@
 # linux_amd64 archive from `make dist`, and SALTSIM_SHA256, its line in SHA256SUMS without the name.
 name: saltsim
 
-on: [push, pull_request]
+on:
+  push:
+  pull_request:
+  schedule: [{cron: '17 2 * * *'}]   # the nightly exploration
 
 permissions:
   contents: read
@@ -38,7 +41,13 @@ jobs:
           mkdir .saltsim && tar -C .saltsim --strip-components=1 -xzf saltsim.tar.gz
       - name: Allow the user namespaces that confine a site
         run: sudo sysctl --ignore -w kernel.apparmor_restrict_unprivileged_userns=0
+      - name: Explore, for what known-bugs.yaml does not list
+        if: github.event_name == 'schedule'
+        run: |
+          [ -f known-bugs.yaml ] || echo '{format: 1, known: []}' > known-bugs.yaml
+          .saltsim/saltsim explore --target "$SALT_TARGET" --budget 40m --known known-bugs.yaml --out saltsim-out
       - name: Run the scenarios
+        if: github.event_name != 'schedule'
         env:
           SHARD: ${{ matrix.shard }}/${{ strategy.job-total }}
         run: >-

@@ -30,3 +30,12 @@ saltsim:
     paths: [saltsim-out]
     reports:
       junit: saltsim-out/junit.xml
+
+# Runs in a scheduled pipeline, and fails only for what known-bugs.yaml does not list.
+saltsim-explore:
+  extends: saltsim
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "schedule"
+  script:
+    - "[ -f known-bugs.yaml ] || echo '{format: 1, known: []}' > known-bugs.yaml"
+    - .saltsim/saltsim explore --target "$SALT_TARGET" --budget 40m --known known-bugs.yaml --out saltsim-out $SALTSIM_FLAGS

@@ -148,3 +148,22 @@ func keysOf(mapping *yaml.Node) (keys []string) {
 	}
 	return keys
 }
+
+// Join writes the scenario that has each of some parts over those before it, as if it included them.
+func Join(parts ...string) ([]byte, error) {
+	joined, problems := &yaml.Node{Kind: yaml.MappingNode}, &document.Problems{File: "a part"}
+	for _, text := range parts {
+		if part := document.Parse([]byte(text), "a mapping", problems); part != nil {
+			joined = join(joined, part, 0)
+		}
+	}
+	if err := problems.Err(); err != nil {
+		return nil, err
+	}
+	// In the order in which people write them.
+	order := []string{"format", "name", "summary", "transports", "patience", "nodes", "files", "steps", "checks"}
+	pairs := slices.Collect(slices.Chunk(joined.Content, 2))
+	slices.SortStableFunc(pairs, func(a, b []*yaml.Node) int { return slices.Index(order, a[0].Value) - slices.Index(order, b[0].Value) })
+	joined.Content = slices.Concat(pairs...)
+	return document.Text(joined)
+}

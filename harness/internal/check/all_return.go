@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/saltsim/saltsim/harness/internal/scenario"
 	"github.com/saltsim/saltsim/harness/internal/scenario/answer"
@@ -77,8 +78,18 @@ type coming struct {
 }
 
 func (j judge) comingsAndGoings() (all []coming) {
-	for position, entry := range j.entries.Of(record.Readies | record.Others) {
+	kinds := record.Readies | record.Others
+	if slices.ContainsFunc(j.scenario.NodesWith(scenario.Minion), func(n scenario.Node) bool { return j.scenario.Disturbs(n.Name) }) {
+		kinds |= record.Events
+	}
+	for position, entry := range j.entries.Of(kinds) {
 		switch {
+		case entry.Event != nil:
+			// One that was started behind a broken link has no Ready, and announces itself later.
+			id, starts := strings.CutSuffix(strings.TrimPrefix(entry.Event.Tag, "salt/minion/"), "/start")
+			if starts && j.scenario.Nodes[id].Role == scenario.Minion {
+				all = append(all, coming{position, id, id, true})
+			}
 		case entry.Ready != nil:
 			all = append(all, coming{position, entry.Ready.Minion, entry.Ready.Node, true})
 		case entry.Stop != nil:

@@ -127,3 +127,8 @@ func (j judge) versions() string {
 }
 
 func (j judge) master() string { return j.scenario.DefaultMaster() }
+
+// IsOfIdleFault reports whether a check is in doubt only because a fault met nothing to act on.
+func IsOfIdleFault(c result.Check) bool {
+	return c.Verdict == result.Inconclusive && strings.HasSuffix(c.Message, "never took effect")
+}

@@ -61,11 +61,28 @@ func (j judge) restartedMinion() (id string) {
 		id := strings.TrimSuffix(strings.TrimPrefix(entry.Event.Tag, "salt/minion/"), "/start")
 		key := [2]string{entry.Event.Node, id}
 		starts[key]++
-		if starts[key] > 1 && !j.scenario.Disturbs(id) && !j.wasBroken(id, "", 0, entry.At) {
+		if starts[key] > 1 && !j.scenario.Disturbs(id) && !j.keptItsProcesses(id) && !j.wasBroken(id, "", 0, entry.At) {
 			return id
 		}
 	}
 	return ""
+}
+
+// keptItsProcesses is true of a minion that only announced itself again, as one does over TCP after a key rotation.
+// A virtual one has no process to lose.
+func (j judge) keptItsProcesses(id string) bool {
+	before, after := j.samples(id, record.Baseline), j.samples(id, record.Final)
+	if len(before) == 0 || len(after) == 0 {
+		for _, entry := range j.entries.Of(record.Readies) {
+			if entry.Ready.Minion == id {
+				return entry.Ready.Virtual
+			}
+		}
+		return false
+	}
+	return !slices.ContainsFunc(before[0].Processes, func(old record.Process) bool {
+		return !slices.ContainsFunc(after[0].Processes, func(p record.Process) bool { return p.PID == old.PID })
+	})
 }
 
 // recycled matches the processes that a Salt master replaces by design, each hour unless told otherwise.

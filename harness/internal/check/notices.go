@@ -15,7 +15,7 @@ func (j judge) notices() []*record.Notice {
 func (j judge) warnings() (all []string) {
 	for _, notice := range j.notices() {
 		node, _, _ := strings.Cut(notice.Node, "@")
-		if text := node + ": " + firstLine(notice.Text); !notice.Crash && !notice.Incomplete && !slices.Contains(all, text) {
+		if text := node + ": " + firstLine(notice.Text); !notice.Crash && !notice.Incomplete && notice.Trace == "" && !slices.Contains(all, text) {
 			all = append(all, text)
 		}
 	}

@@ -80,7 +80,7 @@ func rootCommand() *cobra.Command {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
 	root.AddCommand(runCommand(), reproCommand(), proveCommand(), loadCommand(), calibrateCommand(), swarmCommand(), profileCommand(), listCommand(), validateCommand(), cleanCommand())
-	root.AddCommand(getCommand(), diffCommand(), reportCommand(), compareCommand(), newCommand(), schemaCommand(), doctorCommand(), enterCommand())
+	root.AddCommand(getCommand(), diffCommand(), exploreCommand(), reportCommand(), compareCommand(), newCommand(), schemaCommand(), doctorCommand(), enterCommand())
 	describeCompletion(root)
 	return root
 }

@@ -47,14 +47,17 @@ func (o *options) addFlags(cmd *cobra.Command, minions int) {
 		cmd.ValidArgsFunction = completeScenarios
 	}
 	o.Targets, o.Jobs, o.Repeat = []string{"go"}, 1, 1
-	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
-		o.MinionsGiven = cmd.Flags().Changed("minions")
-		o.Command = commandLine()
-		if err := o.validate(); err != nil {
-			return err
-		}
-		return o.ReadSite(newProgress().say)
+	cmd.PreRunE = o.prepare
+}
+
+// prepare checks the flags, and reads the site that they name.
+func (o *options) prepare(cmd *cobra.Command, _ []string) error {
+	o.MinionsGiven = cmd.Flags().Changed("minions")
+	o.Command = commandLine()
+	if err := o.validate(); err != nil {
+		return err
 	}
+	return o.ReadSite(newProgress().say)
 }
 
 func addRuntimeFlags(cmd *cobra.Command, o *run.Options) {

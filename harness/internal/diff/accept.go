@@ -1,7 +1,6 @@
 package diff
 
 import (
-	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -36,16 +35,9 @@ type acceptFile struct {
 
 // ReadAccepted reads a file of accepted differences.
 func ReadAccepted(name string) ([]Acceptance, error) {
-	text, err := os.ReadFile(name)
-	if err != nil {
-		return nil, err
-	}
-	problems := &document.Problems{File: name}
 	var file acceptFile
-	if root := document.Parse(text, "a mapping with format and accepted", problems); root != nil && document.HasFormat(root, acceptFormat, problems) {
-		document.Decoder{Problems: problems}.Decode(root, &file, "the file")
-	}
-	return file.Accepted, problems.Err()
+	err := document.ReadFile(name, acceptFormat, "a mapping with format and accepted", &file)
+	return file.Accepted, err
 }
 
 // accepts goes by the real subject. The master's own findings have the id "".

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/saltsim/saltsim/harness/internal/host/agent"
+	"github.com/saltsim/saltsim/harness/internal/scenario"
 	"github.com/saltsim/saltsim/harness/internal/site"
 	"github.com/saltsim/saltsim/reports/x/record"
 )
@@ -19,6 +20,9 @@ func (p *Player) searchLogs(ctx context.Context) {
 	}
 	for _, d := range p.Site.Daemons {
 		p.takeNotices(ctx, d.Host, d.Name)
+		if p.Scenario.Needs.Tracebacks {
+			p.takeTracebacks(ctx, d)
+		}
 	}
 	for _, shard := range p.Site.Shards {
 		p.takeNotices(ctx, shard.Host, shard.Name)
@@ -32,5 +36,16 @@ func (p *Player) takeNotices(ctx context.Context, host *site.Host, node string) 
 	notices, _ := host.Notices(ctx, node) // A node that never started has no log, and a lost host is a Gap already.
 	for _, notice := range notices {
 		p.Journal.Add(record.Entry{Notice: &notice})
+	}
+}
+
+func (p *Player) takeTracebacks(ctx context.Context, d *site.Daemon) {
+	found, err := d.Host.Tracebacks(ctx, d.Name)
+	for _, notice := range found {
+		notice.Trace = string(d.Role) + " " + notice.Trace
+		p.Journal.Add(record.Entry{Notice: &notice})
+	}
+	if err == nil {
+		p.Journal.Add(record.Entry{LogMatches: &record.LogMatches{Check: scenario.TracebacksOf(d.Name), Lines: len(found)}})
 	}
 }

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -19,8 +20,10 @@ func (p *Player) until(ctx context.Context, s *Playing, command Command) error {
 			return err
 		}
 		s.Done++
-		if s.Done == *s.Repeat || pattern.Match(s.Until.JSON(), op.Result) {
-			p.Journal.Add(record.Entry{Operation: op})
+		if matches := pattern.Match(s.Until.JSON(), op.Result); matches || s.Done == *s.Repeat {
+			if p.Journal.Add(record.Entry{Operation: op}); !matches && s.OrStop {
+				return errors.New("its result never matched")
+			}
 			return nil
 		}
 		if err := p.excuseTry(ctx, s, from); err != nil {

@@ -11,6 +11,7 @@ import (
 	"github.com/saltsim/saltsim/harness/internal/scenario"
 	"github.com/saltsim/saltsim/harness/internal/site"
 	"github.com/saltsim/saltsim/harness/internal/site/placement"
+	"github.com/saltsim/saltsim/reports/x/record"
 	"github.com/saltsim/saltsim/reports/x/result"
 )
 
@@ -126,22 +127,27 @@ func (r *Runner) play(ctx context.Context, t Trial) (result.Scenario, error) {
 }
 
 func (r *Runner) playOn(ctx context.Context, t Trial, transport string) (result.Scenario, error) {
+	outcome, _, err := r.recordOn(ctx, t, transport)
+	return outcome, err
+}
+
+func (r *Runner) recordOn(ctx context.Context, t Trial, transport string) (result.Scenario, *record.Record, error) {
 	s := r.placementOf(t)
 	s.Master.Defect, s.Minions.Defect = t.defect, t.defect
 	title := t.title() + " (" + transport + ")"
-	outcome, record, err := Play{
+	outcome, kept, err := Play{
 		Source: t.entry.Source, Params: t.params, Files: r.trees, Own: r.own, Runtime: s.Runtime, Master: s.Master, Minions: s.Minions, Named: withDefect(s.Named, t.defect),
 		Transport: transport, Seed: r.Seed, Dir: filepath.Join(r.Out, t.folder(transport)),
 		Progress: func(activity string, done, total int) { r.display.Progress(title, activity, done, total) },
 		Hold:     r.Hold, Load: t.load, Deployment: t.deployment,
 	}.Run(ctx)
 	if errors.Is(err, site.ErrDoesNotFit) {
-		return result.Scenario{}, err
+		return result.Scenario{}, nil, err
 	} else if err != nil {
-		return result.Scenario{}, InternalError{err}
+		return result.Scenario{}, nil, InternalError{err}
 	}
-	outcome.Variant = t.titleIn(record.Header)
-	return folder.WithoutSecrets(outcome, record).From(t.folder(transport)), nil
+	outcome.Variant = t.titleIn(kept.Header)
+	return folder.WithoutSecrets(outcome, kept).From(t.folder(transport)), kept, nil
 }
 
 // Add shows a scenario's outcome and keeps it.

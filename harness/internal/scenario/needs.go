@@ -33,7 +33,9 @@ type Needs struct {
 	// Measures lists the costly ones that samples must have, by node.
 	Measures map[string][]Measure
 	Searches []Search
-	steps    map[string]*StepNeeds
+	// Tracebacks asks for those in the daemons' logs.
+	Tracebacks bool
+	steps      map[string]*StepNeeds
 }
 
 // StepNeeds is what has to be recorded of one step.
@@ -113,6 +115,9 @@ func (f Filter) Digest() string {
 
 // Search asks for the lines of a node's log that match a regular expression.
 type Search struct{ Name, Node, Text string }
+
+// TracebacksOf names, in the record, the search of a node's log for tracebacks.
+func TracebacksOf(node string) string { return "tracebacks of " + node }
 
 // Digest stands in the record for what was searched for.
 func (s Search) Digest() string { return digest(s.Node, s.Text) }

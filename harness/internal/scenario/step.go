@@ -23,6 +23,7 @@ type Step struct {
 	Concurrency int           `yaml:"concurrency" default:"1" doc:"How many of a command's repeats run at once."`
 	Every       time.Duration `yaml:"every" doc:"The least time from the start of one repeat to the next."`
 	Until       *Data         `yaml:"until" doc:"Repeats a command until its result matches this pattern, by default 30 times and a second apart. Only the last result is kept."`
+	OrStop      bool          `yaml:"or-stop" doc:"If until never matches, no later step is played."`
 	Deadline    time.Duration `yaml:"deadline" default:"5m" doc:"When a command is killed."`
 	MayFail     bool          `yaml:"may-fail" doc:"Errors of the step and of its jobs do not fail the run."`
 	Exits       string        `yaml:"exits" doc:"A daemon that the step causes to end. The step waits for that."`
@@ -74,6 +75,8 @@ type Traits struct {
 	// IsHarmless is set if it runs nothing of the user's choice but the Functions.
 	IsHarmless bool
 	Functions  []string
+	// Lasts is set if it leaves the site changed until another step undoes that.
+	Lasts bool
 	// LeavesMasterAlone is set if it may run against a master that saltsim did not start.
 	LeavesMasterAlone bool
 }

@@ -127,6 +127,8 @@ func (v *Validator) repeats(step *Step) {
 	switch {
 	case step.Until != nil && (!step.IsCommand || step.Concurrency > 1):
 		v.Problem(step.Line, "until goes with a command that runs one at a time")
+	case step.OrStop && step.Until == nil:
+		v.Problem(step.Line, "or-stop goes with until")
 	case step.Repeat != nil && !step.IsCommand && !step.IsGroup:
 		v.Problem(step.Line, "repeat goes with a command, with steps and with parallel")
 	case step.Repeat == nil && (step.Every > 0 || step.Concurrency > 1):

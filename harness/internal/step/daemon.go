@@ -8,7 +8,7 @@ type OnDaemon struct {
 }
 
 // Traits implements scenario.Action.
-func (*OnDaemon) Traits() scenario.Traits { return scenario.Traits{IsHarmless: true} }
+func (*OnDaemon) Traits() scenario.Traits { return scenario.Traits{IsHarmless: true, Lasts: true} }
 
 // Validate implements scenario.Action.
 func (o *OnDaemon) Validate(v *scenario.Validator, step *scenario.Step) {

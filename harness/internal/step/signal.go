@@ -27,7 +27,9 @@ func (*Signal) About() document.About {
 }
 
 // Traits implements scenario.Action.
-func (*Signal) Traits() scenario.Traits { return scenario.Traits{OnAnyDaemon: true, IsHarmless: true} }
+func (*Signal) Traits() scenario.Traits {
+	return scenario.Traits{OnAnyDaemon: true, IsHarmless: true, Lasts: true}
+}
 
 // Validate implements scenario.Action.
 func (c *Signal) Validate(v *scenario.Validator, step *scenario.Step) {

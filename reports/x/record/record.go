@@ -207,6 +207,8 @@ type Notice struct {
 	Crash bool `json:"crash,omitempty"`
 	// Incomplete is set if minions got less pillar or fewer states than they should have.
 	Incomplete bool `json:"incomplete,omitempty"`
+	// Trace is set for a traceback: the daemon's role, the exception, and the innermost function of Salt's.
+	Trace string `json:"trace,omitempty"`
 	// Text is the line, and the traceback that followed it.
 	Text string `json:"text"`
 }

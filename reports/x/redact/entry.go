@@ -18,7 +18,7 @@ var structural = map[string]bool{
 	"Fault.Kind": true, "Sample.Purpose": true, "Sample.Kinds": true, "Process.State": true, "Verdict.Verdict": true,
 	"LoadSetup.Deployment": true, "LoadSetup.Thresholds": true, "LoadSetup.Search": true, "LoadCounts.Name": true,
 	"LoadOperation.Histogram": true, "Excuse.Effect": true, "Excuse.Minions": true, "Excuse.Masters": true, "Excuse.Jobs": true,
-	"LoadSetup.Version": true, "LoadStage.Resent": true, "Expense.Requests": true, "Expense.Outcome": true, "Watch.Patterns": true, "LogMatches.Pattern": true,
+	"LoadSetup.Version": true, "LoadStage.Resent": true, "Expense.Requests": true, "Expense.Outcome": true, "Watch.Patterns": true, "Notice.Trace": true, "LogMatches.Pattern": true,
 }
 
 // Note takes the names of minions and functions from an entry. It comes before the entries that mention them are cleaned.

@@ -16,6 +16,7 @@
 package document
 
 import (
+	"iter"
 	"reflect"
 	"slices"
 	"strings"
@@ -92,4 +93,24 @@ func Without(mapping *yaml.Node, keys ...string) *yaml.Node {
 		}
 	}
 	return &rest
+}
+
+// Field is one that a document can give, of a struct that can be changed.
+type Field struct {
+	Value reflect.Value
+	// Words are those that it takes, if it does not take any.
+	Words []string
+	// IsNeeded is set if it must be given, and IsBeside if it stands beside its kind's key.
+	IsNeeded, IsBeside bool
+}
+
+// Fields goes through those of a struct.
+func Fields(of reflect.Value) iter.Seq[Field] {
+	return func(yield func(Field) bool) {
+		for _, f := range fieldsOf(of.Type()) {
+			if !yield(Field{of.FieldByIndex(f.Index), f.words(), f.option == "required" || f.option == "value", f.option == "beside"}) {
+				return
+			}
+		}
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"os"
 	"regexp"
 	"strconv"
 
@@ -77,4 +78,17 @@ func ParsePart(name string, text []byte, what string, problems *Problems) *yaml.
 		nodes[0].Line += offset
 	}
 	return root
+}
+
+// ReadFile decodes a file of a format into a struct. what describes the mapping that is expected.
+func ReadFile(name string, format int, what string, into any) error {
+	text, err := os.ReadFile(name)
+	if err != nil {
+		return err
+	}
+	problems := &Problems{File: name}
+	if root := Parse(text, what, problems); root != nil && HasFormat(root, format, problems) {
+		Decoder{Problems: problems}.Decode(root, into, "the file")
+	}
+	return problems.Err()
 }

@@ -43,7 +43,7 @@ func Claim(dir string) error {
 	if err := markAndLock(dir); err != nil {
 		return fmt.Errorf("--out: %w", err)
 	}
-	for _, name := range append([]string{manifestFile, runsFolder}, renderings...) {
+	for _, name := range append([]string{manifestFile, runsFolder, exploreFile, FindingsFolder}, renderings...) {
 		if err := os.RemoveAll(filepath.Join(dir, name)); err != nil {
 			return fmt.Errorf("--out: %w", err)
 		}

@@ -4,6 +4,7 @@ package folder
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -27,8 +28,11 @@ const (
 	comparisonFile = "comparison.json"
 	diffFile       = "diff.json"
 	// acceptFile is a draft of the differences to accept.
-	acceptFile = "accept-draft.yaml"
-	runsFolder = "runs"
+	acceptFile  = "accept-draft.yaml"
+	exploreFile = "explore.json"
+	// FindingsFolder has the scenarios and the bug reports of an exploration.
+	FindingsFolder = "findings"
+	runsFolder     = "runs"
 )
 
 // renderings are the files that can be made again from the records.
@@ -66,6 +70,15 @@ func WriteDiff(dir string, r sitediff.Report, draft []byte) error {
 		replaceFile(dir, ReportFile, func(out io.Writer) error { return page.WriteDiff(out, r) }),
 		os.WriteFile(filepath.Join(dir, acceptFile), draft, 0o644),
 	)
+}
+
+// WriteExploration writes explore.json.
+func WriteExploration(dir string, report any) error {
+	return replaceFile(dir, exploreFile, func(out io.Writer) error {
+		encoder := json.NewEncoder(out)
+		encoder.SetIndent("", "  ")
+		return encoder.Encode(report)
+	})
 }
 
 // Write writes the verdicts in every format.

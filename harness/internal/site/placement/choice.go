@@ -35,6 +35,8 @@ func (s *Placement) chooseRuntime(ctx context.Context, request Request) error {
 		why := "since a folder of executables needs this machine's interpreter and libraries"
 		if request.OwnSite {
 			why = "since your site may need this machine's programs and files"
+		} else if !folder {
+			why = "since they start sooner than containers"
 		}
 		s.takeProcesses(ctx, request, why)
 		if s.Exposed != nil {

@@ -1,0 +1,56 @@
+package schedule
+
+import (
+	"maps"
+	"slices"
+	"testing"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/saltsim/saltsim/harness/internal/catalog"
+)
+
+func TestSchedule(t *testing.T) {
+	RegisterFailHandler(Fail)
+	RunSpecs(t, "Schedule")
+}
+
+var _ = Describe("A schedule", func() {
+	text := func(s Schedule) string {
+		written, err := s.Text("drawn", "A spec")
+		Expect(err).NotTo(HaveOccurred())
+		return string(written)
+	}
+
+	It("is the same for one seed, and another for the next", func() {
+		Expect(text(Draw(7, 1, true))).To(And(Equal(text(Draw(7, 1, true))), Not(Equal(text(Draw(8, 1, true))))))
+	})
+
+	It("is a valid scenario, whole and with any move alone, and all that there is gets drawn", func() {
+		drawn := map[string]bool{}
+		for n := range 50 {
+			s := Draw(1, n, true)
+			Expect(catalog.Parse("whole", []byte(text(s)), nil)).Error().NotTo(HaveOccurred(), text(s))
+			drawn[s.Site.Topology] = true
+			for _, move := range s.Moves {
+				if alone := text(s.With([]Move{move})); !drawn[move.Kinds[0]] {
+					Expect(catalog.Parse("alone", []byte(alone), nil)).Error().NotTo(HaveOccurred(), alone)
+				}
+				drawn[move.Kinds[0]] = true
+			}
+		}
+		// A limit low enough to bite would end a daemon by design.
+		faults := slices.DeleteFunc(FaultNames(), func(name string) bool { return name == "limits" })
+		Expect(slices.Collect(maps.Keys(drawn))).To(ContainElements(slices.Concat(
+			Topologies, faults, Operations(Traffic), Operations(Trouble), Operations(Proof), []string{"restart"})))
+		Expect(drawn).NotTo(Or(HaveKey("stop"), HaveKey("signal"), HaveKey("shell")))
+	})
+
+	It("heals after trouble, whatever is dropped", func() {
+		s := Draw(1, 0, false)
+		trouble := slices.DeleteFunc(slices.Clone(s.Moves), func(m Move) bool { return m.Purpose != Trouble })
+		Expect(text(s.With(trouble))).To(ContainSubstring("or-stop: true"))
+		Expect(text(s.Calm())).NotTo(ContainSubstring("heal-"))
+	})
+})
