@@ -57,6 +57,7 @@ func (c chunk) text(acrossReleases bool) string {
 	for key, argument := range c.All() {
 		name := fmt.Sprint(key)
 		switch {
+		case strings.HasSuffix(name, "_in") && name != "listen_in" && name != "use_in" && requisite.MatchString(name): // The other state has it too.
 		case strings.HasPrefix(name, "__") || name == "order" || name == "state" || name == "fun":
 		case requisite.MatchString(name):
 			if acrossReleases {

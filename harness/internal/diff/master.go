@@ -13,6 +13,7 @@ import (
 	"github.com/saltsim/saltsim/harness/internal/site/own"
 	"github.com/saltsim/saltsim/implementation/value"
 	"github.com/saltsim/saltsim/implementation/x/glob"
+	"github.com/saltsim/saltsim/reports/x/record"
 	"github.com/saltsim/saltsim/reports/x/sitediff"
 )
 
@@ -47,13 +48,18 @@ func (c *comparison) masterPicture(ctx context.Context, m *minion) (*picture, er
 	if err != nil {
 		return nil, err
 	}
+	for _, entry := range s.journal.Entries().Of(record.Others) {
+		if entry.Notice != nil {
+			notices = append(notices, *entry.Notice)
+		}
+	}
 	for _, notice := range notices {
 		line, _, _ := strings.Cut(s.Master().Plain(notice.Text), "\n")
 		if notice.Crash {
 			p.facts[fact{sitediff.DryRun, line}] = "the master logged this"
 		} else if notice.Incomplete {
 			c.mu.Lock()
-			c.master.gaps = append(c.master.gaps, sitediff.Gap{Subject: thePillar, Detail: "it is incomplete, since the master logged: " + line})
+			c.master.gaps = append(c.master.gaps, sitediff.Gap{Subject: thePillar, Detail: "it may be incomplete: " + line})
 			c.mu.Unlock()
 		}
 	}

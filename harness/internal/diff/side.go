@@ -31,7 +31,8 @@ const callLimit = 10 * time.Minute
 type side struct {
 	Side
 	*site.Site
-	record *os.File
+	record  *os.File
+	journal *journal.Journal
 	// failure ends with the reason if the master does.
 	failure context.Context
 	minions []*minion
@@ -76,15 +77,14 @@ func launch(ctx context.Context, from Side, jobs int) (*side, error) {
 	if s.record, err = publish.Unnamed(os.TempDir()); err != nil {
 		return nil, err
 	}
-	entries, err := journal.New(s.record, record.Header{Started: time.Now()})
-	if err != nil {
+	if s.journal, err = journal.New(s.record, record.Header{Started: time.Now()}); err != nil {
 		return nil, errors.Join(err, s.record.Close())
 	}
 	var fail context.CancelCauseFunc
 	s.failure, fail = context.WithCancelCause(context.Background())
 	s.Site = site.New(site.Spec{
 		Scenario: nodes, Runtime: from.Place.Runtime, Master: from.Place.Master, Minions: from.Place.Minions, Own: from.Own,
-		Transport: cmp.Or(from.Own.Transport, scenario.Transports[0]), Journal: entries, Progress: func(string, int, int) {}, Abort: fail,
+		Transport: cmp.Or(from.Own.Transport, scenario.Transports[0]), Journal: s.journal, Progress: func(string, int, int) {}, Abort: fail,
 	})
 	for _, d := range s.DaemonsWith(scenario.Minion) {
 		s.minions = append(s.minions, &minion{Daemon: d, side: s})

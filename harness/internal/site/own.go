@@ -1,12 +1,19 @@
 package site
 
 import (
+	"cmp"
 	"context"
+	"fmt"
+	"io/fs"
 	"os"
+	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/saltsim/saltsim/harness/internal/host/agent"
 	"github.com/saltsim/saltsim/harness/internal/scenario"
 	"github.com/saltsim/saltsim/harness/internal/site/own"
+	"github.com/saltsim/saltsim/reports/x/record"
 	"github.com/saltsim/saltsim/sim/x/fleet"
 )
 
@@ -44,16 +51,40 @@ func (s *Site) copyOwn(ctx context.Context, d *Daemon) error {
 
 // prefetch gives a master its git remotes and custom modules. Left to itself, Salt answers its first minions without.
 func (s *Site) prefetch(ctx context.Context, d *Daemon) error {
-	if s.spec.Own == nil || d.Role != scenario.Master {
+	if s.spec.Own == nil || d.Role != scenario.Master || len(s.spec.Own.Prefetch) == 0 {
 		return nil
 	}
-	for _, runner := range s.spec.Own.Prefetch {
-		// A remote that cannot be fetched is for the master to complain of.
-		if _, err := d.Run(ctx, startLimit, "salt-run", runner); err != nil {
-			return err
-		}
+	// From 3008 on a runner needs this folder, which only a master makes.
+	if err := d.Host.Write(ctx, agent.File{Path: filepath.Join(string(scenario.Master), "cache", "proc"), Mode: fs.ModeDir}); err != nil {
+		return err
 	}
-	return nil
+	d.unfetched = slices.Clone(s.spec.Own.Prefetch)
+	_, err := d.fetch(ctx)
+	return err
+}
+
+// finishPrefetch runs what needed a master that is up, and records the remotes that still cannot be had. A module that
+// is missing, the master complains of itself.
+func (s *Site) finishPrefetch(ctx context.Context, d *Daemon) error {
+	failures, err := d.fetch(ctx)
+	for _, runner := range d.unfetched {
+		text := fmt.Sprintf("salt-run %s failed: %s", runner, failures[runner])
+		s.spec.Journal.Add(record.Entry{Notice: &record.Notice{Node: d.Name, Text: text, Incomplete: strings.HasSuffix(runner, ".update")}})
+	}
+	d.unfetched = nil
+	return err
+}
+
+// fetch runs the runners that have yet to succeed, and gives the last line of each that fails.
+func (d *Daemon) fetch(ctx context.Context) (failures map[string]string, err error) {
+	failures = map[string]string{}
+	d.unfetched = slices.DeleteFunc(d.unfetched, func(runner string) bool {
+		output, runErr := d.Run(ctx, startLimit, "salt-run", runner)
+		printed := strings.TrimSpace(string(output.Stdout) + string(output.Stderr))
+		failures[runner], err = printed[strings.LastIndex(printed, "\n")+1:], cmp.Or(err, runErr)
+		return runErr == nil && output.Status == 0 && !output.TimedOut && !strings.Contains(printed, "Exception occurred")
+	})
+	return failures, err
 }
 
 // members are those of the user's site that a shard imitates.

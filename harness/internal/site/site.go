@@ -79,6 +79,8 @@ type Daemon struct {
 	configured, running bool
 	// changes are the options that restarts have added.
 	changes []*value.Map
+	// unfetched are the runners that have yet to bring a master the files of a user's site.
+	unfetched []string
 	// standsInFor names the fleet whose place a real minion takes.
 	standsInFor string
 	// behindBalancer is the own address of a cluster's master, and peerFolder the folder of one that has `cluster`.

@@ -71,7 +71,9 @@ func (s *Site) startAll(ctx context.Context, daemons []*Daemon) error {
 		var err error
 		switch d.Role {
 		case scenario.Master:
-			err = s.awaitMaster(ctx, d)
+			if err = s.awaitMaster(ctx, d); err == nil {
+				err = s.finishPrefetch(ctx, d)
+			}
 		case scenario.API:
 			err = s.logIn(ctx, d)
 		}

@@ -55,6 +55,9 @@ func (r *reader) override() {
 	}
 	if r.role == scenario.Minion {
 		r.options.Delete("transport") // It is the master's.
+		// A minion saves these jobs by itself, and they name its own masters.
+		schedule, _ := r.options.At("schedule").(*value.Map)
+		remove(schedule, "", []string{"__*"})
 	}
 }
 
