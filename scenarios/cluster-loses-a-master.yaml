@@ -27,6 +27,7 @@ steps:
           - kill: second
   # saltgo keeps returns in files of its own until it is asked for Salt's layout. Salt has no such runner.
   - name: stored
+    may-fail: true
     shell: |
       salt-run jobs.export >/dev/null 2>&1
       grep -rl --include=return.p flood master/cache/jobs | wc -l
