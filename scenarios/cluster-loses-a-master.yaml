@@ -1,7 +1,7 @@
 format: 1
 name: cluster-loses-a-master
 summary: One of a cluster's three masters is killed under load, and no acknowledged return is lost
-tags: [core, multimaster]
+tags: [cluster]
 params: {minions: 30, returns: 1500}
 # Over ZeroMQ a request to the killed master waits out its minute, which the patience allows for.
 transports: [tcp]
