@@ -16,6 +16,7 @@ const indexFrom = 16
 type Map struct {
 	entries []entry
 	index   map[any]int
+	plain   bool
 }
 
 type entry struct{ key, value any }
@@ -116,7 +117,7 @@ func (m *Map) All() iter.Seq2[any, any] {
 
 // Clone returns a deep copy. The clone of a nil Map is an empty Map.
 func (m *Map) Clone() *Map {
-	clone := &Map{entries: make([]entry, 0, m.Len())}
+	clone := &Map{entries: make([]entry, 0, m.Len()), plain: m.IsPlain()}
 	for key, v := range m.All() {
 		clone.entries = append(clone.entries, entry{key, Clone(v)})
 	}
@@ -125,6 +126,13 @@ func (m *Map) Clone() *Map {
 	}
 	return clone
 }
+
+// MarkPlain notes that Salt would hold the Map in a plain dict, whose keys it sorts when it writes YAML, even where
+// the maps around it are OrderedDicts. Clone keeps the mark, and no encoding does.
+func (m *Map) MarkPlain() { m.plain = true }
+
+// IsPlain reports whether [Map.MarkPlain] was called.
+func (m *Map) IsPlain() bool { return m != nil && m.plain }
 
 // String renders the Map as JSON, for logs and test failures.
 func (m *Map) String() string {

@@ -46,13 +46,14 @@ type Env struct {
 	grains   *atomic.Pointer[value.Map]
 	retcode  *atomic.Int64
 	scratch  *sync.Map
+	edits    *Edits
 }
 
 // NewEnv returns the environment of a job on a minion.
 func NewEnv(minion Minion, job *Job) *Env {
 	return &Env{
 		Minion: minion, Job: job, files: minion.Files(),
-		grains: &atomic.Pointer[value.Map]{}, retcode: &atomic.Int64{}, scratch: &sync.Map{},
+		grains: &atomic.Pointer[value.Map]{}, retcode: &atomic.Int64{}, scratch: &sync.Map{}, edits: &Edits{},
 	}
 }
 
@@ -68,11 +69,24 @@ func (e *Env) ID() string { return e.Config().ID }
 func (e *Env) Files() *fileclient.Client { return e.files }
 
 // Grains returns the grains that the job sees.
-func (e *Env) Grains() *value.Map {
+func (e *Env) Grains() *value.Map { return e.edits.Of(e.OriginalGrains()) }
+
+// OriginalGrains is Grains without the job's Edits.
+func (e *Env) OriginalGrains() *value.Map {
 	if grains := e.grains.Load(); grains != nil {
 		return grains
 	}
 	return e.Minion.Grains()
+}
+
+// Edits returns what the job's templates have changed in the results of pillar.get and its kin.
+func (e *Env) Edits() *Edits { return e.edits }
+
+// WithoutEdits returns the same job's environment with none.
+func (e *Env) WithoutEdits() *Env {
+	derived := *e
+	derived.edits = &Edits{}
+	return &derived
 }
 
 // SetGrains replaces the grains for the rest of this job only.
@@ -87,7 +101,10 @@ func (e *Env) Refresh(ctx context.Context, what Refreshable) error {
 }
 
 // Pillar returns the pillar that the job sees.
-func (e *Env) Pillar() *value.Map {
+func (e *Env) Pillar() *value.Map { return e.edits.Of(e.OriginalPillar()) }
+
+// OriginalPillar is Pillar without the job's Edits.
+func (e *Env) OriginalPillar() *value.Map {
 	if e.pillar != nil {
 		return e.pillar
 	}
@@ -104,17 +121,28 @@ func (e *Env) Settings() *config.JobOptions {
 
 // Option returns an option that a user names, as to config.get, or nil.
 func (e *Env) Option(name string) any {
-	if e.options != nil {
-		if v, ok := e.options.Get(name); ok {
-			return v
+	v, _ := e.LookupOption(name)
+	return v
+}
+
+// LookupOption is Option that also reports whether there is one of that name.
+func (e *Env) LookupOption(name string) (any, bool) {
+	for _, layer := range [...]*value.Map{e.edits.Options(), e.options, e.Config().Opts, inertOptions()} {
+		if v, ok := layer.Get(name); ok {
+			return v, true
 		}
 	}
-	return e.Config().Opts.At(name)
+	return nil, false
 }
 
 // Opts builds Salt's __opts__: every option, with grains and pillar.
 func (e *Env) Opts() *value.Map {
-	opts := overlay(e.Config().Opts, e.options)
+	opts := overlay(e.Config().Opts, e.options, e.edits.Options())
+	for name, v := range inertOptions().All() {
+		if !opts.Has(name) {
+			opts.Set(name, v)
+		}
+	}
 	opts.Set("grains", e.Grains())
 	opts.Set("pillar", e.Pillar())
 	return opts

@@ -31,10 +31,17 @@ var _ = Describe("Pillar", func() {
 		Expect(got.Keys()).To(ConsistOf("_errors"))
 		Expect(got.At("_errors")).To(ConsistOf(ContainSubstring(cause)))
 	},
-		Entry("for a Python file", top, "#!py\ndef run(): return {}", "'py' is not available"),
+		Entry("for a renderer that saltgo lacks", top, "#!mako|yaml\na: 1", "'mako' is not available"),
 		Entry("for a matcher that saltgo lacks", "base: {'%web': [match: range, a]}", "a: 1", `"range" is not available`),
 		Entry("for one within a compound target", "base: {'db or R@%web': [a]}", "a: 1", `"range" is not available`),
 	)
+
+	It("comes from a Python file, a stack and a file tree", func() {
+		dir := fixture.Files{"stack.cfg": "s.yml", "s.yml": "s: {{ pillar.a + 1 }}", "tree/hosts/web/t": "text"}.Written()
+		r := start("ext_pillar: [stack: "+dir+"/stack.cfg, file_tree: {root_dir: "+dir+"/tree}]", "pillar/top.sls", top)
+		fixture.Tree(r.dir, "pillar/a.sls", "#!py\ndef run(): return {'a': 1}")
+		Expect(r.minion("web").pillar("{}")).To(is("{a: 1, s: 2, t: text}"))
+	})
 
 	It("has _errors if the source that a minion demands is not allowed", func() {
 		request := protocol.PillarRequest{Grains: value.NewMap(), Ext: fixture.YAMLMap("libvirt: _")}

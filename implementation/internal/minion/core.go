@@ -31,6 +31,8 @@ type Parts struct {
 	Files func(job *execution.Job, usual fileclient.Server) fileclient.Server
 	// RunScheduled runs the function of a scheduled job.
 	RunScheduled func(context.Context, *config.Minion, schedule.Job) Result
+	// Functions are further execution functions, whose code the minion cannot import.
+	Functions []*execution.Func
 }
 
 // core is the state that the daemon and a Caller have in common.
@@ -58,6 +60,7 @@ type core struct {
 // newCore prepares a minion without contacting anyone. runScheduled is nil outside the daemon.
 func newCore(cfg *config.Minion, parts Parts, runScheduled func(context.Context, schedule.Job)) (*core, error) {
 	c := &core{cfg: cfg, parts: parts, functions: modules.NewRegistry(), jobs: newJobTable(cfg.CacheDir), masters: &masters{}}
+	c.functions.Add(parts.Functions...)
 	c.functions.Hide(c.isDisabled)
 	c.extensions = newExtensions(c)
 	c.grains.Store(value.NewMap())

@@ -13,6 +13,7 @@ import (
 	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
 	"github.com/saltsim/saltsim/implementation/internal/execution"
 	"github.com/saltsim/saltsim/implementation/internal/host/atomicfile"
+	"github.com/saltsim/saltsim/implementation/internal/host/subprocess"
 	"github.com/saltsim/saltsim/implementation/internal/modules/sys"
 	"github.com/saltsim/saltsim/implementation/internal/store/jobcache"
 	"github.com/saltsim/saltsim/implementation/value"
@@ -40,6 +41,7 @@ func (c *core) execute(ctx context.Context, env *execution.Env, name string, arg
 	if err := c.checkBlackout(name); err != nil {
 		return Result{Retcode: 1, Outputter: "nested", Err: err}
 	}
+	ctx = subprocess.WithOwnEnvironment(ctx)
 	if published != nil && f.Signature().Keywords != "" {
 		args.Keywords = args.Keywords.Clone()
 		for key, v := range published.All() {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/saltsim/saltsim/implementation/internal/base/function"
 	"github.com/saltsim/saltsim/implementation/internal/execution"
+	"github.com/saltsim/saltsim/implementation/internal/modules/returners"
 	"github.com/saltsim/saltsim/implementation/internal/pyhost"
 	"github.com/saltsim/saltsim/implementation/internal/store/returner"
 	"github.com/saltsim/saltsim/implementation/value"
@@ -23,6 +24,8 @@ type extensions struct {
 
 	mu     sync.Mutex
 	loaded map[pyhost.Kind]*execution.Registry
+	// loadedGrains outlasts a reload, since the grains do.
+	loadedGrains *execution.Registry
 }
 
 func newExtensions(c *core) *extensions {
@@ -47,12 +50,18 @@ func (e *extensions) of(kind pyhost.Kind) *execution.Registry {
 	e.mu.Lock()
 	generation := e.loaded
 	registry, known := generation[kind]
+	if kind == pyhost.Grains && e.loadedGrains != nil {
+		registry, known = e.loadedGrains, true
+	}
 	e.mu.Unlock()
 	if known {
 		return registry
 	}
 	// No lock is held here, because an extension may call back while it loads. Closing the host ends the wait.
 	registry = &execution.Registry{}
+	if kind == pyhost.Returners {
+		registry.Add(returners.Functions()...)
+	}
 	registry.SetExtensions(e.load(context.Background(), kind, e.core.backgroundEnv()))
 	e.mu.Lock()
 	defer e.mu.Unlock()
@@ -91,7 +100,12 @@ func scopeOf(env *execution.Env) pyhost.Scope {
 func (e *extensions) grains(ctx context.Context, core *value.Map) (layers []*value.Map) {
 	env := e.core.backgroundEnv()
 	env.SetGrains(core)
-	funcs, _ := e.load(ctx, pyhost.Grains, env)
+	funcs, failures := e.load(ctx, pyhost.Grains, env)
+	registry := &execution.Registry{} // so that a state run can tell of the failures without loading again
+	registry.SetExtensions(funcs, failures)
+	e.mu.Lock()
+	e.loadedGrains = registry
+	e.mu.Unlock()
 	for _, f := range funcs {
 		var args function.Args
 		if f.Signature().Has("grains") {

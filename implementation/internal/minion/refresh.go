@@ -61,6 +61,9 @@ func (c *core) adoptPillarSections() {
 }
 
 func (c *core) loadGrains(ctx context.Context) {
+	if c.cfg.Opts.At("skip_grains") == true {
+		return
+	}
 	detected := grains.Core(ctx, c.cfg)
 	combined, err := grains.Combine(c.cfg, detected, c.extensions.grains(ctx, detected))
 	if err != nil {

@@ -71,7 +71,7 @@ var _ = Describe("The execution modules", func() {
 		Expect(err).To(MatchError(ContainSubstring(want)))
 	},
 		Entry("a URL scheme", "'s3'", "cp.cache_file", "s3://bucket/key"),
-		Entry("an encoding", "not available", "cmd.run", "true", "output_encoding=koi8-r"),
+		Entry("an encoding", "not available", "cmd.run", "date", "output_encoding=rot13"),
 		Entry("a df flag", "not available", "disk.usage", "h"),
 		Entry("a master", "without a master", "saltutil.revoke_auth"),
 	)

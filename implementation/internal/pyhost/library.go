@@ -27,6 +27,7 @@ const (
 	Engines   Kind = "engines"
 	Runners   Kind = "runners"
 	Pillar    Kind = "pillar"
+	Renderers Kind = "renderers"
 )
 
 // Source says where extensions of one kind are. Folders that do not exist are skipped.
@@ -87,6 +88,13 @@ func (h *Host) Load(ctx context.Context, source Source, scope Scope) (*Library, 
 		library.Failures[name] = function.Disabled
 	}
 	names = slices.DeleteFunc(names, func(name string) bool { return slices.Contains(source.Disabled, name) })
+	if source.Kind == Renderers { // the host's own, which need no process until one is called
+		for _, name := range []string{"py", "pyobjects"} {
+			if !slices.Contains(names, name) {
+				library.Functions = append(library.Functions, Function{Name: name + ".render", module: name})
+			}
+		}
+	}
 	if err != nil || len(names) == 0 {
 		return library, err
 	}

@@ -20,7 +20,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-//go:embed python/*.py python/*/*.py python/salt/utils/*.py
+//go:embed python/*.py python/*/*.py python/salt/*/*.py python/salt/*/*/*.py
 var pythonFiles embed.FS
 
 // launcher is the whole command line. The rest arrives as the first line on

@@ -7,6 +7,7 @@ import (
 	"github.com/saltsim/saltsim/implementation/internal/base/function"
 	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
 	"github.com/saltsim/saltsim/implementation/internal/base/yamldoc"
+	"github.com/saltsim/saltsim/implementation/internal/proto/target"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 
@@ -107,10 +108,24 @@ func dataServices() []*service {
 				}
 				return nil, nil
 			}),
+		function.New("target.match", "Say whether a target matches a minion.", matchTarget),
 		function.New("data.merge", "Merge two maps.",
 			func(_ context.Context, _ *request, a dataArgs) (*value.Map, error) {
 				base, _ := a.Data.(*value.Map)
 				return pyval.Merge(base, a.Other, a.Strategy, a.MergeLists), nil
 			}),
 	}
+}
+
+func matchTarget(_ context.Context, _ *request, a struct {
+	Target    any        `arg:"tgt"`
+	Kind      string     `arg:"kind"`
+	Delimiter string     `arg:"delimiter"`
+	ID        string     `arg:"id"`
+	Grains    *value.Map `arg:"grains"`
+	Pillar    *value.Map `arg:"pillar"`
+	Groups    *value.Map `arg:"nodegroups"`
+}) (bool, error) {
+	matcher, err := target.Compile(a.Target, a.Kind, target.Options{Delimiter: a.Delimiter, Nodegroups: a.Groups})
+	return err == nil && matcher.Match(a.ID, a.Grains, a.Pillar), nil
 }

@@ -39,6 +39,7 @@ type Func[E any] struct {
 	Outputter string // how the result prefers to be printed; empty for the default
 
 	lookup    bool
+	missing   func() string
 	signature func() *Signature
 	call      func(context.Context, E, Args) (any, error)
 }
@@ -82,6 +83,20 @@ func (f *Func[E]) AsLookup() *Func[E] {
 
 // IsLookup reports whether AsLookup was declared.
 func (f *Func[E]) IsLookup() bool { return f.lookup }
+
+// Unless makes the function unavailable whenever missing gives a reason, as Salt's __virtual__ does, and returns it.
+// Templates test for such functions to learn what is installed.
+func (f *Func[E]) Unless(missing func() string) *Func[E] {
+	f.missing = missing
+	return f
+}
+
+func (f *Func[E]) lacks() string {
+	if f.missing == nil {
+		return ""
+	}
+	return f.missing()
+}
 
 // Alias returns the same function under another name.
 func (f *Func[E]) Alias(name string) *Func[E] {

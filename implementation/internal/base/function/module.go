@@ -6,7 +6,7 @@ func (r *Registry[E]) HasModule(module string) bool {
 	defer r.mu.RUnlock()
 	for _, funcs := range []map[string]*Func[E]{r.builtin, r.extensions} {
 		for _, f := range funcs {
-			if f.Module() == module {
+			if f.Module() == module && f.lacks() == "" {
 				return true
 			}
 		}

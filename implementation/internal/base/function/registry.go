@@ -53,6 +53,20 @@ func (r *Registry[E]) SetExtensions(funcs []*Func[E], failures map[string]string
 	r.extensions, r.failures = extensions, failures
 }
 
+// Broken describes, a line for each, the extensions that failed to load, as opposed to declining or being disabled.
+func (r *Registry[E]) Broken() (lines []string) {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	for module, reason := range r.failures {
+		if reason != Disabled && !strings.Contains(reason, "__virtual__ returned False") {
+			first, _, _ := strings.Cut(reason, "\n")
+			lines = append(lines, module+" failed to load: "+first)
+		}
+	}
+	slices.Sort(lines)
+	return lines
+}
+
 // Hide makes the functions that hidden selects unavailable, now and after later additions.
 func (r *Registry[E]) Hide(hidden func(name string) bool) {
 	r.mu.Lock()
@@ -78,6 +92,9 @@ func (r *Registry[E]) Lookup(name string) (*Func[E], error) {
 		return f, nil
 	}
 	if f, ok := r.builtin[name]; ok {
+		if reason := f.lacks(); reason != "" {
+			return nil, &NotAvailableError{Name: name, Reason: reason}
+		}
 		return f, nil
 	}
 	module, _, _ := strings.Cut(name, ".")

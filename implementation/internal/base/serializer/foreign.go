@@ -16,8 +16,13 @@ import (
 // DeserializeForeign reads another program's file so that Serialize writes back the same values.
 // The result may hold pyval.Verbatim, which Displayable removes.
 func DeserializeForeign(format string, data []byte, filename string) (any, error) {
-	if format == "yaml" {
+	switch format {
+	case "yaml":
 		return yamldoc.LoadForeign(data, filename)
+	case "toml":
+		return readTOML(data)
+	case "configparser":
+		return readConfig(data)
 	}
 	if _, err := Deserialize(format, data, filename); err != nil {
 		return nil, err

@@ -3,6 +3,7 @@ package serializer
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/saltsim/saltsim/implementation/internal/base/function"
@@ -11,18 +12,31 @@ import (
 	"github.com/saltsim/saltsim/implementation/value"
 )
 
-// Serialize writes v as "json" or "yaml", without a final newline. options may be nil.
+// Has reports whether there is a serializer of this name.
+func Has(format string) bool {
+	return slices.Contains([]string{"json", "yaml", "toml", "configparser"}, format)
+}
+
+// Serialize writes v in a format; JSON and YAML have no final newline. options may be nil.
 func Serialize(format string, v any, options *value.Map) (string, error) {
 	switch format {
 	case "json":
 		return writeJSON(v, options)
 	case "yaml":
 		return writeYAML(v, options)
+	case "toml", "configparser":
+		for name := range options.All() {
+			return "", function.ArgumentNotAvailable(pyval.Str(name))
+		}
+		if format == "toml" {
+			return writeTOML(v)
+		}
+		return writeConfig(v)
 	}
 	return "", notAvailable(format)
 }
 
-// Deserialize reads "json" or "yaml". filename is only used in errors.
+// Deserialize reads a format. filename is only used in errors.
 func Deserialize(format string, data []byte, filename string) (any, error) {
 	switch format {
 	case "json":
@@ -33,12 +47,17 @@ func Deserialize(format string, data []byte, filename string) (any, error) {
 		return v, err
 	case "yaml":
 		return yamldoc.Load(data, filename)
+	case "toml":
+		v, err := readTOML(data)
+		return Displayable(v), err
+	case "configparser":
+		return readConfig(data)
 	}
 	return nil, notAvailable(format)
 }
 
 func notAvailable(format string) error {
-	return fmt.Errorf("Serializer '%s' is not available; there are json and yaml", format)
+	return fmt.Errorf("Serializer '%s' is not available; there are json, yaml, toml and configparser", format)
 }
 
 func writeJSON(v any, options *value.Map) (string, error) {
@@ -61,7 +80,7 @@ func writeJSON(v any, options *value.Map) (string, error) {
 }
 
 func writeYAML(v any, options *value.Map) (string, error) {
-	opts := yamldoc.DumpOptions{Layout: yamldoc.FlowLeaves, SortKeys: true, ASCII: true}
+	opts := yamldoc.DumpOptions{Layout: yamldoc.FlowLeaves, SortKeys: true, ASCII: true, Anchors: true}
 	for name, option := range options.All() {
 		switch name {
 		case "default_flow_style":

@@ -47,9 +47,11 @@ type DumpOptions struct {
 	ScalarStyle byte
 	// ExplicitStart and ExplicitEnd add the --- and ... lines.
 	ExplicitStart, ExplicitEnd bool
+	// Anchors writes a map or list that appears twice as &id001 and then *id001.
+	Anchors bool
 }
 
-// Dump writes v as PyYAML does with libyaml. The text ends with a newline and has no anchors.
+// Dump writes v as PyYAML does with libyaml. The text ends with a newline.
 func Dump(v any, opts DumpOptions) string {
 	if opts.Indent < 2 || opts.Indent > 9 {
 		opts.Indent = 2
@@ -60,6 +62,10 @@ func Dump(v any, opts DumpOptions) string {
 		opts.Width = 80
 	}
 	e := emitter{DumpOptions: opts, indent: -1, afterSpace: true, inIndent: true}
+	if opts.Anchors {
+		e.anchors = map[any]*anchor{}
+		e.findAnchors(v)
+	}
 	if opts.ExplicitStart {
 		e.indicator("---", true, false, false)
 	}
@@ -89,9 +95,14 @@ type emitter struct {
 	afterSpace bool // the last thing written separates tokens
 	inIndent   bool // the line holds only indentation and list dashes so far
 	openEnded  bool // the last scalar keeps its trailing blank lines
+	anchors    map[any]*anchor
+	named      int // how many anchors have a name
 }
 
 func (e *emitter) node(v any, at position) {
+	if e.writeAnchor(v) {
+		return
+	}
 	switch v := v.(type) {
 	case []any:
 		e.sequence(v, at)
@@ -170,13 +181,17 @@ func (e *emitter) sequence(list []any, at position) {
 	}
 }
 
-func (e *emitter) mapping(m *value.Map) {
-	keys := m.Keys()
+func (e *emitter) keysOf(m *value.Map) []any {
 	if e.SortKeys {
 		if sorted, err := pyval.SortedKeys(m); err == nil {
-			keys = sorted
+			return sorted
 		}
 	}
+	return m.Keys()
+}
+
+func (e *emitter) mapping(m *value.Map) {
+	keys := e.keysOf(m)
 	items := make([]any, len(keys))
 	for i, key := range keys {
 		items[i] = m.At(key)

@@ -29,6 +29,11 @@ func Load(data []byte, filename string) (any, error) {
 	return load(data, builder{filename: filename, maxValues: MaxAliasedValues, maxBytes: MaxAliasedBytes})
 }
 
+// LoadShared is Load in which an alias is the very map or list of its anchor, as in Python.
+func LoadShared(data []byte, filename string) (any, error) {
+	return load(data, builder{filename: filename, maxValues: MaxAliasedValues, maxBytes: MaxAliasedBytes, anchored: map[*yaml.Node]any{}})
+}
+
 // LoadInProportion is Load for text from the network, whose aliases may copy only four values and sixteen bytes
 // for each byte of its own.
 func LoadInProportion(data []byte, filename string) (any, error) {
@@ -56,6 +61,8 @@ type builder struct {
 	maxValues, maxBytes int
 	// foreign is set for LoadForeign.
 	foreign bool
+	// anchored is set for LoadShared. Aliases are still walked, so that what a reader would expand stays bounded.
+	anchored map[*yaml.Node]any
 }
 
 func (b *builder) fail(n *yaml.Node, format string, args ...any) error {
@@ -63,6 +70,18 @@ func (b *builder) fail(n *yaml.Node, format string, args ...any) error {
 }
 
 func (b *builder) build(n *yaml.Node, depth int) (any, error) {
+	v, err := b.construct(n, depth)
+	if b.anchored == nil || n.Anchor == "" || err != nil {
+		return v, err
+	}
+	if first, ok := b.anchored[n]; ok {
+		return first, nil
+	}
+	b.anchored[n] = v
+	return v, nil
+}
+
+func (b *builder) construct(n *yaml.Node, depth int) (any, error) {
 	if depth > MaxDepth {
 		return nil, b.fail(n, "nested more deeply than the limit of %d levels", MaxDepth)
 	}
@@ -148,7 +167,7 @@ func (b *builder) scalar(n *yaml.Node, tag string) (any, error) {
 }
 
 func (b *builder) sequence(n *yaml.Node, depth int) (any, error) {
-	list := make([]any, len(n.Content))
+	list := pyval.NewList(len(n.Content))
 	for i, child := range n.Content {
 		var err error
 		if list[i], err = b.build(child, depth+1); err != nil {

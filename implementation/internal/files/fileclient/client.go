@@ -172,7 +172,7 @@ func (c *Client) fetch(ctx context.Context, file, saltenv string, info Info, w i
 		return err
 	}
 	for offset := int64(0); fmt.Sprintf("%x", hash.Sum(nil)) != info.Hash; {
-		reply, err := c.server.Request(ctx, "_serve_file", value.NewMap("path", file, "saltenv", saltenv, "loc", offset))
+		reply, err := c.server.Request(ctx, "_serve_file", value.NewMap("path", escaped(file), "saltenv", saltenv, "loc", offset))
 		if err != nil {
 			return err
 		}
@@ -236,4 +236,12 @@ func (c *Client) ListUnder(ctx context.Context, url, saltenv string) (files []st
 	// Salt's servers drop the prefix's final slash, and so also list "web2/x" for "web/".
 	outside := func(file string) bool { return !strings.HasPrefix(file, prefix) || !filepath.IsLocal(file) }
 	return slices.DeleteFunc(files, outside), saltenv, err
+}
+
+// escaped marks a path whose question marks the server must not take for the start of a query.
+func escaped(file string) string {
+	if strings.Contains(file, "?") {
+		return "|" + file
+	}
+	return file
 }

@@ -97,7 +97,7 @@ func (c *Client) Stat(ctx context.Context, url, saltenv string) (Info, error) {
 		return Info{}, err
 	}
 	return remember(c, [3]string{"stat", saltenv, path}, func() (Info, error) {
-		reply, err := c.server.Request(ctx, "_file_hash_and_stat", value.NewMap("path", path, "saltenv", saltenv))
+		reply, err := c.server.Request(ctx, "_file_hash_and_stat", value.NewMap("path", escaped(path), "saltenv", saltenv))
 		if err != nil {
 			return Info{}, err
 		}

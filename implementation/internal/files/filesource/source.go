@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"net/url"
 	"os"
+	"path"
 	"slices"
 	"strings"
 
@@ -70,6 +71,11 @@ func (s Source) exists(ctx context.Context) (bool, error) {
 		return err == nil && s.download(ctx, cached) == nil, nil
 	case !s.Served():
 		return fsops.Exists(s.localPath()), nil
+	}
+	// Salt looks for a list's entries among the names that the server lists, so a//b and ./a are not there.
+	written, _, _ := strings.Cut(strings.TrimPrefix(s.URL, fileclient.Scheme), "?saltenv=")
+	if written = strings.TrimSuffix(strings.TrimPrefix(written, "/"), "/"); written != path.Clean(written) {
+		return false, nil
 	}
 	_, err := s.files.Stat(ctx, s.URL, s.saltenv)
 	if errors.Is(err, fs.ErrNotExist) {

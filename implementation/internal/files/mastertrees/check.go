@@ -18,7 +18,7 @@ func (t *Trees) CheckPillar(ctx context.Context) error {
 		problems = append(problems, errors.New("option ext_pillar must be a list that maps each source to its settings"))
 	}
 	for name := range t.sources {
-		if slices.Contains([]string{"cmd_yaml", "cmd_json", "git", "gpg"}, name) {
+		if slices.Contains([]string{"cmd_yaml", "cmd_json", "git", "gpg", "stack", "file_tree"}, name) {
 			continue
 		}
 		library := t.pythonPillars(ctx)

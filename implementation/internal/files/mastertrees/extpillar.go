@@ -46,6 +46,10 @@ func (t *Trees) pillarSource(name string) pillar.Source {
 	switch name {
 	case "cmd_yaml", "cmd_json", "gpg":
 		return nil // the compiler has these
+	case "stack", "file_tree":
+		if !t.pythonPillars(context.Background()).Has(name + ".ext_pillar") {
+			return nil // and these, unless the site has its own
+		}
 	case "git":
 		return t.gitPillar
 	}

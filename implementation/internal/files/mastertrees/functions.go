@@ -83,6 +83,15 @@ func (f *Functions) Has(name string) bool {
 	return err == nil && render.For(caller.Env()).Functions.Has(name)
 }
 
+// Renderers implements render.PythonHost.
+func (f *Functions) Renderers() (*execution.Registry, *execution.Env) {
+	caller, err := f.start()
+	if err != nil {
+		return nil, nil
+	}
+	return caller.Env().Extensions("renderers"), caller.Env()
+}
+
 // Names lists the functions.
 func (f *Functions) Names() []string {
 	caller, err := f.start()

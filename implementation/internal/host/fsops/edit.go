@@ -81,3 +81,12 @@ func (e Edit) Apply(change func(text string) (string, error)) (string, error) {
 	}
 	return textedit.Diff(before, after), nil
 }
+
+// ReadOptional is Read for a file that counts as empty while it does not exist.
+func ReadOptional(path string) (string, error) {
+	text, err := Read(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", nil
+	}
+	return text, err
+}

@@ -43,6 +43,7 @@ type Command struct {
 	Timeout  time.Duration
 
 	MergeStderr bool // collect both streams, in order, as Stdout
+	Terminal    bool // give it a terminal for each stream of output
 	Background  bool // return once started; output is discarded and the context no longer applies
 }
 
@@ -60,7 +61,7 @@ func Run(ctx context.Context, c Command) (Result, error) {
 	if ctx.Err() != nil {
 		return Result{}, context.Cause(ctx)
 	}
-	cmd, err := c.prepare()
+	cmd, err := c.prepare(ctx)
 	if err != nil {
 		return Result{}, err
 	}
@@ -80,29 +81,40 @@ func Run(ctx context.Context, c Command) (Result, error) {
 	if c.Timeout > 0 {
 		defer time.AfterFunc(c.Timeout, func() { cancel(errTimeout) }).Stop()
 	}
-	result, err := collect(ctx, cancel, cmd, c.MergeStderr)
+	result, err := collect(ctx, cancel, cmd, c)
 	if errors.Is(err, errTimeout) {
 		result.TimedOut, err = true, nil
 	}
 	return result, err
 }
 
-func collect(ctx context.Context, cancel context.CancelCauseFunc, cmd *exec.Cmd, merge bool) (Result, error) {
-	stdout, err := cmd.StdoutPipe()
-	if err != nil {
-		return Result{}, err
+// start starts the program and returns its standard output and, unless merged, its standard error.
+func (c Command) start(cmd *exec.Cmd) (streams []io.ReadCloser, err error) {
+	open := os.Pipe
+	if c.Terminal {
+		open = openTerminal
 	}
-	streams := []io.ReadCloser{stdout}
-	if merge {
-		cmd.Stderr = cmd.Stdout
-	} else {
-		stderr, err := cmd.StderrPipe()
-		if err != nil {
-			return Result{}, err
+	for _, stream := range []*io.Writer{&cmd.Stdout, &cmd.Stderr} {
+		if c.MergeStderr && len(streams) > 0 {
+			cmd.Stderr = cmd.Stdout
+			break
 		}
-		streams = append(streams, stderr)
+		ours, theirs, err := open()
+		if err != nil {
+			return streams, err
+		}
+		defer theirs.Close()
+		*stream, streams = theirs, append(streams, ours)
 	}
-	if err := cmd.Start(); err != nil {
+	return streams, cmd.Start()
+}
+
+func collect(ctx context.Context, cancel context.CancelCauseFunc, cmd *exec.Cmd, c Command) (Result, error) {
+	streams, err := c.start(cmd)
+	for _, stream := range streams {
+		defer stream.Close()
+	}
+	if err != nil {
 		return Result{}, err
 	}
 	group := cmd.Process.Pid
@@ -153,7 +165,7 @@ func reapGroup(group int) {
 	}
 }
 
-func (c Command) prepare() (*exec.Cmd, error) {
+func (c Command) prepare(ctx context.Context) (*exec.Cmd, error) {
 	if len(c.Argv) == 0 {
 		return nil, errors.New("the command is empty")
 	}
@@ -161,7 +173,7 @@ func (c Command) prepare() (*exec.Cmd, error) {
 	// A session rather than just a group: a background group that touched the terminal would be stopped.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if !c.CleanEnv && c.User == "" {
-		cmd.Env = os.Environ()
+		cmd.Env = Environ(ctx)
 	}
 	cmd.Env = append(cmd.Env, c.Env...)
 	if c.Stdin != nil {

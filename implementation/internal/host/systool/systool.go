@@ -8,8 +8,10 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 
+	"github.com/saltsim/saltsim/implementation/internal/host/accounts"
 	"github.com/saltsim/saltsim/implementation/internal/host/subprocess"
 )
 
@@ -71,4 +73,34 @@ func InOwnScope(argv ...string) []string {
 		return argv
 	}
 	return append([]string{"systemd-run", "--scope", "--quiet", "--"}, argv...)
+}
+
+// Lacking returns, for function.Func.Unless, the check that one of some programs is installed.
+func Lacking(programs ...string) func() string {
+	return func() string {
+		if slices.ContainsFunc(programs, func(program string) bool { return subprocess.Which(program) != "" }) {
+			return ""
+		}
+		return "the program " + strings.Join(programs, " or ") + " is not installed"
+	}
+}
+
+// As returns a command that runs as a user, with that user's home and name. An empty user is this process's.
+func As(user string, argv ...string) subprocess.Command {
+	command := subprocess.Command{Argv: argv, User: user}
+	if account, ok := accounts.UserNamed(user); ok && user != "" {
+		command.Dir = "/" // ours may be closed to the user
+		command.Env = []string{"HOME=" + account.Home, "USER=" + user, "LOGNAME=" + user, "PATH=" + cmp.Or(os.Getenv("PATH"), subprocess.SystemPath)}
+	}
+	return command
+}
+
+// Operands refuses names that a program would take for options.
+func Operands(names ...string) error {
+	for _, name := range names {
+		if strings.HasPrefix(name, "-") {
+			return fmt.Errorf("%q would be taken for an option", name)
+		}
+	}
+	return nil
 }

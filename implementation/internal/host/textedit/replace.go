@@ -40,13 +40,13 @@ func (f *Flags) Bind(v any) error {
 	return nil
 }
 
-// Search reports whether a Python regular expression matches anywhere in text.
+// Search reports whether a Python regular expression matches anywhere in the bytes of text.
 func Search(text, pattern string, flags pyval.Flags) (bool, error) {
-	compiled, err := pyval.Regexp(pattern, flags)
+	compiled, err := bytePattern(pattern, flags)
 	if err != nil {
 		return false, err
 	}
-	match, err := compiled.Search(text)
+	match, err := compiled.Search(spread(text))
 	return match != nil, err
 }
 
@@ -68,7 +68,7 @@ func (r Replacement) Apply(text string) (string, error) {
 	if r.AppendIfNotFound && r.PrependIfNotFound {
 		return "", function.BadArguments("Only one of append and prepend_if_not_found is permitted")
 	}
-	pattern, err := pyval.Regexp(r.Pattern, pyval.Flags(r.Flags))
+	pattern, err := bytePattern(r.Pattern, pyval.Flags(r.Flags))
 	if err != nil {
 		return "", err
 	}
@@ -76,9 +76,9 @@ func (r Replacement) Apply(text string) (string, error) {
 	if r.BackslashLiteral {
 		repl = strings.ReplaceAll(repl, `\`, `\\`)
 	}
-	edited, matches, err := pattern.Sub(text, repl, r.Count)
+	edited, matches, err := pattern.Sub(spread(text), spread(repl), r.Count)
 	if err != nil || matches > 0 || !r.AppendIfNotFound && !r.PrependIfNotFound {
-		return edited, err
+		return gather(edited), err
 	}
 	addition := *cmp.Or(r.NotFoundContent, &r.Repl)
 	present, err := Search(text, "^"+pyval.EscapeRegexp(addition)+`($|(?=\r\n))`, pyval.Flags(r.Flags)|pyval.Multiline)

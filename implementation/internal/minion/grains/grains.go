@@ -40,6 +40,7 @@ func Core(ctx context.Context, cfg *config.Minion) *value.Map {
 	grains.addDistribution(readOSRelease(), hostinfo.Text("/etc/debian_version"))
 	grains.addHardware()
 	grains.addVirtual()
+	grains.addPython(ctx, cfg.CacheDir)
 	// disable_grains goes by the files that hold them in Salt.
 	byFile := map[string]string{"disks": "disks ssds", "minion_process": "pid uid gid username groupname"}
 	for _, file := range cfg.DisableGrains {

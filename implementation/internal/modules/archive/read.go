@@ -20,6 +20,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
 	"github.com/saltsim/saltsim/implementation/internal/host/subprocess"
 )
 
@@ -32,6 +33,25 @@ type Archive struct {
 	Format string // "tar" or "zip"
 	// Strip is how many leading directories to take off each member's name.
 	Strip int
+	// Exclude holds tar's --exclude patterns.
+	Exclude []string
+}
+
+// excludes matches as tar does: any run of the name's parts, with wildcards that cross slashes.
+func (a Archive) excludes(stored string) bool {
+	if len(a.Exclude) == 0 {
+		return false
+	}
+	parts := strings.Split(strings.TrimSuffix(stored, "/"), "/")
+	for from := range parts {
+		for to := from + 1; to <= len(parts); to++ {
+			run := strings.Join(parts[from:to], "/")
+			if slices.ContainsFunc(a.Exclude, func(pattern string) bool { return pyval.Fnmatch(run, pattern) }) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // Member is one entry of an archive.
@@ -70,6 +90,9 @@ func (a Archive) Members(ctx context.Context) (members []Member, err error) {
 
 func (a Archive) each(ctx context.Context, visit func(Member, io.Reader) error) error {
 	named := func(member Member, content io.Reader) (err error) {
+		if a.excludes(member.Stored) {
+			return nil
+		}
 		if member.Name, err = a.localName(member.Stored); err == nil && member.HardLink != "" {
 			member.HardLink, err = a.localName(member.HardLink)
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/saltsim/saltsim/implementation/internal/base/function"
 	"github.com/saltsim/saltsim/implementation/internal/files/filesource"
 	"github.com/saltsim/saltsim/implementation/internal/host/fsops"
+	"github.com/saltsim/saltsim/implementation/internal/host/subprocess"
 	"github.com/saltsim/saltsim/implementation/internal/sls/state"
 )
 
@@ -108,7 +109,11 @@ func (a arguments) check() error {
 // readOptions takes those of tar's options that we can honour. The compression is recognised without them.
 func (u *unpacking) readOptions() (err error) {
 	u.how.IgnoreModes = u.archive.Format == "zip" && !u.ExtractPerms
-	words := strings.Fields(strings.ReplaceAll(u.TarOptions, "=", " "))
+	given, err := subprocess.SplitWords(u.TarOptions)
+	var words []string
+	for _, word := range given {
+		words = append(words, strings.SplitN(word, "=", 2)...)
+	}
 	for i := 0; i < len(words) && err == nil; i++ {
 		switch word := words[i]; {
 		case (word == "--strip-components" || word == "--strip") && i+1 < len(words):
@@ -116,6 +121,9 @@ func (u *unpacking) readOptions() (err error) {
 			if u.archive.Strip, err = strconv.Atoi(strings.Trim(words[i], `"'`)); err != nil || u.archive.Strip < 0 {
 				err = fmt.Errorf("%s needs a count, not %s", word, words[i])
 			}
+		case word == "--exclude" && i+1 < len(words) && u.archive.Format == "tar":
+			i++
+			u.archive.Exclude = append(u.archive.Exclude, words[i])
 		case word == "--no-same-owner":
 			u.how.IgnoreOwners = true
 		case strings.Trim(word, "-xvfzjJap") == "", strings.Contains(" --gzip --bzip2 --xz --zstd --verbose ", " "+word+" "):

@@ -12,8 +12,8 @@ import (
 	"strings"
 	"time"
 	"unicode"
-	"unicode/utf8"
 
+	"github.com/saltsim/saltsim/implementation/internal/base/charset"
 	"github.com/saltsim/saltsim/implementation/internal/base/function"
 	"github.com/saltsim/saltsim/implementation/internal/base/logging"
 	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
@@ -61,6 +61,8 @@ type options struct {
 	SuccessRetcodes   function.CommaList `arg:"success_retcodes,keyword"`
 	SuccessStdout     function.CommaList `arg:"success_stdout,keyword"`
 	SuccessStderr     function.CommaList `arg:"success_stderr,keyword"`
+	Terminal          bool               `arg:"use_vt,keyword"`
+
 	// Salt accepts any other keyword. They are the variables of a template.
 	Extra *value.Map `arg:"**kwargs"`
 }
@@ -215,7 +217,7 @@ func (o options) command(ctx context.Context, argv []string) (subprocess.Command
 	}
 	command := subprocess.Command{
 		Argv: argv, Dir: cmp.Or(o.Cwd, who.startDir()), User: o.Runas, GID: who.gid, CleanEnv: o.CleanEnv,
-		Umask: o.Umask, Timeout: o.Timeout, Background: o.Background, MergeStderr: o.RedirectStderr != nil && *o.RedirectStderr,
+		Umask: o.Umask, Timeout: o.Timeout, Background: o.Background, Terminal: o.Terminal, MergeStderr: o.RedirectStderr != nil && *o.RedirectStderr,
 	}
 	if info, err := os.Stat(command.Dir); err != nil || !info.IsDir() || !filepath.IsAbs(command.Dir) {
 		return command, fmt.Errorf("Specified cwd '%s' either not absolute or does not exist", command.Dir)
@@ -261,22 +263,9 @@ func (o options) environment(pairs []string) ([]string, error) {
 }
 
 func decoder(encoding string) (func([]byte) string, error) {
-	switch strings.ToLower(strings.NewReplacer("-", "", "_", "").Replace(encoding)) {
-	case "", "utf8", "ascii":
-		return func(raw []byte) string {
-			if utf8.Valid(raw) {
-				return string(raw)
-			}
-			return string([]rune(string(raw))) // each bad byte becomes U+FFFD
-		}, nil
-	case "latin1", "iso88591":
-		return func(raw []byte) string {
-			runes := make([]rune, len(raw))
-			for i, b := range raw {
-				runes[i] = rune(b)
-			}
-			return string(runes)
-		}, nil
-	}
-	return nil, function.BadArguments("The output_encoding '%s' is not available in saltgo; use utf-8 or latin-1", encoding)
+	_, err := charset.Decode(nil, encoding)
+	return func(raw []byte) string {
+		text, _ := charset.Decode(raw, encoding) // it fails only for the name
+		return text
+	}, err
 }

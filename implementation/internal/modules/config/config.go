@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/saltsim/saltsim/implementation/internal/base/function"
 	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
@@ -36,9 +37,9 @@ type omissions struct{ opts, grains, pillar, master bool }
 func (omit omissions) sources(env *execution.Env, path, delimiter string) []*value.Map {
 	var sources []*value.Map
 	if first, _, _ := strings.Cut(path, cmp.Or(delimiter, ":")); !omit.opts {
-		if setting := env.Option(first); setting != nil {
+		if setting, ok := env.LookupOption(first); ok && first != "grains" && first != "pillar" {
 			sources = append(sources, value.NewMap(first, setting))
-		} else if path == "" || first == "grains" || first == "pillar" || env.Config().Opts.Has(first) {
+		} else if path == "" || first == "grains" || first == "pillar" {
 			sources = append(sources, env.Opts())
 		}
 	}
@@ -51,8 +52,13 @@ func (omit omissions) sources(env *execution.Env, path, delimiter string) []*val
 	if master, ok := env.Pillar().At("master").(*value.Map); ok && !omit.master {
 		sources = append(sources, master)
 	}
-	return sources
+	return append(sources, fallbacks())
 }
+
+// fallbacks are the settings of modules that Salt gives when nothing else has them.
+var fallbacks = sync.OnceValue(func() *value.Map {
+	return value.NewMap("hosts.file", "/etc/hosts", "aliases.file", "/etc/aliases", "ca.cert_base_path", "/etc/pki")
+})
 
 func configGet(ctx context.Context, env *execution.Env, a struct {
 	lookup.KeyArg
@@ -78,13 +84,13 @@ func configGet(ctx context.Context, env *execution.Env, a struct {
 	}
 	for _, source := range sources {
 		if found, ok := pyval.Traverse(source, a.Key, a.Delimiter); ok {
-			return env.SDB().Resolve(ctx, value.Clone(found))
+			return env.SDB().Resolve(ctx, execution.Lend(ctx, found))
 		}
 	}
 	return a.Default, nil
 }
 
-func configOption(_ context.Context, env *execution.Env, a struct {
+func configOption(ctx context.Context, env *execution.Env, a struct {
 	Name       string `arg:"value,required"`
 	Default    any    `arg:"default"`
 	OmitOpts   bool   `arg:"omit_opts"`
@@ -98,7 +104,7 @@ func configOption(_ context.Context, env *execution.Env, a struct {
 	if !a.OmitAll {
 		sources = omissions{a.OmitOpts, a.OmitGrains, a.OmitPillar, a.OmitMaster}.sources(env, "", "")
 	}
-	matches := matching(sources, func(name string) bool { return name == a.Name || a.Wildcard && pyval.Fnmatch(name, a.Name) })
+	matches := matching(ctx, sources, func(name string) bool { return name == a.Name || a.Wildcard && pyval.Fnmatch(name, a.Name) })
 	switch {
 	case matches.Len() == 0 && a.Default != nil:
 		return a.Default, nil
@@ -111,12 +117,12 @@ func configOption(_ context.Context, env *execution.Env, a struct {
 }
 
 // matching collects the top-level entries with wanted names; the first source to have one wins.
-func matching(sources []*value.Map, wanted func(string) bool) *value.Map {
+func matching(ctx context.Context, sources []*value.Map, wanted func(string) bool) *value.Map {
 	matches := value.NewMap()
 	for _, source := range sources {
 		for name, setting := range source.All() {
 			if wanted(pyval.Str(name)) && !matches.Has(name) {
-				matches.Set(name, value.Clone(setting))
+				matches.Set(name, execution.Lend(ctx, setting))
 			}
 		}
 	}
@@ -151,11 +157,11 @@ func configMerge(_ context.Context, env *execution.Env, a struct {
 	return merged, nil
 }
 
-func configDotValues(_ context.Context, env *execution.Env, a struct {
+func configDotValues(ctx context.Context, env *execution.Env, a struct {
 	Prefix string `arg:"value,required"`
 }) (*value.Map, error) {
 	sources := omissions{grains: true, pillar: true}.sources(env, "", "")
-	return matching(sources, func(name string) bool { return strings.HasPrefix(name, a.Prefix+".") }), nil
+	return matching(ctx, sources[:len(sources)-1], func(name string) bool { return strings.HasPrefix(name, a.Prefix+".") }), nil
 }
 
 func configBackupMode(ctx context.Context, env *execution.Env, a struct {

@@ -72,7 +72,7 @@ func (p Placement) destination(dest, src *value.Map) (*value.Map, error) {
 	case !p.ConvertNone && (dest == nil || src == nil):
 		return nil, lookup.BothMappings(dest, src)
 	case !p.InPlace:
-		return dest.Clone(), nil
+		return pyval.DeepCopy(dest), nil
 	case dest == nil:
 		return nil, function.BadArguments("Can't perform in-place merge into NoneType")
 	}
@@ -118,5 +118,5 @@ type deepCopyArgs struct {
 }
 
 func deepCopy(_ context.Context, _ *execution.Env, a deepCopyArgs) (any, error) {
-	return value.Clone(a.Source), nil
+	return pyval.DeepCopy(a.Source), nil
 }

@@ -117,7 +117,7 @@ func read(a struct {
 	if a.Binary {
 		return []byte(text), err
 	}
-	return strings.ReplaceAll(text, "\r\n", "\n"), err
+	return text, err
 }
 
 func readLink(a struct {

@@ -41,8 +41,8 @@ func serialize(ctx context.Context, call *state.Call, a serializeArgs) (state.Re
 		return state.Failed("Only one of 'dataset' and 'dataset_pillar' is permitted"), nil
 	case a.Dataset == nil && a.DatasetPillar == "":
 		return state.Failed("Neither 'dataset' nor 'dataset_pillar' was defined"), nil
-	case format != "yaml" && format != "json":
-		return state.Failed("The %s serializer is not available; there are yaml and json.", format), nil
+	case !serializer.Has(format):
+		return state.Failed("The %s serializer is not available; there are yaml, json, toml and configparser.", format), nil
 	case a.DatasetPillar != "":
 		if a.Dataset, err = lookUp(ctx, call, "Pillar", a.DatasetPillar, ":"); err != nil {
 			return state.Result{}, err
@@ -99,6 +99,9 @@ func (a serializeArgs) existingData(path, format string) (*value.Map, error) {
 
 func (a serializeArgs) text(format string) (string, error) {
 	options := value.NewMap("default_flow_style", false, "allow_unicode", a.Encoding != "")
+	if format != "yaml" {
+		options = nil
+	}
 	if format == "json" {
 		options = value.NewMap("indent", int64(2), "separators", []any{",", ": "}, "sort_keys", true)
 	}

@@ -8,11 +8,9 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"strings"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding/ianaindex"
-
+	"github.com/saltsim/saltsim/implementation/internal/base/charset"
 	"github.com/saltsim/saltsim/implementation/internal/base/function"
 	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
 	"github.com/saltsim/saltsim/implementation/internal/execution"
@@ -38,6 +36,7 @@ type writeArgs struct {
 	ShowChanges bool       `arg:"show_changes" default:"true"`
 	Create      bool       `arg:"create" default:"true"`
 	Encoding    string     `arg:"encoding"`
+	OnBadText   string     `arg:"encoding_errors" default:"strict"`
 	FollowLinks bool       `arg:"follow_symlinks" default:"true"`
 	CheckCmd    []string   `arg:"check_cmd"`
 	TempDir     string     `arg:"tmp_dir" default:""`
@@ -68,21 +67,9 @@ func (w wanted) content() fsops.Content {
 func (w wanted) hasContent() bool { return w.text != nil || w.local != "" }
 
 func (w *wanted) setText(text string) error {
-	name := strings.ReplaceAll(strings.ToLower(w.Encoding), "_", "-")
-	if alias, ok := map[string]string{"": "utf-8", "utf8": "utf-8", "latin-1": "latin1", "ascii": "us-ascii", "cp1252": "windows-1252"}[name]; ok {
-		name = alias
-	}
-	if name != "utf-8" {
-		encoding, err := ianaindex.IANA.Encoding(name)
-		if err != nil || encoding == nil {
-			return fmt.Errorf("The encoding '%s' is not available", w.Encoding)
-		}
-		if text, err = encoding.NewEncoder().String(text); err != nil {
-			return fmt.Errorf("The contents cannot be written as %s: %w", w.Encoding, err)
-		}
-	}
-	w.text = &text
-	return nil
+	encoded, err := charset.Encode(text, w.Encoding, w.OnBadText)
+	w.text = &encoded
+	return err
 }
 
 // ensure has file.manage_file make the file as wanted, or in a test run says what that would change.

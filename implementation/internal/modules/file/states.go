@@ -18,7 +18,7 @@ import (
 func States() []*state.Func {
 	return []*state.Func{
 		state.New("file.managed", "Keep a file's content, owner and mode as given.", managed),
-		state.New("file.serialize", "Keep a file that holds data as YAML or JSON.", serialize),
+		state.New("file.serialize", "Keep a file that holds data as YAML, JSON, TOML or sections of options.", serialize),
 		state.New("file.directory", "Keep a directory, optionally with the owner, mode and extent of its contents.", directory),
 		state.New("file.recurse", "Keep a copy of a directory of the file server.", recurse),
 		state.New("file.symlink", "Keep a symbolic link pointing at a target.", symlinkState),
@@ -37,6 +37,14 @@ func States() []*state.Func {
 		state.New("file.prepend", "Add lines to the start of a file, unless it has them.", prependText),
 		state.New("file.comment", "Comment out the lines that match a regular expression.", comment),
 		state.New("file.uncomment", "Uncomment the lines that match a regular expression.", uncomment),
+		state.New("file.patch", "Apply a patch, unless it has been applied.", patchState),
+		state.New("file.tidied", "Remove the old or large files under a directory.", tidied),
+		state.New("file.pruned", "Remove a directory if it is empty.", pruned),
+		state.New("file.retention_schedule", "Thin out a directory of dated backups.", retain),
+		state.New("file.decode", "Keep a file that is given as Base64.", decodeState),
+		state.New("file.mknod", "Keep a device file or a named pipe.", nodeState),
+		state.New("file.cached", "Keep a source in the minion's cache.", cached),
+		state.New("file.not_cached", "Remove a source from the minion's cache.", notCached),
 		state.New("file.accumulated", "Collect text for a file.managed template or a file.blockreplace.", accumulated),
 	}
 }

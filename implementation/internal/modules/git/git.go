@@ -1,4 +1,4 @@
-// Package git manages git's configuration.
+// Package git manages checkouts and git's configuration.
 package git
 
 import (
@@ -9,17 +9,19 @@ import (
 	"github.com/saltsim/saltsim/implementation/internal/base/function"
 	"github.com/saltsim/saltsim/implementation/internal/execution"
 	"github.com/saltsim/saltsim/implementation/internal/host/subprocess"
+	"github.com/saltsim/saltsim/implementation/internal/host/systool"
+	"github.com/saltsim/saltsim/implementation/internal/modules/internal/statecall"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 
 // Functions returns the git.* functions.
 func Functions() []*execution.Func {
-	return []*execution.Func{
+	return statecall.Needing("git", append(repositoryFunctions(),
 		function.New("git.config_get", "Return a key's last value, or with all its values, or None.", configGet),
 		function.New("git.config_get_regexp", "Return the values of the keys that match a regular expression.", configGetMatching),
 		function.New("git.config_set", "Set a key to a value, or to those of multivar, and return its values.", configSet),
 		function.New("git.config_unset", "Remove a key's value, or with all its values.", configUnset),
-	}
+	)...)
 }
 
 type keyArg struct {
@@ -43,7 +45,9 @@ func (s scope) config(ctx context.Context, args ...string) ([]string, error) {
 		return nil, function.BadArguments("'cwd' argument required unless global=True")
 	}
 	argv := append([]string{"git", "config", file, "--null"}, args...)
-	result, err := subprocess.Run(ctx, subprocess.Command{Argv: argv, Dir: dir, User: s.User})
+	command := systool.As(s.User, argv...)
+	command.Dir = dir
+	result, err := subprocess.Run(ctx, command)
 	if err != nil {
 		return nil, err
 	}

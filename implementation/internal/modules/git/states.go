@@ -17,6 +17,10 @@ import (
 // States returns the git.* states.
 func States() []*state.Func {
 	return []*state.Func{
+		state.New("git.latest", "Keep a checkout at a remote's branch, tag or commit.", latest),
+		state.New("git.detached", "Keep a checkout at a revision, on no branch.", detached),
+		state.New("git.cloned", "Clone a repository once, and keep a branch checked out.", cloned),
+		state.New("git.present", "Keep a repository initialised.", present),
 		state.New("git.config_set", "Keep a key of a repository's or a user's git configuration set.", set),
 		state.New("git.config_unset", "Remove the keys of a git configuration that match a regular expression.", unset),
 	}

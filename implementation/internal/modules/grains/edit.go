@@ -97,7 +97,7 @@ func grainsAppend(ctx context.Context, env *execution.Env, a struct {
 	Convert bool `arg:"convert"`
 	lookup.DelimiterArg
 }) (any, error) {
-	existing := lookup.Find(env.Grains(), a.Key, a.Delimiter, []any{})
+	existing := lookup.Find(ctx, env.Grains(), a.Key, a.Delimiter, []any{})
 	list, isList := existing.([]any)
 	switch {
 	case !isList && !a.Convert:
@@ -119,7 +119,7 @@ func grainsRemove(ctx context.Context, env *execution.Env, a struct {
 	keyValueArgs
 	lookup.DelimiterArg
 }) (any, error) {
-	list, isList := lookup.Find(env.Grains(), a.Key, a.Delimiter, []any{}).([]any)
+	list, isList := lookup.Find(ctx, env.Grains(), a.Key, a.Delimiter, []any{}).([]any)
 	if !isList {
 		return fmt.Sprintf("The key %s is not a valid list", a.Key), nil
 	}
@@ -175,7 +175,7 @@ func (a setArgs) place(ctx context.Context, env *execution.Env) (*value.Map, err
 	steps, inner := strings.Split(a.Key, delimiter), a.Value
 	for depth := len(steps) - 1; depth > 0; depth-- {
 		path, step := strings.Join(steps[:depth], delimiter), steps[depth]
-		switch container := lookup.Find(env.Grains(), path, delimiter, value.NewMap()).(type) {
+		switch container := lookup.Find(ctx, env.Grains(), path, delimiter, value.NewMap()).(type) {
 		case *value.Map:
 			container.Set(step, inner)
 			if inner == nil && a.Destructive {

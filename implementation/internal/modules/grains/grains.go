@@ -27,13 +27,13 @@ func Functions() []*execution.Func {
 	)
 }
 
-func grainsGet(_ context.Context, env *execution.Env, a struct {
+func grainsGet(ctx context.Context, env *execution.Env, a struct {
 	lookup.KeyArg
 	Default any `arg:"default" default:""`
 	lookup.DelimiterArg
 	Ordered bool `arg:"ordered" default:"true"` // maps always keep their order
 }) (any, error) {
-	return lookup.Find(env.Grains(), a.Key, a.Delimiter, a.Default), nil
+	return lookup.Find(ctx, env.Grains(), a.Key, a.Delimiter, a.Default), nil
 }
 
 type sanitizeArg struct {
@@ -62,15 +62,18 @@ func (a sanitizeArg) apply(grains *value.Map) *value.Map {
 	return grains
 }
 
-func grainsItem(_ context.Context, env *execution.Env, a struct {
+func grainsItem(ctx context.Context, env *execution.Env, a struct {
 	lookup.ItemArgs
 	sanitizeArg
 }) (*value.Map, error) {
-	picked, err := a.Pick(env.Grains())
+	picked, err := a.Pick(ctx, env.Grains())
 	return a.apply(picked), err
 }
 
-func grainsItems(_ context.Context, env *execution.Env, a sanitizeArg) (*value.Map, error) {
+func grainsItems(ctx context.Context, env *execution.Env, a sanitizeArg) (*value.Map, error) {
+	if !a.Sanitize {
+		return execution.Lend(ctx, env.Grains()), nil
+	}
 	return a.apply(env.Grains().Clone()), nil
 }
 
@@ -83,11 +86,11 @@ func grainsHasValue(_ context.Context, env *execution.Env, a lookup.KeyArg) (boo
 	return found, nil
 }
 
-func grainsEquals(_ context.Context, env *execution.Env, a struct {
+func grainsEquals(ctx context.Context, env *execution.Env, a struct {
 	lookup.KeyArg
 	Value any `arg:"value,required"`
 }) (bool, error) {
-	return pyval.Str(a.Value) == pyval.Str(lookup.Find(env.Grains(), a.Key, ":", "")), nil
+	return pyval.Str(a.Value) == pyval.Str(lookup.Find(ctx, env.Grains(), a.Key, ":", "")), nil
 }
 
 func grainsFilterBy(_ context.Context, env *execution.Env, a struct {

@@ -72,16 +72,16 @@ func pillarGet(ctx context.Context, env *execution.Env, a struct {
 	case !exists:
 		return "", nil
 	case !a.Merge:
-		return value.Clone(found), nil
+		return execution.Lend(ctx, found), nil
 	}
 	mergeLists := cmp.Or(a.MergeLists, new(env.Settings().PillarMergeLists))
-	return mergeWithDefault(value.Clone(a.Default.Value), value.Clone(found), *mergeLists), nil
+	return mergeWithDefault(pyval.DeepCopy(a.Default.Value), execution.Lend(ctx, found), *mergeLists), nil
 }
 
 func mergeWithDefault(fallback, found any, mergeLists bool) any {
 	defaults, defaultIsList := fallback.([]any)
 	if items, isList := found.([]any); isList && defaultIsList {
-		return append(defaults, slices.DeleteFunc(items, func(item any) bool { return pyval.Contains(defaults, item) })...)
+		return append(defaults, slices.DeleteFunc(slices.Clone(items), func(item any) bool { return pyval.Contains(defaults, item) })...)
 	}
 	if merged, ok := lookup.MergeOver(fallback, found, mergeLists); ok && found != nil {
 		return merged
@@ -100,7 +100,7 @@ func pillarItem(ctx context.Context, env *execution.Env, a pillarItemArgs) (*val
 	if err != nil {
 		return nil, err
 	}
-	return a.Pick(pillar)
+	return a.Pick(ctx, pillar)
 }
 
 type pillarItemsArgs struct {
@@ -154,14 +154,14 @@ func obfuscate(v any) any {
 	return "<" + pyval.TypeName(v) + ">"
 }
 
-func pillarRaw(_ context.Context, env *execution.Env, a struct {
+func pillarRaw(ctx context.Context, env *execution.Env, a struct {
 	Key string `arg:"key"`
 }) (any, error) {
 	if a.Key == "" {
-		return env.Pillar().Clone(), nil
+		return execution.Lend(ctx, env.Pillar()), nil
 	}
 	if found, ok := env.Pillar().Get(a.Key); ok {
-		return value.Clone(found), nil
+		return execution.Lend(ctx, found), nil
 	}
 	return value.NewMap(), nil
 }

@@ -42,9 +42,14 @@ func (a apt) inventory(ctx context.Context) (Inventory, error) {
 
 // aptGet runs apt-get without questions, waiting a while for another's lock.
 func aptGet(ctx context.Context, args ...string) (string, error) {
+	return Options{}.aptGet(ctx, args...)
+}
+
+func (o Options) aptGet(ctx context.Context, args ...string) (string, error) {
 	return systool.RunCommand(ctx, subprocess.Command{
 		Argv: systool.InOwnScope(append([]string{"apt-get", "-q", "-y", "-o", "DPkg::Lock::Timeout=120"}, args...)...),
-		Env:  []string{"DEBIAN_FRONTEND=noninteractive", "APT_LISTBUGS_FRONTEND=none", "APT_LISTCHANGES_FRONTEND=none", "UCF_FORCE_CONFFOLD=1"},
+		Env: append([]string{"DEBIAN_FRONTEND=noninteractive", "APT_LISTBUGS_FRONTEND=none", "APT_LISTCHANGES_FRONTEND=none", "UCF_FORCE_CONFFOLD=1"},
+			o.environment()...),
 	})
 }
 
@@ -70,8 +75,8 @@ func (apt) refresh(ctx context.Context, o Options) (any, error) {
 
 func (apt) offered(ctx context.Context, names []string, o Options) (Versions, error) {
 	argv := []string{"apt-cache", "-q", "policy"}
-	if o.FromRepo != "" {
-		argv = append(argv, "-o", "APT::Default-Release="+o.FromRepo)
+	if o.release() != "" {
+		argv = append(argv, "-o", "APT::Default-Release="+o.release())
 	}
 	out, err := systool.Run(ctx, slices.Concat(argv, []string{"--"}, names)...)
 	offered, name := Versions{}, ""
@@ -96,7 +101,7 @@ func (o Options) aptFlags() []string {
 		flags = []string{"-o", "DPkg::Options::=--force-confold", "-o", "DPkg::Options::=--force-confdef"}
 	}
 	return append(flags, chosen(
-		flag{o.FromRepo != "", "--target-release=" + o.FromRepo},
+		flag{o.release() != "", "--target-release=" + o.release()},
 		flag{o.SkipVerify, "--allow-unauthenticated"},
 		flag{o.Reinstall, "--reinstall"},
 		flag{o.DownloadOnly, "--download-only"},
@@ -127,7 +132,7 @@ func (apt) upgrades(ctx context.Context, o Options) (map[string]string, error) {
 func (apt) pin(name, version string) string { return name + "=" + version }
 
 func (apt) install(ctx context.Context, targets []string, o Options) error {
-	_, err := aptGet(ctx, slices.Concat(o.aptFlags(), []string{"--allow-downgrades", "install", "--"}, targets)...)
+	_, err := o.aptGet(ctx, slices.Concat(o.aptFlags(), []string{"--allow-downgrades", "install", "--"}, targets)...)
 	return err
 }
 
@@ -136,7 +141,7 @@ func (a apt) upgrade(ctx context.Context, names []string, o Options) error {
 		o.OnlyUpgrade = true
 		return a.install(ctx, names, o)
 	}
-	_, err := aptGet(ctx, append(o.aptFlags(), o.aptUpgrade())...)
+	_, err := o.aptGet(ctx, append(o.aptFlags(), o.aptUpgrade())...)
 	return err
 }
 

@@ -7,7 +7,10 @@ import (
 	"strings"
 
 	"github.com/saltsim/saltsim/implementation/internal/base/function"
+	"github.com/saltsim/saltsim/implementation/internal/host/hostinfo"
+	"github.com/saltsim/saltsim/implementation/internal/host/subprocess"
 	"github.com/saltsim/saltsim/implementation/internal/host/systool"
+	"github.com/saltsim/saltsim/implementation/internal/host/textedit"
 )
 
 // dnf drives dnf and rpm.
@@ -20,7 +23,7 @@ const rpmFormat = "%{name} %{arch} %{epoch}:%{version}-%{release}\n"
 const updatesAvailable = 100
 
 func (dnf) databases() []string {
-	return []string{"/var/lib/rpm/rpmdb.sqlite", "/var/lib/rpm/rpmdb.sqlite-wal", "/var/lib/rpm/Packages"}
+	return []string{"/var/lib/rpm/rpmdb.sqlite", "/var/lib/rpm/rpmdb.sqlite-wal", "/var/lib/rpm/Packages", lockList}
 }
 
 // parse reads lines of rpmFormat, newest version last. Only a foreign architecture is part of a name.
@@ -49,18 +52,35 @@ func withoutZeroEpoch(version string) string {
 
 func (d dnf) inventory(ctx context.Context) (Inventory, error) {
 	out, err := systool.Run(ctx, "rpm", "--query", "--all", "--queryformat", rpmFormat)
-	return Inventory{Installed: d.parse(out)}, err
+	return Inventory{Installed: d.parse(out), Held: lockedVersions()}, err
+}
+
+const lockList = "/etc/dnf/plugins/versionlock.list"
+
+// lockedVersions reads the versionlock plugin's lines, such as curl-0:7.76.1-26.el9.*.
+func lockedVersions() map[string]bool {
+	held := map[string]bool{}
+	for _, line := range textedit.BareLines(hostinfo.Text(lockList)) {
+		if parts := strings.Split(line, "-"); len(parts) > 2 && !strings.ContainsAny(line[:1], "#!") {
+			held[strings.Join(parts[:len(parts)-2], "-")] = true
+		}
+	}
+	return held
 }
 
 func (dnf) run(ctx context.Context, o Options, args ...string) (string, error) {
 	argv := append([]string{"dnf", "--quiet", "--assumeyes"}, chosen(
-		flag{o.FromRepo != "", "--disablerepo=*"},
-		flag{o.FromRepo != "", "--enablerepo=" + o.FromRepo},
+		flag{o.release() != "", "--disablerepo=*"},
+		flag{o.release() != "", "--enablerepo=" + o.release()},
 		flag{len(o.DisableRepo) > 0, "--disablerepo=" + strings.Join(o.DisableRepo, ",")},
 		flag{len(o.EnableRepo) > 0, "--enablerepo=" + strings.Join(o.EnableRepo, ",")},
 		flag{o.SkipVerify, "--nogpgcheck"},
 	)...)
-	return systool.Run(ctx, systool.InOwnScope(append(argv, args...)...)...)
+	argv = append(argv, chosen(flag{o.DisableExcludes != "", "--disableexcludes=" + o.DisableExcludes}, flag{o.Branch != "", "--branch=" + o.Branch})...)
+	for _, option := range o.SetOptions {
+		argv = append(argv, "--setopt="+option)
+	}
+	return systool.RunCommand(ctx, subprocess.Command{Argv: systool.InOwnScope(append(argv, args...)...), Env: o.environment()})
 }
 
 // refresh answers whether there are updates: True, or else None.
@@ -110,7 +130,7 @@ func (d dnf) install(ctx context.Context, targets []string, o Options) error {
 		verb = "upgrade"
 	}
 	flags := chosen(flag{o.DownloadOnly, "--downloadonly"}, flag{!o.InstallRecommends, "--setopt=install_weak_deps=False"})
-	_, err := d.run(ctx, o, slices.Concat([]string{verb, "--best"}, flags, targets)...)
+	_, err := d.run(ctx, o, slices.Concat([]string{verb, "--best", "--allowerasing"}, flags, targets)...)
 	return err
 }
 
@@ -124,8 +144,9 @@ func (d dnf) remove(ctx context.Context, names []string, _ bool) error {
 	return err
 }
 
-func (dnf) hold(context.Context, string, bool) error {
-	return errors.New("Holding packages is not available with dnf")
+func (d dnf) hold(ctx context.Context, name string, held bool) error {
+	_, err := d.run(ctx, Options{}, "versionlock", map[bool]string{true: "add", false: "delete"}[held], name)
+	return err
 }
 
 func (dnf) fileVersion(ctx context.Context, path string) (string, error) {

@@ -10,6 +10,7 @@ import (
 	"github.com/saltsim/saltsim/implementation/internal/base/function"
 	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
 	"github.com/saltsim/saltsim/implementation/internal/execution"
+	"github.com/saltsim/saltsim/implementation/internal/host/systool"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 
@@ -28,7 +29,9 @@ func Functions() []*execution.Func {
 		managing("pkg.upgrade", "Upgrade all packages, or those of pkgs.", upgrade),
 		managing("pkg.remove", "Remove packages.", remover(false)),
 		managing("pkg.purge", "Remove packages with their configuration.", remover(true)),
-		managing("pkg.hold", "Keep packages at their versions (apt).", holder(true)),
+		managing("pkg.hold", "Keep packages at their versions.", holder(true)),
+		managing("pkg.autoremove", "Remove the packages that nothing needs any more.", autoremove),
+		managing("pkg.owner", "Return the package that a file belongs to, or ''.", owner),
 		managing("pkg.unhold", "Undo pkg.hold.", holder(false)),
 	}
 }
@@ -200,6 +203,50 @@ func holder(held bool) func(*Manager, context.Context, Selection) (*value.Map, e
 		}
 		return reports, err
 	}
+}
+
+func autoremove(m *Manager, ctx context.Context, a struct {
+	ListOnly bool `arg:"list_only"`
+	Purge    bool `arg:"purge"`
+}) (any, error) {
+	_, isApt := m.backend.(apt)
+	if a.ListOnly && !isApt {
+		return nil, function.ArgumentNotAvailable("list_only")
+	} else if a.ListOnly {
+		out, err := aptGet(ctx, "--just-print", "autoremove")
+		var names []string
+		for line := range strings.Lines(out) {
+			if fields := strings.Fields(line); len(fields) > 1 && fields[0] == "Remv" {
+				names = append(names, fields[1])
+			}
+		}
+		return slices.Sorted(slices.Values(names)), err
+	}
+	change, err := m.change(ctx, func(Inventory) (err error) {
+		if isApt {
+			_, err = aptGet(ctx, append(chosen(flag{a.Purge, "--purge"}), "autoremove")...)
+		} else {
+			_, err = dnf{}.run(ctx, Options{}, "autoremove")
+		}
+		return err
+	})
+	return change.Installed(), err
+}
+
+func owner(m *Manager, ctx context.Context, a struct {
+	Paths []string `arg:"*paths"`
+}) (any, error) {
+	argv := []string{"rpm", "--query", "--queryformat", "%{name}:", "--file", "--"}
+	if _, isApt := m.backend.(apt); isApt {
+		argv = []string{"dpkg-query", "--search", "--"}
+	}
+	return byName(a.Paths, func(path string) string {
+		out, err := systool.Run(ctx, append(argv, path)...)
+		if name, _, _ := strings.Cut(out, ":"); err == nil {
+			return name
+		}
+		return ""
+	}), nil
 }
 
 // problem is the failure of an operation, such as "installing".

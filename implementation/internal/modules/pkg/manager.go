@@ -47,6 +47,21 @@ type Options struct {
 	CacheValidTime    int                `arg:"cache_valid_time,keyword"`
 	EnableRepo        function.CommaList `arg:"enablerepo,keyword"`
 	DisableRepo       function.CommaList `arg:"disablerepo,keyword"`
+	Repo              string             `arg:"repo,keyword"` // an older name for fromrepo
+	SetOptions        []string           `arg:"setopt,keyword"`
+	DisableExcludes   string             `arg:"disableexcludes,keyword"`
+	Branch            string             `arg:"branch,keyword"`
+	Env               *value.Map         `arg:"env,keyword"`
+	Debconf           string             `arg:"debconf,keyword"`
+}
+
+func (o Options) release() string { return cmp.Or(o.FromRepo, o.Repo) }
+
+func (o Options) environment() (pairs []string) {
+	for name, setting := range o.Env.All() {
+		pairs = append(pairs, pyval.Str(name)+"="+pyval.Str(setting))
+	}
+	return pairs
 }
 
 // backend is one package manager's programs.
@@ -179,6 +194,11 @@ func (m *Manager) change(ctx context.Context, operation func(Inventory) error) (
 
 // Install installs packages from the repositories, or from their sources.
 func (m *Manager) Install(ctx context.Context, requests Requests, o Options) (Change, error) {
+	if _, isApt := m.backend.(apt); isApt && o.Debconf != "" {
+		if _, err := m.env.Call(ctx, "debconf.set_file", function.Positional(o.Debconf)); err != nil {
+			return Change{}, err
+		}
+	}
 	targets := make([]string, len(requests))
 	for i, request := range requests {
 		var err error

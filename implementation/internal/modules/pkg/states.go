@@ -20,6 +20,9 @@ func States() []*state.Func {
 		newState("pkg.latest", "Keep packages at the newest version on offer.", (*job).latest),
 		newState("pkg.removed", "Remove packages.", (*job).removed),
 		newState("pkg.purged", "Remove packages with their configuration.", (*job).purged),
+		newState("pkg.held", "Keep packages held at their versions, and with replace no others.", func(j *job, ctx context.Context) (state.Result, error) { return j.holding(ctx, true) }),
+		newState("pkg.unheld", "Keep packages from being held.", func(j *job, ctx context.Context) (state.Result, error) { return j.holding(ctx, false) }),
+		newState("pkg.mod_watch", "Run the pkg state again because a watched state changed.", (*job).watched),
 		newState("pkg.uptodate", "Upgrade all packages.", (*job).upToDate),
 	}
 }
@@ -31,6 +34,10 @@ type arguments struct {
 	Refresh      *bool    `arg:"refresh"`
 	AllowUpdates bool     `arg:"allow_updates"`
 	Hold         *bool    `arg:"hold"`
+	// In Salt too, only zypper's packages have capabilities to resolve.
+	Capabilities bool  `arg:"resolve_capabilities"`
+	IgnoreEpoch  *bool `arg:"ignore_epoch"`
+	Replace      bool  `arg:"replace"`
 	state.Extra
 }
 
@@ -44,7 +51,7 @@ type job struct {
 
 func newState(name, doc string, fn func(*job, context.Context) (state.Result, error)) *state.Func {
 	return state.New(name, doc, func(ctx context.Context, call *state.Call, a arguments) (result state.Result, err error) {
-		err = call.Refuse("pkg_verify", "resolve_capabilities", "debconf", "setopt", "disableexcludes", "branch", "repo", "env")
+		err = call.Refuse("pkg_verify")
 		j := &job{arguments: a, call: call}
 		if err == nil {
 			j.requests, err = a.Requests()
@@ -117,6 +124,18 @@ func (j *job) has(ctx context.Context, installed Versions, request Request) bool
 		conditions = ">=" + conditions
 	}
 	compare := func(a, b string) int { return j.compare(ctx, a, b) }
+	if j.IgnoreEpoch != nil && conditions != "" { // fulfils goes by whether a condition names an epoch
+		parts := strings.Split(conditions, ",")
+		for i, part := range parts {
+			bound := strings.TrimLeft(part, "<>=! ")
+			if _, rest, named := strings.Cut(bound, ":"); named && *j.IgnoreEpoch {
+				parts[i] = strings.TrimSuffix(part, bound) + rest
+			} else if !named && !*j.IgnoreEpoch {
+				parts[i] = strings.TrimSuffix(part, bound) + "0:" + bound
+			}
+		}
+		conditions = strings.Join(parts, ",")
+	}
 	return slices.ContainsFunc(installed[request.Name], func(version string) bool { return fulfils(version, conditions, compare) })
 }
 

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/saltsim/saltsim/implementation/internal/base/function"
+	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
 	"github.com/saltsim/saltsim/implementation/internal/config"
 	"github.com/saltsim/saltsim/implementation/internal/execution"
 	"github.com/saltsim/saltsim/implementation/internal/files/fileclient"
@@ -22,7 +23,7 @@ import (
 
 // loadedKinds are the kinds of extension that a saltgo minion runs. The other kinds are copied
 // all the same, so that sync_all answers as Salt's does.
-var loadedKinds = []string{"beacons", "modules", "states", "grains", "returners", "utils", "engines"}
+var loadedKinds = []string{"beacons", "modules", "states", "grains", "returners", "utils", "engines", "renderers", "pillar"}
 
 func allKinds(env *execution.Env) []string {
 	kinds := strings.Fields("clouds beacons modules states sdb grains renderers returners output utils log_handlers " +
@@ -43,11 +44,14 @@ func syncFunctions() []*execution.Func {
 	}
 	for _, kind := range loadedKinds {
 		reload := execution.RefreshModules
-		if kind == "grains" {
+		if kind == "grains" || kind == "pillar" {
 			reload = execution.RefreshPillar
 		}
 		funcs = append(funcs, function.New("saltutil.sync_"+kind, "Fetch salt://_"+kind+", and list what changed.",
 			func(ctx context.Context, env *execution.Env, a syncArgs) (any, error) {
+				if kind == "pillar" && !env.Config().LocalFiles() {
+					return nil, errors.New("Pillar modules can only be synced to masterless minions")
+				}
 				changed, err := a.sync(ctx, env, []string{kind}, reload)
 				return changed.At(kind), err
 			}))
@@ -87,6 +91,11 @@ func (a syncArgs) sync(ctx context.Context, env *execution.Env, kinds []string, 
 	// New code is loaded even without refresh, as Salt loads it for the next job.
 	if touched {
 		err = env.Refresh(ctx, execution.RefreshModules)
+	}
+	for _, kind := range []string{"states", "renderers", "returners"} { // loaded now, so that a failure is logged now
+		if err == nil && pyval.Truthy(report.At(kind)) {
+			env.Extensions(kind)
+		}
 	}
 	if err == nil && a.Refresh && reload != execution.RefreshModules {
 		err = env.Refresh(ctx, reload)

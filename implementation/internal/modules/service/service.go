@@ -104,7 +104,28 @@ func (a unitArgs) load(ctx context.Context) (bool, error) {
 func available(ctx context.Context, a unitArgs) (bool, error) { return a.load(ctx) }
 
 func enabled(ctx context.Context, a unitArgs) (bool, error) {
-	return systool.Succeeds(ctx, "systemctl", "is-enabled", "--", a.unit())
+	state, err := systool.Run(ctx, "systemctl", "is-enabled", "--", a.unit())
+	if err == nil && strings.TrimSpace(state) == "alias" { // which succeeds whatever becomes of the unit behind it
+		behind, failed := systool.Run(ctx, "systemctl", "show", "--property=Id", "--value", "--", a.unit())
+		if behind = strings.TrimSpace(behind); failed != nil || behind == "" {
+			behind = linkedUnit(a.unit()) // without a running systemd
+		}
+		return systool.Succeeds(ctx, "systemctl", "is-enabled", "--", behind)
+	}
+	if systool.Exited(err) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// linkedUnit follows the link that makes an alias.
+func linkedUnit(alias string) string {
+	for _, folder := range []string{"/etc", "/run", "/usr/local/lib", "/usr/lib", "/lib"} {
+		if target, err := filepath.EvalSymlinks(filepath.Join(folder, "systemd/system", alias)); err == nil {
+			return filepath.Base(target)
+		}
+	}
+	return alias
 }
 
 func not(test func(context.Context, unitArgs) (bool, error)) func(context.Context, unitArgs) (bool, error) {

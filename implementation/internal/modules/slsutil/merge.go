@@ -42,7 +42,16 @@ type mergeArgs struct {
 }
 
 func merge(_ context.Context, _ *execution.Env, a mergeArgs) (*value.Map, error) {
-	return pyval.Merge(a.A, a.B, a.Strategy, a.MergeLists), lookup.BothMappings(a.A, a.B)
+	if err := lookup.BothMappings(a.A, a.B); err != nil {
+		return nil, err
+	}
+	// As in Salt, the result shares the parts of obj_b, and overwrite changes obj_a too.
+	for key, item := range a.B.All() {
+		if a.Strategy == "overwrite" && a.A.Has(key) {
+			a.A.Set(key, item)
+		}
+	}
+	return pyval.MergeInto(pyval.DeepCopy(a.A), a.B, a.Strategy, a.MergeLists), nil
 }
 
 type mergeAllArgs struct {
@@ -57,7 +66,7 @@ func mergeAll(_ context.Context, _ *execution.Env, a mergeAllArgs) (*value.Map, 
 		if !ok {
 			return nil, function.BadArguments("Cannot update using non-dict types: the list holds a %s", pyval.TypeName(item))
 		}
-		pyval.MergeInto(merged, layer.Clone(), a.Strategy, a.MergeLists)
+		merged = pyval.MergeInto(pyval.DeepCopy(merged), layer, a.Strategy, a.MergeLists)
 	}
 	return merged, nil
 }

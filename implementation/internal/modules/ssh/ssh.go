@@ -18,6 +18,11 @@ import (
 // Functions returns the ssh.* functions.
 func Functions() []*execution.Func {
 	return []*execution.Func{
+		execution.Plain("ssh.get_known_host_entries", "Return a host's known keys, or None.", knownEntries),
+		function.New("ssh.recv_known_host_entries", "Ask a host for its keys.", receiveEntries),
+		execution.Plain("ssh.check_known_host", "Say whether a host's key must be added, must be updated or exists.", checkKnownHost),
+		function.New("ssh.set_known_host", "Add or update a host's keys.", setKnownHost),
+		execution.Plain("ssh.rm_known_host", "Forget a host's keys.", removeKnownHost),
 		function.New("ssh.auth_keys", "Describe a user's authorized keys.", authorizedKeys),
 		function.New("ssh.check_key", "Say whether a key must be added, must be updated or exists.", checkKey),
 		function.New("ssh.set_auth_key", "Add or update an authorized key.", setKey),

@@ -64,6 +64,12 @@ func (s *session) sls(ctx context.Context, a slsArgs) (any, error) {
 }
 
 func (s *session) load(ctx context.Context, names []string) (*state.High, error) {
+	// Where files are named, Salt's templates see the environment that they default to.
+	env, err := s.Env.WithOptions(value.NewMap("saltenv", s.Env.Saltenv("")))
+	if err != nil {
+		return nil, err
+	}
+	s.Env = env
 	return s.tree.Load(ctx, state.Selection{Env: s.Env.Saltenv(""), Names: names})
 }
 

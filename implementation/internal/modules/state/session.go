@@ -46,6 +46,8 @@ type session struct {
 	tree *state.Tree
 	// job is the caller's environment, which takes the return code.
 	job *execution.Env
+	// variables holds what the run's SLS files change in grains, pillar and opts.
+	variables execution.Edits
 }
 
 func (r Runner) open(ctx context.Context, env *execution.Env, o options) (*session, error) {
@@ -144,8 +146,16 @@ func usesMaster(env *execution.Env) bool {
 
 func (s *session) render(ctx context.Context, file state.File) (any, error) {
 	local, _ := s.Env.Files().CachePath(fileclient.Scheme+file.Path, file.Env) // only for tplpath
-	return render.For(s.Env).Data(ctx, render.Source{Path: file.Path, LocalPath: local, Content: file.Text, Saltenv: file.Env, SLS: file.SLS})
+	renderer := render.For(s.Env)
+	renderer.Grains, renderer.Pillar, renderer.Edits = s.Env.OriginalGrains(), s.Env.OriginalPillar(), &s.variables
+	renderer.Options = uneditedOptions{s.Env}
+	return renderer.Data(ctx, render.Source{Path: file.Path, LocalPath: local, Content: file.Text, Saltenv: file.Env, SLS: file.SLS})
 }
+
+// uneditedOptions are a job's options as the variable opts of an SLS has them.
+type uneditedOptions struct{ *execution.Env }
+
+func (o uneditedOptions) Opts() *value.Map { return o.WithoutEdits().Opts() }
 
 // fileSource serves a state tree from a file client.
 type fileSource struct{ files *fileclient.Client }

@@ -24,6 +24,7 @@ func Functions() []*execution.Func {
 	versionsReport := constant("test.versions_report", "Return the versions of saltgo and the system as text.", release.Report)
 	randomHash := function.New("test.random_hash", "Return the hash of a random number.", randomHash)
 	return []*execution.Func{
+		function.New("test.provider", "Return the name of the file that provides a module in Salt.", provider),
 		constant("test.ping", "Return True, to show that the minion answers.", func() bool { return true }),
 		constant("test.true", "Return True.", func() bool { return true }),
 		constant("test.false", "Return False.", func() bool { return false }),

@@ -22,6 +22,8 @@ class EmbeddedFinder:
             if file in self.sources:
                 is_package = file.endswith("/__init__.py")
                 return ModuleSpec(name, self, origin=file, is_package=is_package)  # type: ignore[arg-type]
+        if name.count(".") == 2 and name.startswith(("salt.modules.", "salt.states.")):
+            return ModuleSpec(name, self, origin="saltgo_host/forwarding.py")  # type: ignore[arg-type]
         raise ImportError(f"{name} is not available to extensions in saltgo", name=name)
 
     def create_module(self, spec: ModuleSpec) -> None:

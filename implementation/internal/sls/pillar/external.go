@@ -2,6 +2,7 @@ package pillar
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/saltsim/saltsim/implementation/internal/base/function"
 	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
 	"github.com/saltsim/saltsim/implementation/internal/base/yamldoc"
 	"github.com/saltsim/saltsim/implementation/internal/host/subprocess"
@@ -55,7 +57,7 @@ func (j *job) external(ctx context.Context, pillar *value.Map) *value.Map {
 				j.failf("Failed to load ext_pillar %s: %v", pyval.Str(name), err)
 			}
 			if data != nil {
-				pillar = j.merge(pillar, data)
+				pillar = j.merge(pillar, pyval.MarkPlain(data))
 			}
 		}
 	}
@@ -86,11 +88,48 @@ func (j *job) source(name string) Source {
 		return j.gpgSource
 	case "cmd_yaml":
 		return commandSource(func(out []byte) (any, error) { return yamldoc.Load(out, "the command's output") })
+	case "stack":
+		return j.stackSource
+	case "file_tree":
+		return j.fileTreeSource
 	case "cmd_json":
 		return commandSource(value.ParseJSON)
 	}
+	if j.settings.Source == nil && j.settings.Host != nil {
+		return j.hostSource(name)
+	}
 	// Salt only logs this, but a pillar that silently lacks a part makes a highstate destructive.
 	return func(context.Context, SourceCall) (*value.Map, error) { return nil, errors.New("it is not available") }
+}
+
+// hostSource runs one of a masterless minion's own _pillar modules.
+func (j *job) hostSource(name string) Source {
+	return func(ctx context.Context, call SourceCall) (*value.Map, error) {
+		env := (&minionView{job: j}).Job()
+		if env == nil {
+			return nil, errors.New("it is not available")
+		}
+		result, err := env.Extensions("pillar").Call(ctx, env, name+".ext_pillar", call.arguments().After(call.MinionID, call.Pillar))
+		if missing, ok := errors.AsType[*function.NotAvailableError](err); ok {
+			return nil, errors.New(cmp.Or(missing.Reason, "it is not available"))
+		}
+		data, isMap := result.(*value.Map)
+		if err == nil && !isMap && pyval.Truthy(result) {
+			err = fmt.Errorf("it returned a %s, not a mapping", pyval.TypeName(result))
+		}
+		return data, err
+	}
+}
+
+// arguments reads a source's configuration as Salt does: a mapping is keywords, and anything else goes by position.
+func (c SourceCall) arguments() function.Args {
+	switch config := c.Config.(type) {
+	case *value.Map:
+		return function.Args{Keywords: config.Clone()}
+	case []any:
+		return function.Args{Positional: config}
+	}
+	return function.Positional(c.Config)
 }
 
 // commandSource runs the configured command without a shell. The minion's id replaces %s after the command is split

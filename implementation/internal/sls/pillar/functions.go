@@ -12,10 +12,29 @@ import (
 	"github.com/saltsim/saltsim/implementation/value"
 )
 
-// minionView gives templates the host's options and functions as the minion in question would see them.
+// minionView gives templates the host's options as the minion in question would see them, and the host's functions
+// with that minion's grains. As in Salt the functions keep the host's id, so match.glob needs minion_id.
 type minionView struct {
 	job       *job
+	env       *execution.Env
 	functions render.Functions
+}
+
+func (v *minionView) Job() *execution.Env {
+	_ = v.connect("") // without a host there is no job
+	return v.env
+}
+
+// Renderers run with the minion's id, like the variable opts.
+func (v *minionView) Renderers() (*execution.Registry, *execution.Env) {
+	if v.Job() == nil {
+		return nil, nil
+	}
+	env, err := v.env.WithOptions(value.NewMap("id", v.job.MinionID, "minion_id", v.job.MinionID))
+	if err != nil {
+		return nil, nil
+	}
+	return env.Extensions("renderers"), env
 }
 
 func (v *minionView) Settings() *config.JobOptions { return &v.job.cfg.JobOptions }
@@ -65,16 +84,18 @@ func (v *minionView) connect(name string) error {
 		return &function.NotAvailableError{Name: name, Reason: err.Error()}
 	}
 	settings := *host.Config()
-	settings.ID = v.job.MinionID
 	settings.Opts = v.job.withIdentity(v.job.cfg.Opts)
+	settings.Opts.Set("id", settings.ID)
+	settings.Opts.Delete("minion_id")
 	settings.JobOptions = v.job.cfg.JobOptions
 	settings.Saltenv, settings.Pillarenv = cmp.Or(v.job.Saltenv, settings.Saltenv), v.job.Pillarenv
 	minion := &impersonation{Minion: host, config: &settings, request: &v.job.Request}
-	v.functions = render.For(execution.NewEnv(minion, &execution.Job{Data: value.NewMap()})).Functions
+	v.env = execution.NewEnv(minion, &execution.Job{Data: value.NewMap()})
+	v.functions = render.For(v.env).Functions
 	return nil
 }
 
-// impersonation is the host under another minion's id and grains.
+// impersonation is the host with another minion's grains.
 type impersonation struct {
 	execution.Minion
 	config  *config.Minion

@@ -22,7 +22,7 @@ const ErrorsKey = "_errors"
 type Settings struct {
 	// Config is that of the master or of the masterless minion.
 	Config *config.Daemon
-	// Host returns the minion whose execution functions templates call as salt[...]. They run with the id and
+	// Host returns the minion whose execution functions templates call as salt[...]. They run with the
 	// grains of the minion that the pillar is for. It is called on each use, and never if no template needs it,
 	// so a master can start one lazily. If nil, there are no functions.
 	Host func() (execution.Minion, error)
@@ -122,10 +122,7 @@ func (c *Compiler) newJob(req Request) *job {
 
 // files merges the SLS files that the top files assign over pillar.
 func (j *job) files(ctx context.Context, pillar *value.Map) *value.Map {
-	view := &minionView{job: j}
-	j.renderer = &render.Renderer{
-		Loader: j.tree, Functions: view, Options: view, Grains: j.Grains, Pillar: j.Previous, Documents: &j.documents,
-	}
+	j.renderer = j.newRenderer(j.tree)
 	for _, id := range j.assigned(j.top(ctx)) {
 		for _, name := range j.expand(ctx, id) {
 			if data := j.sls(ctx, slsID{id.env, name}, nil, 0); data != nil {
@@ -134,6 +131,14 @@ func (j *job) files(ctx context.Context, pillar *value.Map) *value.Map {
 		}
 	}
 	return pillar
+}
+
+func (j *job) newRenderer(files render.Loader) *render.Renderer {
+	view := &minionView{job: j}
+	return &render.Renderer{
+		Loader: files, Functions: view, Options: view, Grains: j.Grains, Pillar: j.Previous,
+		Documents: &j.documents, Edits: &execution.Edits{},
+	}
 }
 
 func (j *job) override() *value.Map { return clone(j.Override) }

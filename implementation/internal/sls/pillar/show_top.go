@@ -3,7 +3,6 @@ package pillar
 import (
 	"context"
 
-	"github.com/saltsim/saltsim/implementation/internal/sls/render"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 
@@ -12,8 +11,7 @@ import (
 func (c *Compiler) Top(ctx context.Context, req Request) (top *value.Map, problems []string) {
 	j := c.newJob(req)
 	j.tree = rootsFor(c.cfg, j.Pillarenv, j.Saltenv)
-	view := &minionView{job: j}
-	j.renderer = &render.Renderer{Loader: j.tree, Functions: view, Options: view, Grains: j.Grains, Pillar: j.Previous, Documents: &j.documents}
+	j.renderer = j.newRenderer(j.tree)
 	top = value.NewMap()
 	for _, rule := range j.top(ctx) {
 		entries := value.From(rule.files).([]any)

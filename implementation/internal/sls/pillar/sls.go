@@ -142,7 +142,7 @@ func (j *job) included(ctx context.Context, parent render.Source, includes []any
 				key = pyval.Str(options.At("key"))
 			}
 		}
-		for _, name := range j.expand(ctx, slsID{parent.Saltenv, resolve(pyval.Str(include), parent)}) {
+		for _, name := range j.includedNames(ctx, pyval.Str(include), parent) {
 			id := slsID{parent.Saltenv, name}
 			data, seen := j.rendered[id]
 			if seen {
@@ -156,6 +156,25 @@ func (j *job) included(ctx context.Context, parent render.Source, includes []any
 		}
 	}
 	return layers
+}
+
+// includedNames expands an include. As in Salt, .name also takes a top-level file of that name, and takes it first.
+func (j *job) includedNames(ctx context.Context, include string, parent render.Source) []string {
+	absolute, bare := resolve(include, parent), resolve(strings.TrimLeft(include, "."), parent)
+	names := j.expand(ctx, slsID{parent.Saltenv, absolute})
+	if bare == absolute || names == nil {
+		return names
+	}
+	existing := func(names []string) []string {
+		return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+			_, err := j.find(ctx, slsID{parent.Saltenv, name})
+			return errors.Is(err, fs.ErrNotExist)
+		})
+	}
+	if twins := existing(j.expand(ctx, slsID{parent.Saltenv, bare})); len(twins) > 0 {
+		return append(twins, existing(names)...)
+	}
+	return names
 }
 
 // resolve makes an include such as .sibling or ..uncle absolute.

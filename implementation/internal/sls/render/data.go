@@ -15,12 +15,16 @@ import (
 type DocumentCache struct{ parsed cache[string, any] }
 
 func (r *Renderer) yaml(text string, src Source) (any, error) {
+	clone := value.Clone
+	if strings.Contains(text, "&") && strings.Contains(text, "*") { // it may have aliases, which the faster copy would part
+		clone = pyval.DeepCopy[any]
+	}
 	if r.Documents != nil {
 		if known, ok := r.Documents.parsed.get(text); ok {
-			return value.Clone(known), nil
+			return clone(known), nil
 		}
 	}
-	data, err := yamldoc.Load([]byte(text), src.name())
+	data, err := yamldoc.LoadShared([]byte(text), src.name())
 	if bad, ok := errors.AsType[*yamldoc.Error](err); ok {
 		return nil, &Error{Problem: bad.Problem, File: bad.File, Line: bad.Line, text: text}
 	} else if err != nil {
@@ -30,7 +34,7 @@ func (r *Renderer) yaml(text string, src Source) (any, error) {
 		data = value.NewMap()
 	}
 	if r.Documents != nil {
-		r.Documents.parsed.put(text, value.Clone(data), len(text))
+		r.Documents.parsed.put(text, clone(data), len(text))
 	}
 	return data, nil
 }
@@ -45,7 +49,7 @@ func parseJSON(text string, src Source) (any, error) {
 	}
 	data, err := value.ParseJSON([]byte(body))
 	if err == nil {
-		return data, nil
+		return pyval.MarkPlain(data), nil
 	}
 	end := len(text)
 	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal([]byte(body), new(any))); ok {

@@ -28,6 +28,12 @@ func (j jobView) Has(name string) bool {
 	return j.env.Functions().HasModule(name)
 }
 
+func (j jobView) Job() *execution.Env { return j.env }
+
+func (j jobView) Renderers() (*execution.Registry, *execution.Env) {
+	return j.env.Extensions("renderers"), j.env.WithOwnRetcode()
+}
+
 // Call keeps a command that fails inside a template from setting the job's exit code.
 func (j jobView) Call(ctx context.Context, name string, args function.Args) (any, error) {
 	return j.env.WithOwnRetcode().Call(ctx, name, args)

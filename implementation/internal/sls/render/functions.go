@@ -28,11 +28,21 @@ func (t *functionTable) Attr(name string) (any, bool) {
 	case full == "get":
 		return &object.Func{Name: name, Run: t.get}, true
 	case !t.Contains(name):
-		return &object.Undefined{Message: fmt.Sprintf("'%s' is not available.", full)}, true
+		return &object.Undefined{Message: t.whyMissing(full)}, true
 	case !strings.Contains(full, "."):
 		return &functionTable{t.session, full + "."}, true
 	}
 	return &object.Func{Name: full, Run: func(c *object.Call) any { return t.call(full, c) }}, true
+}
+
+// whyMissing gives the reason too, if an extension failed to load or a program is lacking.
+func (t *functionTable) whyMissing(name string) string {
+	if lender, ok := t.Functions.(Lender); ok && lender.Job() != nil {
+		if _, err := lender.Job().Functions().Lookup(name); err != nil {
+			return err.Error()
+		}
+	}
+	return fmt.Sprintf("'%s' is not available.", name)
 }
 
 func (t *functionTable) get(c *object.Call) any {
@@ -65,9 +75,7 @@ func (s *session) call(name string, c *object.Call) any {
 		Positional: bridge.Export(object.Tuple(c.Varargs())).([]any),
 		Keywords:   bridge.Export(c.Kwargs()).(*value.Map),
 	}
-	var result any
-	var err error
-	c.Engine.Outside(func() { result, err = s.Functions.Call(s.ctx, name, args) })
+	result, err := s.invoke(name, args, bridge, c)
 	if err != nil {
 		panic(&object.Error{Kind: object.FunctionFailure, Err: fmt.Errorf("%s: %w", name, err)})
 	}

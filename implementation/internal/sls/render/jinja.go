@@ -47,6 +47,10 @@ type session struct {
 	location *object.Dict // tpldir and its kin; nil outside a pipeline
 	// latestDir is the folder of the last template that was loaded by its full name.
 	latestDir string
+
+	isFileTemplate bool
+	own, borrowed  *sharedData // see variables and lent
+	given          object.Heap // of the source's Vars
 }
 
 type nestingKey struct{}
@@ -58,7 +62,10 @@ func (r *Renderer) jinja(ctx context.Context, text string, src Source, inPipelin
 	}
 	s := &session{
 		Renderer: r, ctx: context.WithValue(ctx, nestingKey{}, nesting+1), src: src, syntax: r.syntaxOptions(src.SLS != ""),
-		latestDir: path.Dir(src.Path),
+		latestDir: path.Dir(src.Path), isFileTemplate: !inPipeline,
+	}
+	if s.borrowed, _ = ctx.Value(lentKey{}).(*sharedData); s.borrowed != nil {
+		s.ctx = context.WithValue(s.ctx, lentKey{}, nil)
 	}
 	if inPipeline || src.SLS != "" {
 		s.location = location(src)
@@ -68,8 +75,11 @@ func (r *Renderer) jinja(ctx context.Context, text string, src Source, inPipelin
 	if err == nil {
 		output, err = template.Render(ctx, jinja.Environment{
 			Filters: filters.Salt(), Tests: filters.SaltTests(), Vars: s.ownFile(), Global: s.global, Load: s.load,
-			AllowUndefined: r.settings().AllowUndefined,
+			AllowUndefined: r.settings().AllowUndefined || src.Lenient,
 		})
+	}
+	if err == nil {
+		err = s.finish()
 	}
 	if failure, ok := errors.AsType[*jinja.Error](err); ok {
 		return "", describe(failure)

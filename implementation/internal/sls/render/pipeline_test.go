@@ -63,7 +63,7 @@ var _ = Describe("A pipeline", func() {
 		Entry("an included file in Latin-1", "{% include 'latin.jinja' %}", "latin.jinja: the text is not UTF-8"),
 		Entry("a missing key", "{{ grains.os }}", "Jinja variable 'dict object' has no attribute 'os'; line 1"),
 		Entry("an open block", "{% for x in [] %}\n", "Jinja syntax error: Unexpected end of template. Jinja was looking for the following tags: 'endfor' or 'else'"),
-		Entry("an unknown filter", "\n{{ 1 | json_query('a') }}", "Jinja syntax error: No filter named 'json_query'.; line 2"),
+		Entry("an unknown filter", "\n{{ 1 | no_such('a') }}", "Jinja syntax error: No filter named 'no_such'.; line 2"),
 		Entry("a failure in an imported macro", "{% from 'm.jinja' import m %}{{ m() }}", "Jinja error: division by zero; line 3 of m.jinja"),
 		Entry("a failure after a macro returned", "{% macro m() %}\n\n{% endmacro %}{{ m() + 1 }}", "; line 3 of app/init.sls"),
 		Entry("a missing template", "{% include 'nope.jinja' %}", "nope.jinja: the template was not found; line 1 of app/init.sls"),

@@ -15,6 +15,7 @@ import (
 	"github.com/saltsim/saltsim/implementation/internal/base/function"
 	"github.com/saltsim/saltsim/implementation/internal/base/utf8text"
 	"github.com/saltsim/saltsim/implementation/internal/config"
+	"github.com/saltsim/saltsim/implementation/internal/execution"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 
@@ -52,6 +53,8 @@ type Renderer struct {
 	Grains, Pillar *value.Map
 	// Documents, if set, avoids parsing the same YAML again.
 	Documents *DocumentCache
+	// Edits, if set, carries what an SLS file changes in the variables grains, pillar and opts over to the next.
+	Edits *execution.Edits
 }
 
 // Source is one file to render.
@@ -69,6 +72,10 @@ type Source struct {
 	Pipeline string
 	// Vars are more template variables. They win over the standard ones.
 	Vars *value.Map
+	// Aliases are variables that stand for the standard one that they name. A map stands for itself and the
+	// function traverse. Lenient lets undefined values pass. Both are for the ext_pillar stack.
+	Aliases map[string]any
+	Lenient bool
 }
 
 // Data renders a file through its pipeline. An empty file gives an empty map, and a pipeline that ends in jinja
@@ -90,7 +97,10 @@ func (r *Renderer) Data(ctx context.Context, src Source) (any, error) {
 			continue
 		}
 		if renderer != "jinja" && renderer != "yaml" && renderer != "json" {
-			return nil, fmt.Errorf("%s: the renderer '%s' is not available; there are jinja, yaml, json and gpg", src.name(), renderer)
+			if result, err = r.python(ctx, renderer, result, src, src.Vars); err != nil {
+				return nil, err
+			}
+			continue
 		}
 		input, ok := result.(string)
 		if !ok {
@@ -106,8 +116,11 @@ func (r *Renderer) Data(ctx context.Context, src Source) (any, error) {
 // Text renders a file template with the engine that a state's template argument names. A binary file is
 // returned as it is.
 func (r *Renderer) Text(ctx context.Context, engine string, src Source) (string, error) {
+	if engine == "py" {
+		return r.pythonTemplate(ctx, src)
+	}
 	if engine != "jinja" {
-		return "", fmt.Errorf("Specified template format %s is not supported: only jinja is available", engine)
+		return "", fmt.Errorf("Specified template format %s is not supported: only jinja and py are available", engine)
 	}
 	if bytes.IndexByte(src.Content, 0) >= 0 {
 		return string(src.Content), nil

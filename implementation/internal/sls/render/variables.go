@@ -5,7 +5,9 @@ import (
 	"path"
 	"strings"
 
+	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
 	"github.com/saltsim/saltsim/implementation/internal/proto/target"
+	"github.com/saltsim/saltsim/implementation/internal/sls/jinja/filters"
 	"github.com/saltsim/saltsim/implementation/internal/sls/jinja/object"
 	"github.com/saltsim/saltsim/implementation/value"
 )
@@ -13,20 +15,23 @@ import (
 // global supplies Salt's template variables, each only when a template first uses it.
 func (s *session) global(name string) (any, bool) {
 	if v, ok := s.src.Vars.Get(name); ok {
-		return object.FromSalt(v, s.src.SLS == ""), true
+		return s.given.From(v, s.src.SLS == ""), true
+	}
+	if alias, ok := s.src.Aliases[name]; ok {
+		if traverse, isMap := alias.(*value.Map); isMap {
+			dict := object.FromSalt(traverse, false).(*object.Dict)
+			dict.Set("traverse", &object.Func{Name: "traverse", Run: func(c *object.Call) any {
+				return filters.Salt()["traverse"](c.Arg("data"), c)
+			}})
+			return dict, true
+		}
+		name = pyval.Str(alias)
 	}
 	switch name {
 	case "salt":
 		return &functionTable{session: s}, true
-	case "grains":
-		return dictOf(s.Grains, false), true
-	case "pillar":
-		return dictOf(s.Pillar, s.pillarKeepsOrder()), true
-	case "opts":
-		if s.Options == nil {
-			return &object.Dict{}, true
-		}
-		return dictOf(s.Options.Opts(), false), true
+	case "grains", "pillar", "opts":
+		return s.variables().variable(name), true
 	case "proxy":
 		return &object.Dict{}, true
 	case "saltenv":
@@ -62,13 +67,6 @@ func (s *session) saltenv() string { return cmp.Or(s.src.Saltenv, "base") }
 // pillarKeepsOrder is true where Salt holds the pillar in OrderedDicts, which the yaml filter does not sort:
 // on a minion that compiled it itself.
 func (s *session) pillarKeepsOrder() bool { return s.settings().FileClient == "local" }
-
-func dictOf(m *value.Map, ordered bool) any {
-	if m == nil {
-		return &object.Dict{}
-	}
-	return object.FromSalt(m, ordered)
-}
 
 // location gives the variables that tell a template where it is. Without an SLS name, Salt knows only the file's name.
 func location(src Source) *object.Dict {

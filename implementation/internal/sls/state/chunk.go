@@ -128,7 +128,7 @@ func expandNames(id any, module string, body *value.Map, args []any) []ordered {
 
 // namedChunk makes the chunk of one names entry, which may bring arguments of its own.
 func namedChunk(shared *value.Map, function string, entry any) *Chunk {
-	low := value.Clone(shared).(*value.Map)
+	low := pyval.CloneTo(shared, 1).(*value.Map)
 	low.Set("name", entry)
 	if name, overrides, ok := firstEntry(entry); ok {
 		low.Set("name", name)

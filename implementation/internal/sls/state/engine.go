@@ -63,6 +63,7 @@ func (e *Engine) Run(ctx context.Context, chunks []*Chunk) *value.Map {
 	for _, reference := range missing {
 		r.reportMissing(reference)
 	}
+	r.warnOfExtensions()
 	return r.results
 }
 
@@ -153,7 +154,7 @@ func (r *run) newCall(chunk *Chunk, test bool, required []*Chunk) *Call {
 	if named := textAt(chunk.Low, "saltenv"); named != "" && !env.Settings().LockSaltenv {
 		fileEnv = named
 	}
-	return &Call{Env: env, Chunk: chunk, Test: test, FileEnv: env.Saltenv(fileEnv), Shared: &r.shared, Required: required}
+	return &Call{Env: env, Chunk: chunk, Test: test, FileEnv: env.Saltenv(fileEnv), Shared: &r.shared, Required: required, engine: r.Engine}
 }
 
 // record files a result under the next run number.
@@ -186,6 +187,7 @@ func (r *run) finish(ctx context.Context, chunk *Chunk, result *value.Map) {
 	if !own {
 		failHard = r.env.Settings().FailHard
 	}
+	r.recordSubstates(chunk, result)
 	r.log(ctx, chunk, result)
 	r.reload(ctx, chunk, result)
 	if pyval.Truthy(failHard) && !r.test && result.At("result") == false {

@@ -69,9 +69,9 @@ var _ = Describe("a state run", func() {
 attrs: {file.managed: [name: @/f, attrs: i]}
 provider: {test.nop: [provider: other]}
 root: {cmd.run: [name: touch @/f, root: /jail]}
-toml: {file.serialize: [name: @/f, serializer: toml, dataset: {}]}
+plist: {file.serialize: [name: @/f, serializer: plist, dataset: {}]}
 mako: {file.managed: [name: @/f, contents: x, template: mako]}
-options: {archive.extracted: [name: @/f, source: @/a.tar, options: --exclude=x]}
+options: {archive.extracted: [name: @/f, source: @/a.tar, options: --transform=x]}
 `)
 		Expect(got).To(HaveLen(6))
 		Expect(got).To(HaveEach(salttest.EndAs(false, ContainSubstring("available"), "{}")))

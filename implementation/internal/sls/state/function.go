@@ -32,6 +32,8 @@ type Call struct {
 	Required []*Chunk
 	// Triggers lists, for mod_watch, the states under watch (not watch_any) that changed.
 	Triggers []*Chunk
+
+	engine *Engine
 }
 
 // Refuse fails if the state sets any of these arguments, which Salt has and saltgo lacks.
@@ -88,6 +90,8 @@ type Result struct {
 	Warnings []string
 	// SkipWatch keeps mod_watch from running after this result.
 	SkipWatch bool
+	// Substates are the results of states that this one ran, which the run lists after it.
+	Substates []*value.Map
 }
 
 // Done is a success with a formatted comment.
@@ -141,6 +145,9 @@ func (r Result) toMap(name string) *value.Map {
 	m := value.NewMap("name", name, "changes", r.Changes, "result", outcome, "comment", r.Comment)
 	if len(r.Warnings) > 0 {
 		m.Set("warnings", value.From(r.Warnings))
+	}
+	if len(r.Substates) > 0 {
+		m.Set(keySubstates, value.From(r.Substates))
 	}
 	if r.SkipWatch {
 		m.Set("skip_watch", true)

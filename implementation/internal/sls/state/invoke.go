@@ -140,6 +140,9 @@ func (e *Engine) invokeGuarded(ctx context.Context, call *Call, fn *Func) (*valu
 	if err := fillSlots(ctx, call.Env, keywords); err != nil {
 		return nil, err
 	}
+	if err := e.initialise(ctx, call); err != nil {
+		return nil, err
+	}
 	var answer any
 	mask, _ := umaskOf(chunk)
 	withUmask(mask, func() { answer, err = fn.Call(ctx, call, function.Args{Keywords: keywords}) })
@@ -147,6 +150,25 @@ func (e *Engine) invokeGuarded(ctx context.Context, call *Call, fn *Func) (*valu
 		return nil, err
 	}
 	return wellFormed(answer)
+}
+
+type initialisedKey struct{ module string }
+
+// initialise calls a Python state module's mod_init before each of its states, until it answers True.
+func (e *Engine) initialise(ctx context.Context, call *Call) error {
+	key, name := initialisedKey{call.Chunk.Module}, call.Chunk.Module+".mod_init"
+	if _, done := call.Shared.Load(key); done || !e.Env.Extensions("states").Has(name) {
+		return nil
+	}
+	fn, err := e.lookup(name)
+	if err != nil {
+		return err
+	}
+	done, err := fn.Call(ctx, call, function.Positional(call.Chunk.Low.Clone()))
+	if pyval.Truthy(done) {
+		call.Shared.Store(key, true)
+	}
+	return err
 }
 
 // argumentsOf picks a function's arguments out of low data. They are copies, so the function may change them.
@@ -157,7 +179,7 @@ func argumentsOf(chunk *Chunk, fn *Func) (*value.Map, error) {
 		switch name := pyval.Str(key); {
 		case !signature.Has(name) && isEngineKeyword(name):
 		case signature.Has(name) || signature.Keywords != "":
-			keywords.Set(name, value.Clone(val))
+			keywords.Set(name, pyval.DeepCopy(val))
 		default:
 			invalid = append(invalid, "'"+name+"'")
 		}

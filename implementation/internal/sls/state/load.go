@@ -90,7 +90,7 @@ func (l *loader) render(ctx context.Context, file File) *value.Map {
 		return value.NewMap()
 	}
 	// YAML aliases share lists, and the compiler appends to them.
-	data, ok := value.Clone(rendered).(*value.Map)
+	data, ok := pyval.CloneTo(rendered, argumentDepth).(*value.Map)
 	if !ok {
 		if pyval.Truthy(rendered) {
 			l.errs.addf("SLS %s does not render to a dictionary (%s)", file.SLS, file.Path)
@@ -114,6 +114,10 @@ func (l *loader) render(ctx context.Context, file File) *value.Map {
 	l.number(data, own)
 	return data
 }
+
+// argumentDepth is where an argument's value lies in an SLS: under its ID, its module, its place in the list and its
+// name. The compiler changes only what is above, so aliases within a value can stay shared.
+const argumentDepth = 4
 
 func (l *loader) takeList(data *value.Map, key, title string, file File) []any {
 	declared, present := data.Get(key)

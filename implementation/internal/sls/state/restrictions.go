@@ -2,6 +2,7 @@ package state
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/saltsim/saltsim/implementation/internal/base/function"
 )
@@ -10,14 +11,23 @@ import (
 // call them, so turning such a module off must stop ours too, though they may do the work themselves.
 func modulesBehind(stateModule string) []string {
 	switch stateModule {
-	case "test", "salt", "module", "cmd": // these do nothing but call functions, which may be refused one by one
+	case "test", "salt", "module", "cmd", "loop": // these do nothing but call functions, which may be refused one by one
 		return nil
 	case "archive":
 		return []string{"archive", "file"}
 	case "beacon":
 		return []string{"beacons"}
-	case "ssh_auth":
+	case "ssh_auth", "ssh_known_hosts":
 		return []string{"ssh"}
+	case "host":
+		return []string{"hosts"}
+	case "alias":
+		return []string{"aliases"}
+	case "pkgrepo":
+		return []string{"pkg"}
+	}
+	if family, _, ok := strings.Cut(stateModule, "_"); ok { // postgres_user and the like
+		return []string{family}
 	}
 	return []string{stateModule}
 }

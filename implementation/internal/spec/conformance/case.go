@@ -3,7 +3,7 @@
 // A case is a txtar file in a testdata folder: a description, then sections that are taken in order.
 // @WORK@ stands for the case's temporary folder, and @SITE@ for its master's.
 //
-//	needs                 Words: master (a master and a minion run), sandbox (private mounts, no network), or a program.
+//	needs                 Words: master (a master and a minion run), sandbox (private mounts, no network), slow, or a program.
 //	                      saltgo marks a case that is written by hand, because saltgo differs there on purpose.
 //	given PATH            A file to start with. salt/ and pillar/ are served, bin/ leads PATH, and
 //	                      master.yaml and minion.yaml add to the daemons' options.

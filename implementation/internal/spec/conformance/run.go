@@ -26,7 +26,7 @@ func Cases(globs ...string) bool {
 		paths, err := find(globs)
 		It("has its cases", func() { Expect(err).NotTo(HaveOccurred()) })
 		for _, path := range paths {
-			It(strings.NewReplacer("testdata/", "", ".txtar", "").Replace(path), func() {
+			It(strings.NewReplacer("testdata/", "", ".txtar", "").Replace(path), labelsOf(path), func() {
 				c := must(load(must(filepath.Abs(path))))
 				if *record {
 					Expect(c.play(salttest.Real()).save()).To(Succeed())
@@ -36,6 +36,14 @@ func Cases(globs ...string) bool {
 			})
 		}
 	})
+}
+
+// labelsOf marks a case that needs "slow". One that does not load fails in its own spec.
+func labelsOf(path string) Labels {
+	if c, err := load(path); err == nil && slices.Contains(c.needs, "slow") {
+		return Label("slow")
+	}
+	return nil
 }
 
 func find(globs []string) (paths []string, err error) {

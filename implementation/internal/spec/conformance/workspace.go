@@ -84,6 +84,7 @@ func (w *workspace) provide(need string) {
 		w.site = salttest.NewMaster(w.install, withOwn("master.yaml", w.expand(commonOptions)+"timeout: 60\n")).Start()
 		minion := w.site.AddMinion(w.install, minionID, withOwn("minion.yaml", minionGrains)).Start()
 		w.minionArgs = []string{"-c", minion.Dir}
+	case "slow": // it has the label
 	case "saltgo":
 		if w.install != salttest.Go() {
 			Skip("Salt cannot answer this case")
@@ -144,7 +145,8 @@ func (w *workspace) run(tool string, words ...string) salttest.Result {
 	for _, word := range words {
 		args = append(args, w.expand(word))
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), salttest.Patience)
+	// One command may make dozens of calls, and Salt loads its modules again for each state.single.
+	ctx, cancel := context.WithTimeout(context.Background(), 5*salttest.Patience)
 	defer cancel()
 	stdout, stderr := gbytes.NewBuffer(), gbytes.NewBuffer()
 	var status int

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"strconv"
+	"syscall"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -15,6 +17,7 @@ import (
 // but the temporary directory $1 read-only, and then waits.
 const sandboxScript = `
 mount -t tmpfs tmpfs /run
+if command -v ip >/dev/null; then ip link set lo up; fi
 for dir in etc usr var home; do
 	mkdir -p /run/layers/$dir/upper /run/layers/$dir/work
 	mount -t overlay overlay -o lowerdir=/$dir,upperdir=/run/layers/$dir/upper,workdir=/run/layers/$dir/work /$dir
@@ -62,5 +65,28 @@ func Sandbox(programs ...string) []string {
 		Skip("this machine does not allow overlays in a private namespace: " + complaints.String())
 	}
 	DeferCleanup(release)
+	DeferCleanup(endProcessesBeside, holder.Process.Pid)
 	return []string{"nsenter", "--target", fmt.Sprint(holder.Process.Pid), "--mount", "--net"}
+}
+
+// endProcessesBeside kills the servers that a spec started in its sandbox: all but the holder in that network namespace.
+func endProcessesBeside(holder int) {
+	namespace := func(pid int) string {
+		link, _ := os.Readlink(fmt.Sprintf("/proc/%d/ns/net", pid))
+		return link
+	}
+	sandbox := namespace(holder)
+	if sandbox == "" || sandbox == namespace(os.Getpid()) {
+		return
+	}
+	Eventually(func() (left []int) {
+		entries, _ := os.ReadDir("/proc")
+		for _, entry := range entries {
+			if pid, err := strconv.Atoi(entry.Name()); err == nil && pid != holder && namespace(pid) == sandbox {
+				_ = syscall.Kill(pid, syscall.SIGKILL) // it may have ended
+				left = append(left, pid)
+			}
+		}
+		return left
+	}, Patience).Should(BeEmpty())
 }

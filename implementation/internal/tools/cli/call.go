@@ -52,7 +52,7 @@ func declareCallFlags(inv *command.Invocation) *callFlags {
 	flags.StringVar(&f.metadata, "set-metadata", "", "`YAML` to attach to the return")
 	flags.BoolVar(&f.noReturn, "no-return-event", false, "do not send the result to the master")
 	flags.IntP("timeout", "t", 0, "`seconds` to wait for the master to accept a sign-in")
-	flags.Bool("skip-grains", false, "accepted for Salt's sake; grains take about a millisecond")
+	flags.Bool("skip-grains", false, "load no grains")
 	flags.Bool("refresh-grains-cache", false, "accepted for Salt's sake; grains are never cached")
 	inv.AddOutputFlags()
 	return f
@@ -70,6 +70,8 @@ func (f *callFlags) overrides(inv *command.Invocation) *value.Map {
 	set("timeout", "auth_timeout", seconds)
 	set("timeout", "auth_tries", 1)
 	set("local", "local", f.local)
+	skipGrains, _ := inv.Flags.GetBool("skip-grains")
+	set("skip-grains", "skip_grains", skipGrains)
 	set("master", "master", f.master)
 	set("id", "id", f.id)
 	set("file-root", "file_roots", value.NewMap("base", absolutePaths(f.fileRoots)))

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -44,6 +45,7 @@ func Run(ctx context.Context, argv []string, streams command.Streams, parts Part
 	if chosen.run == nil {
 		return inv.Finish(fmt.Errorf("%s is not available", chosen.name))
 	}
+	parts.Minion.Functions = append(slices.Clip(parts.Minion.Functions), runnerFunction())
 	return inv.Finish(chosen.run(ctx, inv, parts))
 }
 

@@ -1,13 +1,15 @@
 // Package lookup finds values in nested data, for the grains, pillar, config and match modules.
 //
-// Results are copies, because callers, templates above all, change what they get.
+// Callers change what they get, so results go through execution.Lend.
 package lookup
 
 import (
+	"context"
 	"errors"
 
 	"github.com/saltsim/saltsim/implementation/internal/base/function"
 	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
+	"github.com/saltsim/saltsim/implementation/internal/execution"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 
@@ -21,10 +23,10 @@ type DelimiterArg struct {
 	Delimiter string `arg:"delimiter" default:":"`
 }
 
-// Find returns a copy of the value at a path, or fallback.
-func Find(data *value.Map, path, delimiter string, fallback any) any {
+// Find returns the value at a path, or fallback.
+func Find(ctx context.Context, data *value.Map, path, delimiter string, fallback any) any {
 	if found, ok := pyval.Traverse(data, path, delimiter); ok {
-		return value.Clone(found)
+		return execution.Lend(ctx, found)
 	}
 	return fallback
 }
@@ -37,14 +39,14 @@ type ItemArgs struct {
 }
 
 // Pick returns the value at each path.
-func (a ItemArgs) Pick(data *value.Map) (*value.Map, error) {
+func (a ItemArgs) Pick(ctx context.Context, data *value.Map) (*value.Map, error) {
 	picked := value.NewMap()
 	for _, key := range a.Keys {
 		var path string
 		if err := function.Convert(key, &path); err != nil {
 			return nil, function.BadArguments("Invalid key: %v", err)
 		}
-		picked.Set(key, Find(data, path, a.Delimiter, a.Default))
+		picked.Set(key, Find(ctx, data, path, a.Delimiter, a.Default))
 	}
 	return picked, nil
 }
@@ -56,19 +58,25 @@ type FilterArgs struct {
 	Base    any `arg:"base"`
 }
 
-// Filter picks the entry of table whose key, a glob, fits the value at path.
+// Filter picks the entry of table whose key, a glob, fits the value at path. As in Salt, the result is that very
+// entry, and merge changes it.
 func (a FilterArgs) Filter(table, data *value.Map, path string) (any, error) {
 	if table == nil {
 		return nil, function.BadArguments("lookup_dict must be a dictionary")
 	}
-	chosen := firstMatch(table, Find(data, path, ":", []any{}))
+	found, ok := pyval.Traverse(data, path, ":")
+	if !ok {
+		found = []any{}
+	}
+	chosen := firstMatch(table, found)
 	if chosen == nil {
 		chosen = table.At(a.Default)
 	}
-	chosen = value.Clone(chosen)
-
 	if pyval.Truthy(a.Base) && table.Has(a.Base) {
-		base := value.Clone(table.At(a.Base))
+		base := table.At(a.Base)
+		if chosen != nil {
+			base = pyval.DeepCopy(base)
+		}
 		if _, isMap := base.(*value.Map); isMap || chosen == nil {
 			var ok bool
 			if chosen, ok = MergeOver(base, chosen, false); !ok {
@@ -105,7 +113,10 @@ func ApplyMerge(chosen, merge any, mergeLists bool) (any, error) {
 	if _, isMap := merge.(*value.Map); !isMap {
 		return nil, errors.New("filter_by merge argument must be a dictionary.")
 	}
-	merged, ok := MergeOver(chosen, value.Clone(merge), mergeLists)
+	if chosen == nil {
+		return merge, nil
+	}
+	merged, ok := MergeOver(chosen, pyval.DeepCopy(merge), mergeLists)
 	if !ok {
 		return nil, errors.New("Cannot update using non-dict types in dictupdate.update()")
 	}

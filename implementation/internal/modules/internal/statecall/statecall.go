@@ -2,12 +2,16 @@
 package statecall
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/saltsim/saltsim/implementation/internal/base/function"
 	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
+	"github.com/saltsim/saltsim/implementation/internal/execution"
+	"github.com/saltsim/saltsim/implementation/internal/host/systool"
 	"github.com/saltsim/saltsim/implementation/internal/sls/state"
 	"github.com/saltsim/saltsim/implementation/value"
 )
@@ -92,4 +96,36 @@ func Find(ctx context.Context, call *state.Call, name, path, delimiter string) (
 		return nil, false, err
 	}
 	return found, true, nil
+}
+
+// Needing makes functions unavailable while none of some programs is installed.
+func Needing(programs string, funcs ...*execution.Func) []*execution.Func {
+	for _, f := range funcs {
+		f.Unless(systool.Lacking(strings.Fields(programs)...))
+	}
+	return funcs
+}
+
+// Pause waits, unless the job ends first.
+func Pause(ctx context.Context, length time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case <-time.After(length):
+		return nil
+	}
+}
+
+// Change is Do for a state's last step: it returns the given result, unless the function fails.
+func Change(ctx context.Context, call *state.Call, name string, args function.Args, done state.Result) (state.Result, error) {
+	if err := Do(ctx, call, name, args); err != nil {
+		return state.Result{}, err
+	}
+	return done, nil
+}
+
+// User returns as whom a state runs its tools: the user that it names, or else its runas.
+func User(call *state.Call, named string) string {
+	runas, _ := call.Chunk.Low.At("runas").(string)
+	return cmp.Or(named, runas)
 }

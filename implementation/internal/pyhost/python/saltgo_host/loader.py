@@ -139,6 +139,8 @@ class Library:
         with self._importing.setdefault(name, threading.RLock()):
             if name not in self._extensions:
                 module = self._import(self.kind, self._dirs, name)
+                if module is None and self.kind == "renderers":
+                    module = importlib.import_module("saltgo_host.render_" + name)
                 if module is None:
                     raise ImportError(f"the file of extension {name} has gone")
                 self._extensions[name] = Extension(module, name)

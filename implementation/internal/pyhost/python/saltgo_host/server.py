@@ -2,6 +2,7 @@
 
 import ctypes
 import inspect
+import io
 import os
 import threading
 import traceback
@@ -112,7 +113,11 @@ def _run(library: Library, message: Message) -> object:
     except ValueError:
         pass  # a callable with no signature checks for itself
     channel.current_call().globals = message.get("globals") or {}
-    return function(*args, **kwargs)
+    if library.kind != "renderers":
+        return function(*args, **kwargs)
+    # Between renderers, text is a file.
+    result = function(io.StringIO(args[0]) if isinstance(args[0], str) else args[0], *args[1:], **kwargs)
+    return result.getvalue() if isinstance(result, io.StringIO) else result
 
 
 def _failure(error: BaseException, reportable: bool) -> Dict[str, Any]:

@@ -1,11 +1,10 @@
 package filters
 
 import (
-	"hash/fnv"
-	"math/rand/v2"
 	"slices"
 	"strings"
 
+	"github.com/saltsim/saltsim/implementation/internal/base/pyrandom"
 	"github.com/saltsim/saltsim/implementation/internal/sls/jinja/object"
 )
 
@@ -137,20 +136,9 @@ func compareLists(v any, c *call) any {
 
 func countTrue(v any) int { return len(kept(object.Items(v), object.Truth)) }
 
-// sample is repeatable for a seed, but does not pick what Python picks for it.
 func sample(v any, size int, seed any) any {
-	items := slices.Clone(object.Items(v))
-	if size < 0 || size > len(items) {
-		object.Raise("Sample larger than population or is negative")
-	}
-	state := rand.Uint64()
-	if seed != nil {
-		digest := fnv.New64a()
-		digest.Write([]byte(object.Repr(seed)))
-		state = digest.Sum64()
-	}
-	rand.New(rand.NewPCG(state, 0)).Shuffle(len(items), func(i, j int) { items[i], items[j] = items[j], items[i] })
-	return object.NewList(items[:size])
+	source := object.Must(pyrandom.Hashed(new(object.Exporter).Export(seed)))
+	return object.NewList(object.Must(source.Sample(object.Items(v), size)))
 }
 
 type flattener struct {

@@ -19,6 +19,7 @@ func serializerFilters() Table {
 		"tojson":      toScriptJSON,
 		"python":      func(v any, _ *call) any { return object.Markup(object.Pretty(v)) },
 		"xml":         toXML,
+		"json_query":  queryJSON,
 		"load_yaml":   loader("yaml"),
 		"load_json":   loader("json"),
 		"load_text":   func(v any, c *call) any { c.Varargs(); return object.Str(v) },
@@ -33,9 +34,10 @@ func serializerFilters() Table {
 }
 
 func toYAML(v, flowStyle any) any {
-	options := yamldoc.DumpOptions{Layout: yamldoc.LayoutFor(flowStyle)}
+	options := yamldoc.DumpOptions{Layout: yamldoc.LayoutFor(flowStyle), Anchors: true}
 	// Salt writes a null for what it cannot represent, and formulas count on that for missing keys.
 	exporter := object.Exporter{Sorted: true, Foreign: func(any) any { return nil }}
+	exporter.Share()
 	text := strings.TrimSpace(yamldoc.Dump(exporter.Export(v), options))
 	return object.Markup(strings.TrimSuffix(text, "\n..."))
 }

@@ -23,7 +23,9 @@ type Dict struct {
 	index   map[any]int
 	// source is the Salt map that this dict is yet to be filled from. A template pays only for the parts of grains
 	// and pillar that it looks at, and never changes the originals.
-	source *value.Map
+	source       *value.Map
+	orderedBelow bool // whether the maps in source are OrderedDicts
+	heap         *Heap
 }
 
 type entry struct{ hash, key, value any }
@@ -44,7 +46,7 @@ func (d *Dict) fill() {
 	d.entries = make([]entry, 0, d.source.Len())
 	for key, item := range d.source.All() {
 		key = FromSalt(key, false)
-		d.entries = append(d.entries, entry{hashOf(key), key, FromSalt(item, d.Ordered)})
+		d.entries = append(d.entries, entry{hashOf(key), key, d.heap.From(item, d.orderedBelow)})
 	}
 	d.source = nil
 }
@@ -88,6 +90,7 @@ func (d *Dict) Has(key any) bool { return d.find(hashOf(key)) >= 0 }
 // Set adds a key at the end, or replaces its value in place.
 func (d *Dict) Set(key, v any) {
 	hash := hashOf(key)
+	d.heap.touch()
 	if i := d.find(hash); i >= 0 {
 		d.entries[i].value = v
 		return
@@ -105,13 +108,17 @@ func (d *Dict) Pop(key any) (any, bool) {
 	if i < 0 {
 		return nil, false
 	}
+	d.heap.touch()
 	v := d.entries[i].value
 	d.entries, d.index = slices.Concat(d.entries[:i], d.entries[i+1:]), nil
 	return v, true
 }
 
 // Clear removes every key.
-func (d *Dict) Clear() { *d = Dict{Ordered: d.Ordered} }
+func (d *Dict) Clear() {
+	d.heap.touch()
+	*d = Dict{Ordered: d.Ordered, heap: d.heap}
+}
 
 // All yields the keys that are there now, with their values.
 func (d *Dict) All() iter.Seq2[any, any] {

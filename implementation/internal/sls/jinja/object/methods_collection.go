@@ -93,6 +93,7 @@ func listMethod(l *List, name string) func(*Call) any {
 			if !ok {
 				Raise("pop index out of range")
 			}
+			l.heap.touch()
 			index = (index + len(l.Items)) % len(l.Items)
 			l.Items = slices.Delete(l.Items, index, index+1)
 			return popped
@@ -104,6 +105,7 @@ func listMethod(l *List, name string) func(*Call) any {
 }
 
 func (l *List) change(method string, c *Call) {
+	l.heap.touch()
 	switch method {
 	case "append":
 		l.Append(c.Arg("object"))

@@ -1,36 +1,19 @@
 package object
 
 import (
+	"cmp"
 	"math/big"
+	"slices"
 	"strconv"
 	"time"
 
+	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
 	"github.com/saltsim/saltsim/implementation/value"
 )
 
 // FromSalt brings a Salt value into a template. Maps are copied as the template looks into them, so v must not
 // change during the render, and the template cannot change it. ordered marks its maps as OrderedDicts.
-func FromSalt(v any, ordered bool) any {
-	switch v := v.(type) {
-	case nil, bool, int64, float64, string, time.Time:
-		return v
-	case uint64:
-		return Integer(new(big.Int).SetUint64(v))
-	case []byte:
-		return Bytes(v)
-	case value.Constant:
-		return Repr(v)
-	case *value.Map:
-		return &Dict{source: v, Ordered: ordered}
-	case []any:
-		items := make([]any, len(v))
-		for i, item := range v {
-			items[i] = FromSalt(item, ordered)
-		}
-		return NewList(items)
-	}
-	return FromSalt(value.From(v), ordered)
-}
+func FromSalt(v any, ordered bool) any { return (*Heap)(nil).From(v, ordered) }
 
 // Exporter turns template values into Salt values that share nothing with grains or pillar. The zero value raises
 // for what Salt has no value for.
@@ -44,15 +27,23 @@ type Exporter struct {
 	dicts  map[*Dict]exported
 	maps   map[*value.Map]*Dict
 	order  []*Dict
-	lists  map[*any]*List // by the first item of the slice
+	slices map[*List]exported
+	lists  map[pyval.ListIdentity]*List
 }
 
 type exported struct {
 	m      *value.Map
+	items  []any
 	weight int
 }
 
-// Export converts one value. A dict that appears twice becomes one map.
+// Share makes a dict or list that appears twice become one map or slice.
+func (e *Exporter) Share() {
+	e.dicts, e.maps = map[*Dict]exported{}, map[*value.Map]*Dict{}
+	e.slices, e.lists = map[*List]exported{}, map[pyval.ListIdentity]*List{}
+}
+
+// Export converts one value.
 func (e *Exporter) Export(v any) any { return e.export(v, 0) }
 
 func (e *Exporter) charge(weight int) {
@@ -90,12 +81,18 @@ func (e *Exporter) export(v any, depth int) any {
 }
 
 func (e *Exporter) sequence(v any, depth int) []any {
-	items := make([]any, Len(v))
+	list, isList := v.(*List)
+	if known, ok := e.slices[list]; ok {
+		e.charge(known.weight)
+		return known.items
+	}
+	before, items := e.weight, pyval.NewList(Len(v))
 	for i, item := range Items(v) {
 		items[i] = e.export(item, depth+1)
 	}
-	if list, ok := v.(*List); ok && len(items) > 0 && e.lists != nil {
-		e.lists[&items[0]] = list
+	if isList && e.slices != nil {
+		identity, _ := pyval.IdentityOf(items)
+		e.slices[list], e.lists[identity] = exported{items: items, weight: e.weight - before}, list
 	}
 	return items
 }
@@ -117,7 +114,7 @@ func (e *Exporter) dict(d *Dict, depth int) *value.Map {
 		m.Set(e.export(key, depth), e.export(pair.(Tuple)[1], depth+1))
 	}
 	if e.dicts != nil {
-		e.dicts[d], e.maps[m] = exported{m, e.weight - before}, d
+		e.dicts[d], e.maps[m] = exported{m: m, weight: e.weight - before}, d
 		e.order = append(e.order, d)
 	}
 	return m
@@ -137,6 +134,8 @@ func sortedIfPossible(pairs []any) []any {
 // changed in them. So a function that merges into its argument, or returns a part of it, works as it does in Python.
 type Bridge struct {
 	Exporter
+	// Lender is the heap of what the function may return parts of, such as pillar. If nil, the result is its own.
+	Lender    *Heap
 	undefined map[string]*Undefined
 	// byFirstKey finds the dicts that a new map may be a copy of.
 	byFirstKey map[any]*Dict
@@ -144,7 +143,8 @@ type Bridge struct {
 
 // NewBridge returns a bridge for one call.
 func NewBridge() *Bridge {
-	b := &Bridge{Exporter: Exporter{dicts: map[*Dict]exported{}, maps: map[*value.Map]*Dict{}, lists: map[*any]*List{}}}
+	b := &Bridge{}
+	b.Share()
 	b.Foreign = b.placeholder
 	return b
 }
@@ -168,8 +168,14 @@ func (b *Bridge) placeholder(v any) any {
 
 // Return copies the function's changes into the template's dicts, and converts its result.
 func (b *Bridge) Return(result any, ordered bool) any {
+	if b.Lender == nil {
+		b.Lender = &Heap{}
+		if len(b.maps)+len(b.lists) == 0 {
+			result = pyval.DeepCopy(result) // it is read lazily, and the function may still hold it
+		}
+	}
 	if len(b.maps)+len(b.lists)+len(b.undefined) == 0 {
-		return FromSalt(value.Clone(result), ordered)
+		return b.Lender.From(result, ordered)
 	}
 	b.byFirstKey = map[any]*Dict{}
 	for _, d := range b.order {
@@ -184,18 +190,28 @@ func (b *Bridge) Return(result any, ordered bool) any {
 }
 
 func (b *Bridge) refill(d *Dict, m *value.Map, ordered bool, depth int) *Dict {
-	old := *d
-	d.Clear()
+	now := &Dict{}
 	for key, item := range m.All() {
 		key = b.restore(key, false, depth)
 		// What Salt has no type for, such as a tuple, stays as it was unless the function replaced it.
-		if before, ok := old.Get(key); ok && isLossy(before) && Equal(b.restore(b.Export(before), false, depth), b.restore(item, false, depth)) {
-			d.Set(key, before)
+		if before, ok := d.Get(key); ok && isLossy(before) && Equal(b.restore(b.Export(before), false, depth), b.restore(item, false, depth)) {
+			now.Set(key, before)
 		} else {
-			d.Set(key, b.restore(item, ordered, depth+1))
+			now.Set(key, b.restore(item, ordered, depth+1))
 		}
 	}
+	if !slices.EqualFunc(d.entries, now.entries, sameEntry) {
+		d.heap.touch()
+		d.entries, d.index = now.entries, now.index
+	}
 	return d
+}
+
+func sameEntry(a, b entry) bool {
+	if isLossy(a.value) || isLossy(b.value) {
+		return a.hash == b.hash && Equal(a.value, b.value)
+	}
+	return a.hash == b.hash && a.value == b.value
 }
 
 // isOrdered guesses whether Salt would have an OrderedDict for a map that the function made. Merges copy a dict,
@@ -211,9 +227,7 @@ func (b *Bridge) isOrdered(m *value.Map, otherwise bool) bool {
 }
 
 func isLossy(v any) bool {
-	switch v := v.(type) {
-	case *List:
-		return len(v.Items) == 0 // It has no first item to be known by.
+	switch v.(type) {
 	case Tuple, *Set, Range, *big.Int:
 		return true
 	}
@@ -231,18 +245,20 @@ func (b *Bridge) restore(v any, ordered bool, depth int) any {
 		if d, ok := b.maps[v]; ok {
 			return d
 		}
-		return b.refill(&Dict{Ordered: b.isOrdered(v, ordered)}, v, ordered, depth)
+		if d := b.Lender.dict(v); d != nil {
+			return d
+		}
+		return b.Lender.keepDict(v, b.refill(&Dict{Ordered: b.isOrdered(v, ordered) && !v.IsPlain()}, v, ordered, depth))
 	case []any:
-		if len(v) > 0 {
-			if list, ok := b.lists[&v[0]]; ok && len(list.Items) == len(v) {
-				return list
-			}
+		identity, _ := pyval.IdentityOf(v)
+		if list := cmp.Or(b.lists[identity], b.Lender.list(v)); list != nil {
+			return list
 		}
 		items := make([]any, len(v))
 		for i, item := range v {
 			items[i] = b.restore(item, ordered, depth+1)
 		}
-		return NewList(items)
+		return b.Lender.keepList(v, NewList(items))
 	}
 	return FromSalt(v, ordered)
 }

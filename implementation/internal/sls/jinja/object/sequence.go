@@ -8,10 +8,13 @@ import (
 )
 
 // List is Python's list.
-type List struct{ Items []any }
+type List struct {
+	Items []any
+	heap  *Heap
+}
 
 // NewList returns a list that takes the slice over.
-func NewList(items []any) *List { return &List{items} }
+func NewList(items []any) *List { return &List{Items: items} }
 
 // Strings returns a list of strings.
 func Strings(texts []string) *List {
@@ -19,12 +22,13 @@ func Strings(texts []string) *List {
 	for i, text := range texts {
 		items[i] = text
 	}
-	return &List{items}
+	return &List{Items: items}
 }
 
 // Append adds items at the end.
 func (l *List) Append(items ...any) {
 	CheckItems(len(l.Items) + len(items))
+	l.heap.touch()
 	l.Items = append(l.Items, items...)
 }
 

@@ -29,3 +29,32 @@ def is_true(value: Any = None) -> bool:
         return float(value) > 0
     except (TypeError, ValueError):
         return value.lower() == "true" if isinstance(value, str) else bool(value)
+
+
+def decode(data: Any, encoding: "str | None" = None, *_: object, keep: bool = False, **__: object) -> Any:
+    """Return a copy in which bytes are text."""
+    if isinstance(data, Mapping):
+        return {decode(k, encoding, keep=keep): decode(v, encoding, keep=keep) for k, v in data.items()}
+    if isinstance(data, (list, tuple)):
+        return [decode(item, encoding, keep=keep) for item in data]
+    try:
+        return data.decode(encoding or "utf-8") if isinstance(data, bytes) else data
+    except UnicodeDecodeError:
+        if keep:
+            return data
+        raise
+
+
+decode_dict = decode_list = decode
+
+
+def is_list(value: object) -> bool:
+    return isinstance(value, list)
+
+
+def repack_dictlist(data: Any, *_: object, **__: object) -> Dict[Any, Any]:
+    """Make one dictionary of a list of names and of dictionaries with one key."""
+    if isinstance(data, Mapping):
+        return dict(data)
+    pairs = (item.items() if isinstance(item, Mapping) else [(item, None)] for item in data or ())
+    return {key: value for items in pairs for key, value in items}
