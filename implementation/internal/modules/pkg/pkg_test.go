@@ -139,7 +139,7 @@ broken: pkg.installed
 		Expect(got["broken"]).To(salttest.FailWith("Unable to find a match: broken"))
 		const repo = "--disablerepo=* --enablerepo=extras "
 		Expect(m.Read("log")).To(Equal(repo + "--refresh check-update\n" + repo + "repoquery --available \n" +
-			repo + "install --best web-1.10-1\nremove old\ninstall --best broken\n"))
+			repo + "install --best --allowerasing web-1.10-1\nremove old\ninstall --best --allowerasing broken\n"))
 	})
 
 	It("says that other systems have no back end", func() {

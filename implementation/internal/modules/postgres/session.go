@@ -154,7 +154,9 @@ func (s *session) change(call *state.Call, forecast string, done state.Result, s
 
 // drop is the whole of a state that removes something.
 func (s *session) drop(call *state.Call, title, name string, exists bool, statement string) (state.Result, error) {
-	if !exists {
+	if !exists && title == "Language" { // Salt's wording
+		return state.Done("Language %s is not present so it cannot be removed", name), s.err
+	} else if !exists {
 		return state.Done("%s %s is not present, so it cannot be removed", title, name), s.err
 	}
 	return s.change(call, title+" "+name+" is set to be removed", state.Done("%s %s has been removed", title, name).With(name, "Absent"), statement)

@@ -28,7 +28,7 @@ func pillarSettings(root, more string) pillar.Settings {
 }
 
 var _ = Describe("Pillar", func() {
-	It("gives each of many minions its own, with functions that see that minion", func(ctx context.Context) {
+	It("gives each of many minions its own, with functions that see its grains and the master's id", func(ctx context.Context) {
 		host := salttest.NewLocal("").Env()
 		settings := pillarSettings(fixture.Files{
 			"base/top.sls":    "base: {'*': [shared, own]}",
@@ -42,7 +42,7 @@ var _ = Describe("Pillar", func() {
 			minions.Go(func() {
 				defer GinkgoRecover()
 				got := compiler.Compile(ctx, pillar.Request{MinionID: fmt.Sprint("m", n), Grains: value.NewMap("n", n)})
-				Expect(got.String()).To(Equal(fmt.Sprintf(`{"m":{"shared":[1],"own":["m%d",%[1]d,"m%[1]d",{}]}}`, n)))
+				Expect(got.String()).To(Equal(fmt.Sprintf(`{"m":{"shared":[1],"own":["m%d",%[1]d,"local",{}]}}`, n)))
 				got.At("m").(*value.Map).At("shared").([]any)[0] = "spoiled"
 			})
 		}

@@ -116,7 +116,9 @@ def _run(library: Library, message: Message) -> object:
     if library.kind != "renderers":
         return function(*args, **kwargs)
     # Between renderers, text is a file.
-    result = function(io.StringIO(args[0]) if isinstance(args[0], str) else args[0], *args[1:], **kwargs)
+    given: Any = args
+    source, *rest = given
+    result = function(io.StringIO(source) if isinstance(source, str) else source, *rest, **kwargs)
     return result.getvalue() if isinstance(result, io.StringIO) else result
 
 

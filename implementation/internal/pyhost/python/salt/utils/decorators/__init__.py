@@ -45,7 +45,8 @@ def depends(*needs: object, fallback_function: Optional[Function] = None, **_: o
             return function
         if fallback_function is None:
             return None
-        return lambda *args, **kwargs: fallback_function(*args, **kwargs)
+        fallback = fallback_function
+        return lambda *args, **kwargs: fallback(*args, **kwargs)
 
     return decorate
 
