@@ -28,8 +28,13 @@ func chunksIn(answer any) (chunks []chunk, ok bool) {
 			return nil, false
 		}
 		text := func(key string) string { return fmt.Sprint(fields.At(key)) }
-		chunks = append(chunks, chunk{Map: fields, module: text("state"), function: text("fun"), id: text("__id__"), name: text("name")})
-		perID[[2]string{text("state"), text("__id__")}]++
+		c := chunk{Map: fields, module: text("state"), function: text("fun"), id: text("__id__"), name: text("name")}
+		// From 3008 on the target of a prereq is listed twice, once for its trial.
+		if c.At("__prereq__") == true && slices.ContainsFunc(chunks, func(other chunk) bool { return other.tag() == c.tag() }) {
+			continue
+		}
+		chunks = append(chunks, c)
+		perID[[2]string{c.module, c.id}]++
 	}
 	for i, c := range chunks {
 		if chunks[i].subject = fmt.Sprintf("%s: %s", c.module, c.id); perID[[2]string{c.module, c.id}] > 1 {
@@ -48,7 +53,11 @@ func (c chunk) hidesChanges() bool {
 	return c.At("show_changes") == false || c.At("show_diff") == false
 }
 
-var requisite = regexp.MustCompile(`^(?:require|watch|prereq|prerequired|onchanges|onfail|listen|use)(?:_any|_all|_in)?$`)
+var (
+	requisite = regexp.MustCompile(`^(?:require|watch|prereq|onchanges|onfail|listen|use)(?:_any|_all|_in)?$`)
+	// mirrored are the requisites that the state at the other end has too. Releases differ in which they list.
+	mirrored = regexp.MustCompile(`^(?:(?:require|watch|prereq|onchanges|onfail)_in|prerequired)$`)
+)
 
 // text has the function and the arguments, without Salt's own fields and whatever their order. Across releases watch
 // counts as require, since 3008 turns one into the other where a state cannot react.
@@ -57,7 +66,7 @@ func (c chunk) text(acrossReleases bool) string {
 	for key, argument := range c.All() {
 		name := fmt.Sprint(key)
 		switch {
-		case strings.HasSuffix(name, "_in") && name != "listen_in" && name != "use_in" && requisite.MatchString(name): // The other state has it too.
+		case mirrored.MatchString(name):
 		case strings.HasPrefix(name, "__") || name == "order" || name == "state" || name == "fun":
 		case requisite.MatchString(name):
 			if acrossReleases {
