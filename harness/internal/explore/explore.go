@@ -123,9 +123,10 @@ func (e *explorer) explore(ctx context.Context, n int) error {
 		return err
 	}
 	e.update(func() { e.report.count(s, p) })
-	if p.verdict == result.Fail {
+	switch p.verdict {
+	case result.Fail:
 		return e.followUp(ctx, p)
-	} else if p.verdict == result.Pass {
+	case result.Pass:
 		return e.drop(p)
 	}
 	return nil

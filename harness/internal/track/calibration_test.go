@@ -18,7 +18,9 @@ var _ = Describe("The kept calibrations", func() {
 		}
 		for name, outcome := range outcomes {
 			Expect(outcome.Findings()).To(BeEmpty(), name)
-			passed := func(check string) OmegaMatcher { return And(HaveField("Name", check), HaveField("Verdict", result.Pass)) }
+			passed := func(check string) OmegaMatcher {
+				return And(HaveField("Name", check), HaveField("Verdict", result.Pass))
+			}
 			Expect(outcome.Checks).To(ContainElement(passed("all:cpu")), name)
 			for _, work := range calibrate.Phases() {
 				Expect(outcome.Checks).To(ContainElements(passed(work+":requests"), passed(work+":outcome")), name)

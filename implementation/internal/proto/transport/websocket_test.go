@@ -17,7 +17,7 @@ var _ = Describe("The WebSocket transport, against another implementation,", fun
 	It("serves messages in parts, answers pings and closes in good order", func(ctx SpecContext) {
 		server := must(transport.ListenRequests(transport.ServerConfig{Endpoint: transport.Endpoint{Kind: transport.WS, Address: "127.0.0.1:0"}}))
 		go server.Serve(ctx, func(r *transport.Request) { _ = r.Reply(len(r.Body)) })
-		conn, _, err := websocket.Dial(ctx, "ws://"+server.Addr().String(), nil) //nolint:bodyclose // the connection owns it
+		conn, _, err := websocket.Dial(ctx, "ws://"+server.Addr().String(), nil)
 		Expect(err).NotTo(HaveOccurred())
 		for _, size := range []int{1, 125, 126, 65535, 65536, 300_001} {
 			parts := must(conn.Writer(ctx, websocket.MessageBinary))

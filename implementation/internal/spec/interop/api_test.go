@@ -192,7 +192,7 @@ var _ = DescribeTableSubtree("salt-api", func(master install) {
 
 		It("lets no other site's page open a WebSocket with the user's cookie", func(ctx SpecContext) {
 			headers := http.Header{"Cookie": {"session_id=" + admin.token}, "Origin": {"http://elsewhere.example"}}
-			_, response, err := websocket.Dial(ctx, admin.base+"/ws", &websocket.DialOptions{HTTPHeader: headers}) //nolint:bodyclose // Dial closes it
+			_, response, err := websocket.Dial(ctx, admin.base+"/ws", &websocket.DialOptions{HTTPHeader: headers})
 			Expect(err).To(HaveOccurred())
 			Expect(response.StatusCode).To(Equal(403))
 		})

@@ -86,7 +86,7 @@ var _ = Describe("A queue", func() {
 		Eventually(func() int { got = append(got, take(q, 2000)...); return len(got) }, time.Minute).Should(Equal(1200))
 		writers.Wait()
 		Expect(take(q, 1)).To(BeEmpty())
-		Expect(len(slices.Compact(slices.Sorted(slices.Values(got))))).To(Equal(1200))
+		Expect(slices.Compact(slices.Sorted(slices.Values(got)))).To(HaveLen(1200))
 		Expect(len(files())).To(BeNumerically("<=", 1))
 	})
 })
