@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/saltsim/saltsim/implementation/internal/base/function"
@@ -56,7 +57,7 @@ func Functions() []*execution.Func {
 		onEngine("docker.list_containers", "List the names of the running containers, or of all.", func(e *engine, a struct {
 			All bool `arg:"all"`
 		}) any {
-			return e.listed("Names", "/containers/json?all=%s", a.All)
+			return e.listed("Names", "/containers/json?all=%s", strconv.FormatBool(a.All))
 		}),
 		onEngine("docker.list_tags", "List the images' tags.", func(e *engine, _ function.NoArgs) any { return e.listed("RepoTags", "/images/json") }),
 	)

@@ -116,7 +116,7 @@ func imageAbsent(ctx context.Context, call *state.Call, a struct {
 	}
 	result = state.Done("Image %s was removed", strings.Join(due, ", "))
 	for _, name := range due {
-		for _, step := range pyval.AsList(e.remove("/images/%s?force=%s", name, a.Force)) {
+		for _, step := range pyval.AsList(e.remove("/images/%s?force=%s", name, strconv.FormatBool(a.Force))) {
 			for field, key := range map[string]string{"Untagged": "Tags", "Deleted": "Layers"} {
 				if gone := text(step, field); gone != "" {
 					result = result.With(key, append(pyval.AsList(result.Changes.At(key)), gone))

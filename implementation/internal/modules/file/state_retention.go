@@ -82,9 +82,10 @@ func (a retainArgs) kept(files []dated) (map[string]bool, error) {
 			return nil, fmt.Errorf("%s: %s is not a rule such as first_of_day: 7", pyval.Str(rule), pyval.Str(given))
 		}
 		period := func(file dated) string {
-			if rule == "first_of_week" {
+			switch rule {
+			case "first_of_week":
 				return fmt.Sprint(file.when.ISOWeek())
-			} else if rule == "most_recent" {
+			case "most_recent":
 				return file.name
 			}
 			return file.when.Format(periods[at][1])

@@ -49,19 +49,21 @@ func (c credentials) stored() string {
 
 // check reports whether an account exists, and whether it has these credentials. A salted password can only be tried.
 func (c credentials) check(s *session, a account) (exists, matches bool) {
-	for _, row := range s.rows("SELECT plugin, authentication_string FROM mysql.user WHERE User = " + literal(a.User) + " AND Host = " + literal(a.Host)) {
-		switch plugin := cmp.Or(row[0], nativePlugin); {
-		case c.UnixSocket && c.Password+c.Hash == "":
-			return true, strings.HasSuffix(plugin, "_socket") || strings.Contains(strings.Join(s.grantsOf(a), ""), "unix_socket")
-		case c.Plugin == nativePlugin || c.Password == "":
-			return true, plugin == c.Plugin && strings.EqualFold(row[1], c.stored())
-		}
-		trial := &session{ctx: s.ctx, login: login{Server: s.Server, Port: s.Port, Socket: s.Socket, Account: a.User, Secret: c.Password}}
-		who := trial.rows("SELECT CURRENT_USER()")
-		reachable := a.Host == "%" || a.Host == cmp.Or(s.Server, "localhost")
-		return true, row[0] == c.Plugin && (!reachable || len(who) == 1)
+	rows := s.rows("SELECT plugin, authentication_string FROM mysql.user WHERE User = " + literal(a.User) + " AND Host = " + literal(a.Host))
+	if len(rows) == 0 {
+		return false, false
 	}
-	return false, false
+	row := rows[0]
+	switch plugin := cmp.Or(row[0], nativePlugin); {
+	case c.UnixSocket && c.Password+c.Hash == "":
+		return true, strings.HasSuffix(plugin, "_socket") || strings.Contains(strings.Join(s.grantsOf(a), ""), "unix_socket")
+	case c.Plugin == nativePlugin || c.Password == "":
+		return true, plugin == c.Plugin && strings.EqualFold(row[1], c.stored())
+	}
+	trial := &session{ctx: s.ctx, login: login{Server: s.Server, Port: s.Port, Socket: s.Socket, Account: a.User, Secret: c.Password}}
+	who := trial.rows("SELECT CURRENT_USER()")
+	reachable := a.Host == "%" || a.Host == cmp.Or(s.Server, "localhost")
+	return true, row[0] == c.Plugin && (!reachable || len(who) == 1)
 }
 
 func (c credentials) statement(s *session, verb string, a account) string {
