@@ -224,7 +224,7 @@ var _ = Describe("A machine without user namespaces", func() {
 			Expect(session.Err).To(gbytes.Say(`s brings ` + what + `, .*cannot make user namespaces.*\n.*--unconfined`))
 			Expect(filepath.Join(w.dir, "saltsim-out")).NotTo(BeAnExistingFile())
 		},
-			Entry(nil, "nodes: {master: {}}", "your states or pillar", "--states", "salt"),
+			Entry(nil, "nodes: {master: {}}", "your site, states or pillar", "--states", "salt"),
 			Entry(nil, "nodes: {master: {}}\nfiles: {salt/a.sls: {text: ''}}", "files of its own"),
 			Entry(nil, "nodes: {master: {setup: 'true'}}", "files or a setup for master"),
 			Entry(nil, "nodes: {master: {}, minion: {config: {startup_states: highstate}}}", "the option startup_states of minion"),
