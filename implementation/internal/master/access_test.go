@@ -188,7 +188,10 @@ var _ = Describe("No one gets in where they do not belong:", func() {
 
 	It("ACLs hold for passwords and tokens, compound commands included", func() {
 		r := start("external_auth: {auto: {ann: [test.ping, {'web*': [cmd.run]}, '@jobs']}}\npublisher_acl_blacklist: {modules: [sys.*]}")
-		jobs := r.listen(r.minion("web"))
+		web := r.minion("web")
+		web.pillar("{os: Debian}")
+		jobs := r.listen(web)
+		r.minion("web-unknown")
 		r.minion("db").pillar("{os: Arch}")
 		token := at(r.clear("{cmd: mk_token, eauth: auto, username: ann, password: x}"), "token").(string)
 		for _, credentials := range []string{"eauth: auto, username: ann, password: x", "token: '" + token + "'"} {

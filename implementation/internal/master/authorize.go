@@ -22,6 +22,7 @@ func (m *Master) blacklisted(user string, calls []eauth.Call) bool {
 // narrow replaces the target with the list of minions that the master resolved,
 // so that no other minion can find that it matches.
 func (o *outgoingJob) narrow() {
+	o.DropUnknown()
 	o.load.Tgt, o.load.TgtType = value.From(o.Minions), "list"
 }
 

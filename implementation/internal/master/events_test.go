@@ -98,7 +98,7 @@ echo nonsense; echo '{"tag": "same", "data": {"a": 1}}'; echo >> runs; echo "{\"
 	})
 
 	It("come from the master's schedule", func() {
-		r := start("schedule: {tick: {function: event.send, args: [tick], seconds: 1}}")
+		r := start("schedule: {tick: {function: event.send, args: [tick], seconds: 1, run_on_start: false}}")
 		Expect(r.eventsUntil("tick")).To(ContainElement(HaveField("Data", WithTransform(func(data *value.Map) any {
 			return data.At("fun")
 		}, Equal("runner.event.send")))))

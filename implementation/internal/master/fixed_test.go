@@ -18,6 +18,17 @@ import (
 )
 
 var _ = Describe("As Salt has fixed it,", func() {
+	It("a grain target expects no minion whose grains are unknown (68976)", func() {
+		r := start("")
+		r.minion("web").pillar("{role: web}")
+		r.minion("unknown")
+		expected := func(target string) any {
+			return at(r.clear("{cmd: publish, key: $key, fun: test.ping, tgt_type: compound, tgt: "+target+"}"), "load", "minions")
+		}
+		Expect(expected("G@role:web")).To(ConsistOf("web"))
+		Expect(expected("not G@role:web")).To(ConsistOf("unknown"))
+	})
+
 	It("a job is found by the metadata among its arguments (68481)", func() {
 		r := start("")
 		r.minion("web")

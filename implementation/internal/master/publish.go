@@ -114,6 +114,8 @@ func (m *Master) publish(ctx context.Context, o *outgoingJob) (publication, erro
 		slog.Warn("Refused a job that the ACLs do not allow", "user", o.by.name, "function", clip(pyval.Str(o.load.Fun.wire())))
 		return publication{}, errNotAuthorized
 	}
+	// A grant had to cover every minion that might match. Only those that are known to are waited for.
+	o.DropUnknown()
 	if targetErr != nil || len(o.Minions) == 0 && !m.cfg.OrderMasters {
 		noMinions := fmt.Errorf("%w %s", errNoMinions, pyval.Str(o.load.Tgt))
 		if targetErr != nil {

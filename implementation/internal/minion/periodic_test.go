@@ -77,6 +77,13 @@ var _ = Describe("The scheduler", func() {
 		Expect(status()).To(Equal(before))
 	})
 
+	It("runs an interval job at the start, unless it says not to or may not run then (61964)", func() {
+		set(`{a: {function: f, hours: 1, run_on_start: false}, b: {function: f, hours: 1, after: '2201-01-01'}, c: {function: f, cron: '5 4 29 2 *'}}`)
+		Consistently(started).ShouldNot(Receive())
+		set("j: {function: f, hours: 1}")
+		Eventually(started).Should(Receive(HaveField("Name", "j")))
+	})
+
 	It("adds splay", func() {
 		set("j: {function: f, hours: 1, splay: {start: 7200, end: 7300}}")
 		Expect(status().Next).To(BeTemporally("~", time.Now().Add(3*time.Hour), 10*time.Minute))

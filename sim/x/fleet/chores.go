@@ -113,6 +113,7 @@ func (p *process) planChores() {
 	}
 	if c.scheduler == nil && schedule.Len() > 0 {
 		c.scheduler = rehearsal.NewScheduler(p.runScheduled)
+		c.scheduler.WaitsFirst = p.fleet.release.waitsOutFirstInterval()
 		p.work.Go(func() { c.scheduler.Serve(p.ctx) })
 	}
 	if c.scheduler != nil {

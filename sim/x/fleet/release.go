@@ -36,6 +36,8 @@ func (r release) options() *value.Map {
 // heedsMonitor says whether zmq_monitor tells the minion that it has lost its master, or only logs that.
 func (r release) heedsMonitor() bool { return r >= 3008 }
 
+func (r release) waitsOutFirstInterval() bool { return r < 3008 }
+
 func (r release) usesAsyncio() bool { return r >= 3007 }
 
 // extensionKinds are what a highstate syncs, each with a listing of the whole environment.

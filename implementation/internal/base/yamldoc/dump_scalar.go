@@ -9,8 +9,13 @@ import (
 )
 
 // DoubleQuoted writes text as one double-quoted YAML scalar in ASCII, on one line.
-func DoubleQuoted(text string) string {
-	e := emitter{DumpOptions: DumpOptions{Width: math.MaxInt, ASCII: true}, afterSpace: true}
+func DoubleQuoted(text string) string { return doubleQuoted(text, true) }
+
+// DoubleQuotedUnicode is DoubleQuoted that leaves printable characters as they are.
+func DoubleQuotedUnicode(text string) string { return doubleQuoted(text, false) }
+
+func doubleQuoted(text string, ascii bool) string {
+	e := emitter{DumpOptions: DumpOptions{Width: math.MaxInt, ASCII: ascii}, afterSpace: true}
 	e.doubleQuoted([]rune(text), false)
 	return e.out.String()
 }

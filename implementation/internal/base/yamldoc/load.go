@@ -34,6 +34,11 @@ func LoadShared(data []byte, filename string) (any, error) {
 	return load(data, builder{filename: filename, maxValues: MaxAliasedValues, maxBytes: MaxAliasedBytes, anchored: map[*yaml.Node]any{}})
 }
 
+// LoadLastWins is Load in which a repeated key is no error.
+func LoadLastWins(data []byte, filename string) (any, error) {
+	return load(data, builder{filename: filename, maxValues: MaxAliasedValues, maxBytes: MaxAliasedBytes, lastWins: true})
+}
+
 // LoadInProportion is Load for text from the network, whose aliases may copy only four values and sixteen bytes
 // for each byte of its own.
 func LoadInProportion(data []byte, filename string) (any, error) {
@@ -59,8 +64,8 @@ type builder struct {
 	values, bytes int          // copied through aliases so far
 
 	maxValues, maxBytes int
-	// foreign is set for LoadForeign.
-	foreign bool
+	// foreign is set for LoadForeign, and lastWins for LoadLastWins.
+	foreign, lastWins bool
 	// anchored is set for LoadShared. Aliases are still walked, so that what a reader would expand stays bounded.
 	anchored map[*yaml.Node]any
 }
@@ -199,7 +204,7 @@ func (b *builder) mapping(n *yaml.Node, depth int) (*value.Map, error) {
 			inherited = append(inherited, list...)
 		case pair[0].Tag == "!!merge":
 			inherited = append(inherited, item)
-		case own.Has(key):
+		case own.Has(key) && !b.lastWins:
 			return nil, b.fail(pair[0], "found conflicting ID '%s'", pyval.Str(key))
 		default:
 			own.Set(key, item)

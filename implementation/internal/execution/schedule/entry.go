@@ -43,7 +43,7 @@ type settings struct {
 	OnceFormat string     `salt:"once_fmt"`
 	Kwargs     *value.Map `salt:"kwargs"`
 	Enabled    bool       `salt:"enabled"`
-	RunOnStart bool       `salt:"run_on_start"`
+	RunOnStart *bool      `salt:"run_on_start"`
 	MaxRunning int        `salt:"maxrunning"`
 	JIDInclude bool       `salt:"jid_include"`
 }
@@ -54,6 +54,7 @@ type entry struct {
 	job        Job
 	definition *value.Map
 
+	hasInterval          bool
 	following            func(time.Time) time.Time // the first due time after its argument; zero for never
 	leastSplay, maxSplay time.Duration
 	gates                []gate
@@ -112,6 +113,7 @@ func (e *entry) parseTiming(whens *value.Map) (err error) {
 		// Such an entry can still be run by hand or at start.
 		e.following = func(time.Time) time.Time { return time.Time{} }
 	case seconds > 0:
+		e.hasInterval = true
 		interval := max(time.Duration(min(seconds, 9e9)*float64(time.Second)), shortestInterval)
 		e.following = func(t time.Time) time.Time { return t.Add(interval) }
 	case chosen[0] == "cron":

@@ -24,6 +24,9 @@ func IsGlobal(key any) bool {
 
 // Scheduler starts jobs when they are due. It is safe for concurrent use.
 type Scheduler struct {
+	// WaitsFirst, set before the first entry is, makes jobs wait out their first interval, as they do before Salt 3008.
+	WaitsFirst bool
+
 	run     func(context.Context, Job)
 	changed chan struct{}
 
@@ -98,7 +101,7 @@ func withGlobals(definition, schedule *value.Map) *value.Map {
 func (s *Scheduler) adopt(e *entry) *timer {
 	t, known := s.timers[e.job.Name]
 	if !known {
-		t = &timer{requested: e.RunOnStart && e.Enabled}
+		t = &timer{requested: e.Enabled && s.runsAtOnce(e)}
 	}
 	unchanged := known && pyval.Equal(t.definition, e.definition)
 	t.entry = e
@@ -107,6 +110,14 @@ func (s *Scheduler) adopt(e *entry) *timer {
 		t.advance(t.due)
 	}
 	return t
+}
+
+// runsAtOnce says whether a new entry starts with a run. Only run_on_start overrides a time at which it may not run.
+func (s *Scheduler) runsAtOnce(e *entry) bool {
+	if e.RunOnStart != nil {
+		return *e.RunOnStart
+	}
+	return e.hasInterval && !s.WaitsFirst && !slices.ContainsFunc(e.gates, func(g gate) bool { return !g.open(time.Now()) })
 }
 
 // advance plans the next run. Runs that were missed are not made up for.

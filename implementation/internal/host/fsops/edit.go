@@ -5,8 +5,11 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"strings"
 	"time"
+	"unicode/utf8"
 
+	"github.com/saltsim/saltsim/implementation/internal/base/charset"
 	"github.com/saltsim/saltsim/implementation/internal/base/function"
 	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
 	"github.com/saltsim/saltsim/implementation/internal/host/textedit"
@@ -58,11 +61,33 @@ type Edit struct {
 	Path   string
 	Backup BackupSuffix
 	DryRun bool
+	// Encoding is Python's name for that of the file. Without it the file is edited as the bytes that it has.
+	Encoding string
+}
+
+// Text returns what the file says.
+func (e Edit) Text() (string, error) {
+	if e.Encoding == "" || !Exists(e.Path) {
+		return ReadText(e.Path)
+	}
+	raw, err := Read(e.Path)
+	if err != nil {
+		return "", err
+	}
+	text, err := charset.Decode([]byte(raw), e.Encoding)
+	if err != nil {
+		return "", err
+	}
+	// What did not decode would be lost by writing the file back.
+	if again, _ := charset.Encode(text, e.Encoding, ""); strings.ContainsRune(text, utf8.RuneError) && again != raw {
+		return "", fmt.Errorf("%s is not text in the encoding %s", e.Path, e.Encoding)
+	}
+	return text, nil
 }
 
 // Apply passes the file's text through change, saves the result if it differs, and returns the diff.
 func (e Edit) Apply(change func(text string) (string, error)) (string, error) {
-	before, err := ReadText(e.Path)
+	before, err := e.Text()
 	if err != nil {
 		return "", err
 	}
@@ -70,11 +95,12 @@ func (e Edit) Apply(change func(text string) (string, error)) (string, error) {
 	if err != nil || after == before {
 		return "", err
 	}
-	if !e.DryRun && e.Backup != "" {
+	encoded, err := charset.Encode(after, e.Encoding, "")
+	if err == nil && !e.DryRun && e.Backup != "" {
 		err = CopyFile(e.Path, Resolve(e.Path)+string(e.Backup))
 	}
 	if !e.DryRun && err == nil {
-		err = WriteText(e.Path, after)
+		err = WriteText(e.Path, encoded)
 	}
 	if err != nil {
 		return "", err

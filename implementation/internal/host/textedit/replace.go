@@ -61,6 +61,29 @@ type Replacement struct {
 	PrependIfNotFound bool    `arg:"prepend_if_not_found"`
 	NotFoundContent   *string `arg:"not_found_content"`
 	BackslashLiteral  bool    `arg:"backslash_literal,keyword"`
+	Encoding          string  `arg:"encoding,keyword"`
+}
+
+// compile gives the pattern for characters if the file has an encoding, and else for bytes, with the way to the text that
+// it matches and back.
+func (r Replacement) compile() (pattern *pyval.Pattern, to, back func(string) string, err error) {
+	if r.Encoding == "" {
+		pattern, err = bytePattern(r.Pattern, pyval.Flags(r.Flags))
+		return pattern, spread, gather, err
+	}
+	same := func(text string) string { return text }
+	pattern, err = pyval.Regexp(r.Pattern, pyval.Flags(r.Flags))
+	return pattern, same, same, err
+}
+
+// Finds reports whether there is anything to replace.
+func (r Replacement) Finds(text string) (bool, error) {
+	pattern, to, _, err := r.compile()
+	if err != nil {
+		return false, err
+	}
+	match, err := pattern.Search(to(text))
+	return match != nil, err
 }
 
 // Apply returns text with the replacement made.
@@ -68,7 +91,7 @@ func (r Replacement) Apply(text string) (string, error) {
 	if r.AppendIfNotFound && r.PrependIfNotFound {
 		return "", function.BadArguments("Only one of append and prepend_if_not_found is permitted")
 	}
-	pattern, err := bytePattern(r.Pattern, pyval.Flags(r.Flags))
+	pattern, to, back, err := r.compile()
 	if err != nil {
 		return "", err
 	}
@@ -76,9 +99,9 @@ func (r Replacement) Apply(text string) (string, error) {
 	if r.BackslashLiteral {
 		repl = strings.ReplaceAll(repl, `\`, `\\`)
 	}
-	edited, matches, err := pattern.Sub(spread(text), spread(repl), r.Count)
+	edited, matches, err := pattern.Sub(to(text), to(repl), r.Count)
 	if err != nil || matches > 0 || !r.AppendIfNotFound && !r.PrependIfNotFound {
-		return gather(edited), err
+		return back(edited), err
 	}
 	addition := *cmp.Or(r.NotFoundContent, &r.Repl)
 	present, err := Search(text, "^"+pyval.EscapeRegexp(addition)+`($|(?=\r\n))`, pyval.Flags(r.Flags)|pyval.Multiline)

@@ -86,7 +86,7 @@ func ReadFile(cfg *config.Minion) (*value.Map, error) {
 	}
 	var document any
 	if err == nil {
-		document, err = yamldoc.Load(data, filePath(cfg))
+		document, err = yamldoc.LoadLastWins(data, filePath(cfg))
 	}
 	if saved, ok := document.(*value.Map); ok {
 		return saved, nil

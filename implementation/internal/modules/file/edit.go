@@ -97,8 +97,9 @@ type editArgs struct {
 }
 
 // apply answers with the diff, or without show_changes with whether there is one.
-func (a editArgs) apply(path string, change func(string) (string, error)) (any, error) {
-	diff, err := fsops.Edit{Path: path, Backup: a.Backup, DryRun: a.DryRun}.Apply(change)
+func (a editArgs) apply(file fsops.Edit, change func(string) (string, error)) (any, error) {
+	file.Backup, file.DryRun = a.Backup, a.DryRun
+	diff, err := file.Apply(change)
 	if !a.ShowChanges {
 		return diff != "", err
 	}
@@ -112,10 +113,17 @@ func replace(a struct {
 	SearchOnly      bool `arg:"search_only,keyword"`
 	IgnoreIfMissing bool `arg:"ignore_if_missing,keyword"`
 }) (any, error) {
-	if a.SearchOnly || a.IgnoreIfMissing && !fsops.Exists(a.path()) {
-		return search(searchArgs{pathArgs: a.pathArgs, Pattern: a.Pattern, Flags: a.Flags, IgnoreIfMissing: a.IgnoreIfMissing})
+	file := fsops.Edit{Path: a.path(), Encoding: a.Encoding}
+	if a.IgnoreIfMissing && !fsops.Exists(file.Path) {
+		return false, nil
+	} else if !a.SearchOnly {
+		return a.apply(file, a.Apply)
 	}
-	return a.apply(a.path(), a.Apply)
+	text, err := file.Text()
+	if err != nil {
+		return false, err
+	}
+	return a.Finds(text)
 }
 
 func blockReplace(a struct {
@@ -124,7 +132,7 @@ func blockReplace(a struct {
 	editArgs
 	AppendNewline *bool `arg:"append_newline" default:"false"`
 }) (any, error) {
-	return a.apply(a.path(), func(text string) (string, error) { return a.Apply(text, a.AppendNewline) })
+	return a.apply(fsops.Edit{Path: a.path()}, func(text string) (string, error) { return a.Apply(text, a.AppendNewline) })
 }
 
 func line(_ context.Context, env *execution.Env, a struct {
@@ -143,7 +151,7 @@ func line(_ context.Context, env *execution.Env, a struct {
 	if a.Backup {
 		edit.Backup = fsops.DatedSuffix(time.Now())
 	}
-	return orFalse(edit.apply(a.path(), a.Apply))
+	return orFalse(edit.apply(fsops.Edit{Path: a.path()}, a.Apply))
 }
 
 func orFalse(answer any, err error) (any, error) {

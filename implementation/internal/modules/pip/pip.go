@@ -50,8 +50,9 @@ func Functions() []*execution.Func {
 		function.New("pip.uninstall", "Remove packages.", func(ctx context.Context, env *execution.Env, a struct {
 			Packages function.CommaList `arg:"pkgs,required"`
 			place
+			More []any `arg:"extra_args"`
 		}) (*value.Map, error) {
-			return report(a.run(ctx, env, nil, append([]string{"uninstall", "--yes", "--"}, a.Packages...)...))
+			return report(a.run(ctx, env, nil, slices.Concat([]string{"uninstall", "--yes"}, flattened(a.More, "="), []string{"--"}, a.Packages)...))
 		}),
 	}
 }

@@ -3,8 +3,11 @@ package pkg
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/BurntSushi/toml"
 
 	"github.com/saltsim/saltsim/implementation/internal/base/function"
 	"github.com/saltsim/saltsim/implementation/internal/host/hostinfo"
@@ -52,20 +55,28 @@ func withoutZeroEpoch(version string) string {
 
 func (d dnf) inventory(ctx context.Context) (Inventory, error) {
 	out, err := systool.Run(ctx, "rpm", "--query", "--all", "--queryformat", rpmFormat)
-	return Inventory{Installed: d.parse(out), Held: lockedVersions()}, err
+	held, unreadable := lockedVersions()
+	return Inventory{Installed: d.parse(out), Held: held}, errors.Join(err, unreadable)
 }
 
-const lockList = "/etc/dnf/plugins/versionlock.list"
+const lockList, dnf5Locks = "/etc/dnf/plugins/versionlock.list", "/etc/dnf/versionlock.toml"
 
-// lockedVersions reads the versionlock plugin's lines, such as curl-0:7.76.1-26.el9.*.
-func lockedVersions() map[string]bool {
+// lockedVersions reads dnf5's file, and the lines of dnf 4's versionlock plugin, such as curl-0:7.76.1-26.el9.*.
+func lockedVersions() (map[string]bool, error) {
+	var locks struct{ Packages []struct{ Name string } }
+	if _, err := toml.Decode(hostinfo.Text(dnf5Locks), &locks); err != nil {
+		return nil, fmt.Errorf("%s: %w", dnf5Locks, err)
+	}
 	held := map[string]bool{}
+	for _, lock := range locks.Packages {
+		held[lock.Name] = true
+	}
 	for _, line := range textedit.BareLines(hostinfo.Text(lockList)) {
 		if parts := strings.Split(line, "-"); len(parts) > 2 && !strings.ContainsAny(line[:1], "#!") {
 			held[strings.Join(parts[:len(parts)-2], "-")] = true
 		}
 	}
-	return held
+	return held, nil
 }
 
 func (dnf) run(ctx context.Context, o Options, args ...string) (string, error) {

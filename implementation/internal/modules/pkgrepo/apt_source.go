@@ -209,7 +209,7 @@ func stanzaSources(lines []string) (sources []source) {
 		return strings.Fields(setting)
 	}
 	kinds, uris, suites := take("types"), take("uris"), take("suites")
-	s := source{components: take("components"), disabled: slices.Equal(take("enabled"), []string{"no"}), comment: strings.Join(comments, " "), options: fields}
+	s := source{components: take("components"), disabled: slices.ContainsFunc(take("enabled"), meansNo), comment: strings.Join(comments, " "), options: fields}
 	for _, names := range stanzaFields {
 		if words := take(strings.ToLower(names[0])); len(words) > 0 {
 			fields.Set(names[1], strings.Join(words, ","))
@@ -248,4 +248,9 @@ func (s source) stanza() string {
 		lines = append(lines, "Enabled: no")
 	}
 	return strings.Join(lines, "\n")
+}
+
+// meansNo knows apt's words for false.
+func meansNo(word string) bool {
+	return slices.Contains([]string{"no", "false", "without", "off", "disable", "0"}, strings.ToLower(word))
 }

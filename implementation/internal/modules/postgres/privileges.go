@@ -53,7 +53,11 @@ func (a privilegeArgs) plan(grantable bool) (what, census string, err error) {
 	if names == nil || slices.Contains(names, "ALL") || len(names) == 0 {
 		names = strings.Fields(kind.all)
 	}
-	if !known || slices.ContainsFunc(names, func(name string) bool { return !slices.Contains(strings.Fields(kind.all), name) }) {
+	valid := strings.Fields(kind.all)
+	if a.Kind == "table" {
+		valid = append(valid, "MAINTAIN") // only by name, since a server before 17 refuses it
+	}
+	if !known || slices.ContainsFunc(names, func(name string) bool { return !slices.Contains(valid, name) }) {
 		return "", "", fmt.Errorf("Invalid privilege(s): %s provided for object %s", strings.Join(a.Privileges, ","), a.Kind)
 	}
 	bare, signature, _ := strings.Cut(a.Object, "(")

@@ -48,7 +48,7 @@ type session struct {
 }
 
 func program(ctx context.Context, env *execution.Env, name string) string {
-	if folder := statecall.Option(ctx, env, "postgres.bins_dir"); folder != "" && subprocess.Which(name) == "" {
+	if folder := statecall.Option(ctx, env, "postgres.bins_dir"); folder != "" && subprocess.Which(filepath.Join(folder, name)) != "" {
 		return filepath.Join(folder, name)
 	}
 	return name

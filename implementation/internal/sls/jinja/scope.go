@@ -94,6 +94,9 @@ func (f frame) print(v any) {
 	if f.autoescape {
 		v = object.Escape(v)
 	}
+	if f.env.Print != nil {
+		v = f.env.Print(v)
+	}
 	f.write(object.Str(v))
 }
 

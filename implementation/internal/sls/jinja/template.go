@@ -54,6 +54,8 @@ type Environment struct {
 	// Load finds the template that another imports, includes or extends, and any variables of its own; those of the
 	// importing template win over them. A missing one gives an error that matches fs.ErrNotExist.
 	Load func(name string, from *Template) (*Template, *object.Dict, error)
+	// Print, if set, stands in for str() in {{ }}, as Jinja's finalize does.
+	Print func(any) string
 	// AllowUndefined lets undefined values print as nothing and count as false and empty.
 	AllowUndefined bool
 }

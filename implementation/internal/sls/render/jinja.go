@@ -75,7 +75,7 @@ func (r *Renderer) jinja(ctx context.Context, text string, src Source, inPipelin
 	if err == nil {
 		output, err = template.Render(ctx, jinja.Environment{
 			Filters: filters.Salt(), Tests: filters.SaltTests(), Vars: s.ownFile(), Global: s.global, Load: s.load,
-			AllowUndefined: r.settings().AllowUndefined || src.Lenient,
+			Print: object.ForYAML, AllowUndefined: r.settings().AllowUndefined || src.Lenient,
 		})
 	}
 	if err == nil {

@@ -41,6 +41,8 @@ type run struct {
 	results   *value.Map            // by tag, in the order of running
 	forecasts map[string]*value.Map // what the targets of prereq would do
 	parallel  map[string]chan *value.Map
+	postponed []*Chunk      // parallel states that wait for others
+	ended     chan struct{} // told when a parallel state ends
 	path      []visit
 	number    int64
 	stopped   bool // by failhard
@@ -81,13 +83,18 @@ func (e *Engine) start(chunks []*Chunk) *run {
 	return &run{
 		Engine: e, env: e.Env, test: e.Env.Settings().Test, disabled: e.DisabledRequisites(),
 		index: newIndex(chunks), results: value.NewMap(),
-		forecasts: map[string]*value.Map{}, parallel: map[string]chan *value.Map{},
+		forecasts: map[string]*value.Map{}, parallel: map[string]chan *value.Map{}, ended: make(chan struct{}, 1),
 	}
 }
 
 func (r *run) applyAll(ctx context.Context, chunks []*Chunk) {
 	for _, chunk := range chunks {
-		r.apply(ctx, chunk)
+		r.offer(ctx, chunk, nil)
+		r.startPostponed(ctx)
+	}
+	for len(r.postponed) > 0 {
+		<-r.ended
+		r.startPostponed(ctx)
 	}
 	for _, chunk := range r.index.chunks {
 		r.await(ctx, chunk)
@@ -116,11 +123,8 @@ func (r *run) apply(ctx context.Context, chunk *Chunk) {
 		return
 	}
 	call := r.newCall(chunk, r.test, verdict.required)
-	if pyval.Truthy(chunk.Low.At("parallel")) {
-		done := make(chan *value.Map, 1)
-		r.parallel[chunk.Tag()] = done
-		r.record(chunk, value.NewMap())
-		go func() { done <- r.execute(ctx, call, verdict) }()
+	if isParallel(chunk) {
+		r.launch(chunk, func() *value.Map { return r.execute(ctx, call, verdict) })
 		return
 	}
 	r.finish(ctx, chunk, r.record(chunk, r.execute(ctx, call, verdict)))
@@ -164,20 +168,6 @@ func (r *run) record(chunk *Chunk, result *value.Map) *value.Map {
 	result.Set(keyID, chunk.ID)
 	r.number++
 	r.results.Set(chunk.Tag(), result)
-	return result
-}
-
-// await returns a chunk's result, or nil if it has none, first waiting if it runs in parallel.
-func (r *run) await(ctx context.Context, chunk *Chunk) *value.Map {
-	result, _ := r.results.At(chunk.Tag()).(*value.Map)
-	if done, ok := r.parallel[chunk.Tag()]; ok {
-		delete(r.parallel, chunk.Tag())
-		for key, val := range (<-done).All() {
-			result.Set(key, val)
-		}
-		result.Set("__parallel__", true)
-		r.finish(ctx, chunk, result)
-	}
 	return result
 }
 

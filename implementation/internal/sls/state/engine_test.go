@@ -47,6 +47,21 @@ var _ = Describe("a state run", func() {
 		Expect(got["d"].Result).To(BeTrue())
 	})
 
+	It("starts later states while a parallel one waits for another (59959)", func() {
+		got := m.Apply(`
+early: {cmd.run: [name: 'test -e @/waited', parallel: True, require: [waits]]}
+slow: {cmd.run: [name: 'until test -e @/free; do sleep 0.01; done; touch @/slow', parallel: True, timeout: 20]}
+waits: {cmd.run: [name: 'cp @/slow @/waited', parallel: True, require: [slow]]}
+free: {cmd.run: [name: 'touch @/free']}
+`)
+		Expect(got).To(And(HaveLen(4), HaveEach(HaveField("Result", BeTrue()))))
+	})
+
+	It("ends a cycle of parallel states", func() {
+		got := m.Apply("a: {test.nop: [parallel: True, require: [b]]}\nb: {test.nop: [parallel: True, require: [a, b]]}")
+		Expect(got).To(And(HaveLen(2), HaveEach(HaveField("Result", BeFalse()))))
+	})
+
 	It("ends a cycle of prereqs", func() {
 		got := m.Apply("a: {test.nop: [prereq: [b]]}\nb: {test.nop: [prereq: [c]]}\nc: {test.nop: [prereq: [a]]}")
 		Expect(got).To(HaveLen(3))

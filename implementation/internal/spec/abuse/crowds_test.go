@@ -99,7 +99,7 @@ var _ = onBothTransports("A thousand connections on each socket", func(kind stri
 		apiClients.say(fmt.Appendf(nil, "GET /events HTTP/1.1\r\nHost: a\r\nX-Auth-Token: %s\r\n\r\n", token))
 		Eventually(s.api.descriptors).Should(BeNumerically(">", 2*crowdSize))
 		// A grain target goes to every subscriber on both transports. Unshared, these jobs would take 2 GB for each crowd.
-		job := localclient.Job{Target: "no:such", TargetType: "grain", Function: "test.arg" + strings.Repeat("x", 20<<10)}
+		job := localclient.Job{Target: "not G@no:such", TargetType: "compound", Function: "test.arg" + strings.Repeat("x", 20<<10)}
 		for range 100 {
 			Expect(s.client.Publish(s.ctx, job)).Error().NotTo(HaveOccurred())
 		}

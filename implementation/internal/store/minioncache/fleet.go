@@ -1,6 +1,8 @@
 package minioncache
 
 import (
+	"slices"
+
 	"github.com/saltsim/saltsim/implementation/internal/config"
 	"github.com/saltsim/saltsim/implementation/internal/proto/target"
 	"github.com/saltsim/saltsim/implementation/internal/store/keystore"
@@ -40,6 +42,13 @@ type Selection struct {
 	Minions []string
 	// Missing holds the ids that the target lists but that have no accepted key.
 	Missing []string
+	// unknown holds those of Minions that are there only because nothing is cached of them.
+	unknown map[string]bool
+}
+
+// DropUnknown takes minions without cached data to have no grains and no pillar, as Salt does when it says whom to expect.
+func (s *Selection) DropUnknown() {
+	s.Minions = slices.DeleteFunc(s.Minions, func(id string) bool { return s.unknown[id] })
 }
 
 // Select returns the accepted minions that a query names.
@@ -48,7 +57,7 @@ func (f *Fleet) Select(query Query) (Selection, error) {
 }
 
 func (f *Fleet) selectWithin(budget *target.Budget, query Query) (Selection, error) {
-	selection := Selection{Minions: []string{}, Missing: []string{}}
+	selection := Selection{Minions: []string{}, Missing: []string{}, unknown: map[string]bool{}}
 	matcher, err := f.compile(query)
 	if err != nil {
 		return selection, err
@@ -70,8 +79,12 @@ func (f *Fleet) selectWithin(budget *target.Budget, query Query) (Selection, err
 	}
 	accepted, err := f.Keys.List(keystore.Accepted)
 	for _, id := range accepted {
-		if f.matches(budget, matcher, id, query.KnownOnly) {
+		matches, known := f.matches(budget, matcher, id)
+		if matches && (known || !query.KnownOnly) {
 			selection.Minions = append(selection.Minions, id)
+		}
+		if !known && f.useCache && !budget.Match(matcher, id, value.NewMap(), value.NewMap()) {
+			selection.unknown[id] = true
 		}
 		if err := budget.Err(); err != nil {
 			return Selection{Minions: []string{}, Missing: []string{}}, err
@@ -89,7 +102,11 @@ func (f *Fleet) Includes(query Query, id string) bool {
 // includes reports whether a query names one minion, without trying all the others.
 func (f *Fleet) includes(budget *target.Budget, query Query, id string) bool {
 	matcher, err := f.compile(query)
-	return err == nil && f.matches(budget, matcher, id, query.KnownOnly)
+	if err != nil {
+		return false
+	}
+	matches, known := f.matches(budget, matcher, id)
+	return matches && (known || !query.KnownOnly)
 }
 
 func (f *Fleet) compile(query Query) (*target.Matcher, error) {
@@ -98,14 +115,15 @@ func (f *Fleet) compile(query Query) (*target.Matcher, error) {
 	})
 }
 
-func (f *Fleet) matches(budget *target.Budget, matcher *target.Matcher, id string, knownOnly bool) bool {
+// matches is also true of a minion that might match, of which known is then false.
+func (f *Fleet) matches(budget *target.Budget, matcher *target.Matcher, id string) (matches, known bool) {
 	if possible, certain := budget.MatchID(matcher, id); certain {
-		return possible
+		return possible, true
 	}
 	if f.useCache {
 		if data, known := f.Cache.Data(id); known {
-			return budget.Match(matcher, id, data.Grains, data.Pillar)
+			return budget.Match(matcher, id, data.Grains, data.Pillar), true
 		}
 	}
-	return !knownOnly
+	return true, false
 }

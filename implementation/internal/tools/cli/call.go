@@ -52,6 +52,7 @@ func declareCallFlags(inv *command.Invocation) *callFlags {
 	flags.StringVar(&f.metadata, "set-metadata", "", "`YAML` to attach to the return")
 	flags.BoolVar(&f.noReturn, "no-return-event", false, "do not send the result to the master")
 	flags.IntP("timeout", "t", 0, "`seconds` to wait for the master to accept a sign-in")
+	flags.String("cachedir", "", "use this cache `folder` instead of the configured one")
 	flags.Bool("skip-grains", false, "load no grains")
 	flags.Bool("refresh-grains-cache", false, "accepted for Salt's sake; grains are never cached")
 	inv.AddOutputFlags()
@@ -72,6 +73,8 @@ func (f *callFlags) overrides(inv *command.Invocation) *value.Map {
 	set("local", "local", f.local)
 	skipGrains, _ := inv.Flags.GetBool("skip-grains")
 	set("skip-grains", "skip_grains", skipGrains)
+	cache, _ := inv.Flags.GetString("cachedir")
+	set("cachedir", "cachedir", absolutePaths([]string{cache})[0])
 	set("master", "master", f.master)
 	set("id", "id", f.id)
 	set("file-root", "file_roots", value.NewMap("base", absolutePaths(f.fileRoots)))
@@ -108,6 +111,10 @@ func runCall(ctx context.Context, inv *command.Invocation, parts Parts) error {
 	cfg, err := config.LoadMinion(inv.ConfigFile("minion"), flags.overrides(inv))
 	if err != nil {
 		return err
+	}
+	if inv.Given("cachedir") && !cfg.Given.Has("extension_modules") {
+		cfg.ExtensionModules = filepath.Join(cfg.CacheDir, "extmods")
+		cfg.Opts.Set("extension_modules", cfg.ExtensionModules)
 	}
 	if err := cmp.Or(command.BecomeUser(cfg.User), inv.StartLogging(cfg.Logging)); err != nil {
 		return err

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
+	"github.com/saltsim/saltsim/implementation/internal/base/yamldoc"
 )
 
 // Str is str(v).
@@ -33,9 +34,21 @@ func Repr(v any) string {
 	return p.String()
 }
 
+// ForYAML is what {{ v }} writes in Salt, which quotes the text in a dict for YAML where repr would lose its line breaks.
+func ForYAML(v any) string {
+	switch plain(v).(type) {
+	case *Dict, *List, Tuple:
+		p := printer{forYAML: true}
+		p.print(v)
+		return p.String()
+	}
+	return Str(v)
+}
+
 type printer struct {
 	strings.Builder
-	open []any // the lists and dicts being printed
+	forYAML bool
+	open    []any // the lists and dicts being printed
 }
 
 func (p *printer) print(v any) {
@@ -83,7 +96,11 @@ func (p *printer) members(owner any, before string, items []any, after string) {
 			p.WriteString(": ")
 			item = item.(Tuple)[1]
 		}
-		p.print(item)
+		if text, _ := item.(string); isDict && p.forYAML && strings.ContainsAny(text, "\n\r\t") {
+			p.WriteString(yamldoc.DoubleQuotedUnicode(text))
+		} else {
+			p.print(item)
+		}
 	}
 	p.open = p.open[:len(p.open)-1]
 }

@@ -73,6 +73,7 @@ func Salt(ctx context.Context, inv *command.Invocation) error {
 func (r *run) targeted() ([]string, error) {
 	selection, err := minioncache.OpenFleet(r.client.Config()).Select(
 		minioncache.Query{Target: r.job.Target, Type: r.job.TargetType, Delimiter: r.target.delimiter})
+	selection.DropUnknown()
 	return selection.Minions, err
 }
 
