@@ -1,9 +1,9 @@
-# Most specs wait more than they compute, so more run at once than there are cores. The race detector, which RACE=1
-# turns on, makes them compute several times as much.
+# Most specs wait more than they compute, so more run at once than there are cores. The race detector makes them compute
+# several times as much. RACE=1 turns it on, and RACE=all also for the command's specs, each of which starts whole sites.
+COMMAND_RACE = $(filter all,$(RACE))
 PACKAGES_AT_ONCE = $(if $(RACE),4,8)
-SPECS_AT_ONCE = $(if $(RACE),2,5)
-TEST_ENV = CGO_ENABLED=$(if $(RACE),1,0)
-TEST_FLAGS = -trimpath $(if $(RACE),-race)
+SPECS_AT_ONCE = $(if $(COMMAND_RACE),2,$(if $(RACE),3,5))
+go_test = CGO_ENABLED=$(if $(1),1,0) go $(2) -trimpath $(if $(1),-race)
 COMMAND = harness/cmd/saltsim
 
 .PHONY: bench build sim dist test test-packages test-command test-all lint clean
@@ -19,19 +19,20 @@ dist:
 
 # Building first keeps the two halves from compiling the same packages at once.
 test:
-	$(TEST_ENV) go build $(TEST_FLAGS) ./...
+	$(call go_test,,build) ./...
+	$(if $(RACE),$(call go_test,$(RACE),build) ./...)
 	$(MAKE) --no-print-directory --keep-going --jobs 2 test-packages test-command
 
 # Go's test cache cannot see into the programs that specs build and start, so it is off. make lint runs vet.
 test-packages:
-	$(TEST_ENV) go test $(TEST_FLAGS) -vet=off -p $(PACKAGES_AT_ONCE) -count=1 -timeout 30m $$(go list ./... | grep -v /$(COMMAND)$$)
+	$(call go_test,$(RACE),test) -vet=off -p $(PACKAGES_AT_ONCE) -count=1 -timeout 30m $$(go list ./... | grep -v /$(COMMAND)$$)
 
 # go test runs a package's specs in turn, and the command's are too many for that.
 test-command:
-	$(TEST_ENV) go tool ginkgo $(TEST_FLAGS) -procs $(SPECS_AT_ONCE) -timeout 30m -vet=off -succinct -no-color ./$(COMMAND)
+	$(call go_test,$(COMMAND_RACE),tool ginkgo) -procs $(SPECS_AT_ONCE) -timeout 30m -vet=off -succinct -no-color ./$(COMMAND)
 
 test-all:
-	SALTSIM_ALL=1 $(MAKE) test RACE=1
+	SALTSIM_ALL=1 $(MAKE) test RACE=all
 
 bench: build
 	go test ./harness/internal/bench -count=1 -timeout 60m -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 1x

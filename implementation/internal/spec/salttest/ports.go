@@ -14,9 +14,10 @@ const (
 	portCount = 10000
 )
 
-var handedOut sync.Map
+// claims holds an abstract socket for each port that was handed out, which keeps the suites that run at once apart.
+var claims sync.Map
 
-// FreePorts returns loopback ports that were free a moment ago, and that this process has not been given before.
+// FreePorts returns loopback ports that were free a moment ago, and that no running suite has been given.
 func FreePorts(count int) []int {
 	var ports []int
 	for tries := 0; len(ports) < count; tries++ {
@@ -24,9 +25,11 @@ func FreePorts(count int) []int {
 			panic("no free port on loopback")
 		}
 		port := firstPort + rand.IntN(portCount)
-		if _, taken := handedOut.LoadOrStore(port, true); taken {
+		claim, err := net.ListenPacket("unixgram", fmt.Sprint("@salttest-port-", port))
+		if err != nil {
 			continue
 		}
+		claims.Store(port, claim)
 		if listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", port)); err == nil && listener.Close() == nil {
 			ports = append(ports, port)
 		}
