@@ -27,7 +27,18 @@ func Dial(ctx context.Context, sockDir string) (*Listener, error) {
 // Socket is the path of the socket that Dial connects to.
 func Socket(sockDir string) string { return eventbus.MasterAddress(sockDir).Pub }
 
-// Fire fires an event on the bus in a master's sock_dir.
-func Fire(ctx context.Context, sockDir string, event Event) error {
-	return eventbus.Fire(ctx, eventbus.MasterAddress(sockDir), event.Tag, event.Data)
+// Sender fires events on the bus in a master's sock_dir. Keep it: its first event may take a second to find a Salt's framing.
+type Sender struct {
+	SockDir string
+	bus     *eventbus.Sender
+}
+
+// NewSender returns one that needs no closing.
+func NewSender(sockDir string) Sender {
+	return Sender{sockDir, eventbus.NewSender(eventbus.MasterAddress(sockDir))}
+}
+
+// Fire returns once the bus has taken the event.
+func (s Sender) Fire(ctx context.Context, event Event) error {
+	return s.bus.Fire(ctx, event.Tag, event.Data)
 }

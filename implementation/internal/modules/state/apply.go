@@ -216,6 +216,7 @@ func (s *session) runLow(ctx context.Context, low *value.Map) (*value.Map, error
 	if err := s.Check(chunks[0]); err != nil {
 		return nil, err
 	}
+	s.NestSubstates = true
 	return s.conclude(chunks, s.Run(ctx, chunks)), nil
 }
 

@@ -180,9 +180,6 @@ func (d *draft) fill(ctx context.Context) (err error) {
 	}
 	if data, _ := material(d.Request); data != nil {
 		if request, err := pki.ParseCertificateRequest(derOf(data, "REQUEST").Bytes); err == nil {
-			if t.RawSubject == nil {
-				t.RawSubject = request.RawSubject
-			}
 			for _, asked := range request.Extensions {
 				if !slices.ContainsFunc(t.ExtraExtensions, func(e pkix.Extension) bool { return e.Id.Equal(asked.Id) }) {
 					t.ExtraExtensions = append(t.ExtraExtensions, asked)

@@ -25,6 +25,9 @@ type extensionKind struct {
 	build func(items []string, keys keyPair) (any, error)
 }
 
+// reported is its name in a state's changes, where Salt spells one otherwise than in arguments.
+func (k extensionKind) reported() string { return strings.Replace(k.name, "crlDist", "cRLDist", 1) }
+
 // keyPair is the keys that extensions identify. issuerID is that in the issuer's certificate, if it has one.
 type keyPair struct {
 	subject, issuer crypto.PublicKey
@@ -195,11 +198,11 @@ func extensionChanges(has, wanted []pkix.Extension) *value.Map {
 		isKind := func(e pkix.Extension) bool { return e.Id.Equal(kind.id) }
 		switch i, j := slices.IndexFunc(has, isKind), slices.IndexFunc(wanted, isKind); {
 		case i < 0 && j >= 0:
-			added = append(added, kind.name)
+			added = append(added, kind.reported())
 		case i >= 0 && j < 0:
-			removed = append(removed, kind.name)
+			removed = append(removed, kind.reported())
 		case i >= 0 && (has[i].Critical != wanted[j].Critical || !bytes.Equal(has[i].Value, wanted[j].Value)):
-			changed = append(changed, kind.name)
+			changed = append(changed, kind.reported())
 		}
 	}
 	if added == nil && changed == nil && removed == nil {

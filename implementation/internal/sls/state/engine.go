@@ -23,6 +23,8 @@ type Engine struct {
 	Pillar execution.PillarRequest
 	// Mock reports every state as a success without calling it.
 	Mock bool
+	// NestSubstates leaves the results that a state brings along inside its own, as state.single and state.low do.
+	NestSubstates bool
 	// Fire, if set, delivers the events of fire_event and state_events.
 	Fire func(ctx context.Context, tag string, data *value.Map)
 }

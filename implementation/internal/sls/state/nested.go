@@ -81,6 +81,9 @@ func (c *Call) Substate(function, name string, result Result) *value.Map {
 
 // recordSubstates files the results that a state brought along.
 func (r *run) recordSubstates(chunk *Chunk, result *value.Map) {
+	if r.NestSubstates {
+		return
+	}
 	substates, _ := result.At(keySubstates).([]any)
 	result.Delete(keySubstates)
 	for _, item := range substates {
