@@ -41,6 +41,7 @@ type Agent struct {
 	saltsim string
 	started time.Time
 	news    chan struct{}
+	senders sync.Map // of markers, by sock_dir
 
 	mu      sync.Mutex
 	entries []record.Entry

@@ -52,7 +52,8 @@ type Marker struct {
 func (a *Agent) Mark(marker Marker, _ *None) error {
 	ctx, cancel := context.WithTimeout(a.ctx, markTimeout)
 	defer cancel()
-	return marker.Release.Fire(ctx, marker.SockDir, events.Event{Tag: marker.Tag, Data: value.NewMap()})
+	sender, _ := a.senders.LoadOrStore(marker.SockDir, events.NewSender(marker.SockDir))
+	return marker.Release.Fire(ctx, sender.(events.Sender), events.Event{Tag: marker.Tag, Data: value.NewMap()})
 }
 
 // Watch tries once to connect to the bus. From then on, events are reported through Poll.

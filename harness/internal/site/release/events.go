@@ -37,9 +37,9 @@ func (r Release) DialEvents(ctx context.Context, sockDir string) (Events, error)
 }
 
 // Fire sends an event to the bus of a master of this release.
-func (r Release) Fire(ctx context.Context, sockDir string, event events.Event) error {
+func (r Release) Fire(ctx context.Context, sender events.Sender, event events.Event) error {
 	if !r.lacks(plainEventSocket) {
-		return events.Fire(ctx, sockDir, event)
+		return sender.Fire(ctx, event)
 	}
 	head := event.Tag + tagEnd
 	if r.lacks(unpaddedTags) && len(event.Tag) <= paddedTagBytes {
@@ -51,7 +51,7 @@ func (r Release) Fire(ctx context.Context, sockDir string, event events.Event) e
 	if err != nil {
 		return err
 	}
-	return events.FireZeroMQ(ctx, sockDir, append([]byte(head), data...))
+	return events.FireZeroMQ(ctx, sender.SockDir, append([]byte(head), data...))
 }
 
 type zeroMQBus struct {

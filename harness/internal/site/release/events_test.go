@@ -113,7 +113,7 @@ var _ = Describe("A ZeroMQ event bus", Label("libzmq"), func() {
 
 	DescribeTable("takes an event in its own form", func(ctx SpecContext, version, form string) {
 		bus := startOldBus(ctx, version)
-		Expect(bus.release.Fire(ctx, bus.sockDir, events.Event{Tag: "mark", Data: value.NewMap()})).To(Succeed())
+		Expect(bus.release.Fire(ctx, events.NewSender(bus.sockDir), events.Event{Tag: "mark", Data: value.NewMap()})).To(Succeed())
 		Eventually(bus.server).Should(gbytes.Say(form))
 		bus.expect(ctx, "mark", "{}")
 	},

@@ -92,7 +92,7 @@ var _ = DescribeTableSubtree("The protocol client", func(master install, transpo
 			bus := must(events.Dial(ctx, site.Config.SockDir))
 			defer bus.Close()
 			for _, tag := range []string{"local/first", "local/second"} {
-				Expect(events.Fire(ctx, site.Config.SockDir, events.Event{Tag: tag, Data: value.NewMap("n", 1)})).To(Succeed())
+				Expect(events.NewSender(site.Config.SockDir).Fire(ctx, events.Event{Tag: tag, Data: value.NewMap("n", 1)})).To(Succeed())
 			}
 			var tags []string
 			for len(tags) < 2 {

@@ -48,7 +48,7 @@ var _ = DescribeTableSubtree("A cluster of three", func(transport string) {
 			bus := must(events.Dial(ctx, cluster.Masters[2].Config.SockDir))
 			defer bus.Close()
 			for _, tag := range []string{"own/first", "own/last"} {
-				Expect(events.Fire(ctx, cluster.Masters[1].Config.SockDir, events.Event{Tag: tag, Data: value.NewMap()})).To(Succeed())
+				Expect(events.NewSender(cluster.Masters[1].Config.SockDir).Fire(ctx, events.Event{Tag: tag, Data: value.NewMap()})).To(Succeed())
 			}
 			Expect(awaitEvent(ctx, bus, "own/first").At("__peer_id")).To(Equal("127.0.0.3"))
 			for event := must(bus.Next(ctx)); event.Tag != "own/last"; event = must(bus.Next(ctx)) {
