@@ -44,6 +44,7 @@ type run struct {
 	marks            [3]int
 	final, finalPID  int
 	connects         int
+	abandoned        int
 	fired, stalls    bool
 	cpu              time.Duration // used each second
 	sampleEvery      time.Duration
@@ -100,6 +101,7 @@ func (r *run) judge() result.Scenario {
 		}
 		add(record.Entry{Operation: &r.direct})
 	})
+	add(record.Entry{Abandoned: &record.Abandoned{Connections: r.abandoned}})
 	step("again", func() { add(record.Entry{Operation: &r.again}) })
 	step("flood", func() {
 		for i, descriptors := range r.marks {
@@ -181,6 +183,8 @@ var _ = Describe("Judging", func() {
 		Entry(nil, "returns-complete", result.Inconclusive, "not observed", func(r *run) { r.returned, r.hasGap = nil, true }),
 		Entry(nil, "returns-complete", result.Inconclusive, "still busy", func(r *run) { r.returned, r.cpu = nil, time.Second }),
 		Entry(nil, "descriptors-stable", result.Fail, "master 20 to 80: 40 eventfd, 20 socket", func(r *run) { r.final = 80 }),
+		Entry(nil, "descriptors-stable", result.Pass, "master 20 to 80", func(r *run) { r.final, r.abandoned = 80, 36 }),
+		Entry(nil, "descriptors-stable", result.Fail, "more than 59", func(r *run) { r.final, r.abandoned = 80, 35 }),
 		Entry(nil, "no-idle-spin", result.Fail, "runnable in 15 of 15 samples while idle, at 40% CPU", func(r *run) { r.idleState, r.idleCPU = "R", 40*time.Millisecond }),
 		Entry(nil, "no-idle-spin", result.Inconclusive, "starved", func(r *run) { r.idleState = "R" }),
 		Entry(nil, "no-idle-spin", result.Inconclusive, "3 samples", func(r *run) { r.glances = 3 }),

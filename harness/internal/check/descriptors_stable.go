@@ -15,7 +15,8 @@ const lazyPerProcess = 24
 
 var descriptorsStable = standard{
 	StandardCheck: scenario.StandardCheck{Reserved: true, Waivable: true, About: document.About{
-		Name: "descriptors-stable", Doc: "No daemon ended the steps with more than 24 further descriptors per process. Not under load.",
+		Name: "descriptors-stable", Doc: "No daemon ended the steps with more than 24 further descriptors per process, " +
+			"besides the connections that `vanish` left open on a master. Not under load.",
 	}},
 	judge: judge.descriptorsStable,
 }
@@ -36,7 +37,7 @@ func (j judge) descriptorsStable() result.Check {
 			return doubt
 		}
 		change := fmt.Sprintf("%s %d to %d", node, before[0].Descriptors(), after[0].Descriptors())
-		if allowed := lazyPerProcess * len(after[0].Processes); after[0].Descriptors()-before[0].Descriptors() > allowed {
+		if allowed := lazyPerProcess*len(after[0].Processes) + j.abandonedOn(node); after[0].Descriptors()-before[0].Descriptors() > allowed {
 			return fail("descriptors grew by more than %d over the run: %s%s", allowed, change, byKind(before[0], after[0], 1))
 		}
 		changes = append(changes, change)
@@ -45,4 +46,14 @@ func (j judge) descriptorsStable() result.Check {
 		return skip("no daemon ran from the first step to the last")
 	}
 	return pass("open before and after the steps: %s", strings.Join(changes, ", "))
+}
+
+// abandonedOn counts the connections whose end a node may have no way to notice.
+func (j judge) abandonedOn(node string) (connections int) {
+	if j.scenario.Nodes[node].Role == scenario.Master {
+		for _, left := range pick(j.entries, func(e record.Entry) *record.Abandoned { return e.Abandoned }) {
+			connections += left.Connections
+		}
+	}
+	return connections
 }

@@ -33,9 +33,14 @@ func (p *Player) Excuse(ctx context.Context, excuses ...record.Excuse) (end func
 // ExcusesOnLinks gives an excuse for each of the selected links.
 func (p *Player) ExcusesOnLinks(effect record.Effect, selects func(node, master string) bool) (excuses []record.Excuse) {
 	for _, node := range p.Scenario.NodesWith(scenario.Minion, scenario.Fleet, scenario.Syndic) {
+		retries := node.Retries()
+		// Virtual minions copy Salt's, which spends all its tries at once on broken TCP connections. That is no fault of the site's.
+		if node.Role == scenario.Fleet && effect == record.Drops && p.Site.Transport() != "zeromq" {
+			retries = 0
+		}
 		for _, master := range node.Masters {
 			if selects(node.Name, master) {
-				excuses = append(excuses, record.Excuse{Effect: effect, Nodes: p.minionsOf(node), Masters: p.busesOf(master), Retries: node.Retries()})
+				excuses = append(excuses, record.Excuse{Effect: effect, Nodes: p.minionsOf(node), Masters: p.busesOf(master), Retries: retries})
 			}
 		}
 	}

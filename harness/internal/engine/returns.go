@@ -11,11 +11,14 @@ import (
 )
 
 // AwaitReturns waits until every return that is due has been seen, or no more come.
-func (p *Player) AwaitReturns(ctx context.Context) error {
+func (p *Player) AwaitReturns(ctx context.Context) error { return p.awaitReturnsFrom(ctx, 0) }
+
+// awaitReturnsFrom leaves out the jobs that were published before a position.
+func (p *Player) awaitReturnsFrom(ctx context.Context, begin int) error {
 	if p.Scenario.Needs.IgnoresReturns {
 		return nil
 	}
-	return p.awaitLedger(ctx, record.Ledger{}, 0, math.MaxInt)
+	return p.awaitLedger(ctx, record.Ledger{}, begin, math.MaxInt)
 }
 
 // awaitLedger waits for the returns of the jobs that were published between two positions.

@@ -22,6 +22,7 @@ const (
 
 // settle samples every daemon once its work is over and its descriptors have stopped changing.
 func (p *Player) settle(ctx context.Context, label record.Sample) error {
+	begin := p.Journal.Entries().End()
 	if err := p.AwaitReturns(ctx); err != nil {
 		return err
 	}
@@ -41,7 +42,7 @@ func (p *Player) settle(ctx context.Context, label record.Sample) error {
 		return err
 	}
 	// Jobs published without waiting may have been announced only meanwhile.
-	return p.AwaitReturns(ctx)
+	return p.awaitReturnsFrom(ctx, begin)
 }
 
 // measureMore adds to a sample the costly measures that are needed.

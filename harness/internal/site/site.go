@@ -309,3 +309,6 @@ func (s *Site) Close() error {
 	}
 	return err
 }
+
+// Transport is the one that the site runs on.
+func (s *Site) Transport() string { return s.spec.Transport }

@@ -53,6 +53,7 @@ type Entry struct {
 	Step        *Step        `json:"step,omitempty"`
 	Operation   *Operation   `json:"operation,omitempty"`
 	Fault       *Fault       `json:"fault,omitempty"`
+	Abandoned   *Abandoned   `json:"abandoned,omitempty"`
 	Excuse      *Excuse      `json:"excuse,omitempty"`
 	Watch       *Watch       `json:"watch,omitempty"`
 	LogMatches  *LogMatches  `json:"mention,omitempty"`
@@ -191,6 +192,11 @@ type Fault struct {
 	End   bool     `json:"end,omitempty"`
 	// Fired, at the end, says that the fault was seen to take effect.
 	Fired bool `json:"fired,omitempty"`
+}
+
+// Abandoned counts connections that a fault has left open and silent at a master's end, on purpose.
+type Abandoned struct {
+	Connections int `json:"connections"`
 }
 
 // Watch says which patterns the events are held against from here on, since their data is not kept. A record

@@ -166,7 +166,7 @@ func (p *process) returnScheduled(ctx context.Context, job rehearsal.ScheduledJo
 	ran := &protocol.Job{}
 	ran.JID, ran.Fun, ran.Arg = scheduledJID, job.Function, args
 	if len(job.Returners) > 0 {
-		ran.JID = p.fleet.newJobID()
+		ran.JID = p.fleet.newJobID(0)
 	} else if job.NoCache {
 		ran.JID = "nocache"
 	}

@@ -40,7 +40,7 @@ func (f *Fleet) Flood(ctx context.Context, flood Flood, acknowledged func(jid, i
 				if n >= flood.Returns {
 					return nil
 				}
-				m, jid := f.nextOnline(n), f.newJobID()
+				m, jid := f.nextOnline(n), f.newJobID(floodLead)
 				if m == nil {
 					return ErrOffline
 				}
@@ -77,10 +77,13 @@ func stateReturn(jid, comment string, fails bool) protocol.Return {
 	}
 }
 
+// floodLead dates a flood's jobs ahead. Otherwise one would at times share its id with a job that the master published.
+const floodLead = 365 * 24 * time.Hour
+
 // newJobID is the time, as in Salt, but never the same twice.
-func (f *Fleet) newJobID() string {
+func (f *Fleet) newJobID(lead time.Duration) string {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.lastJob = max(f.lastJob+1, time.Now().UnixMicro())
-	return strings.Replace(time.UnixMicro(f.lastJob).UTC().Format("20060102150405.000000"), ".", "", 1)
+	return strings.Replace(time.UnixMicro(f.lastJob).Add(lead).UTC().Format("20060102150405.000000"), ".", "", 1)
 }

@@ -122,12 +122,15 @@ func (l *Link) Impose(f Fault) (lift func() (met bool, err error), err error) {
 	}, nil
 }
 
-type traffic struct{ open, accepted, chunks int }
+// Abandoned is how many connections Vanish has left open at the master's end.
+func (l *Link) Abandoned() int { return l.traffic().abandoned }
+
+type traffic struct{ open, accepted, chunks, abandoned int }
 
 func (l *Link) traffic() (sum traffic) {
 	for _, g := range l.gates {
 		g.mu.Lock()
-		sum = traffic{sum.open + len(g.pairs), sum.accepted + g.accepted, sum.chunks + g.chunks}
+		sum = traffic{sum.open + len(g.pairs), sum.accepted + g.accepted, sum.chunks + g.chunks, sum.abandoned + len(g.abandoned)}
 		g.mu.Unlock()
 	}
 	return sum

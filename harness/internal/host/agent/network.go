@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 
 	"github.com/saltsim/saltsim/harness/internal/host/keeper"
+	"github.com/saltsim/saltsim/reports/x/record"
 	"github.com/saltsim/saltsim/sim/x/netfault"
 )
 
@@ -46,9 +47,13 @@ func (a *Agent) BreakLink(request LinkFault, _ *None) error {
 	if link == nil {
 		return fmt.Errorf("%s does not run through a proxy", request.Link)
 	}
+	before := link.Abandoned()
 	lift, err := link.Impose(request.Fault)
 	if err != nil {
 		return err
+	}
+	if left := link.Abandoned() - before; left > 0 {
+		a.report(record.Entry{Abandoned: &record.Abandoned{Connections: left}})
 	}
 	a.remember(request.ID, func() int {
 		if met, err := lift(); met && err == nil {
