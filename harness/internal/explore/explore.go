@@ -44,11 +44,14 @@ type explorer struct {
 	Options
 	runner   *run.Runner
 	deadline time.Time
+	drawn    atomic.Int64
 	plays    atomic.Int64
 
 	mu        sync.Mutex // guards what follows
 	report    Report
 	shrinking int
+	// waiting has the failures with a new signature that no worker has taken up yet.
+	waiting []played
 	// claimed has the signatures that are, or are being made into, findings.
 	claimed map[string]bool
 	// usual has, for each target, the tracebacks of runs with no trouble.
@@ -79,22 +82,35 @@ func Run(ctx context.Context, runner *run.Runner, o Options) (Report, error) {
 	if err := runner.PlaceMixes(ctx); err != nil {
 		return e.report, err
 	}
-	var next atomic.Int64
 	group, working := errgroup.WithContext(ctx)
 	for range runner.Jobs {
-		group.Go(func() error {
-			for n := int(next.Add(1)); working.Err() == nil && !e.isLate() && (o.Schedules == 0 || n <= o.Schedules); n = int(next.Add(1)) {
-				if err := e.explore(working, n); err != nil {
-					return err
-				}
-			}
-			return nil
-		})
+		group.Go(func() error { return e.work(working) })
 	}
 	err := group.Wait()
 	e.report.Seconds = time.Since(started).Seconds()
 	slices.SortFunc(e.report.Findings, func(a, b Finding) int { return strings.Compare(a.Signature, b.Signature) })
 	return e.report, err
+}
+
+// work plays schedules and follows up failures. Following one up takes many runs, so while there is time to spare half
+// of the workers keep drawing, or the first few bugs of a Salt would hide the rest.
+func (e *explorer) work(ctx context.Context) (err error) {
+	for err == nil {
+		sharers := (e.runner.Jobs + 1) / 2
+		if e.Budget > 0 && time.Until(e.deadline) < e.Budget/2 {
+			sharers = e.runner.Jobs
+		}
+		if failed, found := e.takeFailure(sharers); found {
+			err = e.followUp(ctx, failed)
+		} else if n := int(e.drawn.Add(1)); ctx.Err() == nil && !e.isLate() && (e.Schedules == 0 || n <= e.Schedules) {
+			err = e.explore(ctx, n)
+		} else if failed, found := e.takeFailure(e.runner.Jobs); found {
+			err = e.followUp(ctx, failed)
+		} else {
+			break
+		}
+	}
+	return err
 }
 
 func (e *explorer) isLate() bool { return e.Budget > 0 && time.Now().After(e.deadline) }
@@ -104,7 +120,7 @@ func (e *explorer) update(change func()) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	change()
-	status := Status{Schedules: e.report.Schedules, Findings: len(e.report.Findings), Shrinking: e.shrinking}
+	status := Status{Schedules: e.report.Schedules, Findings: len(e.report.Findings), Shrinking: e.shrinking + len(e.waiting)}
 	if e.Budget > 0 {
 		status.Left = max(time.Second, time.Until(e.deadline).Round(time.Second))
 	}
@@ -125,7 +141,7 @@ func (e *explorer) explore(ctx context.Context, n int) error {
 	e.update(func() { e.report.count(s, p) })
 	switch p.verdict {
 	case result.Fail:
-		return e.followUp(ctx, p)
+		return e.queue(p)
 	case result.Pass:
 		return e.drop(p)
 	}

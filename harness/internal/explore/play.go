@@ -16,6 +16,8 @@ import (
 	"github.com/saltsim/saltsim/reports/x/result"
 )
 
+const tracebackCheck = "no-tracebacks"
+
 // played is one run of a schedule.
 type played struct {
 	schedule.Schedule
@@ -88,7 +90,7 @@ func (p *played) judge(kept *record.Record) {
 	fresh := tracebacks(kept, p.Usual)
 	// A fault that met no traffic is for the tally, and spoils nothing else.
 	checks := slices.DeleteFunc(slices.Clone(p.outcome.Checks), func(c result.Check) bool {
-		return c.Name == "no-tracebacks" && c.Verdict == result.Fail && len(fresh) == 0 || check.IsOfIdleFault(c)
+		return c.Name == tracebackCheck && c.Verdict == result.Fail && len(fresh) == 0 || check.IsOfIdleFault(c)
 	})
 	p.broken = slices.MinFunc(checks, func(a, b result.Check) int { return result.Gravity(a.Verdict, b.Verdict) })
 	p.verdict, p.reached = p.broken.Verdict, situationsIn(kept)

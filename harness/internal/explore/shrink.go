@@ -17,21 +17,38 @@ const (
 	shrinkPlays = 14
 )
 
-// followUp makes a finding of a failure, unless its signature is known or has one already.
-func (e *explorer) followUp(ctx context.Context, failed played) error {
+// queue keeps a failure to be followed up, unless its signature is known or has been met already.
+func (e *explorer) queue(failed played) error {
 	var isNew bool
 	e.update(func() {
 		known := slices.IndexFunc(e.Known, func(k Known) bool { return k.matches(failed.signature) })
 		if isNew = known < 0 && !e.claimed[failed.signature]; known >= 0 {
 			e.report.Known[failed.signature]++
 		} else if isNew {
-			e.shrinking++
+			e.waiting = append(e.waiting, failed)
 		}
 		e.claimed[failed.signature] = true
 	})
 	if !isNew {
 		return e.drop(failed)
 	}
+	return nil
+}
+
+// takeFailure gives the next to follow up, unless so many workers are at that. One that is only a traceback comes last.
+func (e *explorer) takeFailure(workers int) (failed played, found bool) {
+	e.update(func() {
+		if found = len(e.waiting) > 0 && e.shrinking < workers; found {
+			next := max(0, slices.IndexFunc(e.waiting, func(p played) bool { return p.broken.Name != tracebackCheck }))
+			failed = e.waiting[next]
+			e.waiting, e.shrinking = slices.Delete(e.waiting, next, next+1), e.shrinking+1
+		}
+	})
+	return failed, found
+}
+
+// followUp makes a finding of a failure.
+func (e *explorer) followUp(ctx context.Context, failed played) error {
 	defer e.update(func() { e.shrinking-- })
 	h := &hunt{explorer: e, best: failed, name: nameOf(failed.signature)}
 	for h.attempts < replays && h.hits == 0 && ctx.Err() == nil {

@@ -44,15 +44,15 @@ func (s standing) seenFixed() bool {
 
 // Page returns docs/track-record.md with its generated part brought up to date.
 func Page(current string) (string, error) {
-	written, _, found := strings.Cut(current, marker)
-	if !found {
+	written, _, marked := strings.Cut(current, marker)
+	if !marked {
 		return "", errors.New("the page lacks the line " + marker)
 	}
 	entries, err := catalog.BuiltIn()
 	if err != nil {
 		return "", err
 	}
-	var all []standing
+	var all, found []standing
 	for _, entry := range entries {
 		sightings, err := Of(entry.Scenario)
 		if err != nil {
@@ -61,8 +61,11 @@ func Page(current string) (string, error) {
 		if entry.Upstream.Issue != 0 {
 			all = append(all, standing{entry.Scenario, sightings})
 		}
+		if slices.Contains(entry.Tags, "found") {
+			found = append(found, standing{entry.Scenario, sightings})
+		}
 	}
-	return written + marker + totals(all) + releases(all) + symptoms(all) + unseen(all) + otherFindings(all), nil
+	return written + marker + totals(all) + releases(all) + explored(found) + symptoms(all) + unseen(all) + otherFindings(all), nil
 }
 
 func totals(all []standing) string {
@@ -96,6 +99,21 @@ func releases(all []standing) string {
 		})
 	}
 	return section("Bugs", []string{"Scenario", "Issue", "Seen failing on", "Seen passing on", "Fix", "Seeded defects"}, rows)
+}
+
+func explored(found []standing) string {
+	var rows [][]string
+	for _, s := range found {
+		var reports []string
+		for _, number := range s.Upstream.Related {
+			reports = append(reports, fmt.Sprintf("[%d](https://github.com/saltstack/salt/issues/%[1]d)", number))
+		}
+		rows = append(rows, []string{
+			fmt.Sprintf("[%s](../scenarios/%[1]s.yaml)", s.Name), s.Summary, strings.Join(s.versions(result.Fail), ", "),
+			strings.Join(s.versions(result.Pass), ", "), cmp.Or(strings.Join(reports, ", "), "no report was found"),
+		})
+	}
+	return section("Found by exploring", []string{"Scenario", "Fault", "Seen failing on", "Seen passing on", "Related upstream"}, rows)
 }
 
 func symptoms(all []standing) string {

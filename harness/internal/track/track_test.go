@@ -103,6 +103,12 @@ var _ = Describe("The track record", func() {
 		}
 	})
 
+	It("has a failing run of each fault that exploring found", func() {
+		for _, entry := range must(catalog.Select([]string{"@found"})) {
+			Expect(standing{entry.Scenario, must(Of(entry.Scenario))}.seenFailing()).To(BeTrue(), entry.Name)
+		}
+	})
+
 	DescribeTable("counts a pass as one with the fix", func(version, fixed string, want bool) {
 		Expect(hasFix(version, fixed)).To(Equal(want))
 	},

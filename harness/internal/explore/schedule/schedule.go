@@ -93,6 +93,9 @@ func Draw(seed uint64, n int, mayMix bool) Schedule {
 		for range 1 + d.dice.IntN(2) {
 			d.addOperation(Traffic, traffic)
 			d.addTrouble(kinds)
+			if d.dice.IntN(3) == 0 {
+				d.addTrouble(kinds) // while the minions are still coming back
+			}
 		}
 		if d.dice.IntN(2) == 0 {
 			d.addOperation(Trouble, Operations(Trouble))
@@ -134,7 +137,8 @@ func (s Schedule) Calm() Schedule {
 	return s.With(slices.DeleteFunc(slices.Clone(s.Moves), func(m Move) bool { return m.Purpose == Trouble }))
 }
 
-// Text writes the scenario. Healing follows each stretch of trouble, so that it is never dropped.
+// Text writes the scenario. Healing follows each stretch of trouble, so that it is never dropped, and so that no job
+// is published to a minion that is still away: Salt does not deliver those.
 func (s Schedule) Text(name, summary string) ([]byte, error) {
 	head, err := document.Text(document.Encode(map[string]string{"name": name, "summary": summary}))
 	if err != nil {
@@ -143,7 +147,7 @@ func (s Schedule) Text(name, summary string) ([]byte, error) {
 	all, troubled := []string{render("site", s.Site), string(head)}, false
 	for i, move := range s.Moves {
 		all, troubled = append(all, move.part), troubled || move.Purpose == Trouble
-		if troubled && (i == len(s.Moves)-1 || s.Moves[i+1].Purpose == Proof) {
+		if troubled && (i == len(s.Moves)-1 || s.Moves[i+1].Purpose != Trouble) {
 			all, troubled = append(all, render("healing", moveData{Site: s.Site, N: move.Number})), false
 		}
 	}
