@@ -28,8 +28,11 @@ var _ = Describe("A schedule", func() {
 	})
 
 	It("is a valid scenario, whole and with any move alone, and all that there is gets drawn", func() {
+		// A limit low enough to bite would end a daemon by design.
+		faults := slices.DeleteFunc(FaultNames(), func(name string) bool { return name == "limits" })
+		wanted := slices.Concat(Topologies, faults, Operations(Traffic), Operations(Trouble), Operations(Proof), []string{"restart"})
 		drawn := map[string]bool{}
-		for n := range 50 {
+		for n := 0; n < 200 && slices.ContainsFunc(wanted, func(name string) bool { return !drawn[name] }); n++ {
 			s := Draw(1, n, true)
 			Expect(catalog.Parse("whole", []byte(text(s)), nil)).Error().NotTo(HaveOccurred(), text(s))
 			drawn[s.Site.Topology] = true
@@ -40,10 +43,7 @@ var _ = Describe("A schedule", func() {
 				drawn[move.Kinds[0]] = true
 			}
 		}
-		// A limit low enough to bite would end a daemon by design.
-		faults := slices.DeleteFunc(FaultNames(), func(name string) bool { return name == "limits" })
-		Expect(slices.Collect(maps.Keys(drawn))).To(ContainElements(slices.Concat(
-			Topologies, faults, Operations(Traffic), Operations(Trouble), Operations(Proof), []string{"restart"})))
+		Expect(slices.Collect(maps.Keys(drawn))).To(ContainElements(wanted))
 		Expect(drawn).NotTo(Or(HaveKey("stop"), HaveKey("signal"), HaveKey("shell")))
 	})
 

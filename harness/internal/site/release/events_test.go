@@ -123,7 +123,7 @@ var _ = Describe("A ZeroMQ event bus", Label("libzmq"), func() {
 
 	It("of 0.15 is not sent a tag that would break its listeners", func(ctx SpecContext) {
 		event := events.Event{Tag: "salt/minion/web-01/start", Data: value.NewMap()}
-		Expect(release.Parse("0.15.0").Fire(ctx, newSockDir(), event)).To(MatchError(ContainSubstring("up to 20 bytes")))
+		Expect(release.Parse("0.15.0").Fire(ctx, events.NewSender(newSockDir()), event)).To(MatchError(ContainSubstring("up to 20 bytes")))
 	})
 
 	It("that never answers is given up on", func() {

@@ -17,7 +17,7 @@ var _ = Describe("A fleet", func() {
 		}
 		Expect(fleet.Cache.SaveData("web1", minioncache.Data{Grains: fixture.YAMLMap("os: Debian")})).To(Succeed())
 		query := minioncache.Query{Target: "web* and not G@os:Debian or L@gone", Type: "compound"}
-		Expect(fleet.Select(query)).To(Equal(minioncache.Selection{Minions: []string{"web2"}, Missing: []string{"gone"}}))
+		Expect(fleet.Select(query)).To(And(HaveField("Minions", []string{"web2"}), HaveField("Missing", []string{"gone"})))
 		query.KnownOnly = true
 		Expect(fixture.Must(fleet.Select(query)).Minions).To(BeEmpty())
 	})
