@@ -55,23 +55,23 @@ func withoutZeroEpoch(version string) string {
 
 func (d dnf) inventory(ctx context.Context) (Inventory, error) {
 	out, err := systool.Run(ctx, "rpm", "--query", "--all", "--queryformat", rpmFormat)
-	held, unreadable := lockedVersions()
+	held, unreadable := lockedVersions(hostinfo.Text(dnf5Locks), hostinfo.Text(lockList))
 	return Inventory{Installed: d.parse(out), Held: held}, errors.Join(err, unreadable)
 }
 
 const lockList, dnf5Locks = "/etc/dnf/plugins/versionlock.list", "/etc/dnf/versionlock.toml"
 
 // lockedVersions reads dnf5's file, and the lines of dnf 4's versionlock plugin, such as curl-0:7.76.1-26.el9.*.
-func lockedVersions() (map[string]bool, error) {
+func lockedVersions(dnf5, dnf4 string) (map[string]bool, error) {
 	var locks struct{ Packages []struct{ Name string } }
-	if _, err := toml.Decode(hostinfo.Text(dnf5Locks), &locks); err != nil {
+	if _, err := toml.Decode(dnf5, &locks); err != nil {
 		return nil, fmt.Errorf("%s: %w", dnf5Locks, err)
 	}
 	held := map[string]bool{}
 	for _, lock := range locks.Packages {
 		held[lock.Name] = true
 	}
-	for _, line := range textedit.BareLines(hostinfo.Text(lockList)) {
+	for _, line := range textedit.BareLines(dnf4) {
 		if parts := strings.Split(line, "-"); len(parts) > 2 && !strings.ContainsAny(line[:1], "#!") {
 			held[strings.Join(parts[:len(parts)-2], "-")] = true
 		}
