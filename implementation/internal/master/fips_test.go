@@ -19,7 +19,7 @@ var _ = Describe("fips_mode", func() {
 		site.Write("pillar/top.sls", "base: {'*': [a]}")
 		site.Write("pillar/a.sls", "a: b")
 		site.Start().AddMinion(install(), "web", options).Start()
-		Expect(site.Run("salt", "web", "pillar.item", "a", "--out=json").Stdout).To(MatchJSON(`{"web": {"a": "b"}}`))
+		Expect(site.Run("salt", "web", "match.pillar", "a:b", "--out=json").Stdout).To(MatchJSON(`{"web": true}`))
 	}, Entry("ours", salttest.Go, "fips_mode: True"), Entry("Salt's", Label("real-salt"), salttest.Real, sha224))
 
 	It("does not let in a minion that uses SHA-1", func() {

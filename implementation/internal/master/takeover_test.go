@@ -63,30 +63,31 @@ var _ = It("saltgo takes over a site with gpg pillar, LDAP logins and a job cach
 	site := salttest.NewMaster(salt, directory.Options()+db.Options()+`timeout: 60
 master_job_cache: pgjsonb
 event_return: pgjsonb
-external_auth: {ldap: {admins%: [pillar.get], bob: [test.ping]}}
+external_auth: {ldap: {admins%: [match.pillar], bob: [test.ping]}}
 gpg_keydir: `+keys.Dir)
 	site.Write("master.d/pools.conf", "")
 	site.Write("pillar/top.sls", "base: {'*': [db]}")
 	site.Write("pillar/db.sls", "#!yaml|gpg\npassword: "+keys.Quoted("hunter2"))
 	site.Start()
 	web := site.AddMinion(salt, "web", "random_reauth_delay: 1").Start()
+	// Salt 3008 masks what pillar.get returns.
 	as := func(user, password string) salttest.Result {
-		return site.Run("salt", "-a", "ldap", "--username", user, "--password", password, "--show-jid", "web", "pillar.get", "password")
+		return site.Run("salt", "-a", "ldap", "--username", user, "--password", password, "--show-jid", "web", "match.pillar", "password:hunter2")
 	}
 	var jids []string
 	work := func() {
 		GinkgoHelper()
 		site.Run("salt", "web", "saltutil.refresh_pillar", "wait=True")
 		output := as("ann", "ann-secret").Stdout
-		Expect(output).To(HaveSuffix("web:\n    hunter2\n"))
-		Expect(as("ann", "wrong").Stdout).NotTo(ContainSubstring("hunter2"))
-		Expect(as("bob", "bob-secret").Stdout).NotTo(ContainSubstring("hunter2"))
+		Expect(output).To(HaveSuffix("web:\n    True\n"))
+		Expect(as("ann", "wrong").Stdout).NotTo(ContainSubstring("web:"))
+		Expect(as("bob", "bob-secret").Stdout).NotTo(ContainSubstring("web:"))
 		jid := regexp.MustCompile(`\d{20}`).FindString(output)
 		Eventually(db.Query).WithArguments(fmt.Sprintf(`SELECT load->>'user', return FROM jids JOIN salt_returns USING (jid), salt_events
-			WHERE jid = '%s' AND tag = 'salt/job/%[1]s/ret/web'`, jid)).Should(ConsistOf(`ann|"hunter2"`))
+			WHERE jid = '%s' AND tag = 'salt/job/%[1]s/ret/web'`, jid)).Should(ConsistOf(`ann|true`))
 		jids = append(jids, jid)
 		for _, jid := range jids {
-			Expect(site.Run("salt-run", "--out=json", "jobs.lookup_jid", jid).Stdout).To(MatchJSON(`{"web": "hunter2"}`))
+			Expect(site.Run("salt-run", "--out=json", "jobs.lookup_jid", jid).Stdout).To(MatchJSON(`{"web": true}`))
 		}
 	}
 	work()

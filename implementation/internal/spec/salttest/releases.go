@@ -1,10 +1,13 @@
 package salttest
 
 import (
+	"os"
+	"path/filepath"
 	"strings"
 	"syscall"
 
 	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
 )
 
 // SkipWithoutTransport skips a spec that involves real Salt, if that release lacks the master's transport.
@@ -31,6 +34,8 @@ func (s *Master) Restart(signal syscall.Signal, install Install, minions ...*Min
 	s.Start()
 	for _, minion := range minions {
 		if strands(minion) {
+			// Salt will not start while this names a process, even one that is dead and not yet reaped.
+			Expect(os.RemoveAll(filepath.Join(minion.Dir, "var/run/salt-minion.pid"))).To(Succeed())
 			minion.Launch()
 		}
 	}
