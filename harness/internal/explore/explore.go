@@ -92,19 +92,14 @@ func Run(ctx context.Context, runner *run.Runner, o Options) (Report, error) {
 	return e.report, err
 }
 
-// work plays schedules and follows up failures. Following one up takes many runs, so while there is time to spare half
-// of the workers keep drawing, or the first few bugs of a Salt would hide the rest.
+// work plays schedules and follows up failures.
 func (e *explorer) work(ctx context.Context) (err error) {
 	for err == nil {
-		sharers := (e.runner.Jobs + 1) / 2
-		if e.Budget > 0 && time.Until(e.deadline) < e.Budget/2 {
-			sharers = e.runner.Jobs
-		}
-		if failed, found := e.takeFailure(sharers); found {
+		if failed, found := e.takeFailure(e.Budget > 0 && time.Until(e.deadline) > e.Budget/2); found {
 			err = e.followUp(ctx, failed)
 		} else if n := int(e.drawn.Add(1)); ctx.Err() == nil && !e.isLate() && (e.Schedules == 0 || n <= e.Schedules) {
 			err = e.explore(ctx, n)
-		} else if failed, found := e.takeFailure(e.runner.Jobs); found {
+		} else if failed, found := e.takeFailure(false); found {
 			err = e.followUp(ctx, failed)
 		} else {
 			break

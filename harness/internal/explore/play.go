@@ -100,6 +100,10 @@ func (p *played) judge(kept *record.Record) {
 	p.signature, _ = schedule.Invariant(p.broken.Name)
 	if len(fresh) > 0 {
 		p.signature, p.traceback = p.signature+": "+fresh[0].Trace, fresh[0].Text
+		if p.broken.Name == tracebackCheck {
+			// The check's own words may be of one that has turned out to be usual.
+			p.broken.Message = "a traceback was logged: " + fresh[0].Trace
+		}
 	}
 }
 

@@ -35,11 +35,13 @@ func (e *explorer) queue(failed played) error {
 	return nil
 }
 
-// takeFailure gives the next to follow up, unless so many workers are at that. One that is only a traceback comes last.
-func (e *explorer) takeFailure(workers int) (failed played, found bool) {
+// takeFailure gives the next to follow up. That takes many runs, so the first few bugs of a Salt could hide the rest.
+// Early in the budget it therefore leaves half of the workers to draw, and leaves waiting what is only a traceback.
+func (e *explorer) takeFailure(isEarly bool) (failed played, found bool) {
 	e.update(func() {
-		if found = len(e.waiting) > 0 && e.shrinking < workers; found {
-			next := max(0, slices.IndexFunc(e.waiting, func(p played) bool { return p.broken.Name != tracebackCheck }))
+		next := slices.IndexFunc(e.waiting, func(p played) bool { return p.broken.Name != tracebackCheck })
+		if found = len(e.waiting) > 0 && (!isEarly || next >= 0 && 2*e.shrinking < e.runner.Jobs); found {
+			next = max(0, next)
 			failed = e.waiting[next]
 			e.waiting, e.shrinking = slices.Delete(e.waiting, next, next+1), e.shrinking+1
 		}
