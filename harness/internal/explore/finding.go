@@ -62,7 +62,7 @@ func (h *hunt) sentence() string {
 			trouble = append(trouble, strings.Join(move.Kinds, " with "))
 		}
 	}
-	when := "With no fault"
+	when := "With nothing broken beforehand"
 	if len(trouble) > 0 {
 		when = "After " + strings.Join(trouble, ", then ")
 	}
