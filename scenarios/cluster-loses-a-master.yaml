@@ -14,9 +14,6 @@ nodes:
   fleet: {virtual: $minions}
 
 steps:
-  - name: before
-    node: second
-    salt: &ping {tgt: '*', fun: test.ping, timeout: 20s}
   - name: under-load
     parallel:
       # Each return is a job of its own, and the step ends when all are acknowledged.
@@ -26,18 +23,21 @@ steps:
           - wait: {event: salt/job/*/ret/*, where: {fun: state.sls}, count: 100, since: flood}
           - kill: second
   # saltgo keeps returns in files of its own until it is asked for Salt's layout. Salt has no such runner.
+  - {salt-run: {fun: jobs.export}, may-fail: true}
   - name: stored
-    may-fail: true
-    shell: |
-      salt-run jobs.export >/dev/null 2>&1
-      grep -rl --include=return.p flood master/cache/jobs | wc -l
+    measure: {of: files, folder: master/cache/jobs/*/*/sim-*/return.p}
   - name: after
     node: third
+    salt: &ping {tgt: '*', fun: test.ping, timeout: 20s}
+    until: {'*': true}
+  - start: second
+  - name: back
+    node: second
     salt: *ping
     until: {'*': true}
 
 checks:
   - name: every-acknowledged-return-is-stored
     result: {step: stored, equals: $returns}
-  - all-return: {step: before, value: true}
   - all-return: {step: after, value: true}
+  - all-return: {step: back, value: true}

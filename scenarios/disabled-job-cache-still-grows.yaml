@@ -19,7 +19,7 @@ steps:
   - name: maintenance
     wait: {event: salt/presence/present, count: 10}
   - name: count
-    shell: find master/cache/jobs -type f | wc -l
+    measure: {of: files, folder: master/cache/jobs/*/*/*}
 
 checks:
   - name: all-answer

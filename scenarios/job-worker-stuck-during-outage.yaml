@@ -7,22 +7,16 @@ upstream: {issue: 69416, affected: [3006.25, 3007.14], fixed: 3006.26, fails: jo
 nodes:
   master: {config: {worker_threads: 1}}
   minion:
-    on-master: true
     config: {return_retry_timer: 2, return_retry_timer_max: 2, return_retry_tries: 1}
 
 steps:
   - name: publish
-    salt:
-      tgt: minion
-      fun: cmd.shell
-      arg: ['cd @ROOT@; touch started; until [ -e cut-off ]; do sleep 0.2; done']
-      async: true
-  - shell: test -e started && echo true || echo false
-    until: true
+    salt: {tgt: minion, fun: cmd.run, arg: [saltsim-hold job], async: true}
+  - wait: {gate: job}
   - name: outage
     faults: {partition: {}}
     steps:
-      - shell: touch cut-off; echo true
+      - release: job
       - idle: 10s
   - name: ping
     salt: {tgt: minion, fun: test.ping, timeout: 5s}

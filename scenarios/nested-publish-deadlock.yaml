@@ -2,8 +2,8 @@ format: 1
 name: nested-publish-deadlock
 summary: The master wedges under job returns that fire events, and behind an event listener that never reads
 tags: [core]
-# Only the second phase, which is 69988, has been seen to wedge a real Salt.
-upstream: {issue: 69986, related: [69988], affected: [3008.x of 2026-08-05]}
+# On a real Salt the wedge of 69986 has only ever come with a listener that does not read, which is 69988.
+upstream: {issue: 69988, related: [69986], affected: [3008.x of 2026-08-05]}
 
 params: {minions: 2000, returns: 2000, failing: 20, stalled: 1}
 transports: [tcp]
@@ -49,12 +49,12 @@ checks:
 
 defects:
   - name: nested-publish-deadlock
+    issue: 69986
     fails: returns-keep-flowing
     controls:
       - name: no return publishes a job
         set: {failing: 0}
   - name: nested-publish-stalled-listener
-    issue: 69988
     fails: stalled-listener-blocks-nothing
     controls:
       - name: every listener reads

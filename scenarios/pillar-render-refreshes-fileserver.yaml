@@ -10,12 +10,10 @@ nodes:
     config:
       worker_threads: 3
       fileserver_backend: [gitfs]
-      gitfs_remotes: ['file://@ROOT@/remote']
-      gitfs_base: main
+      gitfs_remotes: ['@URL(git)@']
       gitfs_update_interval: 3600
-    setup: |
-      git init -q -b main remote && cd remote && git config user.name test && git config user.email test@example.com
-      printf old > motd && git add motd && git commit -qm old
+  git:
+    files: {motd: {text: old}}
   fleet: {virtual: 2}
 
 files:
@@ -28,7 +26,8 @@ steps:
     until: {'*': {motd: old}}
   # Only a fetch can bring this commit, and the next one is due in an hour.
   - name: commit
-    shell: cd remote && printf new > motd && git commit -qam new
+    node: git
+    commit: {files: {motd: {text: new}}}
   - name: renders
     repeat: 3
     salt: *render

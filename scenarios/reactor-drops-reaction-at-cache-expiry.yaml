@@ -2,7 +2,6 @@ format: 1
 name: reactor-drops-reaction-at-cache-expiry
 summary: A reaction is dropped when the reactor's cached runner client expires just before it is used
 tags: [history, reactor]
-# The fix builds an expired client once more. On a starved machine that one can expire too, as it did on 3006.10.
 upstream: {issue: 61416, related: [52961], affected: [3006.9, 3007.1], fixed: '3006.10', fails: one-reaction-per-event}
 
 params: {minions: 20, events: 20}
@@ -12,7 +11,8 @@ nodes:
   master:
     config:
       worker_threads: 1
-      reactor_refresh_interval: 5
+      # The fix builds an expired client once more, which must take less than this on a slow machine too.
+      reactor_refresh_interval: 15
       reactor:
         - salt/job/*/ret/*: [salt://reactor/echo.sls]
   fleet: {virtual: $minions}

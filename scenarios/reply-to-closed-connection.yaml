@@ -4,7 +4,7 @@ format: 1
 name: reply-to-closed-connection
 summary: A TCP master logs a traceback for each request whose minion has gone before the reply
 tags: [found]
-upstream: {related: [41812], affected: [3006.27], fails: master-logs-no-traceback}
+upstream: {related: [41812], affected: [3006.27, 3008.2], fails: master-logs-no-traceback}
 transports: [tcp]
 
 nodes:
@@ -12,12 +12,14 @@ nodes:
   fleet: {virtual: 2}
 
 files:
-  pillar/top.sls: {yaml: {base: {'*': [slow]}}}
-  pillar/slow.sls: {text: "slow: {{ salt['test.sleep'](3) }}"}
+  pillar/slow.sls: {text: "slow: {{ salt['cmd.run']('saltsim-hold render') }}"}
 
 steps:
+  - write: {pillar/top.sls: {yaml: {base: {'*': [slow]}}}}
   - {salt: {tgt: '*', fun: saltutil.refresh_pillar, async: true}, may-fail: true}
-  - {after: 1s, faults: {refuse: {}}, idle: 4s}
+  - wait: {gate: render}
+  - faults: {refuse: {}}
+    steps: [{release: render}, {idle: 3s}]
   - {name: back, salt: {tgt: '*', fun: test.ping, timeout: 2s}, until: {'*': true}}
 
 checks:

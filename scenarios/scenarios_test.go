@@ -75,10 +75,11 @@ var _ = Describe("On saltgo", func() {
 	Expect(err).NotTo(HaveOccurred())
 	for _, path := range paths {
 		var file struct {
-			Name    string
-			Tags    []string
-			Params  struct{ Minions int }
-			Defects []struct{ Name string }
+			Name     string
+			Tags     []string
+			Upstream struct{ Issue int }
+			Params   struct{ Minions int }
+			Defects  []struct{ Name string }
 		}
 		text, err := fs.ReadFile(scenarios.FS, path)
 		Expect(err).NotTo(HaveOccurred())
@@ -89,8 +90,12 @@ var _ = Describe("On saltgo", func() {
 			if !slices.Contains(file.Tags, "core") {
 				skipUnlessAll()
 			}
-			if slices.Contains(file.Tags, "history") || file.Params.Minions <= fewMinions {
-				Expect(run(ctx, file.Name).Verdict).To(Equal(result.Pass))
+			if file.Upstream.Issue != 0 && !slices.Contains(file.Tags, "core") || file.Params.Minions <= fewMinions {
+				outcome := run(ctx, file.Name)
+				if outcome.Verdict == result.Skip {
+					Skip(outcome.Reason)
+				}
+				Expect(outcome.Verdict).To(Equal(result.Pass))
 				return
 			}
 			Expect(run(ctx, file.Name, "--minions", strconv.Itoa(fewMinions))).

@@ -16,7 +16,7 @@ nodes:
     config:
       schedule:
         # An hourly job that starts at once has exactly one tick in this run, however slow the machine is.
-        hourly: {function: cmd.shell, args: ['echo run >>@ROOT@/runs'], hours: 1, run_on_start: true}
+        hourly: {function: cmd.run, args: [saltsim-tally hourly], hours: 1, run_on_start: true}
         clock: {function: test.true, seconds: 2}
 
 steps:
@@ -26,8 +26,7 @@ steps:
     node: second
     salt: {tgt: minion, fun: test.ping, timeout: 60s}
   - name: runs
-    node: minion
-    shell: wc -l <runs
+    count-runs: hourly
 
 checks:
   - name: one-run-per-tick

@@ -25,7 +25,7 @@ steps:
     steps:
       - start: minion
       # A minion makes its key when it has loaded, just before it first signs in.
-      - {name: loaded, node: minion, shell: find minion -name minion.pub, until: '*minion.pub', repeat: 120}
+      - {name: loaded, node: minion, wait: {file: minion/pki/minion.pub}}
       - name: waiting
         idle: 12s
       - stop: minion

@@ -23,10 +23,7 @@ steps:
         salt: {tgt: '*', fun: test.ping, timeout: 2s}
         until: {'*': true}
   - name: subscribers
-    # Counts the established connections whose local end is the publish port.
-    shell: |
-      set -- $(sed -n 's/^interface: //p' etc/master | tr . ' ') $(sed -n 's/^publish_port: //p' etc/master)
-      grep -c "$(printf %02X%02X%02X%02X:%04X $4 $3 $2 $1 $5) [0-9A-F:]* 01 " /proc/net/tcp
+    measure: {of: connections, port: publish}
     until: $minions
 
 checks:

@@ -129,7 +129,7 @@ func (s *Site) prepare(ctx context.Context, o Options) (play run.Play, err error
 
 // foresee asks for what later steps may need, since hosts and links are laid out at the start.
 func (o Options) foresee(needs *scenario.Needs) {
-	if needs.Shell = true; o.Proxies {
+	if needs.Shell, needs.Gates = true, true; o.Proxies {
 		needs.Proxies = append(slices.Clip(needs.Proxies), scenario.Proxy{Toxic: true})
 	}
 }

@@ -41,7 +41,7 @@ func (s *Site) run(ctx context.Context, step string, checks []string) (*Step, er
 		return nil, err
 	}
 	next := longer.loaded
-	if err := s.canPlay(next); err != nil {
+	if err := s.canPlay(ctx, next); err != nil {
 		return nil, err
 	}
 	last := &next.Steps[len(next.Steps)-1]
@@ -62,7 +62,7 @@ func (s *Site) run(ctx context.Context, step string, checks []string) (*Step, er
 }
 
 // canPlay refuses what the site would have had to know of when it started.
-func (s *Site) canPlay(next *scenario.Scenario) error {
+func (s *Site) canPlay(ctx context.Context, next *scenario.Scenario) error {
 	if s.onDocker && next.NeedsPython() && !s.opened.NeedsPython() {
 		return errors.New("containers get Python only if the site starts with a .py file among its files")
 	}
@@ -73,6 +73,15 @@ func (s *Site) canPlay(next *scenario.Scenario) error {
 				return errors.New("a fault of the network needs Options.Proxies")
 			}
 		}
+	}
+	needs, had := &next.Needs, &s.opened.Needs
+	isNew := func(now, before []string) bool {
+		return slices.ContainsFunc(now, func(one string) bool { return !slices.Contains(before, one) })
+	}
+	if isNew(needs.Disks, had.Disks) || isNew(needs.Clocks, had.Clocks) {
+		return errors.New("a fault of a disk or a clock must first be used among the steps of the site's description")
+	} else if lacking := s.admission.place.Lacks(ctx, next); lacking != "" {
+		return errors.New(lacking)
 	}
 	now := next.Steps[len(next.Steps)-1].Flatten()
 	for _, part := range now {

@@ -178,7 +178,7 @@ func (r *Rig) rotateKey(ctx context.Context) error {
 	if err := r.master.Host.Write(ctx, agent.File{Path: filepath.Join("master/pki/minions", retired), Text: "the key of a machine that is gone"}); err != nil {
 		return err
 	}
-	if output, err := r.master.Shell(ctx, time.Minute, "salt-key --yes --delete "+retired); err != nil {
+	if output, err := r.master.Within(time.Minute).Shell(ctx, "salt-key --yes --delete "+retired); err != nil {
 		return err
 	} else if output.Status != 0 {
 		return fmt.Errorf("salt-key exited with %d\n%s", output.Status, agent.Tail(string(output.Stderr)))

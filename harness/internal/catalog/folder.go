@@ -98,8 +98,8 @@ func (e Entry) filesUsed() (paths []string) {
 		}
 	}
 	for _, node := range e.NodesWith(scenario.Fleet) {
-		if node.Profile != "" {
-			paths = append(paths, filepath.Join(e.Source.Dir, node.Profile))
+		if name := node.Profile.Scalar(); name != "" {
+			paths = append(paths, filepath.Join(e.Source.Dir, name))
 		}
 	}
 	return paths

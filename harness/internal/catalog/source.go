@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -83,13 +84,22 @@ func (src Source) Load(overrides map[string]string) (*scenario.Scenario, error) 
 	for _, node := range s.Nodes {
 		node.RefuseReservedFiles(problems)
 	}
+	for _, later := range s.Needs.HostFiles {
+		scenario.Node{Name: later.Node, Files: later.Files}.RefuseReservedFiles(problems)
+	}
 	for _, node := range s.NodesWith(scenario.Fleet) {
 		if node.Profile == "" {
 			continue
 		}
 		var err error
-		if node.ProfileText, err = profile.Read(node.Profile, src.Dir); err == nil {
-			_, err = profile.Parse(node.Profile, node.ProfileText)
+		name := node.Profile.Scalar()
+		if node.ProfileText = []byte(node.Profile); name != "" {
+			node.ProfileText, err = profile.Read(name, src.Dir)
+		} else if !strings.Contains("\n"+string(node.Profile), "\nformat:") {
+			node.ProfileText = append(node.ProfileText, "format: 1\n"...) // The scenario's stands for it.
+		}
+		if err == nil {
+			_, err = profile.Parse(cmp.Or(name, "the profile of "+node.Name), node.ProfileText)
 		}
 		s.Nodes[node.Name] = node
 		if err != nil {

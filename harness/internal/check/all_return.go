@@ -94,7 +94,7 @@ func (j judge) comingsAndGoings() (all []coming) {
 			all = append(all, coming{position, entry.Ready.Minion, entry.Ready.Node, true})
 		case entry.Stop != nil:
 			all = append(all, coming{position: position, minion: entry.Stop.Node})
-		case entry.Exit != nil && entry.Exit.Killed:
+		case entry.Exit != nil && (entry.Exit.Killed || entry.Exit.AtStart):
 			all = append(all, coming{position: position, minion: entry.Exit.Node})
 		}
 	}
@@ -112,7 +112,9 @@ func (j judge) liveMinions(comings []coming, op command) []string {
 		if c.position > op.position {
 			break
 		} else if !c.joins {
-			delete(live, c.minion)
+			for _, id := range append([]string{c.minion}, j.scenario.Nodes[c.minion].Controls...) {
+				delete(live, id)
+			}
 			continue
 		}
 		if _, known := reaches[c.node]; !known {

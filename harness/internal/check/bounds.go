@@ -3,6 +3,7 @@ package check
 import (
 	"strconv"
 
+	"github.com/saltsim/saltsim/harness/internal/scenario"
 	"github.com/saltsim/saltsim/reports/x/result"
 )
 
@@ -11,6 +12,14 @@ type bounds struct{ least, most *float64 }
 
 func (b bounds) hold(n float64) bool {
 	return (b.least == nil || n >= *b.least) && (b.most == nil || n <= *b.most)
+}
+
+func (b bounds) validate(v *scenario.Validator, check *scenario.Check) {
+	if kind := check.Condition.About().Name; b.least == nil && b.most == nil {
+		v.Problem(check.Line, "%s: expected at-least, at-most or both", kind)
+	} else if b.least != nil && b.most != nil && *b.least > *b.most {
+		v.Problem(check.Line, "%s: at-least is above at-most", kind)
+	}
 }
 
 func (b bounds) String() string {

@@ -37,7 +37,7 @@ func (j judge) cleanShutdown() result.Check {
 	killed := 0
 	for _, exit := range j.exits() {
 		// Dying of the signal itself is orderly, and Python daemons do.
-		if exit.Killed {
+		if exit.Killed || exit.AtStart {
 			killed++
 		} else if exit.Asked && exit.Code != 0 && exit.Signal != "SIGTERM" {
 			return fail("%s %s when told to stop; its log ends:\n%s", exit.Node, howItEnded(exit), exit.Log)

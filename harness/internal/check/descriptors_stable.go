@@ -33,7 +33,7 @@ func (j judge) descriptorsStable() result.Check {
 		} else if len(before) == 0 || len(after) == 0 {
 			return inconclusive("%s was not measured both before and after the steps", node)
 		}
-		if doubt, found := j.unmeasured(node, scenario.Descriptors, before[0], after[0]); found {
+		if doubt, found := j.unmeasured(node, scenario.Gauge{Of: scenario.Descriptors}, before[0], after[0]); found {
 			return doubt
 		}
 		change := fmt.Sprintf("%s %d to %d", node, before[0].Descriptors(), after[0].Descriptors())

@@ -35,7 +35,7 @@ func newJudge(s *scenario.Scenario, entries record.Entries) (j judge, err error)
 
 // Judge gives the verdicts of a scenario's own checks, and of the standard ones, on a record of it.
 func Judge(r *record.Record, played *scenario.Scenario) (result.Scenario, error) {
-	j, err := newJudge(withStandIns(played, r.Entries), r.Entries)
+	j, err := newJudge(withValues(withStandIns(played, r.Entries), r.Entries), r.Entries)
 	if err != nil {
 		return result.Scenario{}, err
 	}
@@ -77,7 +77,7 @@ func (j judge) verdicts(yield func(string, result.Check) bool) {
 		return
 	}
 	for _, c := range slices.Concat(j.scenario.Checks, j.askedThresholds()) {
-		if !yield(c.Name, j.doubting(c.Condition.(Kind).judge(j, c.Name), c.Step())) {
+		if !yield(c.Name, j.judgeOwn(c)) {
 			return
 		}
 	}

@@ -22,7 +22,7 @@ type Kind interface {
 // Kinds lists them, in the order of the reference page.
 var Kinds = []Kind{
 	&AllReturn{}, &Result{}, &States{}, &SameResult{}, &Finishes{}, &Progress{},
-	&Events{}, &Returns{}, &LogLacks{}, &NoTracebacks{},
+	&Events{}, &Returns{}, &Order{}, &Overlap{}, &Duration{}, &Cost{}, &LogHas{}, &LogLacks{}, &NoTracebacks{},
 	&NoFDLeak{}, &NoGrowth{}, &NoResidue{}, &NoSpin{}, &FewConnects{}, &Threshold{}, &Alike{},
 }
 

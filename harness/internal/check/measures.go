@@ -1,7 +1,6 @@
 package check
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -13,7 +12,8 @@ import (
 )
 
 var topicOfMeasure = map[scenario.Measure]timeline.Topic{
-	scenario.Memory: timeline.Memory, scenario.Descriptors: timeline.Kinds, scenario.Sockets: timeline.Kinds,
+	scenario.Memory: timeline.Memory, scenario.CPU: timeline.CPU, scenario.Connections: timeline.Kinds,
+	scenario.Descriptors: timeline.Kinds, scenario.Sockets: timeline.Kinds,
 	scenario.Threads: timeline.Threads, scenario.Processes: timeline.Census, scenario.Zombies: timeline.Census,
 	scenario.CacheFiles: timeline.CacheFiles, scenario.CacheBytes: timeline.CacheBytes,
 }
@@ -22,18 +22,14 @@ var topicOfMeasure = map[scenario.Measure]timeline.Topic{
 type OfMeasure struct {
 	scenario.Place
 	readsNoResults
-	Node string           `yaml:"node,required" doc:"The daemon."`
-	Of   scenario.Measure `yaml:"of,required" doc:"A [measure](scenarios.md#measures)."`
+	Node string `yaml:"node,required" doc:"The daemon."`
+	scenario.Gauge
 }
 
 // Validate implements scenario.Condition.
 func (c *OfMeasure) Validate(v *scenario.Validator, check *scenario.Check) {
 	v.Daemon(check.Line, c.Node)
-	var known []string
-	for _, measure := range scenario.Measures {
-		known = append(known, string(measure))
-	}
-	v.OneOf(check.Line, "measure", string(c.Of), known)
+	v.Gauge(check.Line, c.Node, c.Gauge)
 	requirePlayedOnce(v, check)
 }
 
@@ -64,73 +60,40 @@ func notMeasured(node, step string) result.Check {
 }
 
 // doubtsMarks also refuses a step that stalled, since what came after was not done under the same conditions.
-func (j judge) doubtsMarks(node, step string, of scenario.Measure, marks []*record.Sample) (doubt result.Check, found bool) {
+func (j judge) doubtsMarks(node, step string, g scenario.Gauge, marks []*record.Sample) (doubt result.Check, found bool) {
 	for _, stall := range pick(j.entries, func(e record.Entry) *record.Stall { return e.Stall }) {
 		if j.within(step)[stall.Step] {
 			return inconclusive("step %s stalled at %d of %d, so growth over it says nothing", stall.Step, stall.Done, stall.Want), true
 		}
 	}
-	return j.unmeasured(node, of, marks...)
+	return j.unmeasured(node, g, marks...)
 }
 
 // unmeasured gives the verdict for samples that lack a measure.
-func (j judge) unmeasured(node string, of scenario.Measure, samples ...*record.Sample) (doubt result.Check, found bool) {
+func (j judge) unmeasured(node string, g scenario.Gauge, samples ...*record.Sample) (doubt result.Check, found bool) {
 	for _, s := range samples {
-		unread := func(p record.Process) bool {
-			return of == scenario.Memory && p.MemoryUnread || (of == scenario.Descriptors || of == scenario.Sockets) && p.DescriptorsUnread
-		}
-		switch {
+		switch of := g.Of; {
+		case g.FindsNothing(s):
+			return inconclusive("%s: there is no such process", node), true
 		case of == scenario.Goroutines && (s.Goroutines == record.Unreported || s.Goroutines == 0 && !j.notesFailures()):
 			return skip("%s does not report its %s", node, of), true
-		case of == scenario.Goroutines && s.Goroutines == 0, (of == scenario.CacheFiles || of == scenario.CacheBytes) && s.Cache == nil:
+		case of == scenario.Goroutines && s.Goroutines == 0, of.IsOfFolder() && s.Cache == nil:
 			return inconclusive("the record does not have the %s of %s; play the scenario again", of, node), true
-		case slices.ContainsFunc(s.Processes, unread), of == scenario.Memory && level(s, of) == 0:
+		case of.IsUnread(s):
 			return inconclusive("the %s of %s could not be read", of, node), true
 		}
 	}
 	return result.Check{}, false
 }
 
-func level(s *record.Sample, of scenario.Measure) (total float64) {
-	switch {
-	case of == scenario.Goroutines:
-		return float64(s.Goroutines)
-	case of == scenario.Sockets:
-		return float64(s.Kinds["socket"])
-	case of == scenario.CacheFiles && s.Cache != nil:
-		return float64(s.Cache.Files)
-	case of == scenario.CacheBytes && s.Cache != nil:
-		return float64(s.Cache.Bytes)
-	}
-	for _, p := range s.Processes {
-		total += share(p, of)
-	}
-	return total
-}
-
-// share is one process's part of a measure. Sockets are not counted by process, so descriptors stand in for them.
-func share(p record.Process, of scenario.Measure) float64 {
-	switch {
-	case of == scenario.Memory:
-		return float64(cmp.Or(p.Anonymous, p.PSS))
-	case of == scenario.Descriptors || of == scenario.Sockets:
-		return float64(p.Descriptors)
-	case of == scenario.Threads:
-		return float64(p.Threads)
-	case of == scenario.Processes || of == scenario.Zombies && p.State == "Z":
-		return 1
-	}
-	return 0
-}
-
 // mostlyIn names the command that gained the most, if the node has several.
 func mostlyIn(before, after *record.Sample, of scenario.Measure) string {
 	gains := map[string]float64{}
 	for _, p := range before.Processes {
-		gains[p.Command] -= share(p, of)
+		gains[p.Command] -= of.Share(p)
 	}
 	for _, p := range after.Processes {
-		gains[p.Command] += share(p, of)
+		gains[p.Command] += of.Share(p)
 	}
 	most := ""
 	for _, p := range after.Processes {
@@ -150,6 +113,9 @@ func isBytes(of scenario.Measure) bool { return of == scenario.Memory || of == s
 func quantity(n float64, of scenario.Measure) string {
 	if isBytes(of) {
 		return figure(n, of) + " of " + string(of)
+	}
+	if of == scenario.CPU {
+		return figure(n, of) + " s of CPU"
 	}
 	return figure(n, of) + " " + string(of)
 }

@@ -58,7 +58,7 @@ func (c *NoFDLeak) judge(j judge, _ string) result.Check {
 	if !ok {
 		return notMeasured(c.Node, c.Per)
 	}
-	if doubt, found := j.doubtsMarks(c.Node, c.Per, scenario.Descriptors, marks); found {
+	if doubt, found := j.doubtsMarks(c.Node, c.Per, scenario.Gauge{Of: scenario.Descriptors}, marks); found {
 		return doubt
 	}
 	noun := j.scenario.Step(c.Per).Unit

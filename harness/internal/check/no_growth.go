@@ -36,15 +36,16 @@ func (c *NoGrowth) Validate(v *scenario.Validator, check *scenario.Check) {
 // Need implements scenario.Condition.
 func (c *NoGrowth) Need(n *scenario.Needs, _ *scenario.Check) {
 	n.Of(c.Per).Marks = true
-	n.Measure(c.Node, c.Of)
+	n.Measure(c.Node, c.Gauge)
 }
 
 func (c *NoGrowth) judge(j judge, _ string) result.Check {
-	marks, ok := j.marks(c.Node, c.Per)
+	node := c.Label(c.Node)
+	marks, ok := j.marks(node, c.Per)
 	if !ok {
-		return notMeasured(c.Node, c.Per)
+		return notMeasured(node, c.Per)
 	}
-	if doubt, found := j.doubtsMarks(c.Node, c.Per, c.Of, marks); found {
+	if doubt, found := j.doubtsMarks(node, c.Per, c.Gauge, marks); found {
 		return doubt
 	}
 	step := j.scenario.Step(c.Per)
@@ -55,11 +56,11 @@ func (c *NoGrowth) judge(j judge, _ string) result.Check {
 		return float64(marks[to].Done - marks[from].Done)
 	}
 	rate := func(from, to int) float64 {
-		return (level(marks[to], c.Of) - level(marks[from], c.Of)) / operations(from, to)
+		return (c.Of.Level(marks[to]) - c.Of.Level(marks[from])) / operations(from, to)
 	}
 	limit, noun := float64(c.Limit), step.Unit
-	text := fmt.Sprintf("%s gained %s per %s (%s, %s, %s over %s)", c.Node, quantity(max(0, rate(0, 2)), c.Of), noun,
-		figure(level(marks[0], c.Of), c.Of), figure(level(marks[1], c.Of), c.Of), figure(level(marks[2], c.Of), c.Of),
+	text := fmt.Sprintf("%s gained %s per %s (%s, %s, %s over %s)", node, quantity(max(0, rate(0, 2)), c.Of), noun,
+		figure(c.Of.Level(marks[0]), c.Of), figure(c.Of.Level(marks[1]), c.Of), figure(c.Of.Level(marks[2]), c.Of),
 		count(int(math.Round(operations(0, 2))), noun))
 	switch growthOf(rate).against(upTo(limit)) {
 	case flat:

@@ -38,19 +38,20 @@ func (c *NoResidue) Validate(v *scenario.Validator, check *scenario.Check) {
 // Need implements scenario.Condition.
 func (c *NoResidue) Need(n *scenario.Needs, _ *scenario.Check) {
 	n.Of(c.Since).Before, n.Of(c.After).After = true, true
-	n.Measure(c.Node, c.Of)
+	n.Measure(c.Node, c.Gauge)
 }
 
 func (c *NoResidue) judge(j judge, _ string) result.Check {
-	before, after := j.samplesAt(c.Node, record.Before, c.Since), j.samplesAt(c.Node, record.After, c.After)
+	node := c.Label(c.Node)
+	before, after := j.samplesAt(node, record.Before, c.Since), j.samplesAt(node, record.After, c.After)
 	if len(before) == 0 || len(after) == 0 {
-		return inconclusive("%s was not measured before step %s and after step %s", c.Node, c.Since, c.After)
+		return inconclusive("%s was not measured before step %s and after step %s", node, c.Since, c.After)
 	}
-	if doubt, found := j.unmeasured(c.Node, c.Of, before[0], after[0]); found {
+	if doubt, found := j.unmeasured(node, c.Gauge, before[0], after[0]); found {
 		return doubt
 	}
-	was, is := level(before[0], c.Of), level(after[0], c.Of)
-	text := fmt.Sprintf("%s had %s before step %s and %s after step %s", c.Node, quantity(was, c.Of), c.Since, figure(is, c.Of), c.After)
+	was, is := c.Of.Level(before[0]), c.Of.Level(after[0])
+	text := fmt.Sprintf("%s had %s before step %s and %s after step %s", node, quantity(was, c.Of), c.Since, figure(is, c.Of), c.After)
 	if is-was > float64(c.Limit) {
 		return fail("%s, where it may gain %s%s", text, figure(float64(c.Limit), c.Of), mostlyIn(before[0], after[0], c.Of))
 	}

@@ -201,7 +201,7 @@ func fleetOptions(wanted *scenario.Scenario) (*profile.Options, error) {
 	node, own := wanted.NodesWith(scenario.Fleet)[0], profile.Default()
 	if len(node.ProfileText) > 0 {
 		var err error
-		if own, err = profile.Parse(node.Profile, node.ProfileText); err != nil {
+		if own, err = profile.Parse("profile", node.ProfileText); err != nil {
 			return nil, err
 		}
 	}

@@ -29,6 +29,8 @@ const grainsUsage = "your site's minions: a `FILE` with what salt '*' grains.ite
 type options struct {
 	run.Options
 	shard, bisect string
+	// playsHistory is set if the command names that tag.
+	playsHistory bool
 }
 
 // addFlags gives --minions the command's default for the core scenarios; 0 leaves the size to each.

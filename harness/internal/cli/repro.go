@@ -92,7 +92,15 @@ func (o *options) repro(ctx context.Context, selector string, asked reproduction
 	if err := finish(r, r.VerdictOf(ctx, bug.Rows), err); err != nil {
 		return err
 	}
-	err = conclude(bug.Seen(r.Results))
+	verdicts, shown := bug.Seen(r.Results)
+	if verdicts.Verdict() == result.Pass && !bug.CanClear() {
+		fmt.Println("\nThe check passed, but it has never been seen to fail on a real Salt, so this run cannot clear yours.")
+		if tried := bug.Entry.Upstream.Tried; tried != "" {
+			fmt.Println("What was tried:", result.Plain(tried))
+		}
+		return exitError{code: exitInconclusive}
+	}
+	err = conclude(verdicts, shown)
 	if code := exitOf(err).code; asked.fixed && code == exitPassed {
 		return exitError{code: exitFailed}
 	} else if asked.fixed && code == exitFailed {

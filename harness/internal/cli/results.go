@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"os"
 
 	"github.com/saltsim/saltsim/harness/internal/run"
 	"github.com/saltsim/saltsim/reports/x/result"
@@ -38,6 +39,11 @@ func (o *options) judgeAll(ctx context.Context, rows []run.Row) error {
 			printUpgrades(r.Results)
 		}
 		newTerminal().Summary(result.Run{Verdict: verdict, Scenarios: r.Results})
+		if o.playsHistory {
+			for _, known := range r.KnownBugs(rows) {
+				printKnownBugs(os.Stdout, known)
+			}
+		}
 	}
 	return cmp.Or(finish(r, verdict, err), exitWith(verdict))
 }

@@ -168,7 +168,7 @@ type answer struct {
 var documentStart = regexp.MustCompile(`(?m)^\{`)
 
 func (m *minion) call(ctx context.Context, args ...string) (answer, error) {
-	output, err := m.Run(ctx, callLimit, "salt-call", append([]string{"--out=json"}, args...)...)
+	output, err := m.Within(callLimit).Run(ctx, "salt-call", append([]string{"--out=json"}, args...)...)
 	if err == nil && output.TimedOut {
 		err = fmt.Errorf("salt-call %s did not end within %s", strings.Join(args, " "), callLimit)
 	}

@@ -9,13 +9,22 @@ import (
 
 // Start starts a daemon, waits until it serves, and ends the excuses for its absence.
 func (p *Player) Start(ctx context.Context, d *site.Daemon) error {
-	if err := p.Site.StartDaemon(ctx, d); err != nil {
-		return err
+	_, err := p.StartIn(ctx, d, site.Manner{})
+	return err
+}
+
+// StartIn is Start in another manner. The excuses stay if the daemon has ended again.
+func (p *Player) StartIn(ctx context.Context, d *site.Daemon, manner site.Manner) (site.Started, error) {
+	started, err := p.Site.StartDaemon(ctx, d, manner)
+	if err != nil {
+		return started, err
+	} else if started.Exit != nil {
+		return started, p.wentDown(ctx, d, true)
 	}
 	if end, wasDown := p.down.LoadAndDelete(d.Name); wasDown {
-		return end.(func(context.Context) error)(ctx)
+		err = end.(func(context.Context) error)(ctx)
 	}
-	return nil
+	return started, err
 }
 
 // Stop ends a daemon in good order, once the returns that are due have come.

@@ -11,6 +11,7 @@ import (
 	"github.com/saltsim/saltsim/harness/internal/scenario"
 	"github.com/saltsim/saltsim/harness/internal/site"
 	"github.com/saltsim/saltsim/harness/internal/site/journal"
+	"github.com/saltsim/saltsim/reports/x/record"
 )
 
 // Action is a kind of step.
@@ -33,8 +34,11 @@ type Player struct {
 	down    sync.Map
 	excuses atomic.Int64
 
-	mu   sync.Mutex
-	kept []any
+	mu     sync.Mutex
+	kept   []any
+	values scenario.Values
+	// printed has what each search has found so far in the output of commands.
+	printed map[string]record.LogMatches
 }
 
 // Kept returns the play's one T, in which a kind keeps what lasts from step to step. It starts as the one that the
@@ -52,8 +56,8 @@ func Kept[T any](p *Player) *T {
 	return made
 }
 
-// daemonHosts lists each host that has a daemon once.
-func (p *Player) daemonHosts() []*site.Host {
+// DaemonHosts lists each host that has a daemon once.
+func (p *Player) DaemonHosts() []*site.Host {
 	var hosts []*site.Host
 	for _, d := range p.Site.Daemons {
 		if !slices.Contains(hosts, d.Host) {

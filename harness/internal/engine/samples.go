@@ -1,15 +1,12 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/saltsim/saltsim/harness/internal/scenario"
 	"github.com/saltsim/saltsim/reports/x/record"
 )
 
@@ -27,13 +24,18 @@ func (p *Player) settle(ctx context.Context, label record.Sample) error {
 		return err
 	}
 	var group errgroup.Group
-	for _, host := range p.daemonHosts() {
+	for _, host := range p.DaemonHosts() {
 		group.Go(func() error {
 			samples, err := host.Settle(ctx)
-			for _, sample := range samples {
-				sample.Purpose, sample.Step, sample.Done = label.Purpose, label.Step, label.Done
-				err = errors.Join(err, p.measureMore(ctx, &sample))
-				p.Journal.Add(record.Entry{Sample: &sample})
+			for _, whole := range samples {
+				all, gaugesErr := p.withGauges(ctx, whole)
+				err = errors.Join(err, gaugesErr)
+				for _, sample := range all {
+					// Only checks on steps read the samples of a part.
+					if sample.Purpose, sample.Step, sample.Done = label.Purpose, label.Step, label.Done; label.Step != "" || sample.Node == whole.Node {
+						p.Journal.Add(record.Entry{Sample: &sample})
+					}
+				}
 			}
 			return err
 		})
@@ -45,21 +47,18 @@ func (p *Player) settle(ctx context.Context, label record.Sample) error {
 	return p.awaitReturnsFrom(ctx, begin)
 }
 
-// measureMore adds to a sample the costly measures that are needed.
-func (p *Player) measureMore(ctx context.Context, sample *record.Sample) (err error) {
-	asked := func(measures ...scenario.Measure) bool {
-		return slices.ContainsFunc(p.Scenario.Needs.Measures[sample.Node], func(of scenario.Measure) bool { return slices.Contains(measures, of) })
+// withGauges adds to a sample the costly measures that are needed, and gives it with those of the daemon's parts.
+func (p *Player) withGauges(ctx context.Context, whole record.Sample) (samples []record.Sample, err error) {
+	for _, gauge := range p.Scenario.Needs.Gauges[whole.Node] {
+		d := p.Site.Daemon(whole.Node)
+		if !gauge.IsPartial() {
+			err = errors.Join(err, d.AddCostly(ctx, gauge, &whole))
+			continue
+		}
+		part, partErr := d.Measure(ctx, gauge)
+		samples, err = append(samples, part), errors.Join(err, partErr)
 	}
-	if asked(scenario.CacheFiles, scenario.CacheBytes) {
-		d := p.Site.Daemon(sample.Node)
-		sample.Cache = &record.Cache{}
-		*sample.Cache, err = d.Host.Weigh(ctx, d.CacheDir())
-	}
-	if err == nil && asked(scenario.Goroutines) {
-		sample.Goroutines, err = p.Site.Daemon(sample.Node).Host.Goroutines(ctx, sample.Node)
-		sample.Goroutines = cmp.Or(sample.Goroutines, record.Unreported)
-	}
-	return err
+	return append(samples, whole), err
 }
 
 // watchIdle looks longer at a process that is mostly runnable, to tell a spin from the tail of real work.
@@ -75,7 +74,7 @@ func (p *Player) watchIdle(ctx context.Context) error {
 	runnable := map[process]int{}
 	for taken := 1; taken <= mostIdleSamples; taken++ {
 		suspect := false
-		for _, host := range p.daemonHosts() {
+		for _, host := range p.DaemonHosts() {
 			samples, err := host.SampleActivity(ctx)
 			if err != nil {
 				return err

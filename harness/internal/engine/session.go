@@ -27,6 +27,7 @@ func Open(ctx context.Context, spec site.Spec, kept ...any) (*Session, error) {
 	s.healthy, s.abort = context.WithCancelCause(context.Background())
 	spec.Abort = s.abort
 	s.Player = &Player{Scenario: spec.Scenario, Site: site.New(spec), Journal: spec.Journal, Progress: spec.Progress, kept: kept}
+	s.values, s.printed = scenario.Values{}, map[string]record.LogMatches{}
 	if err := s.Site.Launch(ctx); err != nil && ctx.Err() == nil {
 		s.abort(nil)
 		return nil, errors.Join(err, s.Site.Close())

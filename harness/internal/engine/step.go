@@ -30,7 +30,7 @@ func (p *Player) Play(ctx context.Context, step *scenario.Step) error {
 }
 
 func (p *Player) play(ctx context.Context, s *Playing) error {
-	if err := errors.Join(Pause(ctx, s.After), p.prepare(ctx, s)); err != nil {
+	if err := errors.Join(Pause(ctx, s.After), p.fill(s), p.prepare(ctx, s)); err != nil {
 		return err
 	}
 	p.Progress(s.Name, 0, 0)
@@ -40,7 +40,7 @@ func (p *Player) play(ctx context.Context, s *Playing) error {
 		return p.underFaults(ctx, s, func() error { return s.Action.(Action).Play(ctx, p, s) })
 	})
 	if err == nil {
-		err = p.conclude(ctx, s)
+		err = errors.Join(p.keep(s), p.conclude(ctx, s))
 	}
 	if err == nil {
 		p.Journal.Add(record.Entry{Step: &record.Step{Name: s.Name, End: true, Done: s.Done, Exact: s.needs.ExactBounds}})

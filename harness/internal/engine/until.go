@@ -64,5 +64,5 @@ func (p *Player) comesOfTry(s *Playing, e *record.Event) bool {
 		return call.Publishes(e) || e.Function == record.FindJob
 	}
 	// What a script or a runner publishes cannot be told, but it is not what a step beside it does.
-	return !slices.ContainsFunc(p.Scenario.Beside(s.Step), func(other *scenario.Step) bool { return other.Call.Publishes(e) })
+	return !slices.ContainsFunc(p.Scenario.Beside(p.Scenario.Step(s.Name)), func(other *scenario.Step) bool { return other.Call.Publishes(e) })
 }

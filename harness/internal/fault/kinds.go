@@ -16,7 +16,8 @@ import (
 var Kinds = []engine.Fault{
 	&Offline{}, &StalledReaders{},
 	&Latency{}, &Bandwidth{}, &Reset{}, &BlackHole{}, &Vanish{}, &Partition{}, &Refuse{},
-	&Pause{}, &Limits{}, &StalledListeners{}, &Kill{},
+	&Pause{}, &Limits{}, &StalledListeners{},
+	&Disk{}, &Clock{}, &Resolver{}, &Damage{}, &Degrade{}, &Kill{},
 }
 
 // onAnySite is embedded by a kind that needs only a daemon, which every site has.

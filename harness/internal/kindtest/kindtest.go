@@ -22,7 +22,13 @@ const nodes = `nodes:
   minion: {by-name: true, config: {recon_default: 50, recon_max: 50, random_reauth_delay: 0}}
   spare: {role: minion, start: false}
   fleet: {virtual: 4}
+  git: {files: {first: {text: one}}}
+  http: {files: {page: {text: hello}}}
+  sshd: {}
 `
+
+// opening gives the minion its small disk, which a site has to know of from the start.
+const opening = "steps: [{idle: 1ms, faults: {disk: {node: minion, is: read-only}}}]"
 
 var (
 	site      *saltsim.Site
@@ -44,7 +50,7 @@ func Suite[K document.Kind](t *testing.T, name string, kinds []K) {
 	BeforeSuite(func(ctx SpecContext) {
 		program, err := os.Executable()
 		Expect(err).NotTo(HaveOccurred())
-		site, err = saltsim.Start(ctx, nodes, saltsim.Options{Program: program, Proxies: true, Runtime: "process"})
+		site, err = saltsim.Start(ctx, nodes+opening, saltsim.Options{Program: program, Proxies: true, Runtime: "process"})
 		Expect(err).NotTo(HaveOccurred())
 		DeferCleanup(site.Close)
 	})
@@ -72,6 +78,12 @@ func Play(ctx context.Context, step string, checks ...string) *saltsim.Step {
 		Expect(played).To(saltsim.PassChecks())
 	}
 	return played
+}
+
+// Refusal says why the site cannot play a step that is valid.
+func Refusal(ctx context.Context, step string) error {
+	_, err := site.Run(ctx, step)
+	return err
 }
 
 // Result runs a step, and gives its last result.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/saltsim/saltsim/harness/internal/catalog"
 	"github.com/saltsim/saltsim/harness/internal/run/combine"
+	"github.com/saltsim/saltsim/harness/internal/scenario"
 	"github.com/saltsim/saltsim/reports/x/record"
 	"github.com/saltsim/saltsim/reports/x/result"
 )
@@ -23,6 +24,8 @@ type Bug struct {
 	Rows []Row
 	// telling has the checks whose failure is the bug. If it is empty, any check's is.
 	telling []string
+	// isUnproven is set if no real Salt has been seen to fail those.
+	isUnproven bool
 }
 
 // FindBug takes a scenario, a defect, a file or the number of a Salt issue. With fixed, no defect is seeded.
@@ -45,10 +48,15 @@ func (o *Options) FindBug(selector string, fixed bool) (Bug, error) {
 	if fails := entry.Upstream.Fails; fails != "" && (defect == "" || len(telling) == 0) {
 		telling = []string{fails}
 	}
+	// A defect that stands for another issue than the scenario's has only ever been seen in saltgo.
+	isOfOtherIssue := func(d scenario.Defect) bool {
+		return d.Name == defect && d.Issue != 0 && d.Issue != entry.Upstream.Issue
+	}
+	unproven := slices.Contains(entry.Tags, UnprovenTag) || entry.Source.Dir == "" && !seeded && slices.ContainsFunc(entry.Defects, isOfOtherIssue)
 	if !seeded || fixed {
 		defect = ""
 	}
-	return Bug{Entry: entry, Defect: defect, Rows: o.rowsOf(o.SingleTrial(entry, defect)), telling: telling}, nil
+	return Bug{Entry: entry, Defect: defect, Rows: o.rowsOf(o.SingleTrial(entry, defect)), telling: telling, isUnproven: unproven}, nil
 }
 
 // selectBug returns the scenario and, if the selector points at one of them, its defect.
@@ -72,6 +80,9 @@ func selectBug(selector string) (catalog.Entry, string, error) {
 	}
 	return entries[0], "", nil
 }
+
+// CanClear reports whether a run in which the bug does not show says anything of the Salt that it ran on.
+func (b Bug) CanClear() bool { return b.Defect != "" || !b.isUnproven }
 
 // symptom is the telling check that failed, or else holds the verdict of them all.
 func (b Bug) symptom(outcome result.Scenario) result.Check {

@@ -19,6 +19,12 @@ const MinionsParam = "minions"
 // CoreTag marks the scenarios that must run, and whose fleet a command may size.
 const CoreTag = "core"
 
+// HistoryTag marks the scenarios that have been seen to fail on a real Salt, and UnprovenTag those that have not.
+const (
+	HistoryTag  = "history"
+	UnprovenTag = "unproven"
+)
+
 // Options say how a command runs its scenarios. Most are the flags of the same names.
 type Options struct {
 	Targets            []string

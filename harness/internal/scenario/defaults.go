@@ -24,6 +24,9 @@ func (s *Scenario) applyDefaults(problems *document.Problems) {
 	for name, node := range s.Nodes {
 		node.Name = name
 		node.Role = cmp.Or(node.Role, node.impliedRole())
+		if node.Role == proxy {
+			node.Role, node.ProxyType = Minion, cmp.Or(node.ProxyType, "dummy")
+		}
 		if node.Virtual != nil {
 			node.Prefix = cmp.Or(node.Prefix, defaultPrefix)
 		}
@@ -73,6 +76,7 @@ func (s *Scenario) completeSteps(steps []Step) {
 		if step.Action != nil {
 			s.complete(step.Action)
 			step.Traits = step.Action.Traits()
+			step.HasResults = step.HasResults || step.MayFail && step.ReportsFailure
 		}
 		s.completeSteps(step.Inner)
 	}

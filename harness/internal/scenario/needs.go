@@ -13,6 +13,18 @@ type Needs struct {
 	Shell bool
 	// LaterFiles are those that steps put into the masters' trees.
 	LaterFiles []map[string]File
+	// HostFiles are those that they put elsewhere.
+	HostFiles []HostFiles
+	// Gates asks for the commands saltsim-hold and saltsim-tally on the daemons' hosts.
+	Gates bool
+	// Tools are those that the default master's Salt must have besides the usual ones.
+	Tools []string
+	// Disks names the daemons whose folders go on a small disk, and Clocks those whose host's clock can be set.
+	Disks, Clocks []string
+	// Resolver is set if a host's files in /etc are going to be changed.
+	Resolver bool
+	// HarmsHosts is set by a fault that no Salt can be expected to bear without errors.
+	HarmsHosts bool
 	// Proxies are the links that are going to be broken.
 	Proxies []Proxy
 	// Disturbed names the daemons that steps start, end or signal.
@@ -30,8 +42,8 @@ type Needs struct {
 	Filters  []Filter
 	// IgnoresReturns spares the wait for returns that are due.
 	IgnoresReturns bool
-	// Measures lists the costly ones that samples must have, by node.
-	Measures map[string][]Measure
+	// Gauges lists what samples must have, by node.
+	Gauges   map[string][]Gauge
 	Searches []Search
 	// Tracebacks asks for those in the daemons' logs.
 	Tracebacks bool
@@ -70,37 +82,28 @@ func (n *Needs) Step(name string) StepNeeds {
 }
 
 // Measure asks for a measure in a node's samples.
-func (n *Needs) Measure(node string, of Measure) {
-	if n.Measures == nil {
-		n.Measures = map[string][]Measure{}
+func (n *Needs) Measure(node string, g Gauge) {
+	if n.Gauges == nil {
+		n.Gauges = map[string][]Gauge{}
 	}
-	n.Measures[node] = append(n.Measures[node], of)
+	if !slices.Contains(n.Gauges[node], g) {
+		n.Gauges[node] = append(n.Gauges[node], g)
+	}
 }
 
-// Measure is something that a node has more or less of.
-type Measure string
-
-// The measures.
-const (
-	Memory      Measure = "memory"
-	Descriptors Measure = "descriptors"
-	Sockets     Measure = "sockets"
-	Threads     Measure = "threads"
-	Goroutines  Measure = "goroutines"
-	Processes   Measure = "processes"
-	Zombies     Measure = "zombies"
-	CacheFiles  Measure = "files"
-	CacheBytes  Measure = "disk"
-)
-
-// Measures lists them.
-var Measures = []Measure{Memory, Descriptors, Sockets, Threads, Goroutines, Processes, Zombies, CacheFiles, CacheBytes}
+// HostFiles are files that a step puts on a node's host.
+type HostFiles struct {
+	Node  string
+	Files map[string]File
+}
 
 // Filter asks for the events whose tags match two globs. Those of the first get its Name if their data matches Where.
 type Filter struct {
 	Name          string
 	Tag, OtherTag string
 	Where         *Data
+	// Senders asks for the id in their data too.
+	Senders bool
 }
 
 // Digest stands in the record for what the events were held against. A check whose digest has changed since
@@ -110,17 +113,25 @@ func (f Filter) Digest() string {
 	if f.Where != nil {
 		where = f.Where.JSON()
 	}
+	if f.Senders {
+		where = append(where, " by sender"...)
+	}
 	return digest(f.Tag, f.OtherTag, string(where))
 }
 
-// Search asks for the lines of a node's log that match a regular expression.
-type Search struct{ Name, Node, Text string }
+// Search asks for the lines that match a regular expression, in a node's log or in what a step's commands print.
+type Search struct{ Name, Node, Step, Text string }
 
 // TracebacksOf names, in the record, the search of a node's log for tracebacks.
 func TracebacksOf(node string) string { return "tracebacks of " + node }
 
 // Digest stands in the record for what was searched for.
-func (s Search) Digest() string { return digest(s.Node, s.Text) }
+func (s Search) Digest() string {
+	if s.Step != "" {
+		return digest("step", s.Step, s.Text)
+	}
+	return digest(s.Node, s.Text)
+}
 
 func digest(parts ...string) string {
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q", parts))

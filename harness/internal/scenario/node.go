@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/saltsim/saltsim/sim/x/document"
 )
 
 // Role is what a node runs.
@@ -17,7 +19,15 @@ const (
 	Syndic Role = "syndic"
 	Minion Role = "minion"
 	Fleet  Role = "fleet"
+	Git    Role = "git"
+	Web    Role = "http"
+	SSHD   Role = "sshd"
+	// proxy stands for a minion with a ProxyType.
+	proxy Role = "proxy"
 )
+
+// HelperRoles are the servers that are no part of Salt.
+var HelperRoles = []Role{Git, Web, SSHD}
 
 // DaemonRoles are the roles that have a process of their own, in the order in which they start.
 var DaemonRoles = []Role{Master, API, Syndic, Minion}
@@ -25,13 +35,13 @@ var DaemonRoles = []Role{Master, API, Syndic, Minion}
 // RootMark stands for the folder of a node's host.
 const RootMark = "@ROOT@"
 
-// Node is a daemon, or a fleet of virtual minions.
+// Node is a daemon, a helper, or a fleet of virtual minions.
 type Node struct {
 	Place
 	// Name is the node's key in the file, and a real minion's or a syndic's id.
 	Name string
 	// Role defaults to fleet if Virtual is given, else to the node's name.
-	Role   Role `yaml:"role" oneof:"master api syndic minion fleet"`
+	Role   Role `yaml:"role" oneof:"master api syndic minion proxy fleet git http sshd"`
 	Config Data `yaml:"config"`
 	// Target is the node's own Salt, if it is not the command's.
 	Target string `yaml:"target"`
@@ -52,12 +62,20 @@ type Node struct {
 	Limits   Limits          `yaml:"limits"`
 	Files    map[string]File `yaml:"files"`
 	Setup    string          `yaml:"setup"`
+	// User is the account that the daemon changes to. Accounts are further ones on its host, each with its groups.
+	User     string              `yaml:"user"`
+	Accounts map[string][]string `yaml:"accounts"`
+	// ProxyType makes a minion a proxy minion, and Controls a deltaproxy of the proxy minions with those ids.
+	ProxyType string   `yaml:"proxytype"`
+	Controls  []string `yaml:"controls"`
+	// Server is the one that salt-api runs.
+	Server string `yaml:"server" oneof:"cherrypy tornado"`
 
 	Virtual *int `yaml:"virtual"`
 	// Prefix starts the ids of a fleet.
 	Prefix string `yaml:"prefix"`
-	// Profile names a fleet's profile, and ProfileText is that file once the scenario is loaded.
-	Profile     string `yaml:"profile"`
+	// Profile names a fleet's profile, or is one. ProfileText is its text once the scenario is loaded.
+	Profile     document.Excerpt `yaml:"profile"`
 	ProfileText []byte
 }
 
@@ -70,6 +88,14 @@ type Limits struct {
 
 // StartsAtOnce reports whether the node comes up with the site.
 func (n Node) StartsAtOnce() bool { return n.Start == nil || *n.Start }
+
+// Program is the executable of a daemon.
+func (n Node) Program() string {
+	if n.ProxyType != "" {
+		return "salt-proxy"
+	}
+	return "salt-" + string(n.Role)
+}
 
 // HostOf names the master whose host the node shares, or is "".
 func (s *Scenario) HostOf(n Node) string {

@@ -61,6 +61,8 @@ type Upstream struct {
 	Related  []int    `yaml:"related"`
 	Affected []string `yaml:"affected"`
 	Fixed    string   `yaml:"fixed"`
+	// AlsoFixed lists the releases that brought the fix to other series.
+	AlsoFixed []string `yaml:"also-fixed"`
 	// Fails is the check that shows the bug, and Tried what was done in vain to see it fail.
 	Fails string `yaml:"fails"`
 	Tried string `yaml:"tried"`
@@ -137,11 +139,14 @@ func (s *Scenario) TreeFiles() []map[string]File {
 	return append([]map[string]File{s.Files}, s.Needs.LaterFiles...)
 }
 
-// NodeFiles returns those of each node.
+// NodeFiles returns those of each node, and those that steps add.
 func (s *Scenario) NodeFiles() []map[string]File {
 	var all []map[string]File
 	for _, node := range s.Nodes {
 		all = append(all, node.Files)
+	}
+	for _, later := range s.Needs.HostFiles {
+		all = append(all, later.Files)
 	}
 	return all
 }
@@ -149,7 +154,7 @@ func (s *Scenario) NodeFiles() []map[string]File {
 // NeedsShell reports whether a host may be asked to run commands: any real minion may, by cmd.run.
 func (s *Scenario) NeedsShell() bool {
 	for _, node := range s.Nodes {
-		if node.Role == Minion || node.Setup != "" {
+		if node.Role == Minion || node.Role == Git || node.Setup != "" {
 			return true
 		}
 	}

@@ -11,7 +11,8 @@ import (
 type Step struct {
 	Place
 	Name  string        `yaml:"name" doc:"What checks and messages call it."`
-	Node  string        `yaml:"node" doc:"The daemon to act on. By default the default master."`
+	Node  string        `yaml:"node" doc:"The node to act on. By default the default master."`
+	User  string        `yaml:"user" doc:"The account that runs a tool or a script."`
 	After time.Duration `yaml:"after" doc:"A delay before the step, which is of use inside parallel."`
 
 	Faults    []Fault       `yaml:"faults" doc:"Faults that begin with the step, and end with it."`
@@ -27,6 +28,8 @@ type Step struct {
 	Deadline    time.Duration `yaml:"deadline" default:"5m" doc:"When a command is killed."`
 	MayFail     bool          `yaml:"may-fail" doc:"Errors of the step and of its jobs do not fail the run."`
 	Exits       string        `yaml:"exits" doc:"A daemon that the step causes to end. The step waits for that."`
+
+	Keep map[string]string `yaml:"keep" doc:"Names for [values](scenarios.md#values) of its last result, each with its path."`
 
 	// Traits are the action's, once the scenario has been read.
 	Traits
@@ -55,8 +58,14 @@ type Traits struct {
 	IsCommand, HasResults bool
 	// IsHTTP is set if its status is that of salt-api.
 	IsHTTP bool
-	// OnAnyDaemon lets the step's node be another than a master.
+	// ReportsFailure is set if it gives a result only where the step may fail.
+	ReportsFailure bool
+	// IsProgram is set if it starts one, which prints, has a cost and can run as another user.
+	IsProgram bool
+	// OnAnyDaemon lets the step's node be another than a master. If there are Helpers, it may be one of those roles,
+	// and must be unless OnAnyDaemon is set too.
 	OnAnyDaemon bool
+	Helpers     []Role
 	Call        Call
 
 	// Unit names what it does many of. HasHalves is set if it can do half of them without a repeat, and IsTimed if

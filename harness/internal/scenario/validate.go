@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"io/fs"
 	"maps"
 	"regexp"
@@ -59,6 +60,7 @@ func (v *Validator) validate(standard []StandardCheck) {
 		}
 		checks = append(checks, check.Name)
 	}
+	v.marks()
 	v.OneOf(v.Upstream.Line, "check", v.Upstream.Fails, checks)
 	for name, reason := range v.Waive {
 		v.OneOf(v.Line, "standard check to waive", name, waivable)
@@ -100,11 +102,7 @@ func (f File) place(path string) string {
 func (v *Validator) step(step *Step) {
 	v.repeats(step)
 	v.Daemon(step.Line, step.Exits)
-	if step.OnAnyDaemon {
-		v.Daemon(step.Line, step.Node)
-	} else {
-		v.EachOf(step.Line, "master", []string{step.Node}, Master)
-	}
+	v.placeOf(step)
 	if step.FaultsFor > 0 && len(step.Faults) == 0 {
 		v.Problem(step.Line, "faults-for goes with faults")
 	}
@@ -117,6 +115,21 @@ func (v *Validator) step(step *Step) {
 	if step.Action != nil {
 		step.Action.Validate(v, step)
 	}
+}
+
+func (v *Validator) placeOf(step *Step) {
+	switch {
+	case step.OnAnyDaemon:
+		v.EachOf(step.Line, "daemon", []string{step.Node}, slices.Concat(DaemonRoles, step.Helpers)...)
+	case len(step.Helpers) > 0:
+		v.EachOf(step.Line, string(step.Helpers[0])+" node", []string{step.Node}, step.Helpers...)
+	default:
+		v.EachOf(step.Line, "master", []string{step.Node}, Master)
+	}
+	if step.User != "" && !step.IsProgram {
+		v.Problem(step.Line, "user goes with one of Salt's tools, or with shell")
+	}
+	v.Account(step.Line, cmp.Or(step.Call.Minion, step.Node), step.User)
 }
 
 func (v *Validator) repeats(step *Step) {

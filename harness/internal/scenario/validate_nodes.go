@@ -15,8 +15,8 @@ const maxRealMinions = 1000
 func (v *Validator) nodes() {
 	for _, node := range v.Nodes {
 		v.name(node.Line, "node", node.Name)
-		if node.Role != Fleet && !slices.Contains(DaemonRoles, node.Role) {
-			v.Problem(node.Line, "node %s needs `role: master`, `api`, `syndic` or `minion`, or `virtual: N`", node.Name)
+		if node.Role != Fleet && !slices.Contains(slices.Concat(DaemonRoles, HelperRoles), node.Role) {
+			v.Problem(node.Line, "node %s needs `role: master`, `api`, `syndic`, `minion`, `proxy`, `git`, `http` or `sshd`, or `virtual: N`", node.Name)
 			continue
 		} else if (node.Role == Fleet) != (node.Virtual != nil) {
 			v.Problem(node.Line, "node %s: `virtual: N` goes with the fleet role, and with no other", node.Name)
@@ -34,6 +34,8 @@ func (v *Validator) nodes() {
 		v.keysFitRole(node)
 		v.connections(node)
 		v.cluster(node)
+		v.accounts(node)
+		v.controls(node)
 		v.againstOthers(node)
 	}
 	if v.Nodes == nil {
@@ -83,12 +85,30 @@ func (v *Validator) keysFitRole(node Node) {
 		{"target", node.Target != "", DaemonRoles},
 		{"reap", node.Reap != nil, DaemonRoles},
 		{"limits", node.Limits.Line != 0, DaemonRoles},
-		{"files", node.Files != nil, append([]Role{Fleet}, DaemonRoles...)},
+		{"files", node.Files != nil, slices.Concat([]Role{Fleet}, DaemonRoles, HelperRoles)},
+		{"config", node.Config.Value != nil, append([]Role{Fleet}, DaemonRoles...)},
+		{"user", node.User != "", []Role{Master, Minion}},
+		{"accounts", node.Accounts != nil, []Role{Master, Minion}},
+		{"proxytype", node.ProxyType != "", []Role{Minion}},
+		{"server", node.Server != "", []Role{API}},
 		{"setup", node.Setup != "", DaemonRoles},
 		{"profile", node.Profile != "", []Role{Fleet}},
 	} {
 		if key.given && !slices.Contains(key.roles, node.Role) {
 			v.Problem(node.Line, "node %s: %s does not go with the role %s", node.Name, key.name, node.Role)
+		}
+	}
+}
+
+func (v *Validator) controls(node Node) {
+	if len(node.Controls) > 0 && node.ProxyType == "" {
+		v.Problem(node.Line, "node %s: controls goes with the role proxy", node.Name)
+	}
+	for i, id := range node.Controls {
+		v.name(node.Line, "proxy", id)
+		controlsIt := func(other Node) bool { return other.Name < node.Name && slices.Contains(other.Controls, id) }
+		if _, isNode := v.Nodes[id]; isNode || slices.Contains(node.Controls[:i], id) || slices.ContainsFunc(v.NodesWith(Minion), controlsIt) {
+			v.Problem(node.Line, "node %s: the id %s is taken", node.Name, id)
 		}
 	}
 }

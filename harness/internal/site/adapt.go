@@ -32,11 +32,17 @@ func (d *Daemon) adapt(ctx context.Context, file scenario.Role) (*value.Map, err
 	return setup.Options, d.Host.Write(ctx, files...)
 }
 
+// deltaproxyDelay allows for those releases whose deltaproxy waits a minute in vain to send its first event.
+const deltaproxyDelay = 90 * time.Second
+
 // joinPatience is how long to wait for the next minion to sign in.
 func (s *Site) joinPatience() time.Duration {
 	var delay time.Duration
 	for _, d := range s.Daemons {
 		delay = max(delay, d.Release().SignInDelay())
+		if len(d.Controls) > 0 {
+			delay = max(delay, deltaproxyDelay)
+		}
 	}
 	return startPatience + delay
 }

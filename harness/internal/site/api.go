@@ -25,7 +25,7 @@ func (s *Site) Post(ctx context.Context, deadline time.Duration, low saltapi.Low
 
 // Request makes a request of salt-api, whose URL is only a path. It is made on the master's host, where that listens.
 func (s *Site) Request(ctx context.Context, deadline time.Duration, request saltapi.Request, withToken bool) (agent.Output, error) {
-	request.URL = s.apiAccount().URL + request.URL
+	request.URL, request.Body = s.apiAccount().URL+request.URL, []byte(s.Master().Expand(string(request.Body)))
 	if withToken {
 		request.Token = s.token
 	}
@@ -34,7 +34,7 @@ func (s *Site) Request(ctx context.Context, deadline time.Duration, request salt
 
 func (s *Site) logIn(ctx context.Context, api *Daemon) error {
 	s.spec.Progress("starting salt-api", 0, 0)
-	if err := api.await(ctx, "its port", func() (bool, error) { return api.Host.Listening(ctx, s.apiAddress()) }); err != nil {
+	if err := api.Host.await(ctx, api.Name, "its port", func() (bool, error) { return api.Host.Listening(ctx, s.apiAddress()) }); err != nil {
 		return err
 	}
 	output, err := s.Master().Host.Post(ctx, agent.Request{Request: s.apiAccount().Login(), Deadline: startLimit})

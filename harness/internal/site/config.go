@@ -1,6 +1,7 @@
 package site
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net"
@@ -30,6 +31,7 @@ const (
 )
 
 const (
+	tornado = "tornado"
 	apiUser = "saltsim"
 	// apiBackend takes a password, where `auto` would let any local user run commands as the one running saltsim.
 	apiBackend = "sharedsecret"
@@ -61,15 +63,21 @@ type masterOptions struct {
 	Syndics []string `salt:"trusted_syndics,omitempty"`
 }
 
+// apiServer has the keys of both servers, each of which has its own word for where to listen.
+type apiServer struct {
+	Host       string `salt:"host,omitempty"`
+	Address    string `salt:"address,omitempty"`
+	Port       int    `salt:"port"`
+	DisableSSL bool   `salt:"disable_ssl"`
+	WebSockets bool   `salt:"websockets,omitempty"`
+}
+
 type apiOptions struct {
-	Server struct {
-		Host       string `salt:"host"`
-		Port       int    `salt:"port"`
-		DisableSSL bool   `salt:"disable_ssl"`
-	} `salt:"rest_cherrypy"`
-	Clients []string                       `salt:"netapi_enable_clients"`
-	Auth    map[string]map[string][]string `salt:"external_auth"`
-	Secret  string                         `salt:"sharedsecret"`
+	CherryPy *apiServer                     `salt:"rest_cherrypy,omitempty"`
+	Tornado  *apiServer                     `salt:"rest_tornado,omitempty"`
+	Clients  []string                       `salt:"netapi_enable_clients"`
+	Auth     map[string]map[string][]string `salt:"external_auth"`
+	Secret   string                         `salt:"sharedsecret"`
 }
 
 // syndicOptions go into the file of the syndic's master. Masters is one address, or a list.
@@ -80,7 +88,7 @@ type syndicOptions struct {
 
 type minionOptions struct {
 	confinement
-	ID             string `salt:"id"`
+	ID             string `salt:"id,omitempty"`
 	Masters        any    `salt:"master"`
 	PublishPort    int    `salt:"publish_port"`
 	MasterPort     int    `salt:"master_port"`
@@ -115,15 +123,10 @@ func (d *Daemon) pkiFolder() string {
 	return filepath.Join(filepath.Base(d.rootDir()), d.peerFolder, "pki")
 }
 
-// Expand fills in the folder of the daemon's host.
-func (d *Daemon) Expand(text string) string {
-	return strings.ReplaceAll(text, scenario.RootMark, d.Host.Info.Root)
-}
-
 func (s *Site) confine(d *Daemon) confinement {
 	return confinement{
 		RootDir: d.rootDir(), SockDir: d.SockDir(), CacheDir: d.CacheDir(), PKIDir: filepath.Join(d.Host.Info.Root, d.pkiFolder()),
-		User: d.Host.Info.User, Transport: s.spec.Transport,
+		User: cmp.Or(d.account(), d.Host.Info.User), Transport: s.spec.Transport,
 	}
 }
 
@@ -169,12 +172,15 @@ func (s *Site) configure(ctx context.Context, d *Daemon) error {
 		err = d.write(ctx, "", d.Files)
 	}
 	if err == nil {
+		err = d.handOver(ctx)
+	}
+	if err == nil {
 		err = s.prefetch(ctx, d)
 	}
 	if err != nil || d.Setup == "" {
 		return err
 	}
-	output, err := d.Shell(ctx, startLimit, d.Setup)
+	output, err := d.Within(startLimit).Shell(ctx, d.Setup)
 	if err == nil && output.Status != 0 {
 		return fmt.Errorf("the setup of %s exited with %d\n%s", d.Name, output.Status, agent.Tail(string(output.Stdout)+string(output.Stderr)))
 	}
@@ -203,7 +209,7 @@ func (s *Site) configureMaster(ctx context.Context, master *Daemon) error {
 		switch {
 		case d.Host != master.Host, master.Cluster:
 		case d.Role == scenario.API:
-			layers = append(layers, s.apiOptions(), d.Config.Map())
+			layers = append(layers, s.apiOptions(d), d.Config.Map())
 		case d.Role == scenario.Syndic:
 			masters, err := s.mastersOf(ctx, d)
 			if err != nil {
@@ -219,12 +225,16 @@ func (s *Site) configureMaster(ctx context.Context, master *Daemon) error {
 	return master.writeConfig(ctx, slices.Concat(layers, cluster, []any{master.Config.Map()})...)
 }
 
-func (s *Site) apiOptions() apiOptions {
+func (s *Site) apiOptions(api *Daemon) apiOptions {
 	options := apiOptions{
 		Clients: []string{"local", "local_async", "runner", "runner_async", "wheel"}, Secret: s.secret,
 		Auth: map[string]map[string][]string{apiBackend: {apiUser: {".*", "@runner", "@wheel", "@jobs"}}},
 	}
-	options.Server.Host, options.Server.Port, options.Server.DisableSSL = "127.0.0.1", s.port(apiPort), true
+	if api.Server == tornado {
+		options.Tornado = &apiServer{Address: "127.0.0.1", Port: s.port(apiPort), DisableSSL: true, WebSockets: true}
+	} else {
+		options.CherryPy = &apiServer{Host: "127.0.0.1", Port: s.port(apiPort), DisableSSL: true}
+	}
 	return options
 }
 
@@ -239,15 +249,7 @@ func (s *Site) Write(ctx context.Context, files map[string]scenario.File) error 
 }
 
 func (d *Daemon) write(ctx context.Context, folder string, files map[string]scenario.File) error {
-	var placed []agent.File
-	for path, file := range files {
-		one := agent.File{Path: filepath.Join(folder, path), Text: file.Content, Mode: file.Mode}
-		if !file.Copied {
-			one.Text = d.Expand(one.Text)
-		}
-		placed = append(placed, one)
-	}
-	return d.Host.Write(ctx, placed...)
+	return d.Host.Write(ctx, d.site.place(d.Host, folder, files)...)
 }
 
 // configureMinion serves a syndic too, which takes its id and keys from a minion's file.
@@ -255,6 +257,9 @@ func (s *Site) configureMinion(ctx context.Context, d *Daemon) error {
 	options, err := s.minionOptions(ctx, d)
 	if err != nil {
 		return err
+	}
+	if d.ProxyType != "" {
+		return d.configureProxy(ctx, options)
 	}
 	return d.writeConfig(ctx, options, d.Config.Map())
 }
@@ -281,6 +286,9 @@ func (d *Daemon) writeConfig(ctx context.Context, layers ...any) error {
 	}
 	for _, change := range d.changes {
 		scenario.Overlay(config, change)
+	}
+	if d.ProxyType != "" {
+		name = proxyFile
 	}
 	return d.Host.Write(ctx, agent.File{Path: filepath.Join(d.peerFolder, configFolder, string(name)), Text: d.Expand(saltyaml.Dump(config))})
 }

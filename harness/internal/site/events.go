@@ -42,9 +42,13 @@ func (s *Site) interest(asking *scenario.Scenario) agent.Interest {
 	var interest agent.Interest
 	var tags []string
 	for _, filter := range asking.Needs.Filters {
-		tags = append(tags, filter.Tag, filter.OtherTag)
+		tags = append(tags, asking.Widened(filter.Tag), asking.Widened(filter.OtherTag))
+		asked := agent.Filter{Name: filter.Name, Tag: asking.Widened(filter.Tag), Senders: filter.Senders}
 		if filter.Where != nil {
-			interest.Filters = append(interest.Filters, agent.Filter{Name: filter.Name, Tag: filter.Tag, Where: filter.Where.JSON()})
+			asked.Where = filter.Where.JSON()
+		}
+		if asked.Where != nil || asked.Senders {
+			interest.Filters = append(interest.Filters, asked)
 		}
 	}
 	for _, node := range asking.NodesWith(scenario.Minion, scenario.Syndic) {
@@ -60,13 +64,20 @@ func (s *Site) watches() bool {
 	return !s.spec.Scenario.Needs.SumsOnly || s.interest(s.spec.Scenario).Only != nil
 }
 
+// Mark fires an event on a master's bus that no check counts, and gives its tag.
+func (s *Site) Mark(ctx context.Context, master *Daemon) (string, error) {
+	tag := fmt.Sprint(record.MarkerTag, s.markers.Add(1))
+	return tag, master.Host.Mark(ctx, agent.Marker{SockDir: master.SockDir(), Tag: tag, Release: master.Release()})
+}
+
 // CatchUp waits until the record has every event that was fired before now, by sending one after them.
 // A bus that takes none, or is stuck, is not waited for.
 func (s *Site) CatchUp(ctx context.Context) error {
 	from, awaited := s.spec.Journal.Entries().End(), map[string]bool{}
 	for _, master := range s.DaemonsWith(scenario.Master) {
-		tag := fmt.Sprint(record.MarkerTag, s.markers.Add(1))
-		if s.watches() && s.Running(master) && master.Host.Mark(ctx, agent.Marker{SockDir: master.SockDir(), Tag: tag, Release: master.Release()}) == nil {
+		if !s.watches() || !s.Running(master) {
+			continue
+		} else if tag, err := s.Mark(ctx, master); err == nil {
 			awaited[tag] = true
 		}
 	}

@@ -13,7 +13,7 @@ func (s *Site) Examples(ctx context.Context) ([][]string, error) {
 	examples := [][]string{master.example("salt", "*", "test.ping"), master.example("salt-run", "state.event", "pretty=True")}
 	var opened []*Host
 	for _, d := range s.Daemons {
-		if d.Role == scenario.Minion {
+		if d.Role == scenario.Minion && d.ProxyType == "" {
 			examples = append(examples, d.example("salt-call", "test.ping"))
 		}
 		if slices.Contains(opened, d.Host) {

@@ -19,25 +19,28 @@ const startPatience = 30 * time.Second
 
 // awaitSignIns waits for the start events of minions and syndics, from each master that they can reach.
 func (s *Site) awaitSignIns(ctx context.Context, from int, daemons []*Daemon) error {
-	awaited, byTag, masters := map[string]string{}, map[string]*Daemon{}, map[*Daemon][]string{}
+	awaited, byTag, masters := map[string]string{}, map[string]string{}, map[string][]string{}
 	for _, d := range daemons {
-		if masters[d] = slices.DeleteFunc(slices.Clone(d.Masters), func(m string) bool { return !s.reachable(d, m) }); len(masters[d]) > 0 {
-			awaited[d.Name], byTag[fmt.Sprintf("salt/%s/%s/start", d.Role, d.Name)] = d.Name, d
+		for _, id := range append([]string{d.Name}, d.Controls...) {
+			if masters[id] = slices.DeleteFunc(slices.Clone(d.Masters), func(m string) bool { return !s.reachable(d, m) }); len(masters[id]) > 0 {
+				awaited[id], byTag[fmt.Sprintf("salt/%s/%s/start", d.Role, id)] = d.Name, id
+			}
 		}
 	}
 	return s.awaitJoins(ctx, "starting real minions", from, awaited, func(entry record.Entry) string {
-		if entry.Event == nil || byTag[entry.Event.Tag] == nil {
+		if entry.Event == nil || byTag[entry.Event.Tag] == "" {
 			return ""
 		}
-		d, heardBy := byTag[entry.Event.Tag], s.spec.Scenario.FrontOf(cmp.Or(entry.Event.Node, s.Master().Name))
-		masters[d] = slices.DeleteFunc(masters[d], func(m string) bool { return m == heardBy })
-		if len(masters[d]) > 0 && !d.usesOneMaster() {
+		id, heardBy := byTag[entry.Event.Tag], s.spec.Scenario.FrontOf(cmp.Or(entry.Event.Node, s.Master().Name))
+		d := s.Daemon(awaited[id])
+		masters[id] = slices.DeleteFunc(masters[id], func(m string) bool { return m == heardBy })
+		if len(masters[id]) > 0 && !d.usesOneMaster() {
 			return ""
 		}
 		if delete(byTag, entry.Event.Tag); d.Role == scenario.Minion {
-			s.spec.Journal.Add(record.Entry{Ready: &record.Ready{Node: d.Name, Minion: d.Name}})
+			s.spec.Journal.Add(record.Entry{Ready: &record.Ready{Node: d.Name, Minion: id}})
 		}
-		return d.Name
+		return id
 	})
 }
 

@@ -79,7 +79,7 @@ func (s *Site) finishPrefetch(ctx context.Context, d *Daemon) error {
 func (d *Daemon) fetch(ctx context.Context) (failures map[string]string, err error) {
 	failures = map[string]string{}
 	d.unfetched = slices.DeleteFunc(d.unfetched, func(runner string) bool {
-		output, runErr := d.Run(ctx, startLimit, "salt-run", runner)
+		output, runErr := d.Within(startLimit).Run(ctx, "salt-run", runner)
 		printed := strings.TrimSpace(string(output.Stdout) + string(output.Stderr))
 		failures[runner], err = printed[strings.LastIndex(printed, "\n")+1:], cmp.Or(err, runErr)
 		return runErr == nil && output.Status == 0 && !output.TimedOut && !strings.Contains(printed, "Exception occurred")

@@ -51,7 +51,7 @@ func (s *Site) install(ctx context.Context, d *Daemon, t target.Target) error {
 		}
 	}
 	if salt.version == "" {
-		tool := "salt-" + string(d.Role)
+		tool := d.Program()
 		argv, env := t.Command(d.Host.Info, tool, "--version")
 		output, err := d.Host.Run(ctx, agent.Command{Argv: argv, Env: env, Deadline: startLimit})
 		if err != nil {

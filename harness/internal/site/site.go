@@ -75,6 +75,7 @@ type Host struct {
 type Daemon struct {
 	scenario.Node
 	Host                *Host
+	site                *Site
 	salt                atomic.Pointer[installed]
 	configured, running bool
 	// changes are the options that restarts have added.
@@ -106,6 +107,7 @@ type Site struct {
 	// Daemons are in the order in which they start; the default master is first.
 	Daemons []*Daemon
 	Shards  []*Shard
+	helpers []*helper
 
 	secret, token string
 	polls         sync.WaitGroup
@@ -132,6 +134,9 @@ func New(spec Spec) *Site {
 	}
 	for _, node := range s.daemonNodes() {
 		s.addDaemon(node, s.targetOf(node.Role, node.Target))
+	}
+	for _, node := range spec.Scenario.NodesWith(scenario.HelperRoles...) {
+		s.helpers = append(s.helpers, &helper{Node: node, host: s.addHost(runtime.HostSpec{Name: node.Name, Shell: node.Role != scenario.Web})})
 	}
 	for _, node := range spec.Scenario.NodesWith(scenario.Fleet) {
 		size := shardSize
@@ -167,7 +172,7 @@ func (s *Site) daemonNodes() []scenario.Node {
 }
 
 func (s *Site) addDaemon(node scenario.Node, first target.Target) *Daemon {
-	d := &Daemon{Node: node}
+	d := &Daemon{Node: node, site: s}
 	d.salt.Store(&installed{target: first})
 	if master := s.spec.Scenario.HostOf(node); master != "" {
 		d.Host = s.Daemon(master).Host
@@ -175,6 +180,8 @@ func (s *Site) addDaemon(node scenario.Node, first target.Target) *Daemon {
 		d.Host = s.addHost(runtime.HostSpec{Name: node.Name, Python: s.needsPython(), Shell: s.spec.Scenario.NeedsShell() || s.spec.Own != nil})
 	}
 	d.Host.makeRoomFor(first)
+	d.Host.spec.Accounts = len(s.spec.Scenario.AccountsOn(node.Name)) > 0
+	d.Host.spec.Disk = d.Host.spec.Disk || slices.Contains(s.spec.Scenario.Needs.Disks, node.Name)
 	for _, named := range s.spec.Scenario.Needs.Targets[node.Name] {
 		d.Host.makeRoomFor(s.targetOf(node.Role, named))
 	}
@@ -266,6 +273,11 @@ func (s *Site) poll(ctx context.Context, host *Host, pause time.Duration) {
 		} else if err != nil {
 			entries = []record.Entry{{Gap: &record.Gap{Node: host.spec.Name, Reason: "lost its host: " + err.Error()}}}
 		}
+		for _, entry := range entries {
+			if entry.Exit != nil && entry.Exit.AtStart {
+				s.setRunning(s.Daemon(entry.Exit.Node), false)
+			}
+		}
 		s.spec.Journal.Add(entries...)
 		for _, entry := range entries {
 			if exit := entry.Exit; exit != nil && !exit.Asked {
@@ -281,8 +293,14 @@ func (s *Site) poll(ctx context.Context, host *Host, pause time.Duration) {
 	}
 }
 
+// HostOf returns that of a daemon or a helper.
+func (s *Site) HostOf(node string) *Host { return s.hostsByNode()[node] }
+
 func (s *Site) hostsByNode() map[string]*Host {
 	hostOf := map[string]*Host{}
+	for _, h := range s.helpers {
+		hostOf[h.Name] = h.host
+	}
 	for _, d := range s.Daemons {
 		hostOf[d.Name] = d.Host
 	}

@@ -24,7 +24,7 @@ type Invocation struct {
 // traits takes a tool with flags for one that can do anything, since a flag can name a file to write.
 func (i Invocation) traits() scenario.Traits {
 	return scenario.Traits{
-		IsCommand: true, HasResults: true, Unit: "command", Call: scenario.Call{Function: i.Function},
+		IsCommand: true, IsProgram: true, HasResults: true, Unit: "command", Call: scenario.Call{Function: i.Function},
 		IsHarmless: len(i.Flags) == 0, Functions: []string{i.Function},
 	}
 }

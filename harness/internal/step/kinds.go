@@ -9,8 +9,9 @@ import (
 
 // Kinds lists them, in the order of the reference page.
 var Kinds = []engine.Action{
-	&Salt{}, &SaltCall{}, &SaltRun{}, &SaltKey{}, &Shell{}, &API{}, &HTTP{}, &LookUp{},
-	&Flood{}, &Load{}, &Calibrate{}, &Wait{}, &Idle{}, &Write{},
+	&Salt{}, &SaltCall{}, &SaltRun{}, &SaltKey{}, &SaltSSH{}, &Shell{}, &API{}, &HTTP{}, &Request{}, &LookUp{},
+	&Listen{}, &HangUp{}, &Read{}, &Measure{}, &CountRuns{}, &Release{},
+	&Flood{}, &Load{}, &Calibrate{}, &Wait{}, &Idle{}, &Write{}, &Put{}, &Commit{},
 	&Start{}, &Stop{}, &Restart{}, &Kill{}, &Signal{}, &Move{},
 	&Steps{}, &Parallel{},
 }

@@ -55,7 +55,7 @@ func (c *LookUp) Play(ctx context.Context, p *engine.Player, s *engine.Playing) 
 
 func lookUpJob(jid string) engine.Command {
 	return func(ctx context.Context, p *engine.Player, s *engine.Playing) (*record.Operation, error) {
-		op, _, err := runTool(ctx, s, p.Site.Daemon(s.Node), "salt-run", nil, []string{"jobs.lookup_jid", jid})
+		op, _, err := runTool(ctx, p, s, s.Node, "salt-run", nil, []string{"jobs.lookup_jid", jid})
 		return op, err
 	}
 }

@@ -11,6 +11,7 @@ import (
 // Restart stops a daemon and starts it again.
 type Restart struct {
 	OnDaemon
+	Starting
 	Target string        `yaml:"target,beside" doc:"The Salt that it comes back as, in the form of a node's target."`
 	Config scenario.Data `yaml:"config,beside" doc:"Options to lay over those that it has."`
 }
@@ -22,12 +23,13 @@ func (*Restart) About() document.About {
 
 // Traits implements scenario.Action.
 func (c *Restart) Traits() scenario.Traits {
-	return scenario.Traits{IsHarmless: c.Config.Value == nil}
+	return scenario.Traits{IsHarmless: c.Config.Value == nil, ReportsFailure: true}
 }
 
 // Validate implements scenario.Action.
 func (c *Restart) Validate(v *scenario.Validator, step *scenario.Step) {
 	c.OnDaemon.Validate(v, step)
+	c.validate(v, step, c.Daemon)
 	v.Options(step.Line, "restart", c.Config)
 }
 
@@ -38,7 +40,7 @@ func (c *Restart) Need(n *scenario.Needs, step *scenario.Step) {
 }
 
 // Play implements engine.Action.
-func (c *Restart) Play(ctx context.Context, p *engine.Player, _ *engine.Playing) error {
+func (c *Restart) Play(ctx context.Context, p *engine.Player, s *engine.Playing) error {
 	d := p.Site.Daemon(c.Daemon)
 	if err := p.Stop(ctx, d); err != nil {
 		return err
@@ -48,5 +50,5 @@ func (c *Restart) Play(ctx context.Context, p *engine.Player, _ *engine.Playing)
 			return err
 		}
 	}
-	return p.Start(ctx, d)
+	return c.start(ctx, p, s, d)
 }

@@ -68,7 +68,7 @@ func (c *Salt) Play(ctx context.Context, p *engine.Player, s *engine.Playing) er
 }
 
 func (c *Salt) run(ctx context.Context, p *engine.Player, s *engine.Playing) (*record.Operation, error) {
-	op, output, err := runTool(ctx, s, p.Site.Daemon(s.Node), "salt", c.flags(), append([]string{c.Target}, c.words()...))
+	op, output, err := runTool(ctx, p, s, s.Node, "salt", c.flags(), append([]string{c.Target}, c.words()...))
 	if c.Async {
 		op.Result = jobIn(output.Stdout)
 	} else {

@@ -33,6 +33,9 @@ func (c *SaltCall) Traits() scenario.Traits {
 // Validate implements scenario.Action.
 func (c *SaltCall) Validate(v *scenario.Validator, _ *scenario.Step) {
 	v.EachOf(c.Line, "real minion", []string{c.Node}, scenario.Minion)
+	if v.Nodes[c.Node].ProxyType != "" {
+		v.Problem(c.Line, "salt-call: %s is a proxy minion; reach it with salt", c.Node)
+	}
 }
 
 // Play implements engine.Action.
@@ -41,7 +44,7 @@ func (c *SaltCall) Play(ctx context.Context, p *engine.Player, s *engine.Playing
 }
 
 func (c *SaltCall) run(ctx context.Context, p *engine.Player, s *engine.Playing) (*record.Operation, error) {
-	op, output, err := runTool(ctx, s, p.Site.Daemon(c.Node), "salt-call", texts(c.Flags), c.words())
+	op, output, err := runTool(ctx, p, s, c.Node, "salt-call", texts(c.Flags), c.words())
 	var wrapped struct{ Local json.RawMessage }
 	if json.Unmarshal(output.Stdout, &wrapped) == nil {
 		op.Result = wrapped.Local

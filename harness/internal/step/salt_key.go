@@ -24,7 +24,7 @@ func (*SaltKey) About() document.About {
 
 // Traits implements scenario.Action.
 func (*SaltKey) Traits() scenario.Traits {
-	return scenario.Traits{IsCommand: true, HasResults: true, Unit: "command"}
+	return scenario.Traits{IsCommand: true, IsProgram: true, HasResults: true, Unit: "command"}
 }
 
 // Play implements engine.Action.
@@ -33,7 +33,7 @@ func (c *SaltKey) Play(ctx context.Context, p *engine.Player, s *engine.Playing)
 }
 
 func (c *SaltKey) run(ctx context.Context, p *engine.Player, s *engine.Playing) (*record.Operation, error) {
-	op, output, err := runTool(ctx, s, p.Site.Daemon(s.Node), "salt-key", append([]string{"--yes"}, texts(c.Args)...), nil)
+	op, output, err := runTool(ctx, p, s, s.Node, "salt-key", append([]string{"--yes"}, texts(c.Args)...), nil)
 	op.Command, op.Result = "salt-key "+strings.Join(texts(c.Args), " "), jsonOrText(output.Stdout)
 	return op, err
 }

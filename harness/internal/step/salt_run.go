@@ -31,6 +31,6 @@ func (c *SaltRun) Play(ctx context.Context, p *engine.Player, s *engine.Playing)
 }
 
 func (c *SaltRun) run(ctx context.Context, p *engine.Player, s *engine.Playing) (*record.Operation, error) {
-	op, _, err := runTool(ctx, s, p.Site.Daemon(s.Node), "salt-run", texts(c.Flags), c.words())
+	op, _, err := runTool(ctx, p, s, s.Node, "salt-run", texts(c.Flags), c.words())
 	return op, err
 }

@@ -23,7 +23,8 @@ var signals = []string{"HUP", "INT", "QUIT", "ABRT", "KILL", "USR1", "USR2", "TE
 
 // About implements document.Kind.
 func (*Signal) About() document.About {
-	return document.About{Name: "signal", Doc: "Sends a signal to the node's main process: " + strings.Join(signals, ", ") + "."}
+	return document.About{Name: "signal", Doc: "Sends a signal to the node's main process: " + strings.Join(signals, ", ") +
+		". With `may-fail` there need be no such process."}
 }
 
 // Traits implements scenario.Action.
@@ -45,7 +46,7 @@ func (*Signal) Need(n *scenario.Needs, step *scenario.Step) {
 func (c *Signal) Play(ctx context.Context, p *engine.Player, s *engine.Playing) (err error) {
 	signal := unix.SignalNum("SIG" + strings.TrimPrefix(c.Name, "SIG"))
 	s.Done, err = p.Site.Daemon(s.Node).Host.Signal(ctx, agent.Signalling{Node: s.Node, Process: c.Process, Signal: signal})
-	if err == nil && s.Done == 0 {
+	if err == nil && s.Done == 0 && !s.MayFail {
 		return fmt.Errorf("%s has no process %q to signal", s.Node, c.Process)
 	}
 	return err

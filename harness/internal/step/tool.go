@@ -3,6 +3,7 @@ package step
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"slices"
 	"strings"
 
@@ -14,15 +15,16 @@ import (
 )
 
 // runTool runs one of Salt's tools on a daemon's host, and takes what it printed for the result, if that is JSON.
-func runTool(ctx context.Context, s *engine.Playing, d *site.Daemon, tool string, flags, args []string) (*record.Operation, agent.Output, error) {
-	argv := append([]string{"--out=json"}, flags...)
+func runTool(ctx context.Context, p *engine.Player, s *engine.Playing, node, tool string, flags, args []string) (*record.Operation, agent.Output, error) {
+	d, argv := p.Site.Daemon(node), append([]string{"--out=json"}, flags...)
 	if len(args) > 0 {
 		argv = slices.Concat(argv, []string{"--"}, args)
 	}
 	for i, word := range argv {
 		argv[i] = d.Expand(word)
 	}
-	output, err := d.Run(ctx, s.Deadline, tool, argv...)
+	output, err := site.Caller{Daemon: d, Deadline: s.Deadline, User: s.User}.Run(ctx, tool, argv...)
+	err = errors.Join(err, p.Printed(s, output))
 	return operation(strings.Join(append([]string{tool}, args...), " "), output, output.Stdout), output, err
 }
 
@@ -31,7 +33,16 @@ func operation(command string, output agent.Output, answer json.RawMessage) *rec
 	if !json.Valid(answer) {
 		answer, printed = nil, slices.Concat(output.Stdout, output.Stderr)
 	}
-	return &record.Operation{Command: command, Status: output.Status, Result: answer, Output: agent.Tail(string(printed)), TimedOut: output.TimedOut}
+	return &record.Operation{
+		Command: command, Status: output.Status, Result: answer, Output: agent.Tail(string(printed)), TimedOut: output.TimedOut,
+		CPU: output.CPU, Memory: output.PeakMemory,
+	}
+}
+
+// gave is the operation of a step whose result the harness itself works out.
+func gave(command string, result any) *record.Operation {
+	text, _ := json.Marshal(result) // Numbers, text and structs of them cannot fail.
+	return &record.Operation{Command: command, Result: text}
 }
 
 func texts(words []scenario.Word) (all []string) {

@@ -70,14 +70,14 @@ func Page(current string) (string, error) {
 
 func totals(all []standing) string {
 	var rows [][]string
-	for _, suite := range []string{"core", "history"} {
+	for _, suite := range []string{"@core", "@history", "@unproven", "all"} {
 		count := func(has func(standing) bool) string {
 			return fmt.Sprint(len(slices.DeleteFunc(slices.Clone(all), func(s standing) bool {
-				return !slices.Contains(s.Tags, suite) || !has(s)
+				return suite != "all" && !slices.Contains(s.Tags, suite[1:]) || !has(s)
 			})))
 		}
 		rows = append(rows, []string{
-			"`@" + suite + "`", count(func(standing) bool { return true }), count(standing.seenFailing), count(standing.seenFixed),
+			suite, count(func(standing) bool { return true }), count(standing.seenFailing), count(standing.seenFixed),
 			count(func(s standing) bool { return len(s.Defects) > 0 }),
 		})
 	}
@@ -131,10 +131,10 @@ func unseen(all []standing) string {
 	var rows [][]string
 	for _, s := range all {
 		if !s.seenFailing() {
-			rows = append(rows, []string{s.Name, strings.Join(s.Upstream.Affected, ", ")})
+			rows = append(rows, []string{s.Name, strings.Join(s.Upstream.Affected, ", "), s.Upstream.Tried})
 		}
 	}
-	return section("Not yet seen to fail", []string{"Scenario", "Reported on"}, rows)
+	return section("Not yet seen to fail", []string{"Scenario", "Reported on", "What was tried"}, rows)
 }
 
 func otherFindings(all []standing) string {

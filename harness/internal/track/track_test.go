@@ -9,6 +9,7 @@ import (
 	"os"
 	"path"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 
@@ -47,15 +48,18 @@ func builtIn(name string) catalog.Entry {
 	return entries[i]
 }
 
-func patternOf(c scenario.Check) string {
-	var needs scenario.Needs
-	switch c.Condition.Need(&needs, &c); {
-	case len(needs.Filters) > 0 && needs.Filters[0].Where != nil:
-		return needs.Filters[0].Digest()
-	case len(needs.Searches) > 0:
-		return needs.Searches[0].Digest()
+// whatIsPlayed leaves out what only describes a scenario, and the content of its pillar, which a record withholds.
+func whatIsPlayed(s *scenario.Scenario) string {
+	played := *s
+	played.Summary, played.Tags, played.Upstream = "", nil, scenario.Upstream{}
+	for _, files := range played.TreeFiles() {
+		for name := range files {
+			if strings.HasPrefix(name, "pillar/") {
+				files[name] = scenario.File{}
+			}
+		}
 	}
-	return ""
+	return string(must(played.YAML()))
 }
 
 var _ = Describe("A run kept from real Salt", func() {
@@ -67,14 +71,8 @@ var _ = Describe("A run kept from real Salt", func() {
 				return sighting.Version + "." + r.Header.Transport + "." + string(sighting.Verdict) + ".jsonl.gz"
 			}
 			Expect(name()).To(Equal(path.Base(file)))
-			// An early record does not say what its events and logs were held against, but its own scenario does.
 			then := must(catalog.Parse(file, []byte(r.Header.Source), r.Header.Params))
-			for _, now := range must(entry.Source.Load(r.Header.Params)).Checks {
-				if digest := patternOf(now); digest != "" {
-					Expect(then.Checks).To(ContainElement(And(HaveField("Name", now.Name), WithTransform(patternOf, Equal(digest)))),
-						"the pattern of %s has changed since this run", now.Name)
-				}
-			}
+			Expect(whatIsPlayed(then)).To(Equal(whatIsPlayed(must(entry.Source.Load(r.Header.Params)))), "the scenario has changed since this run; play it again")
 			r.Header.Source = string(entry.Source.Text)
 			Expect(name()).To(Equal(path.Base(file)), "the scenario's checks, as they are now, judge this run otherwise")
 
@@ -95,11 +93,19 @@ var _ = Describe("The track record", func() {
 		Expect(page).To(Equal(must(Page(page))), "run: go run ./harness/internal/track/table")
 	})
 
-	It("names the check of each bug in the history, and says what was tried where it never failed", func() {
-		for _, entry := range must(catalog.Select([]string{"@history"})) {
+	It("has a failing run of each bug in the history, and none of an unproven one, which says what was tried", func() {
+		for _, entry := range must(catalog.Select([]string{"@history", "@unproven"})) {
 			Expect(entry.Upstream.Fails).NotTo(BeEmpty(), entry.Name)
 			failed := standing{entry.Scenario, must(Of(entry.Scenario))}.seenFailing()
-			Expect(failed || entry.Upstream.Tried != "").To(BeTrue(), "%s needs a failing record or upstream.tried", entry.Name)
+			Expect(slices.Contains(entry.Tags, "history")).To(Equal(failed), entry.Name)
+			Expect(slices.Contains(entry.Tags, "unproven") && entry.Upstream.Tried != "").To(Equal(!failed), entry.Name)
+		}
+	})
+
+	It("needs no script to get round the language", func() {
+		for _, entry := range must(allBuiltIn()) {
+			Expect(entry.NodesWith(scenario.DaemonRoles...)).To(HaveEach(HaveField("Setup", "")), entry.Name)
+			Expect(entry.AllSteps()).NotTo(ContainElement(HaveField("Action.About().Name", "shell")), entry.Name)
 		}
 	})
 

@@ -22,6 +22,9 @@ var masterDefaults []byte
 
 // Master is the configuration of a master and of the tools that run beside it.
 type Master struct {
+	// HandedKeys are those that publisher_acl users were given before the master gave up root, by name.
+	HandedKeys map[string]string
+
 	Daemon
 	PAM
 	JobStorage
@@ -87,6 +90,7 @@ type Master struct {
 	MineGet                 *value.Map `salt:"mine_get"`
 
 	Timeout              time.Duration `salt:"timeout"`
+	PublishTimeout       time.Duration `salt:"publish_timeout"`
 	GatherJobTimeout     time.Duration `salt:"gather_job_timeout"`
 	UniqueJID            bool          `salt:"unique_jid"`
 	JobCache             bool          `salt:"job_cache"`

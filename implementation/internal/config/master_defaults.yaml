@@ -74,6 +74,7 @@ nodegroups: {}
 
 timeout: 5
 gather_job_timeout: 10
+publish_timeout: 30
 show_timeout: true
 show_jid: false
 cli_summary: false

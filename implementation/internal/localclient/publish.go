@@ -14,7 +14,7 @@ import (
 	"github.com/saltsim/saltsim/implementation/value"
 )
 
-// A publish may take three times the job's timeout, as with Salt's three tries, and at least this long.
+// minPublishTimeout is the least time that the master gets for any request.
 const minPublishTimeout = 10 * time.Second
 
 // Job is a function to run on the minions that a target names.
@@ -51,7 +51,8 @@ func (c *Client) Publish(ctx context.Context, job Job) (Publication, error) {
 	if err != nil {
 		return Publication{}, err
 	}
-	reply, err := c.request(ctx, load, max(3*job.Timeout, minPublishTimeout))
+	// Salt tries three times.
+	reply, err := c.request(ctx, load, max(3*job.Timeout, c.config.PublishTimeout, minPublishTimeout))
 	if err != nil {
 		return Publication{}, err
 	}

@@ -3,6 +3,7 @@ package master
 import (
 	"cmp"
 	"log/slog"
+	"maps"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -32,22 +33,42 @@ type userKey struct {
 
 func loadLocalUsers(cfg *config.Master) (*localUsers, error) {
 	users := &localUsers{cfg: cfg}
-	owners := map[string]int{cfg.User: os.Geteuid(), config.CurrentUser(): os.Geteuid()}
-	if cfg.PublisherACL.Len() > 0 {
-		for name, uid := range accounts() {
-			if _, own := owners[name]; !own && len(users.grants(name)) > 0 {
-				owners[name] = uid
-			}
-		}
-	}
+	owners := users.granted()
+	owners[cfg.User], owners[config.CurrentUser()] = os.Geteuid(), os.Geteuid()
 	for name, uid := range owners {
-		secret, err := keyFileFor(users.keyPath(name), uid)
-		if err != nil {
-			return nil, err
+		secret := cfg.HandedKeys[name]
+		if secret == "" {
+			var err error
+			if secret, err = keyFileFor(users.keyPath(name), uid); err != nil {
+				return nil, err
+			}
 		}
 		users.keys = append(users.keys, userKey{name: name, secret: secret, uid: uid, admin: uid == os.Geteuid() || uid == 0})
 	}
 	return users, nil
+}
+
+// HandOutKeys gives the users of publisher_acl their keys, which only root can do. It is for a master that is about to
+// change to another user.
+func HandOutKeys(cfg *config.Master) (err error) {
+	users := &localUsers{cfg: cfg}
+	cfg.HandedKeys = map[string]string{}
+	for name, uid := range users.granted() {
+		if cfg.HandedKeys[name], err = keyFileFor(users.keyPath(name), uid); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// granted gives the ids of the accounts that publisher_acl names.
+func (u *localUsers) granted() map[string]int {
+	if u.cfg.PublisherACL.Len() == 0 {
+		return map[string]int{}
+	}
+	uids := accounts()
+	maps.DeleteFunc(uids, func(name string, _ int) bool { return len(u.grants(name)) == 0 })
+	return uids
 }
 
 func accounts() map[string]int {
@@ -87,7 +108,7 @@ func keyFileFor(path string, uid int) (string, error) {
 	if err := atomicfile.Write(path, []byte(secret), 0o600); err != nil {
 		return "", err
 	}
-	if err := os.Chown(path, uid, -1); err != nil {
+	if err := os.Lchown(path, uid, -1); err != nil {
 		slog.Warn("Cannot hand a publisher_acl user their key", "error", err)
 	}
 	return secret, nil

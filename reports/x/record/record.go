@@ -95,8 +95,10 @@ type Exit struct {
 	// Asked is set when the harness had told the daemon to stop.
 	Asked bool `json:"asked,omitempty"`
 	// Killed is set when the harness did so with SIGKILL.
-	Killed bool   `json:"killed,omitempty"`
-	Log    string `json:"log,omitempty"`
+	Killed bool `json:"killed,omitempty"`
+	// AtStart is set when it ended by itself, after a start that was allowed to fail. Asked is then set too.
+	AtStart bool   `json:"at_start,omitempty"`
+	Log     string `json:"log,omitempty"`
 }
 
 // Stop is the outcome of sending a daemon SIGTERM.
@@ -121,6 +123,8 @@ type Event struct {
 	Expected []string `json:"expected,omitempty"`
 	// Failure says what went wrong, in the return of a minion, a runner or a wheel function that reports an error.
 	Failure string `json:"failure,omitempty"`
+	// Sender is the id in its data, if a check has asked for that.
+	Sender string `json:"sender,omitempty"`
 	// Matches names the steps and checks whose pattern the data matched.
 	Matches []string `json:"matches,omitempty"`
 }
@@ -182,6 +186,9 @@ type Operation struct {
 	Output   string        `json:"output,omitempty"`
 	TimedOut bool          `json:"timed_out,omitempty"`
 	Took     time.Duration `json:"took"`
+	// CPU is what a program used, with the children that it waited for. Memory is the most that one of them had resident.
+	CPU    time.Duration `json:"cpu,omitempty"`
+	Memory uint64        `json:"memory,omitempty"`
 }
 
 // Fault marks the beginning or the end of a fault.

@@ -17,7 +17,7 @@ const (
 	Idle     Purpose = "idle"     // one of a quick series while no step runs
 )
 
-// Sample is the state of one node's whole process tree, orphans included.
+// Sample is the state of one node's whole process tree, orphans included. If it is of a part, Node says which in brackets.
 type Sample struct {
 	Node    string  `json:"node"`
 	Purpose Purpose `json:"purpose,omitempty"`
@@ -31,9 +31,11 @@ type Sample struct {
 	Kinds map[string]int `json:"kinds,omitempty"`
 	// Goroutines and Cache are measured only where a check asks for them. Goroutines is then Unreported for a daemon
 	// that has none to tell of.
-	Goroutines int       `json:"goroutines,omitempty"`
-	Cache      *Cache    `json:"cache,omitempty"`
-	Processes  []Process `json:"processes"`
+	Goroutines int    `json:"goroutines,omitempty"`
+	Cache      *Cache `json:"cache,omitempty"`
+	// Connections counts the established ones of a port, in the samples that a check takes of that.
+	Connections int       `json:"connections,omitempty"`
+	Processes   []Process `json:"processes"`
 }
 
 // Unreported is the Goroutines of a daemon that was asked for them, and is no saltgo.

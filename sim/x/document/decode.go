@@ -139,14 +139,16 @@ func (d Decoder) decodeStruct(node *yaml.Node, into reflect.Value, key string) {
 
 // addKindReaders lets each kind of a family fill one interface, and returns their keys.
 func (d Decoder) addKindReaders(readers map[string]func(*yaml.Node), mapping *yaml.Node, into reflect.Value) (keys []string) {
+	takers := map[string][]string{}
 	for _, kind := range d.Families[into.Type()] {
 		name := kind.About().Name
 		keys = append(keys, name)
 		readers[name] = func(given *yaml.Node) { into.Set(d.decodeKind(kind, mapping, given)) }
 		for _, beside := range fieldsWith(reflect.TypeOf(kind).Elem(), "beside") {
+			takers[beside.key] = append(takers[beside.key], name)
 			readers[beside.key] = func(given *yaml.Node) {
-				if Lookup(mapping, name) == nil {
-					d.Problems.Add(given.Line, "%s goes with %s", beside.key, name)
+				if !slices.ContainsFunc(takers[beside.key], func(taker string) bool { return Lookup(mapping, taker) != nil }) {
+					d.Problems.Add(given.Line, "%s goes with %s", beside.key, strings.Join(takers[beside.key], " or "))
 				}
 			}
 		}

@@ -26,9 +26,9 @@ func encode(v reflect.Value) *yaml.Node {
 	}
 	switch given := v.Interface().(type) {
 	case Data:
-		var parsed yaml.Node
-		_ = yaml.Unmarshal([]byte(saltyaml.Dump(given.Value)), &parsed) // It has just been written as YAML.
-		return Expand(parsed.Content[0], nil, &Problems{})
+		return parsed(saltyaml.Dump(given.Value))
+	case Excerpt:
+		return parsed(string(given))
 	case time.Duration:
 		return plain(durationText(given))
 	case encoding.TextMarshaler:
@@ -51,6 +51,12 @@ func encode(v reflect.Value) *yaml.Node {
 		return encodeStruct(v)
 	}
 	return plain(fmt.Sprint(v.Interface()))
+}
+
+func parsed(text string) *yaml.Node {
+	var file yaml.Node
+	_ = yaml.Unmarshal([]byte(text), &file) // It was written as YAML.
+	return Expand(file.Content[0], nil, &Problems{})
 }
 
 func plain(text string) *yaml.Node { return &yaml.Node{Kind: yaml.ScalarNode, Value: text} }

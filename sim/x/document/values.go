@@ -61,6 +61,35 @@ func (data Data) JSON() json.RawMessage {
 	return text[len(`{"":`) : len(text)-1]
 }
 
+// Excerpt is a part of a document as YAML, for another reader.
+type Excerpt string
+
+// ReadYAML implements Reader.
+func (e *Excerpt) ReadYAML(d Decoder, node *yaml.Node, _ string) {
+	text, err := yaml.Marshal(restyled(node))
+	if *e = Excerpt(text); err != nil && !containsReported(node) {
+		d.Problems.Add(node.Line, "%v", err)
+	}
+}
+
+// restyled leaves out comments and layout, so that the same content gives the same text.
+func restyled(node *yaml.Node) *yaml.Node {
+	bare := &yaml.Node{Kind: node.Kind, Value: node.Value}
+	if node.Kind == yaml.ScalarNode {
+		bare.Style = unfolded(node).Style
+	}
+	for _, child := range node.Content {
+		bare.Content = append(bare.Content, restyled(child))
+	}
+	return bare
+}
+
+// Scalar gives the excerpt's text, if it is no list or mapping.
+func (e Excerpt) Scalar() (text string) {
+	_ = yaml.Unmarshal([]byte(e), &text) // Anything else leaves it empty.
+	return text
+}
+
 // Word is an argument as it would be typed on a command line. A list or a mapping becomes JSON.
 type Word string
 

@@ -28,8 +28,9 @@ var _ = Describe("A schedule", func() {
 	})
 
 	It("is a valid scenario, whole and with any move alone, and all that there is gets drawn", func() {
-		// A limit low enough to bite would end a daemon by design.
-		faults := slices.DeleteFunc(FaultNames(), func(name string) bool { return name == "limits" })
+		// These would make a daemon fail by design, or need a helper.
+		undrawn := []string{"limits", "disk", "clock", "resolver", "damage", "degrade"}
+		faults := slices.DeleteFunc(FaultNames(), func(name string) bool { return slices.Contains(undrawn, name) })
 		wanted := slices.Concat(Topologies, faults, Operations(Traffic), Operations(Trouble), Operations(Proof), []string{"restart"})
 		drawn := map[string]bool{}
 		for n := 0; n < 200 && slices.ContainsFunc(wanted, func(name string) bool { return !drawn[name] }); n++ {
@@ -44,7 +45,7 @@ var _ = Describe("A schedule", func() {
 			}
 		}
 		Expect(slices.Collect(maps.Keys(drawn))).To(ContainElements(wanted))
-		Expect(drawn).NotTo(Or(HaveKey("stop"), HaveKey("signal"), HaveKey("shell")))
+		Expect(drawn).NotTo(Or(HaveKey("stop"), HaveKey("signal"), HaveKey("shell"), HaveKey("damage"), HaveKey("listen"), HaveKey("release")))
 	})
 
 	It("heals after trouble, whatever is dropped", func() {

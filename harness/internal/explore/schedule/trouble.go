@@ -97,7 +97,7 @@ func parse(site, steps string) *scenario.Scenario {
 // waits for a count needs a check that understands it, and so is an operation.
 func isTrouble(s *scenario.Scenario) bool {
 	step := s.Steps[0]
-	return len(step.Faults) > 0 ||
+	return len(step.Faults) > 0 && !s.Needs.HarmsHosts ||
 		step.IsHarmless && !step.HasResults && !step.IsGroup && !step.IsTimed && step.Progress == nil && !step.Lasts && !s.Needs.SumsOnly
 }
 

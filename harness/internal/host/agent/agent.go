@@ -23,6 +23,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/saltsim/saltsim/harness/internal/host/helper"
 	"github.com/saltsim/saltsim/reports/x/record"
 	"github.com/saltsim/saltsim/sim/x/netfault"
 )
@@ -51,10 +52,16 @@ type Agent struct {
 	links   map[string]*netfault.Link
 	// hostsFile, if set, takes the place of /etc/hosts for all that is started here.
 	hostsFile string
-	interest  atomic.Pointer[Interest]
-	load      loadState
-	space     spaceState
-	pillar    pillarState
+	// settings are further variables of all that is started here.
+	settings []string
+	streams  map[string]*stream
+	server   *helper.Server
+	remote   helper.Remote
+	interest atomic.Pointer[Interest]
+	clock    clockState
+	load     loadState
+	space    spaceState
+	pillar   pillarState
 }
 
 // Serve answers the harness until in ends. Unless it is given a folder, it makes one and removes it.
@@ -79,6 +86,7 @@ func Serve(in io.Reader, out io.Writer, root string) (err error) {
 	a := &Agent{
 		ctx: ctx, root: root, saltsim: saltsim, started: time.Now(), news: make(chan struct{}, 1),
 		daemons: map[string]*daemon{}, undo: map[string]func() int{}, links: map[string]*netfault.Link{},
+		streams: map[string]*stream{},
 	}
 	server := rpc.NewServer()
 	if err = server.Register(a); err == nil {

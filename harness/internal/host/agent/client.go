@@ -80,6 +80,29 @@ func (c *Client) Post(ctx context.Context, request Request) (Output, error) {
 	return call[Output](ctx, c, "Post", request)
 }
 
+// Ask sends a message to a master.
+func (c *Client) Ask(ctx context.Context, question Question) (Output, error) {
+	return call[Output](ctx, c, "Ask", question)
+}
+
+// Confirm says that a daemon has come up.
+func (c *Client) Confirm(ctx context.Context, node string) error { return do(ctx, c, "Confirm", node) }
+
+// Read returns a file.
+func (c *Client) Read(ctx context.Context, path string) (Output, error) {
+	return call[Output](ctx, c, "Read", path)
+}
+
+// Count counts the paths that match a glob.
+func (c *Client) Count(ctx context.Context, glob string) (int, error) {
+	return call[int](ctx, c, "Count", glob)
+}
+
+// SamplePart samples some of a daemon's processes.
+func (c *Client) SamplePart(ctx context.Context, part Part) (record.Sample, error) {
+	return call[record.Sample](ctx, c, "SamplePart", part)
+}
+
 // SampleActivity samples activity.
 func (c *Client) SampleActivity(ctx context.Context) ([]record.Sample, error) {
 	return call[[]record.Sample](ctx, c, "SampleActivity", false)

@@ -3,6 +3,7 @@ package agent
 import (
 	"fmt"
 	"os"
+	"slices"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -24,11 +25,13 @@ type Daemon struct {
 	Node        string
 	Argv, Env   []string
 	Confinement keeper.Confinement
+	// MayFail makes its end no surprise, until Confirm or Stop is called.
+	MayFail bool
 }
 
 type daemon struct {
 	*keeper.Tree
-	asked, killed atomic.Bool
+	asked, killed, mayFail atomic.Bool
 }
 
 // Start launches a daemon. Its exit is reported through Poll.
@@ -46,6 +49,7 @@ func (a *Agent) Start(spec Daemon, _ *None) error {
 		return err
 	}
 	d := &daemon{Tree: tree}
+	d.mayFail.Store(spec.MayFail)
 	a.mu.Lock()
 	a.daemons[spec.Node] = d
 	a.mu.Unlock()
@@ -63,12 +67,25 @@ func (a *Agent) Start(spec Daemon, _ *None) error {
 
 func (a *Agent) reportExit(node string, d *daemon) {
 	exit := &record.Exit{Node: node, Code: d.Exit.Code, Signal: d.Exit.Signal, Asked: d.asked.Load(), Killed: d.killed.Load()}
-	if !exit.Asked || exit.Code != 0 && !exit.Killed {
+	if !exit.Asked && d.mayFail.Load() {
+		exit.Asked, exit.AtStart = true, true
+		d.Kill()
+	}
+	if !exit.Asked || exit.AtStart || exit.Code != 0 && !exit.Killed {
 		var log string
 		_ = a.Log(node, &log) // The exit matters even without it.
 		exit.Log = Tail(log)
 	}
 	a.report(record.Entry{Exit: exit})
+}
+
+// Confirm says that a daemon has come up, and must not end from now on.
+func (a *Agent) Confirm(node string, _ *None) error {
+	d, err := a.daemon(node)
+	if err == nil {
+		d.mayFail.Store(false)
+	}
+	return err
 }
 
 // Stopping asks for a daemon's orderly end.
@@ -144,5 +161,13 @@ func (a *Agent) daemon(node string) (*daemon, error) {
 
 // environment adds to the agent's own, which the runtime has chosen and which holds nothing of the caller's.
 func (a *Agent) environment(extra []string) []string {
-	return append(append(os.Environ(), "HOME="+a.root), extra...)
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return slices.Concat(os.Environ(), []string{"HOME=" + a.root}, a.settings, extra)
+}
+
+func (a *Agent) addSettings(settings ...string) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.settings = append(a.settings, settings...)
 }

@@ -34,6 +34,8 @@ type Interest struct {
 type Filter struct {
 	Name, Tag string
 	Where     []byte
+	// Senders notes the id in the data of the events whose tag matches.
+	Senders bool
 }
 
 // Attend replaces the interest. Until it is called, every event is reported.
@@ -70,7 +72,7 @@ func (a *Agent) Watch(bus Bus, connected *bool) error {
 		for {
 			packed, err := listener.NextPacked(a.ctx)
 			if err != nil {
-				if d == nil || !d.asked.Load() {
+				if d == nil || !d.asked.Load() && !d.mayFail.Load() {
 					a.report(record.Entry{Gap: &record.Gap{Node: bus.Node, Reason: "lost the event bus: " + err.Error()}})
 				}
 				return
@@ -93,6 +95,7 @@ func (a *Agent) note(bus Bus, packed events.Packed) {
 	summary := summarise(packed)
 	summary.Node = bus.Label
 	var data []byte
+	var sender string
 	for _, filter := range interest.Filters {
 		if !pattern.Glob(filter.Tag, packed.Tag) {
 			continue
@@ -100,7 +103,11 @@ func (a *Agent) note(bus Bus, packed events.Packed) {
 		if data == nil {
 			if event, err := packed.Unpack(); err == nil {
 				data, _ = event.Data.MarshalJSON() // What cannot be rendered matches nothing.
+				sender, _ = event.Data.At("id").(string)
 			}
+		}
+		if filter.Senders {
+			summary.Sender = sender
 		}
 		if pattern.Match(filter.Where, data) {
 			summary.Matches = append(summary.Matches, filter.Name)

@@ -57,7 +57,12 @@ func (a *Agent) Search(search Search, found *record.LogMatches) error {
 		return err
 	}
 	defer file.Close()
-	lines := bufio.NewScanner(file)
+	return SearchLines(pattern, file, found)
+}
+
+// SearchLines adds the lines that match to those found.
+func SearchLines(pattern *regexp.Regexp, text io.Reader, found *record.LogMatches) error {
+	lines := bufio.NewScanner(text)
 	lines.Buffer(nil, maxOutputBytes)
 	for lines.Scan() {
 		if match := pattern.Find(lines.Bytes()); match != nil {

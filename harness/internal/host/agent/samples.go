@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/saltsim/saltsim/harness/internal/host/probe"
+	"github.com/saltsim/saltsim/harness/internal/scenario/pattern"
 	"github.com/saltsim/saltsim/reports/x/record"
 )
 
@@ -81,6 +82,39 @@ func (a *Agent) Settle(_ None, samples *[]record.Sample) error {
 	}
 	*samples = a.sampleDaemons(probe.Kinds)
 	return nil
+}
+
+// Part selects some of a daemon's processes by a glob for their command and by their account. Either may be empty.
+type Part struct {
+	Node, Process, Owner string
+	// Port, if set, has the connections from or to it counted.
+	Port int
+}
+
+// SamplePart samples them.
+func (a *Agent) SamplePart(part Part, sample *record.Sample) error {
+	d, err := a.daemon(part.Node)
+	if err != nil {
+		return err
+	}
+	owner, _, err := logIn(part.Owner)
+	if err != nil {
+		return err
+	}
+	whole := probe.Below(d.Root, probe.Activity)
+	var pids []int
+	for _, p := range whole.Processes {
+		if (part.Process == "" || pattern.Glob(part.Process, p.Command)) && (owner == nil || probe.RunsAs(p.PID, owner.Uid)) {
+			pids = append(pids, p.PID)
+		}
+	}
+	if *sample = a.stamp(part.Node, probe.Of(pids, probe.Kinds)); part.Process == "" && owner == nil {
+		sample.CPU = whole.CPU
+	}
+	if part.Port != 0 {
+		sample.Connections, err = probe.ConnectionsOf(pids, part.Port)
+	}
+	return err
 }
 
 func (a *Agent) sampleDaemons(detail probe.Detail) []record.Sample {

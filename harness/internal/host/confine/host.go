@@ -50,6 +50,7 @@ func changeRoot(spec hostSpec) error {
 		func() error { return bindReadOnly(spec.Saltsim, root+Program) },
 		func() error { return bind(filepath.Join(files.scratch, "site"), root+siteFolder) },
 		func() error { return bind(spec.Folder, root+spec.Folder) },
+		func() error { return mountDisk(spec, root) },
 		func() error { return pivot(root) },
 	} {
 		if err := step(); err != nil {

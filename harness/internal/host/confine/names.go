@@ -14,7 +14,9 @@ func nameFiles(me account) (map[string]string, error) {
 		return nil, err
 	}
 	hosts, _ := os.ReadFile("/etc/hosts") // A machine may have none of these files.
-	files := map[string]string{"/etc/hosts": string(hosts)}
+	resolver, _ := os.ReadFile("/etc/resolv.conf")
+	// As a file of the host's own, the resolver's can be changed by whoever runs the site.
+	files := map[string]string{"/etc/hosts": string(hosts), "/etc/resolv.conf": string(resolver)}
 	for _, name := range []string{"localhost", hostname} {
 		if !regexp.MustCompile(`(?m)^[\d.]+[^#\n]*[ \t]` + regexp.QuoteMeta(name) + `(\s|$)`).Match(hosts) {
 			files["/etc/hosts"] += "\n127.0.0.1 " + name + "\n"

@@ -22,6 +22,8 @@ func raiseNetwork() error {
 	if err != nil {
 		return fmt.Errorf("cannot bring up the loopback of a network namespace: %w", err)
 	}
+	// As in Docker, any user may then serve on port 53, which a fault of the resolver does. It says so if it cannot.
+	_ = os.WriteFile("/proc/sys/net/ipv4/ip_unprivileged_port_start", []byte("0"), 0)
 	return addDevice()
 }
 

@@ -35,6 +35,8 @@ type hostSpec struct {
 	Account   account
 	// Writable are folders in which an ordinary user expects to be able to write.
 	Writable []string
+	// HasDisk asks for the small disk.
+	HasDisk bool
 }
 
 // Open makes the namespaces and the folder of a site. They last until Close, or until this process ends.
@@ -82,10 +84,10 @@ func whyNoClone(err error) error {
 
 // Start makes a host whose first process is saltsim, with the host's folder after the arguments. It returns that
 // process's input and output. It may be called concurrently.
-func (s *Sandbox) Start(env []string, args ...string) (in io.WriteCloser, out io.ReadCloser, err error) {
+func (s *Sandbox) Start(env []string, withDisk bool, args ...string) (in io.WriteCloser, out io.ReadCloser, err error) {
 	spec := s.spec
 	spec.Folder = filepath.Join(spec.Folder, strconv.FormatInt(s.hosts.Add(1), 10))
-	spec.Args, spec.Env = append(args, spec.Folder), env
+	spec.Args, spec.Env, spec.HasDisk = append(args, spec.Folder), env, withDisk
 	request, err := json.Marshal(spec)
 	if err != nil {
 		return nil, nil, err
@@ -122,7 +124,7 @@ func Try(saltsim string, args ...string) error {
 	if err != nil {
 		return err
 	}
-	in, out, err := s.Start(nil, args...)
+	in, out, err := s.Start(nil, false, args...)
 	if err == nil {
 		closeAll(in, out)
 	}

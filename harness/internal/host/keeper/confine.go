@@ -22,6 +22,8 @@ type Confinement struct {
 	Hosts string `json:",omitempty"`
 	// KeepZombies leaves orphans unreaped while the main process lives.
 	KeepZombies bool `json:",omitempty"`
+	// User is who runs it.
+	User *syscall.Credential `json:",omitempty"`
 }
 
 func (c Confinement) String() string {
@@ -46,7 +48,7 @@ func (c Confinement) command(text string, argv []string) *exec.Cmd {
 	}
 	cmd := exec.Command(argv[0], argv[1:]...)
 	// In a group of its own, a command that signals its group does not hit the keeper.
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL, Credential: c.User}
 	if c.Hosts != "" {
 		// A new user namespace needs no privileges, and no mount made in it can spread to the machine.
 		attr := cmd.SysProcAttr

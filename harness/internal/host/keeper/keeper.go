@@ -31,6 +31,9 @@ type started struct {
 type Exit struct {
 	Code   int
 	Signal string
+	// CPU and PeakMemory are those of the process and of the children that it waited for.
+	CPU        time.Duration
+	PeakMemory uint64
 }
 
 // Main is the keeper process; its arguments are a Confinement and a command. It returns once the tree is empty.
@@ -64,19 +67,26 @@ func Main(argv []string) error {
 	}
 	for {
 		var status syscall.WaitStatus
-		pid, err := syscall.Wait4(awaited, &status, 0, nil)
+		var usage syscall.Rusage
+		pid, err := syscall.Wait4(awaited, &status, 0, &usage)
 		if pid == awaited && err == nil {
 			awaited = -1
 		}
 		switch {
 		case errors.Is(err, syscall.ECHILD):
 			return nil
-		case pid == cmd.Process.Pid && status.Signaled():
-			_ = reports.Encode(Exit{Code: 128 + int(status.Signal()), Signal: unix.SignalName(status.Signal())})
 		case pid == cmd.Process.Pid:
-			_ = reports.Encode(Exit{Code: status.ExitStatus()})
+			_ = reports.Encode(exitOf(status, usage))
 		}
 	}
+}
+
+func exitOf(status syscall.WaitStatus, usage syscall.Rusage) Exit {
+	exit := Exit{Code: status.ExitStatus(), CPU: time.Duration(usage.Utime.Nano() + usage.Stime.Nano()), PeakMemory: uint64(usage.Maxrss) << 10}
+	if status.Signaled() {
+		exit.Code, exit.Signal = 128+int(status.Signal()), unix.SignalName(status.Signal())
+	}
+	return exit
 }
 
 // killAllAfter repeats, since a process may fork between being listed and being killed.

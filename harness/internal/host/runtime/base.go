@@ -7,6 +7,7 @@ import (
 	"path"
 	"path/filepath"
 	goruntime "runtime"
+	"slices"
 	"strings"
 
 	"github.com/containerd/errdefs"
@@ -84,7 +85,7 @@ func (d *Docker) survey(ctx context.Context, base *Base) (err error) {
 	}
 	// Each question mounts the image anew, so the folder that held the last tool is asked first.
 	folders := filepath.SplitList(base.path)
-	for _, tool := range saltgo.Tools {
+	for _, tool := range slices.Concat(saltgo.Tools, []string{"salt-proxy", "salt-ssh"}) {
 		for i, folder := range folders {
 			if has(path.Join(folder, tool)) {
 				base.Tools, folders[0], folders[i] = append(base.Tools, tool), folder, folders[0]

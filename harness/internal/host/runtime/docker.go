@@ -95,6 +95,7 @@ type bridge struct {
 	*Docker
 	name      string
 	endpoints endpoints
+	disks     atomic.Int64
 }
 
 func (b *bridge) Launch(ctx context.Context, spec HostSpec) (*Host, error) {
@@ -114,6 +115,9 @@ func (b *bridge) Launch(ctx context.Context, spec HostSpec) (*Host, error) {
 		return nil, err
 	}
 	borrowed.mounts = append(borrowed.mounts, b.endpoints.covers(borrowed.mounts)...)
+	if spec.Disk {
+		borrowed.mounts = append(borrowed.mounts, b.newDisk()...)
+	}
 	created, err := b.provider.CreateContainer(ctx, testcontainers.ContainerRequest{
 		Image: image, Entrypoint: []string{"/saltsim"}, Cmd: confine.ContainerCommand(agent.Subcommand), Networks: []string{b.name},
 		Labels: ownerLabels(spec.Name), Env: map[string]string{"PATH": borrowed.path, "LANG": locale},
@@ -124,7 +128,9 @@ func (b *bridge) Launch(ctx context.Context, spec HostSpec) (*Host, error) {
 			c.AutoRemove, c.Mounts, c.LogConfig.Type = true, borrowed.mounts, "none"
 			c.Tmpfs = map[string]string{"/tmp": "exec,mode=1777"}
 			// The first command needs this capability, and gives it up.
-			c.CapAdd = []string{"NET_ADMIN"}
+			if c.CapAdd = []string{"NET_ADMIN"}; spec.Accounts {
+				c.CapAdd = append(c.CapAdd, "SYS_PTRACE")
+			}
 			c.ReadonlyPaths = sharedProcPaths()
 		},
 	})
@@ -180,6 +186,9 @@ func (b *bridge) Remove() error {
 	ctx, cancel := context.WithTimeout(context.Background(), removeTimeout)
 	defer cancel()
 	_, err := b.client.NetworkRemove(ctx, b.name, client.NetworkRemoveOptions{})
+	for n := range b.disks.Load() {
+		err = errors.Join(err, b.removeVolume(ctx, b.diskName(n+1)))
+	}
 	return err
 }
 

@@ -56,7 +56,7 @@ type namespaces struct {
 }
 
 func (n namespaces) Launch(_ context.Context, spec HostSpec) (*Host, error) {
-	in, out, err := n.sandbox.Start(n.environment(spec), agent.Subcommand)
+	in, out, err := n.sandbox.Start(n.environment(spec), spec.Disk, agent.Subcommand)
 	if err != nil {
 		return nil, err
 	}

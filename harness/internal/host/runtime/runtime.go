@@ -32,6 +32,8 @@ type HostSpec struct {
 	Python bool
 	// Shell asks for /bin/sh and the usual tools.
 	Shell bool
+	// Disk asks for confine.Disk, and Accounts for the right to look into the processes of other users.
+	Disk, Accounts bool
 	// Folders hold executables of this machine that must run on the host.
 	Folders []string
 	// Image, if set, is the local image that the host is made from. Only Docker heeds it.

@@ -38,7 +38,7 @@ func abandoned(labels map[string]string) bool {
 
 func labelled(label string) client.Filters { return client.Filters{}.Add("label", label) }
 
-// Sweep removes the containers and networks of runs on this machine that have died, and names them.
+// Sweep removes the containers, networks and volumes of runs on this machine that have died, and names them.
 func (d *Docker) Sweep(ctx context.Context) (removed []string, err error) {
 	containers, err := d.client.ContainerList(ctx, client.ContainerListOptions{All: true, Filters: labelled(ownerLabel)})
 	if err != nil {
@@ -64,7 +64,8 @@ func (d *Docker) Sweep(ctx context.Context) (removed []string, err error) {
 			removed = append(removed, "network "+n.Name)
 		}
 	}
-	return removed, nil
+	disks, err := d.sweepDisks(ctx)
+	return append(removed, disks...), err
 }
 
 // RemoveImages removes the images that saltsim built and that no container uses, and names them.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/saltsim/saltsim/harness/internal/scenario/pattern"
 )
@@ -26,8 +27,11 @@ type State struct {
 	Failed            bool
 	// Changed is set too if a dry run says that it would change something.
 	Changed bool
-	changes any
-	order   float64
+	// Began is a time of day by its minion's clock. IsTimed is false of a state that tells neither that nor how long it Took.
+	Began, Took time.Duration
+	IsTimed     bool
+	changes     any
+	order       float64
 }
 
 // RunsStates reports whether a function's answer may hold the results of states that it ran itself.
@@ -74,6 +78,9 @@ func readState(path pattern.Path, v any) (State, bool) {
 	if number, ok := fields["__run_num__"].(json.Number); ok {
 		state.order, _ = number.Float64() // It only orders the lines of a message.
 	}
+	began, beganErr := time.Parse(time.TimeOnly, fmt.Sprint(fields["start_time"]))
+	took, tookErr := time.ParseDuration(strings.TrimSuffix(fmt.Sprint(fields["duration"]), " ms") + "ms")
+	state.Began, state.Took, state.IsTimed = began.Sub(began.Truncate(24*time.Hour)), took, beganErr == nil && tookErr == nil
 	return state, true
 }
 

@@ -39,7 +39,7 @@ func (q quantifier) fits(want, got any) bool {
 		return ok && q.fitsFields(want, fields)
 	case string:
 		text, ok := got.(string)
-		return ok && Glob(want, text)
+		return ok && Glob(want, text) || compares(want, got)
 	}
 	return Equal(want, got)
 }

@@ -36,6 +36,11 @@ var _ = DescribeTable("Match",
 	Entry("uses an item only once", `["a", "a"]`, `["a", "b"]`, false),
 	Entry("wants lists of one length", `[]`, `["a"]`, false),
 	Entry("compares a scalar with a mapping", `true`, `{"a": true}`, false),
+	Entry("compares numbers", `{"n": ">= 2, < 3"}`, `{"n": 2.5}`, true),
+	Entry("wants every comparison to hold", `"> 1, != 2"`, `2`, false),
+	Entry("compares text that is a number", `"<10"`, `"9"`, true),
+	Entry("compares nothing else", `"!= 0"`, `"Infinity"`, false),
+	Entry("still takes a comparison for a glob", `"> 1"`, `"> 1"`, true),
 	Entry("matches no missing result", `null`, ``, false),
 )
 

@@ -3,6 +3,7 @@ package pattern
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"iter"
 	"maps"
@@ -41,6 +42,26 @@ func Parts(v any) iter.Seq2[string, any] {
 			}
 		}
 	}
+}
+
+// Pick gives the part of a decoded value at a path such as "web:0:name". Each key is a glob that must match once.
+func Pick(v any, path string) (any, error) {
+	if v == nil {
+		return nil, errors.New("there is no result")
+	}
+	for glob := range strings.FieldsFuncSeq(path, func(r rune) bool { return r == ':' }) {
+		var found []any
+		for key, part := range Parts(v) {
+			if key == glob || Glob(glob, key) {
+				found = append(found, part)
+			}
+		}
+		if len(found) != 1 {
+			return nil, fmt.Errorf("%d keys match %q in %s", len(found), glob, Show(v))
+		}
+		v = found[0]
+	}
+	return v, nil
 }
 
 func sortedKeys(fields map[string]any) []string { return slices.Sorted(maps.Keys(fields)) }

@@ -13,6 +13,8 @@ import (
 // busyFactor is how many times its patience a wait goes on while some daemon is still working.
 const busyFactor = 8
 
+const lookInterval = 100 * time.Millisecond
+
 // Journal is safe for concurrent use.
 type Journal struct {
 	header record.Header
@@ -84,6 +86,8 @@ type Wait struct {
 	Only record.Kinds
 	// Observe sees each entry in turn and reports whether it is progress.
 	Observe func(position int, entry record.Entry) bool
+	// Look, if set, is called ten times a second for what the record does not show, and reports whether that is progress.
+	Look func() (bool, error)
 	// Done is asked whenever every entry so far has been observed.
 	Done     func() bool
 	Patience time.Duration
@@ -95,6 +99,10 @@ func (j *Journal) Await(ctx context.Context, wait Wait) (quiet time.Duration, er
 	next, progressed := wait.From, j.now()
 	ticker := time.NewTicker(wait.Patience / 10)
 	defer ticker.Stop()
+	var looks <-chan time.Time
+	if wait.Look != nil {
+		looks = time.Tick(lookInterval)
+	}
 	for {
 		entries, grown := j.snapshot()
 		for position, entry := range entries.From(next).Of(cmp.Or(wait.Only, record.Everything)) {
@@ -112,6 +120,12 @@ func (j *Journal) Await(ctx context.Context, wait Wait) (quiet time.Duration, er
 		case <-ctx.Done():
 			return 0, context.Cause(ctx)
 		case <-grown:
+		case <-looks:
+			if moved, err := wait.Look(); err != nil {
+				return 0, err
+			} else if moved {
+				progressed = j.now()
+			}
 		case <-ticker.C:
 			quiet = j.now() - progressed
 			if quiet >= busyFactor*wait.Patience || quiet >= wait.Patience && j.idleFor(wait.Patience) {

@@ -37,8 +37,8 @@ func codeIn(s *scenario.Scenario) string {
 	if len(s.Files) > 0 {
 		return "files of its own"
 	}
-	for _, node := range s.NodesWith(scenario.DaemonRoles...) {
-		if len(node.Files) > 0 || node.Setup != "" {
+	for _, node := range s.NodesWith(slices.Concat(scenario.DaemonRoles, scenario.HelperRoles)...) {
+		if len(node.Files) > 0 || node.Setup != "" || node.ProxyType != "" {
 			return "files or a setup for " + node.Name
 		}
 		// Text can name a state, a module or a path.

@@ -125,16 +125,19 @@ func (s Placement) require(ctx context.Context, t target.Target, tools ...string
 func (s Placement) Lacks(ctx context.Context, wanted *scenario.Scenario) string {
 	onHost := map[string][]target.Target{}
 	for _, node := range wanted.NodesWith(scenario.DaemonRoles...) {
-		tool, host := "salt-"+string(node.Role), cmp.Or(wanted.HostOf(node), node.Name)
+		tool, host := node.Program(), cmp.Or(wanted.HostOf(node), node.Name)
 		for _, t := range s.targetsOf(wanted, node) {
-			if s.require(ctx, t, tool) != nil {
-				return "the target has no " + tool
+			if lacking := s.lacksTool(ctx, t, tool); lacking != "" {
+				return lacking
 			}
 			if i := slices.IndexFunc(onHost[host], func(other target.Target) bool { return !canShareHost(t, other) }); i >= 0 {
 				return fmt.Sprintf("%s runs on the host of %s, which cannot be made from both %s and %s", node.Name, host, onHost[host][i], t)
 			}
 			onHost[host] = append(onHost[host], t)
 		}
+	}
+	if lacking := s.lacksForSteps(ctx, wanted); lacking != "" {
+		return lacking
 	}
 	if process, ok := s.Runtime.(runtime.Process); ok && process.Reach != runtime.Confined && wanted.NeedsHostNames() {
 		if err := keeper.CanNameHosts(process.Saltsim); err != nil {

@@ -9,13 +9,14 @@ import (
 	"net/http"
 )
 
-// Request is one request, whose body is JSON.
+// Request is one request, whose body is JSON unless a header says otherwise.
 type Request struct {
 	// Method is POST unless it is given.
 	Method, URL, Token string
 	Body               []byte
 	// Stream asks for events, which stay open and are not JSON.
 	Stream bool
+	Header map[string]string
 }
 
 // Send makes the request on a connection of its own, as curl and pepper do, so that none stays open in the server.
@@ -28,6 +29,9 @@ func (r Request) Send(ctx context.Context, trust *tls.Config) (*http.Response, e
 	if !r.Stream {
 		request.Header.Set("Content-Type", "application/json")
 		request.Header.Set("Accept", "application/json")
+	}
+	for name, text := range r.Header {
+		request.Header.Set(name, text)
 	}
 	if r.Token != "" {
 		request.Header.Set("X-Auth-Token", r.Token)

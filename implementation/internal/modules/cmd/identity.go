@@ -14,8 +14,8 @@ import (
 	"github.com/saltsim/saltsim/implementation/internal/host/subprocess"
 )
 
-// loginTimeout bounds a user's profile.
-const loginTimeout = 30 * time.Second
+// loginTimeout bounds a user's profile, as in Salt.
+const loginTimeout = 10 * time.Second
 
 // An identity is who a command runs as.
 type identity struct {

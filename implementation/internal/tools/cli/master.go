@@ -22,5 +22,6 @@ func runMaster(ctx context.Context, inv *command.Invocation, parts Parts) error 
 	if err := cfg.Unsafe(); err != nil {
 		return err
 	}
+	inv.AsRoot = func() error { return master.HandOutKeys(cfg) }
 	return inv.RunDaemon(ctx, &cfg.Daemon, func(ctx context.Context) error { return master.Run(ctx, cfg, parts.Master) })
 }

@@ -121,6 +121,9 @@ func (inv *Invocation) prepareDaemon(cfg *config.Daemon) (releasePidfile func(),
 		return nil, err
 	}
 	err = account.prepare(cfg, pidfile, inv.logPath(cfg.Logging))
+	if err == nil && account != nil && inv.AsRoot != nil {
+		err = inv.AsRoot()
+	}
 	if err = cmp.Or(err, account.become()); err != nil {
 		releasePidfile()
 		return nil, err

@@ -24,6 +24,9 @@ type Streams struct {
 
 // An Invocation is one run of one tool.
 type Invocation struct {
+	// AsRoot, if set, is what a daemon does just before it changes to another user.
+	AsRoot func() error
+
 	Streams
 	// Name is the tool's name in Salt, such as salt-master.
 	Name string

@@ -1,0 +1,23 @@
+format: 1
+name: second-sigterm-breaks-shutdown
+summary: A second SIGTERM during the shutdown raises an ImportError
+tags: [history, shutdown]
+upstream: {issue: 68573, affected: [3006.25, 3008.1], fixed: 3006.26, fails: shutdown-imports-nothing}
+
+nodes:
+  master: {config: {worker_threads: 3}}
+
+steps:
+  - name: stops
+    repeat: 3
+    steps:
+      - exits: master
+        parallel:
+          - {signal: TERM, may-fail: true}
+          - {signal: TERM, may-fail: true}
+          - {signal: TERM, may-fail: true, after: 1ms}
+      - start: master
+
+checks:
+  - name: shutdown-imports-nothing
+    log-lacks: {node: master, text: ImportError}
