@@ -2,7 +2,8 @@ format: 1
 name: acl-user-cannot-reach-master
 summary: A user in publisher_acl cannot publish through a master that does not run as root
 tags: [history, access]
-upstream: {issue: 65317, affected: [3006.25, 3008.1], fixed: 3006.26, fails: listed-user-publishes}
+# 3006.26 lets others pass through the master's folders, but the command also wants to read them, and so finds no key.
+upstream: {issue: 65317, affected: [3006.25, 3006.26, 3008.1], fails: listed-user-publishes}
 
 nodes:
   master:

@@ -1,8 +1,13 @@
 format: 1
 name: batch-takes-error-for-minion
 summary: A batch run takes an error of the master for a minion
-tags: [history, cli]
-upstream: {issue: 68672, affected: [3008.2], fixed: c485a658e5, fails: only-targets-appear}
+tags: [unproven, cli]
+upstream:
+  issue: 68672
+  affected: [3008.2]
+  fixed: c485a658e5
+  fails: only-targets-appear
+  tried: 3008.2 passed.
 
 nodes:
   master: {config: {worker_threads: 3}}

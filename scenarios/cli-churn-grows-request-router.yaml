@@ -1,7 +1,7 @@
 format: 1
 name: cli-churn-grows-request-router
 summary: The master keeps a descriptor for each salt command that has come and gone
-tags: [history, leak]
+tags: [unproven, leak]
 upstream:
   issue: 69847
   affected: [3008.2]

@@ -2,7 +2,7 @@ format: 1
 name: damaged-minion-key-gives-traceback
 summary: A minion whose private key is damaged logs tracebacks that do not say so
 tags: [history, host]
-upstream: {issue: 68190, affected: [3006.14, 3007.6], fixed: 3006.15, fails: no-traceback}
+upstream: {issue: 68190, affected: [3006.14, 3007.6], fixed: 3006.15, also-fixed: [3007.7], fails: no-traceback}
 
 nodes:
   master: {config: {worker_threads: 1}}

@@ -12,11 +12,11 @@ nodes:
       grains/spawning.py: {fixture: python/grains/spawning.py}
 
 steps:
-  - name: pings
+  - name: jobs
     repeat: 3
-    salt: {tgt: minion, fun: test.ping, timeout: 60s}
+    salt: {tgt: minion, fun: cp.list_master, timeout: 60s}
 
 checks:
-  - all-return: {step: pings, value: true}
+  - all-return: {step: jobs}
   - name: jobs-need-no-sign-in
-    events: {tag: salt/auth, during: pings, exactly: 0}
+    events: {tag: salt/auth, during: jobs, exactly: 0}

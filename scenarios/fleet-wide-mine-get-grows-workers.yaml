@@ -1,7 +1,7 @@
 format: 1
 name: fleet-wide-mine-get-grows-workers
 summary: The master's workers grow with each state run whose template reads the whole fleet's mine
-tags: [history, mine]
+tags: [unproven, mine]
 upstream:
   issue: 31454
   fails: mine-reads-leave-no-memory

@@ -2,7 +2,7 @@ format: 1
 name: gitfs-lock-survives-sigterm
 summary: A gitfs fetch that SIGTERM cuts short leaves its lock, and the remote is never fetched again
 tags: [history, gitfs]
-upstream: {issue: 65816, related: [65086], affected: [3006.8, 3007.1], fixed: 3006.9, fails: commit-is-served}
+upstream: {issue: 65816, related: [65086], affected: [3006.8, 3007.1], fixed: 3006.9, also-fixed: [3007.2], fails: commit-is-served}
 
 nodes:
   master:

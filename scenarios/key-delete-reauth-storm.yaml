@@ -1,7 +1,7 @@
 format: 1
 name: key-delete-reauth-storm
 summary: Deleting one key makes the whole fleet sign in again, which must cost each minion about one sign-in
-tags: [history, auth]
+tags: [unproven, auth]
 upstream:
   issue: 25447
   related: [35158]

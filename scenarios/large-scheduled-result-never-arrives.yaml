@@ -1,8 +1,13 @@
 format: 1
 name: large-scheduled-result-never-arrives
 summary: The large result of a scheduled job does not reach the master
-tags: [history, schedule]
-upstream: {issue: 66562, related: [67096], affected: [3006.8], fails: each-result-arrives}
+tags: [unproven, schedule]
+upstream:
+  issue: 66562
+  related: [67096]
+  affected: [3006.8]
+  fails: each-result-arrives
+  tried: Every result arrived on 3006.7 and 3006.8.
 
 nodes:
   master: {config: {worker_threads: 2, max_event_size: 20000000}}

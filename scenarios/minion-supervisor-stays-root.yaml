@@ -2,7 +2,7 @@ format: 1
 name: minion-supervisor-stays-root
 summary: The first process of a minion that has a user stays root
 tags: [history, security]
-upstream: {issue: 68115, affected: [3006.25, 3008.1], fixed: 3006.26, fails: nothing-stays-root}
+upstream: {issue: 68115, affected: [3006.25, 3008.1], fixed: 3006.26, also-fixed: [3008.2], fails: nothing-stays-root}
 
 nodes:
   master: {config: {worker_threads: 1}}

@@ -1,8 +1,14 @@
 format: 1
 name: no-start-event-with-early-scheduler
 summary: With scheduler_before_connect a minion fires no start event
-tags: [history, events]
-upstream: {issue: 66932, affected: [3006.9, 3007.1], fixed: '3006.10', fails: one-start-event}
+tags: [unproven, events]
+upstream:
+  issue: 66932
+  affected: [3006.9, 3007.1]
+  fixed: '3006.10'
+  also-fixed: [3007.2]
+  fails: one-start-event
+  tried: 3006.9 and 3007.1 both sent the event.
 
 nodes:
   master: {config: {worker_threads: 1}}

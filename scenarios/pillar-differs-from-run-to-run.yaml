@@ -2,7 +2,7 @@ format: 1
 name: pillar-differs-from-run-to-run
 summary: Which pillar environment wins changes each time that the master starts
 tags: [history, pillar]
-upstream: {issue: 44937, related: [68785], affected: [3006.16, 3006.26, 3008.1], fixed: 3006.27, fails: same-after-each-restart}
+upstream: {issue: 44937, related: [68785], affected: [3006.16, 3006.26, 3008.1], fixed: 3006.27, also-fixed: [3008.2], fails: same-after-each-restart}
 
 nodes:
   master:

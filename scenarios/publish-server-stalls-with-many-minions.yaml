@@ -1,8 +1,13 @@
 format: 1
 name: publish-server-stalls-with-many-minions
 summary: Jobs stop reaching minions once many have come and gone on the publish port
-tags: [history, hang]
-upstream: {issue: 65265, affected: ['3007.0', 3007.1], fixed: 3007.2, fails: answers-under-churn}
+tags: [unproven, hang]
+upstream:
+  issue: 65265
+  affected: ['3007.0', 3007.1]
+  fixed: 3007.2
+  fails: answers-under-churn
+  tried: 3007.0 delivered five jobs to 300 minions.
 
 params: {minions: 300, rounds: 5}
 

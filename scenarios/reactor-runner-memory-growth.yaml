@@ -1,7 +1,7 @@
 format: 1
 name: reactor-runner-memory-growth
 summary: The reactor gains memory with each runner that it starts
-tags: [history, leak]
+tags: [unproven, leak]
 upstream:
   issue: 66405
   affected: [3006.2]

@@ -1,8 +1,13 @@
 format: 1
 name: reconnect-leaves-request-channel-open
 summary: Each reconnect to the publish port leaves a request channel open
-tags: [history, leak]
-upstream: {issue: 65464, affected: [3006.4], fixed: 3006.5, fails: reconnects-leak-nothing}
+tags: [unproven, leak]
+upstream:
+  issue: 65464
+  affected: [3006.4]
+  fixed: 3006.5
+  fails: reconnects-leak-nothing
+  tried: 3006.4 kept the same descriptors over every reconnection.
 transports: [tcp]
 
 params: {cuts: 6}

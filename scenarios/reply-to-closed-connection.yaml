@@ -4,7 +4,7 @@ format: 1
 name: reply-to-closed-connection
 summary: A TCP master logs a traceback for each request whose minion has gone before the reply
 tags: [found]
-upstream: {related: [41812], affected: [3006.27, 3008.2], fails: master-logs-no-traceback}
+upstream: {related: [41812], affected: [3006.27], fails: master-logs-no-traceback}
 transports: [tcp]
 
 nodes:

@@ -1,8 +1,14 @@
 format: 1
 name: request-timeout-aborts-connect-loop
 summary: A request that fails just after it has timed out ends the attempts of a minion to connect
-tags: [history, reconnect]
-upstream: {issue: 68506, affected: [3006.25, 3008.1], fixed: 3006.26, fails: attempts-go-on}
+tags: [unproven, reconnect]
+upstream:
+  issue: 68506
+  affected: [3006.25, 3008.1]
+  fixed: 3006.26
+  also-fixed: [3008.2]
+  fails: attempts-go-on
+  tried: 3006.25 passed.
 
 nodes:
   master: {config: {worker_threads: 1}}

@@ -1,7 +1,7 @@
 format: 1
 name: schedule-fires-once-per-master
 summary: A minion with two masters runs each scheduled job twice
-tags: [history, schedule]
+tags: [unproven, schedule]
 upstream:
   issue: 67983
   related: [26311]

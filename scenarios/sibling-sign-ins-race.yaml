@@ -1,8 +1,13 @@
 format: 1
 name: sibling-sign-ins-race
 summary: A minion whose channels sign in at the same moment fails on its credentials and falls silent
-tags: [history, auth]
-upstream: {issue: 67947, affected: [3006.27, 3008.2], fixed: 28ce2e6ec4, fails: sign-ins-do-not-collide}
+tags: [unproven, auth]
+upstream:
+  issue: 67947
+  affected: [3006.27, 3008.2]
+  fixed: 28ce2e6ec4
+  fails: sign-ins-do-not-collide
+  tried: 3006.27 passed.
 
 params: {rotations: 3}
 

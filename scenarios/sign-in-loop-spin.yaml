@@ -1,7 +1,7 @@
 format: 1
 name: sign-in-loop-spin
 summary: A minion that cannot reach its master signs in again and again without a pause
-tags: [history, hang]
+tags: [unproven, hang]
 upstream:
   issue: 68520
   affected: [3007.14]

@@ -3,7 +3,6 @@ name: sigterm-ignored-while-resolving
 summary: A minion that cannot resolve the name of its master does not end on SIGTERM
 tags: [history, shutdown]
 upstream: {issue: 69466, affected: [3006.25], fixed: 3006.26, fails: clean-shutdown}
-patience: 8s
 
 nodes:
   master: {config: {worker_threads: 1}}

@@ -19,8 +19,9 @@ steps:
       - steps:
           - wait: {gate: render}
           - idle: 35s
-          - {name: renders, count-runs: render}
           - release: render
+  - name: renders
+    count-runs: render
 
 checks:
   - name: one-render

@@ -1,8 +1,14 @@
 format: 1
 name: state-queue-trips-on-own-lock
 summary: State runs that queue at the same moment fail, saying that the lock is not a file
-tags: [history, states]
-upstream: {issue: 68931, affected: [3006.25, 3008.1], fixed: 3006.26, fails: lock-is-never-refused}
+tags: [unproven, states]
+upstream:
+  issue: 68931
+  affected: [3006.25, 3008.1]
+  fixed: 3006.26
+  also-fixed: [3008.2]
+  fails: lock-is-never-refused
+  tried: 3006.25 lost queued returns, which is queued-state-returns-under-new-jid, but never refused the lock.
 
 params: {runs: 16}
 patience: 60s

@@ -1,8 +1,8 @@
 format: 1
 name: syndic-does-not-start
-summary: A syndic fails in its payload handler, and passes no job on
+summary: A syndic ends as soon as it has started
 tags: [history, syndic]
-upstream: {issue: 66237, affected: ['3007.0'], fixed: 3007.1, fails: handler-works}
+upstream: {issue: 66237, affected: ['3007.0'], fixed: 3007.1, fails: syndic-starts}
 
 nodes:
   master: {config: {worker_threads: 1, syndic_wait: 2, gather_job_timeout: 2}}
@@ -11,13 +11,12 @@ nodes:
   fleet: {virtual: 1, masters: [lower]}
 
 steps:
-  - {start: syndic, may-fail: true}
+  - {name: start, start: syndic, may-fail: true}
   - name: ping
-    repeat: 2
-    salt: {tgt: 'sim-*', fun: test.ping, timeout: 10s}
+    salt: {tgt: 'sim-*', fun: test.ping, timeout: 5s}
 
 checks:
-  - name: handler-works
-    log-lacks: {node: syndic, text: "can't be used in 'await' expression|a coroutine was expected"}
+  - name: syndic-starts
+    result: {step: start, matches: {ended: false}}
   - name: minions-below-answer
     all-return: {step: ping, value: true}

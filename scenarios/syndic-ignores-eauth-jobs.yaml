@@ -1,11 +1,16 @@
 format: 1
 name: syndic-ignores-eauth-jobs
 summary: A user with a narrow grant cannot reach a minion behind a syndic
-tags: [history, syndic]
-upstream: {issue: 62618, affected: [3005.1], fixed: '3006.0', fails: granted-job-runs}
+tags: [unproven, syndic]
+upstream:
+  issue: 62618
+  affected: [3005.1]
+  fixed: '3006.0'
+  fails: granted-job-runs
+  tried: On 3005.1 and on the commit before the fix, not even a job of root came back through the syndic, so the control failed.
 
 nodes:
-  master: {config: {worker_threads: 2, syndic_wait: 2}}
+  master: {config: {worker_threads: 2, syndic_wait: 2, gather_job_timeout: 2}}
   api:
     config: &grant
       external_auth: {sharedsecret: {saltsim: [{minion: [test.ping]}]}}
@@ -17,6 +22,8 @@ steps:
   - {start: syndic, no-wait: true}
   - name: as-root
     salt: {tgt: minion, fun: test.ping, timeout: 3s}
+    deadline: 30s
+    repeat: 6
     until: {minion: true}
   - name: granted
     api: {client: local, tgt: minion, fun: test.ping}

@@ -2,7 +2,7 @@ format: 1
 name: syndic-lost-after-master-restart
 summary: Minions behind a syndic stay out of reach after the syndic's own master restarts
 tags: [history, syndic]
-upstream: {issue: 34973, related: [68915], affected: [3006.16], fails: back-after-lower-restart}
+upstream: {issue: 34973, related: [68915], affected: [3006.16, 3006.27], fails: back-after-lower-restart}
 
 nodes:
   master: {config: {worker_threads: 1, syndic_wait: 2, gather_job_timeout: 2}}

@@ -1,8 +1,14 @@
 format: 1
 name: syndics-race-on-job-cache
 summary: Syndics that answer at the same moment collide on one file of the job cache
-tags: [history, syndic]
-upstream: {issue: 68508, affected: [3006.17, 3007.9], fixed: 3006.18, fails: no-worker-fails}
+tags: [unproven, syndic]
+upstream:
+  issue: 68508
+  affected: [3006.17, 3007.9]
+  fixed: 3006.18
+  also-fixed: ['3007.10']
+  fails: no-worker-fails
+  tried: 3006.17 logged no error.
 
 params: {jobs: 150}
 

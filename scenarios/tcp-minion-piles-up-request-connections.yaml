@@ -2,7 +2,7 @@ format: 1
 name: tcp-minion-piles-up-request-connections
 summary: A TCP minion gains connections to the request port as it works
 tags: [history, leak]
-upstream: {issue: 67076, affected: [3006.9, 3006.14], fixed: 3006.15, fails: connections-level-off}
+upstream: {issue: 67076, affected: [3006.9, 3006.14], fixed: 3006.15, also-fixed: [3007.7], fails: connections-level-off}
 transports: [tcp]
 
 params: {rounds: 8}

@@ -1,8 +1,15 @@
 format: 1
 name: tcp-request-server-keeps-unpackers
 summary: The TCP request server keeps memory for each connection that has closed
-tags: [history, leak]
-upstream: {issue: 67931, related: [68394], affected: [3006.16, 3007.8], fixed: 3006.17, fails: closed-connections-cost-nothing}
+tags: [unproven, leak]
+upstream:
+  issue: 67931
+  related: [68394]
+  affected: [3006.16, 3007.8]
+  fixed: 3006.17
+  also-fixed: [3007.9]
+  fails: closed-connections-cost-nothing
+  tried: The memory of 3006.16 stayed within the limit.
 transports: [tcp]
 
 params: {calls: 300}
@@ -13,7 +20,7 @@ nodes:
 steps:
   - name: warm-up
     repeat: 50
-    request: &ping {enc: clear, load: {cmd: ping}}
+    request: &ping {enc: clear, version: 3, load: {cmd: ping}}
   - name: connections
     repeat: $calls
     request: *ping

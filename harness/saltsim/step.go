@@ -78,10 +78,10 @@ func (s *Site) canPlay(ctx context.Context, next *scenario.Scenario) error {
 	isNew := func(now, before []string) bool {
 		return slices.ContainsFunc(now, func(one string) bool { return !slices.Contains(before, one) })
 	}
-	if isNew(needs.Disks, had.Disks) || isNew(needs.Clocks, had.Clocks) {
-		return errors.New("a fault of a disk or a clock must first be used among the steps of the site's description")
-	} else if lacking := s.admission.place.Lacks(ctx, next); lacking != "" {
+	if lacking := s.admission.place.Lacks(ctx, next); lacking != "" {
 		return errors.New(lacking)
+	} else if isNew(needs.Disks, had.Disks) || isNew(needs.Clocks, had.Clocks) {
+		return errors.New("a fault of a disk or a clock must first be used among the steps of the site's description")
 	}
 	now := next.Steps[len(next.Steps)-1].Flatten()
 	for _, part := range now {

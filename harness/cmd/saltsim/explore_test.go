@@ -27,7 +27,7 @@ var _ = Describe("saltsim explore", func() {
 
 	It("catches a seeded defect, writes a scenario that shows it, and passes over it once it is known", func() {
 		// This seed's first schedule has requests to the salt-api of a master of masters. A new kind may call for another.
-		args := []string{"explore", "--seed", "1694", "--schedules", "1", "--defect", "api-fd-leak"}
+		args := []string{"explore", "--seed", "244", "--schedules", "1", "--defect", "api-fd-leak"}
 		Eventually(w.start(args...)).WithTimeout(10 * time.Minute).Should(gexec.Exit(1))
 		Expect(report().Findings).To(HaveExactElements(And(HaveField("Signature", "requests-leak-nothing"), HaveField("Steps", BeNumerically("<=", 6)))))
 		Expect(os.Rename(filepath.Join(w.dir, "saltsim-out", report().Findings[0].Scenario), filepath.Join(w.dir, "found.yaml"))).To(Succeed())

@@ -103,6 +103,8 @@ func (v *Validator) keysFitRole(node Node) {
 func (v *Validator) controls(node Node) {
 	if len(node.Controls) > 0 && node.ProxyType == "" {
 		v.Problem(node.Line, "node %s: controls goes with the role proxy", node.Name)
+	} else if len(node.Controls) > 0 && !v.HasTree("pillar") {
+		v.Problem(node.Line, "node %s: Salt takes the proxytype of each id that it controls from pillar, as in {proxy: {proxytype: dummy}}", node.Name)
 	}
 	for i, id := range node.Controls {
 		v.name(node.Line, "proxy", id)

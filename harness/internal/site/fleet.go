@@ -27,7 +27,7 @@ func (s *Site) startFleet(ctx context.Context) error {
 			Node: shard.Name, Master: shard.MasterAddress, Transport: s.spec.Transport,
 			Prefix: names.Prefix, Minions: shard.Minions, Members: s.members(shard), Seed: s.spec.Seed, Profile: string(shard.Node.ProfileText), Load: inPlan,
 		}
-		holder := &Daemon{Host: shard.Host}
+		holder := &Daemon{Host: shard.Host, site: s}
 		if err := holder.write(ctx, "", shard.Node.Files); err != nil {
 			return err
 		}

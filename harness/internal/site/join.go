@@ -21,10 +21,8 @@ const startPatience = 30 * time.Second
 func (s *Site) awaitSignIns(ctx context.Context, from int, daemons []*Daemon) error {
 	awaited, byTag, masters := map[string]string{}, map[string]string{}, map[string][]string{}
 	for _, d := range daemons {
-		for _, id := range append([]string{d.Name}, d.Controls...) {
-			if masters[id] = slices.DeleteFunc(slices.Clone(d.Masters), func(m string) bool { return !s.reachable(d, m) }); len(masters[id]) > 0 {
-				awaited[id], byTag[fmt.Sprintf("salt/%s/%s/start", d.Role, id)] = d.Name, id
-			}
+		if masters[d.Name] = slices.DeleteFunc(slices.Clone(d.Masters), func(m string) bool { return !s.reachable(d, m) }); len(masters[d.Name]) > 0 {
+			awaited[d.Name], byTag[fmt.Sprintf("salt/%s/%s/start", d.Role, d.Name)] = d.Name, d.Name
 		}
 	}
 	return s.awaitJoins(ctx, "starting real minions", from, awaited, func(entry record.Entry) string {
@@ -38,7 +36,10 @@ func (s *Site) awaitSignIns(ctx context.Context, from int, daemons []*Daemon) er
 			return ""
 		}
 		if delete(byTag, entry.Event.Tag); d.Role == scenario.Minion {
-			s.spec.Journal.Add(record.Entry{Ready: &record.Ready{Node: d.Name, Minion: id}})
+			// The minions of a deltaproxy send no start event. Its own comes once they are all set up.
+			for _, minion := range append([]string{id}, d.Controls...) {
+				s.spec.Journal.Add(record.Entry{Ready: &record.Ready{Node: d.Name, Minion: minion}})
+			}
 		}
 		return id
 	})
