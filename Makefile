@@ -35,7 +35,7 @@ test-all:
 	SALTSIM_ALL=1 $(MAKE) test RACE=all
 
 bench: build
-	go test ./harness/internal/bench -count=1 -timeout 60m -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 1x
+	go test ./harness/internal/bench -count=1 -timeout 3h -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 1x
 
 lint:
 	ci/lint

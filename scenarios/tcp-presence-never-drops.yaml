@@ -13,6 +13,8 @@ nodes:
 steps:
   - name: ping
     salt: {tgt: minion, fun: test.ping, timeout: 30s}
+  # A master that looks every loop_interval must have seen it once.
+  - wait: {event: salt/job/*/ret/clock, count: 6}
   - name: stop
     stop: minion
   - name: lost

@@ -51,7 +51,13 @@ var _ = Describe("a host", func() {
 		} else if os.Geteuid() != 0 {
 			Skip("accounts need root")
 		}
-		newWorkspace().run(0, "run", scenario("accounts"), "--runtime", runtime)
+		w := newWorkspace()
+		if runtime == "process" {
+			w.run(3, "run", scenario("accounts"), "--runtime", runtime)
+			Expect(w.result().Scenarios[0].Checks).To(ContainElement(check("site-came-up", result.Inconclusive, "set TMPDIR")))
+			Expect(os.Chmod(w.temp, 0o711)).To(Succeed())
+		}
+		w.run(0, "run", scenario("accounts"), "--runtime", runtime)
 		Expect(user.Lookup("guest")).Error().To(HaveOccurred())
 	}, Entry(nil, "process"), Entry(nil, "docker"))
 

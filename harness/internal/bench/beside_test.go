@@ -13,7 +13,7 @@ const minionMemory = "Memory per minion: Salt's real one, a virtual one (KB)"
 
 func BenchmarkMaster(b *testing.B) {
 	const minions = 1000
-	beside(b, func(b *testing.B, side string) {
+	besideSalt(b, func(b *testing.B, side string) {
 		r := newRig(b, side, zeromq)
 		joining := r.spend(func() { r.join(minions) })
 		took, perReturn := r.pings("*", minions)
@@ -25,7 +25,7 @@ func BenchmarkMaster(b *testing.B) {
 }
 
 func BenchmarkCommand(b *testing.B) {
-	beside(b, func(b *testing.B, side string) {
+	besideSalt(b, func(b *testing.B, side string) {
 		r := newRig(b, side, zeromq)
 		minion := r.start(filepath.Join(r.bin, "salt-minion"), "-c", r.dir)
 		answers := func() bool {
@@ -50,10 +50,12 @@ func BenchmarkCommand(b *testing.B) {
 }
 
 // BenchmarkVirtualMinion divides a whole process by its minions, once they have joined and answered some pings.
-func BenchmarkVirtualMinion(b *testing.B) {
+func BenchmarkVirtualMinion(b *testing.B) { eachBuild(b, virtualMinion) }
+
+func virtualMinion(b *testing.B, side string) {
 	const minions = 5000
 	r := newRig(b, saltgo, zeromq)
-	swarm := r.start(built(b, "saltsim"), "swarm", "--master", r.requestPort(), "--minions", strconv.Itoa(minions), "--key", filepath.Join(r.dir, "key.pem"))
+	swarm := r.start(programOf(b, side, "saltsim"), "swarm", "--master", r.requestPort(), "--minions", strconv.Itoa(minions), "--key", filepath.Join(r.dir, "key.pem"))
 	r.until("the fleet's pillar", func() bool {
 		cached, _ := filepath.Glob(filepath.Join(r.dir, "var/cache/salt/master/minions/*"))
 		time.Sleep(time.Second)
@@ -61,5 +63,5 @@ func BenchmarkVirtualMinion(b *testing.B) {
 	})
 	r.awaitIdle()
 	r.pings("sim-*", minions)
-	note(b, saltgo, minionMemory, 1024*megabytes(swarm)/minions, "KB/minion")
+	note(b, side, minionMemory, 1024*megabytes(swarm)/minions, "KB/minion")
 }

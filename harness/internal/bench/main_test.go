@@ -1,5 +1,5 @@
-// Package bench measures saltgo and, given SALTSIM_SALT, a real Salt in the same run. `make bench` runs it, and
-// docs/performance.md describes the method.
+// Package bench measures this build and, in the same run, the real Salt in SALTSIM_SALT and the earlier build in
+// SALTSIM_BEFORE. `make bench` runs it, and docs/performance.md describes the method.
 package bench
 
 import (
@@ -14,6 +14,7 @@ import (
 // The sides of a comparison.
 const (
 	salt   = "salt"
+	before = "before"
 	saltgo = "saltgo"
 )
 
@@ -28,10 +29,10 @@ func TestMain(m *testing.M) {
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 3, ' ', 0)
 	for i, measure := range measures {
 		if i == 0 {
-			fmt.Fprintln(table, "\nMeasure\tSalt\tsaltgo\tRatio")
+			fmt.Fprintln(table, "\nMeasure\tSalt\tBefore\tNow\tSalt/now\tBefore/now")
 		}
-		theirs, ours := figures[measure][salt], figures[measure][saltgo]
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", measure, short(theirs), short(ours), short(theirs/ours))
+		theirs, earlier, ours := figures[measure][salt], figures[measure][before], figures[measure][saltgo]
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n", measure, short(theirs), short(earlier), short(ours), short(theirs/ours), short(earlier/ours))
 	}
 	table.Flush()
 	os.Exit(code)
@@ -56,11 +57,25 @@ func note(b *testing.B, side, measure string, figure float64, unit string) {
 	figures[measure][side] = figure
 }
 
-// beside measures a real Salt, if there is one, and then saltgo.
-func beside(b *testing.B, measure func(b *testing.B, side string)) {
-	for _, side := range []string{salt, saltgo} {
-		b.Run(side, func(b *testing.B) { measure(b, side) })
+// besideSalt measures a real Salt, if there is one, and then each build.
+func besideSalt(b *testing.B, measure func(b *testing.B, side string)) {
+	b.Run(salt, func(b *testing.B) { measure(b, salt) })
+	eachBuild(b, measure)
+}
+
+// eachBuild measures the earlier build, if there is one, and then this one.
+func eachBuild(b *testing.B, measure func(b *testing.B, side string)) {
+	if os.Getenv("SALTSIM_BEFORE") != "" {
+		b.Run(before, func(b *testing.B) { measure(b, before) })
 	}
+	b.Run(saltgo, func(b *testing.B) { measure(b, saltgo) })
+}
+
+func programOf(b *testing.B, side, name string) string {
+	if side == before {
+		return filepath.Join(os.Getenv("SALTSIM_BEFORE"), name)
+	}
+	return built(b, name)
 }
 
 // built is the path of a program that `make build` has made.

@@ -48,9 +48,9 @@ func newRig(b *testing.B, side string, w wiring) *rig {
 	r := &rig{B: b, side: side, bin: os.Getenv("SALTSIM_SALT"), dir: dir, address: netfault.SpareLoopback(), wiring: w}
 	r.check(err)
 	b.Cleanup(func() { os.RemoveAll(dir) })
-	if side == saltgo {
+	if side != salt {
 		r.bin = b.TempDir()
-		r.check(exec.Command(built(b, "saltgo"), "link", r.bin).Run())
+		r.check(exec.Command(programOf(b, side, "saltgo"), "link", r.bin).Run())
 	}
 	shared := fmt.Sprintf("root_dir: %s\nenable_fqdns_grains: false\ntransport: %s\nzmq_filtering: %t\n", dir, w.transport, w.filtering)
 	r.write("master", shared+fmt.Sprintf("interface: %s\nauto_accept: true\npillar_roots: {base: [%[2]s/pillar]}\nfile_roots: {base: [%[2]s/salt]}\n", r.address, dir))

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 	"time"
+	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -90,11 +91,13 @@ func (o *swarmOptions) validate() error {
 	return errors.Join(problems...)
 }
 
+const longestPrefix = 200
+
 // plainPrefix leaves out what means something in a target, a path or the salt-key lines that are printed.
-var plainPrefix = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pN_][\pL\pN\pM_.-]{0,199}$`) })
+var plainPrefix = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pN_][\pL\pN\pM_.-]*$`) })
 
 func (o *swarmOptions) checkPrefix() error {
-	if !plainPrefix().MatchString(o.Prefix) {
+	if !plainPrefix().MatchString(o.Prefix) || utf8.RuneCountInString(o.Prefix) > longestPrefix {
 		return fmt.Errorf("--prefix takes up to 200 letters, digits, dots, dashes and underscores, such as sim-, not %q", o.Prefix)
 	}
 	return nil

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"github.com/saltsim/saltsim/implementation/x/defects"
 	"github.com/saltsim/saltsim/sim/x/document"
@@ -15,10 +16,15 @@ import (
 )
 
 // Names become folders, container labels and minion ids. The pattern is large, and saltsim also starts as each tool.
-var validName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pN][\pL\pN._-]{0,99}$`) })
+// longestName is not in the pattern, where a count would take megabytes.
+const longestName = 100
+
+var validName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pN][\pL\pN._-]*$`) })
 
 // IsName reports whether a text can name a scenario or a node.
-func IsName(text string) bool { return validName().MatchString(text) }
+func IsName(text string) bool {
+	return validName().MatchString(text) && utf8.RuneCountInString(text) <= longestName
+}
 
 // Validator finds the problems that lie between the parts of a scenario.
 // It passes over what is empty, since the decoder has reported that.

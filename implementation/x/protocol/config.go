@@ -33,6 +33,9 @@ type (
 // GenerateKey makes a key pair of Salt's default size.
 func GenerateKey() (*Key, error) { return wire.GenerateKey(wire.MinKeyBits) }
 
+// GenerateThrowawayKey makes a key that is cheap to use and to break, for the minions of a site that lasts one run.
+func GenerateThrowawayKey() (*Key, error) { return wire.GenerateThrowawayKey() }
+
 // ParseKey reads what Key.PEM writes.
 func ParseKey(pem []byte) (*Key, error) { return wire.ParsePrivateKey(pem, "") }
 

@@ -167,15 +167,17 @@ func (m *Imitation) noteResend(cmd string) {
 }
 
 // Listen connects to the publish port with the session at hand, and delivers jobs until the connection or ctx ends.
-// A job under an unknown key makes the minion sign in, and is lost if that fails.
-func (m *Imitation) Listen(ctx context.Context, subscriber Subscriber) error {
+// A job under an unknown key makes the minion sign in, and is lost if that fails. So that a silent minion needs no
+// goroutine, Listen does not wait for that end: ended gets its reason, or that of a failure to connect, and may block.
+func (m *Imitation) Listen(ctx context.Context, subscriber Subscriber, ended func(error)) {
 	s := m.client.session.Load()
 	if s == nil {
-		return errors.New("the minion has not signed in")
+		go ended(errors.New("the minion has not signed in"))
+		return
 	}
 	r := &receiver{client: m.client, Subscriber: subscriber}
 	r.recover = func(ctx context.Context, _ *session, stop context.CancelCauseFunc) { m.catchUp(ctx, r, stop) }
-	return r.listen(ctx, s)
+	r.listen(ctx, s, ended)
 }
 
 func (m *Imitation) catchUp(ctx context.Context, r *receiver, stop context.CancelCauseFunc) {

@@ -34,7 +34,7 @@ type Subscriber struct {
 func (c *Client) Subscribe(ctx context.Context, subscriber Subscriber) error {
 	r := &receiver{client: c, Subscriber: subscriber}
 	r.recover = r.catchUp
-	s := c.session.Load()
+	s, ended := c.session.Load(), make(chan error, 1)
 	for failures, stale := 0, s == nil; ; stale = true {
 		var err error
 		if stale {
@@ -44,7 +44,8 @@ func (c *Client) Subscribe(ctx context.Context, subscriber Subscriber) error {
 			}
 		}
 		start := time.Now()
-		err = r.listen(ctx, s)
+		r.listen(ctx, s, func(err error) { ended <- err })
+		err = <-ended
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		} else if c.needsOperator(err) {
@@ -81,15 +82,12 @@ type receiver struct {
 	held       [][]byte
 }
 
-func (r *receiver) listen(parent context.Context, s *session) error {
-	var subscription *transport.Subscription
-	var err error
-	// Connecting takes a deep stack, which this goroutine would keep for as long as it waits.
-	var connecting sync.WaitGroup
-	connecting.Go(func() { subscription, err = r.client.connect(parent, s) })
-	connecting.Wait()
+// listen returns once it has connected or failed to. Either way ended is called once, with the reason.
+func (r *receiver) listen(parent context.Context, s *session, ended func(error)) {
+	subscription, err := r.client.connect(parent, s)
 	if err != nil {
-		return err
+		go ended(err)
+		return
 	}
 	ctx, stop := context.WithCancelCause(parent)
 	context.AfterFunc(ctx, subscription.Close)
@@ -97,7 +95,7 @@ func (r *receiver) listen(parent context.Context, s *session) error {
 		r.Connected()
 	}
 	var catcher sync.WaitGroup
-	stop(subscription.Receive(func(packed []byte) {
+	subscription.Start(func(packed []byte) {
 		if r.Arrived != nil {
 			r.Arrived()
 		}
@@ -107,13 +105,15 @@ func (r *receiver) listen(parent context.Context, s *session) error {
 				catcher.Go(func() { r.recover(ctx, current, stop) })
 			}
 		}
-	}))
-	catcher.Wait()
-	r.catchingUp, r.held = false, nil
-	if r.Lost != nil && parent.Err() == nil {
-		r.Lost(context.Cause(ctx))
-	}
-	return context.Cause(ctx)
+	}, func(err error) {
+		stop(err)
+		catcher.Wait()
+		r.catchingUp, r.held = false, nil
+		if r.Lost != nil && parent.Err() == nil {
+			r.Lost(context.Cause(ctx))
+		}
+		ended(context.Cause(ctx))
+	})
 }
 
 func (c *Client) connect(ctx context.Context, s *session) (*transport.Subscription, error) {

@@ -77,7 +77,7 @@ func (m *minion) join() (*process, error) {
 		return nil, err
 	}
 	m.current.Store(p)
-	go p.run()
+	go p.begin()
 	return p, nil
 }
 

@@ -35,8 +35,20 @@ func (p *process) hasJoined() bool {
 	}
 }
 
-func (p *process) run() {
-	err := fmt.Errorf("%s: %w", p.id, p.serve())
+func (p *process) begin() {
+	err := sleep(p.ctx, p.wholeSeconds(0, p.fleet.options.StartupDelay))
+	if err == nil {
+		err = p.signIn()
+	}
+	if err != nil {
+		p.end(err)
+		return
+	}
+	p.stayConnected()
+}
+
+func (p *process) end(why error) {
+	err := fmt.Errorf("%s: %w", p.id, why)
 	turnedAway := p.ctx.Err() == nil
 	p.stop(err)
 	p.stopChores()
@@ -53,23 +65,6 @@ func (p *process) run() {
 	if turnedAway && !p.fleet.config.Manual {
 		p.fleet.end(err)
 	}
-}
-
-func (p *process) serve() error {
-	if err := sleep(p.ctx, p.wholeSeconds(0, p.fleet.options.StartupDelay)); err != nil {
-		return err
-	}
-	if err := aside(p.signIn); err != nil {
-		return err
-	}
-	return p.stayConnected()
-}
-
-// aside runs what needs a deep stack on a goroutine of its own, so that the stack goes when it is done.
-func aside(step func() error) error {
-	done := make(chan error, 1)
-	go func() { done <- step() }()
-	return <-done
 }
 
 // signIn also fetches the pillar: in the same turn, unless the minion takes time to load in between.

@@ -8,64 +8,81 @@ import (
 	"github.com/saltsim/saltsim/sim/x/profile"
 )
 
-// stayConnected listens for jobs, and finds its way back to a master that went away as Salt's minion does.
+// listener listens for jobs, and finds its way back to a master that went away as Salt's minion does.
 //
 // A ZeroMQ socket reconnects by itself, so the minion keeps its old session and the fleet signs in together at the next
 // job. Over TCP, or once zmq_monitor or master_alive_interval has shown the loss, it signs in first and fires its start
 // events again.
-func (p *process) stayConnected() error {
-	observer, options := &p.fleet.config.Observer, p.fleet.options
-	onConnect, began := p.announce, time.Now()
+type listener struct {
+	*process
+	onConnect     func()
+	began         time.Time
+	first, redial time.Duration
+	// noticed is when the minion finds out that it has lost the master, or zero for never.
+	noticed time.Time
+}
+
+// stayConnected does not wait. The process is ended once the minion has left or been turned away.
+func (p *process) stayConnected() {
 	first := p.firstRedial()
-	redial := first
-	var noticed time.Time // when the minion finds out that it has lost the master, or zero for never
-	for {
-		err := p.link.Listen(p.ctx, protocol.Subscriber{
-			Arrived: func() { p.waitWhileStalled(p.ctx) },
-			Job:     p.receive,
-			Connected: func() {
-				if onConnect != nil {
-					p.work.Go(onConnect)
-				}
-				if onConnect, redial, noticed = nil, first, (time.Time{}); observer.Connected != nil {
-					observer.Connected(p.id)
-				}
-			},
-			Lost: func(why error) {
-				if noticed = p.noticesLoss(began); observer.Lost != nil {
-					observer.Lost(p.id, why)
-				}
-			},
-		})
-		if p.fleet.windingDown.Load() {
-			p.stop(err)
+	l := &listener{process: p, onConnect: p.announce, began: time.Now(), first: first, redial: first}
+	l.listen()
+}
+
+func (l *listener) listen() {
+	subscriber := protocol.Subscriber{Arrived: func() { l.waitWhileStalled(l.ctx) }, Job: l.receive, Connected: l.connected, Lost: l.lost}
+	l.link.Listen(l.ctx, subscriber, func(why error) {
+		if err := l.recover(why); err != nil {
+			l.end(err)
+		} else {
+			l.listen()
 		}
-		if p.ctx.Err() != nil || p.link.IsFinal(err) {
-			return err
-		} else if onConnect != nil {
-			p.noteWaiting(err)
-		}
-		wait := options.TCPBackoff.Duration()
-		if p.link.OverZeroMQ() {
-			wait = redial + time.Duration(p.draw()*float64(first))
-			if most := time.Duration(options.ReconMaxMillis) * time.Millisecond; most > first {
-				redial = min(2*redial, most)
-			}
-		}
-		rejoins := !noticed.IsZero() && time.Until(noticed) < wait
-		if rejoins {
-			wait = time.Until(noticed)
-		}
-		if err := sleep(p.ctx, wait); err != nil {
-			return err
-		}
-		if rejoins {
-			if err := aside(p.rejoin); err != nil {
-				return err
-			}
-			noticed, onConnect = time.Time{}, func() { _ = p.fireStartEvents() } // Salt does not insist on them either.
+	})
+}
+
+func (l *listener) connected() {
+	if l.onConnect != nil {
+		l.work.Go(l.onConnect)
+	}
+	l.onConnect, l.redial, l.noticed = nil, l.first, time.Time{}
+	if observe := l.fleet.config.Observer.Connected; observe != nil {
+		observe(l.id)
+	}
+}
+
+func (l *listener) lost(why error) {
+	l.noticed = l.noticesLoss(l.began)
+	if observe := l.fleet.config.Observer.Lost; observe != nil {
+		observe(l.id, why)
+	}
+}
+
+// recover returns when it is time to connect again, or with the reason not to.
+func (l *listener) recover(why error) error {
+	if l.fleet.windingDown.Load() {
+		l.stop(why)
+	}
+	if l.ctx.Err() != nil || l.link.IsFinal(why) {
+		return why
+	} else if l.onConnect != nil {
+		l.noteWaiting(why)
+	}
+	options := l.fleet.options
+	wait := options.TCPBackoff.Duration()
+	if l.link.OverZeroMQ() {
+		wait = l.redial + time.Duration(l.draw()*float64(l.first))
+		if most := time.Duration(options.ReconMaxMillis) * time.Millisecond; most > l.first {
+			l.redial = min(2*l.redial, most)
 		}
 	}
+	if l.noticed.IsZero() || time.Until(l.noticed) >= wait {
+		return sleep(l.ctx, wait)
+	}
+	if err := sleep(l.ctx, time.Until(l.noticed)); err != nil {
+		return err
+	}
+	l.noticed, l.onConnect = time.Time{}, func() { _ = l.fireStartEvents() } // Salt does not insist on them either.
+	return l.rejoin()
 }
 
 // firstRedial is drawn once for a daemon's run.

@@ -26,6 +26,11 @@ type Account struct {
 
 // AddAccounts writes them into /etc, which must be the host's own. They replace any of the same names.
 func (a *Agent) AddAccounts(accounts map[string]Account, _ *None) error {
+	for dir := filepath.Dir(a.root); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if info, err := os.Stat(dir); err == nil && info.Mode()&0o001 == 0 {
+			return fmt.Errorf("the site's accounts cannot enter %s, which is private; set TMPDIR to a folder such as /tmp", dir)
+		}
+	}
 	var users, groups []string
 	names := slices.Sorted(maps.Keys(accounts))
 	for i, name := range names {

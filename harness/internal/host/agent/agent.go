@@ -173,10 +173,21 @@ func (a *Agent) Poll(patience time.Duration, entries *[]record.Entry) error {
 	return nil
 }
 
+// joinsTogether is how long the news of a virtual minion's joining waits for more, since a call costs a tenth of a join.
+const joinsTogether = 100 * time.Millisecond
+
 func (a *Agent) report(entry record.Entry) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.entries = append(a.entries, entry)
+	if entry.Ready == nil || !entry.Ready.Virtual {
+		a.announce()
+	} else if len(a.entries) == 1 {
+		time.AfterFunc(joinsTogether, a.announce)
+	}
+}
+
+func (a *Agent) announce() {
 	select {
 	case a.news <- struct{}{}:
 	default:

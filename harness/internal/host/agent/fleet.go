@@ -60,7 +60,7 @@ func (spec Shard) config() (config fleet.Config, err error) {
 	if spec.Load != nil && spec.Load.Key != nil {
 		config.Key, err = protocol.ParseKey(spec.Load.Key)
 	} else {
-		config.Key, err = protocol.GenerateKey()
+		config.Key, err = protocol.GenerateThrowawayKey()
 	}
 	return config, err
 }

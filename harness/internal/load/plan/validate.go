@@ -7,10 +7,13 @@ import (
 
 	"github.com/saltsim/saltsim/harness/internal/scenario"
 	"sync"
+	"unicode/utf8"
 )
 
 // An operation's name is the start of its thresholds.
-var operationName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL][\pL\pN_-]{0,39}$`) })
+const longestName = 40
+
+var operationName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL][\pL\pN_-]*$`) })
 
 type validator struct{ *scenario.Validator }
 
@@ -36,7 +39,7 @@ func (l *Workload) Validate(all *scenario.Validator, step *scenario.Step) {
 		_, isNode := v.Nodes[op.Name]
 		switch {
 		case op.Name == "":
-		case !operationName().MatchString(op.Name):
+		case !operationName().MatchString(op.Name) || utf8.RuneCountInString(op.Name) > longestName:
 			v.Problem(op.Line, "operation name %q must be a letter, then up to 39 letters, digits, dashes and underscores", op.Name)
 		case slices.Contains(taken, op.Name), isNode, strings.HasSuffix(op.Name, AllSuffix):
 			v.Problem(op.Line, "the name %q is taken by another operation, a node or a figure of saltsim's own", op.Name)

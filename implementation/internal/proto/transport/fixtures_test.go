@@ -64,12 +64,9 @@ func subscribe(ctx context.Context, endpoint transport.Endpoint, options transpo
 	subscription := must(transport.Subscribe(ctx, endpoint, options))
 	DeferCleanup(subscription.Close)
 	received := make(chan any, 1000)
-	go func() {
-		defer close(received)
-		_ = subscription.Receive(func(envelope []byte) { // it always ends in an error
-			v, _ := value.Unpack(envelope)
-			received <- v
-		})
-	}()
+	subscription.Start(func(envelope []byte) {
+		v, _ := value.Unpack(envelope)
+		received <- v
+	}, func(error) { close(received) })
 	return received
 }

@@ -56,18 +56,16 @@ func (o SubscribeOptions) greeting(endpoint Endpoint) ([]byte, error) {
 	return append(zeromq.EncodeSubscription(own), zeromq.EncodeSubscription(zeromq.BroadcastTopic)...), nil
 }
 
-// Receive hands over each packed envelope, one at a time, until the connection ends, and returns why it did.
-// Heartbeats are answered only during this call, and not while deliver runs.
-func (s *Subscription) Receive(deliver func(envelope []byte)) error {
-	ended := make(chan error, 1)
+// Start returns at once. From then on deliver gets each packed envelope, one at a time, until the connection ends, and
+// ended gets the reason. Heartbeats are answered only from then on, and not while deliver runs.
+func (s *Subscription) Start(deliver func(envelope []byte), ended func(error)) {
 	s.link.pump(func() error {
 		envelope, err := s.next()
 		if err == nil {
 			deliver(envelope)
 		}
 		return err
-	}, func(err error) { ended <- err })
-	return <-ended
+	}, ended)
 }
 
 func (s *Subscription) next() ([]byte, error) {
@@ -84,5 +82,5 @@ func (s *Subscription) next() ([]byte, error) {
 	return frames[len(frames)-1], nil
 }
 
-// Close ends the subscription, and makes Receive return.
+// Close ends the subscription.
 func (s *Subscription) Close() { s.link.Close() }

@@ -122,3 +122,20 @@ var _ = Describe("Exchanges", func() {
 		})
 	})
 })
+
+var _ = DescribeTable("A throwaway key", func(encryption string) {
+	key := must(wire.GenerateThrowawayKey())
+	public := must(wire.ParsePublicKey(key.Public().PEM()))
+	for _, message := range []string{"", "\x00\x01", wire.NewKeyString()} {
+		sealed := must(public.Encrypt(encryption, []byte(message)))
+		Expect(key.Decrypt(encryption, sealed)).To(BeEquivalentTo(message))
+		sealed[len(sealed)-1]++
+		Expect(key.Decrypt(encryption, sealed)).Error().To(HaveOccurred())
+	}
+	Expect(key.Decrypt(encryption, bytes.Repeat([]byte{0xff}, 256))).Error().To(HaveOccurred())
+	Expect(public.VerifyToken(must(key.Token()))).To(Succeed())
+	Expect(public.Verify("", []byte("signed"), must(key.Sign("", []byte("signed"))))).To(Succeed())
+},
+	Entry("opens what is sealed for it with SHA-1, and nothing else", wire.OAEPSHA1),
+	Entry("and with SHA-224", wire.OAEPSHA224),
+)

@@ -54,6 +54,8 @@ type PublicKey struct {
 type PrivateKey struct {
 	rsa    *rsa.PrivateKey
 	public *PublicKey
+	// factors are set for a throwaway key.
+	factors []factor
 
 	mu                         sync.Mutex
 	lastMessage, lastSignature []byte // of SignX931
@@ -218,6 +220,9 @@ func (k *PrivateKey) Decrypt(algorithm string, ciphertext []byte) ([]byte, error
 	h, err := encryptionHash(algorithm)
 	if err != nil {
 		return nil, err
+	}
+	if k.factors != nil {
+		return k.decryptByFactors(h, ciphertext)
 	}
 	return rsa.DecryptOAEP(h, nil, k.rsa, ciphertext, nil)
 }

@@ -36,6 +36,7 @@ type run struct {
 	test     bool
 	disabled []string
 	index    *index
+	named    map[reference]*named
 	shared   sync.Map
 	// withoutCommands is made when the log first needs it.
 	withoutCommands *strings.Replacer
@@ -84,7 +85,7 @@ func (e *Engine) DisabledRequisites() []string { return e.Env.Settings().Disable
 func (e *Engine) start(chunks []*Chunk) *run {
 	return &run{
 		Engine: e, env: e.Env, test: e.Env.Settings().Test, disabled: e.DisabledRequisites(),
-		index: newIndex(chunks), results: value.NewMap(),
+		index: newIndex(chunks), named: map[reference]*named{}, results: value.NewMap(),
 		forecasts: map[string]*value.Map{}, parallel: map[string]chan *value.Map{}, ended: make(chan struct{}, 1),
 	}
 }

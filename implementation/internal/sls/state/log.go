@@ -15,7 +15,7 @@ import (
 // neither in a comment, nor as an ID, nor where another state's comment quotes one.
 func (r *run) log(ctx context.Context, chunk *Chunk, result *value.Map) {
 	level := slog.LevelInfo
-	if isFailure(result) {
+	if result.At("result") == false {
 		level = slog.LevelError
 	}
 	if !slog.Default().Enabled(ctx, level) {

@@ -59,7 +59,7 @@ func (r *run) parallelRequisites(chunk *Chunk) (needed []*Chunk) {
 	}
 	groups, missing := r.resolve(visit{chunk: chunk})
 	for _, g := range groups {
-		for _, target := range g.targets {
+		for _, target := range g.targets() {
 			if missing == "" && g.kind != "prereq" && g.kind != "prerequired" && isParallel(target) {
 				needed = append(needed, target)
 			}

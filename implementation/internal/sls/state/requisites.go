@@ -25,13 +25,6 @@ func moduleOf(function string) string {
 	return module
 }
 
-// group is one kind of requisite of a chunk, with the states that it names.
-type group struct {
-	kind    string
-	targets []*Chunk
-	results []*value.Map
-}
-
 // verdict is what a chunk's requisites say.
 type verdict struct {
 	skipped  *value.Map // the result, if the chunk must not run
@@ -58,15 +51,9 @@ func (r *run) prepare(ctx context.Context, current visit) verdict {
 	r.path = append(r.path, current)
 	defer func() { r.path = r.path[:len(r.path)-1] }()
 	for _, g := range groups {
-		for _, target := range g.targets {
-			next := visit{chunk: target, forecast: g.kind == "prereq"}
-			if cycle := r.cycle(next); cycle != "" {
+		for _, entry := range g.entries {
+			if cycle := r.runTargets(ctx, entry, g.kind == "prereq"); cycle != "" {
 				return skip(chunk, Failed("Recursive requisite found: %s", cycle))
-			}
-			if next.forecast {
-				r.forecast(ctx, target)
-			} else {
-				r.apply(ctx, target)
 			}
 		}
 	}
@@ -74,16 +61,54 @@ func (r *run) prepare(ctx context.Context, current visit) verdict {
 		return verdict{}
 	}
 	// Results are collected once all have started, so that parallel requisites overlap.
-	for i, g := range groups {
-		for _, target := range g.targets {
-			result := r.forecasts[target.Tag()]
-			if g.kind != "prereq" {
-				result = r.await(ctx, target)
-			}
-			groups[i].results = append(groups[i].results, result)
+	for _, g := range groups {
+		for _, entry := range g.entries {
+			r.collect(ctx, entry, g.kind == "prereq")
 		}
 	}
 	return r.judge(current, groups)
+}
+
+// runTargets stops at a cycle, and names it.
+func (r *run) runTargets(ctx context.Context, entry *named, forecast bool) (cycle string) {
+	for i := 0; i < len(entry.targets) && !entry.settled; i++ {
+		target := entry.targets[i]
+		if cycle := r.cycle(visit{chunk: target, forecast: forecast}); cycle != "" {
+			return cycle
+		}
+		if forecast {
+			r.forecast(ctx, target)
+		} else {
+			r.apply(ctx, target)
+		}
+	}
+	return ""
+}
+
+func (r *run) collect(ctx context.Context, entry *named, forecast bool) {
+	if entry.settled {
+		return
+	}
+	entry.tally, entry.settled = tally{}, !forecast
+	for _, target := range entry.targets {
+		result := r.forecasts[target.Tag()]
+		if !forecast {
+			result = r.await(ctx, target)
+		}
+		entry.add(target, result)
+		entry.settled = entry.settled && result != nil
+	}
+}
+
+// find keeps a prereq's entry to itself, since that tallies forecasts.
+func (r *run) find(ref reference, kind string) *named {
+	if kind == "prereq" {
+		return &named{targets: r.index.find(ref)}
+	}
+	if r.named[ref] == nil {
+		r.named[ref] = &named{targets: r.index.find(ref)}
+	}
+	return r.named[ref]
 }
 
 // resolve finds the targets of each requisite, or describes those that name nothing.
@@ -99,16 +124,16 @@ func (r *run) resolve(current visit) (groups []group, missing string) {
 			g.kind = strings.Replace(kind, "watch", "require", 1)
 		}
 		for _, ref := range refs {
-			found := r.index.find(ref)
-			if len(found) == 0 && (ref.module != "sls" || !current.chunk.high.hasFile(ref.pattern)) {
+			if found := r.find(ref, kind); len(found.targets) > 0 {
+				g.entries = append(g.entries, found)
+			} else if ref.module != "sls" || !current.chunk.high.hasFile(ref.pattern) {
 				lost += fmt.Sprintf("%23s%s: %s\n", "", ref.module, ref.pattern)
 			}
-			g.targets = append(g.targets, found...)
 		}
 		if lost != "" {
 			missing += fmt.Sprintf("%19s%s:\n%s", "", g.kind, lost)
 		}
-		if len(g.targets) > 0 {
+		if len(g.entries) > 0 {
 			groups = append(groups, g)
 		}
 	}
@@ -128,61 +153,30 @@ func (r *run) cycle(next visit) string {
 	return strings.Join(names, " -> ")
 }
 
-func (g group) count(test func(result *value.Map) bool) (n int) {
-	for _, result := range g.results {
-		if test(result) {
-			n++
-		}
-	}
-	return n
-}
-
-func isFailure(result *value.Map) bool { return result.At("result") == false }
-func isSuccess(result *value.Map) bool { return result.At("result") == true }
-func isPending(result *value.Map) bool { return result.At("result") == nil }
-func didSucceed(result *value.Map) bool {
-	return !isFailure(result) && result.At("__state_ran__") != false
-}
-func didChange(result *value.Map) bool { return !isFailure(result) && hasChanges(result) }
-
-// blocks reports whether a failure among the group's states keeps the dependent from running.
-func (g group) blocks() bool {
-	switch g.kind {
-	case "onfail", "onfail_any", "onfail_all":
-		return false
-	case "require_any", "watch_any":
-		return g.count(isFailure) > 0 && g.count(didSucceed) == 0
-	case "onchanges_any":
-		return g.count(isFailure) > 0 && g.count(didChange) == 0
-	}
-	return g.count(isFailure) > 0
-}
-
 func (r *run) judge(current visit, groups []group) verdict {
 	var v verdict
 	var noForecast, noFailure, wantsChanges, gotChanges bool
 	for _, g := range groups {
-		if g.blocks() {
+		t := g.tally()
+		if t.blocks(g.kind) {
 			return r.blocked(current, groups)
 		}
 		switch g.kind {
 		case "prereq":
-			noForecast = g.count(isPending) == 0
+			noForecast = t.pending == 0
 		case "onfail", "onfail_any":
-			noFailure = noFailure || g.count(isSuccess) == len(g.results)
+			noFailure = noFailure || t.succeeded == t.total
 		case "onfail_all":
-			noFailure = noFailure || g.count(isSuccess) > 0
+			noFailure = noFailure || t.succeeded > 0
 		case "onchanges", "onchanges_any":
-			wantsChanges, gotChanges = true, gotChanges || g.count(didChange) > 0
+			wantsChanges, gotChanges = true, gotChanges || len(t.changed) > 0
 		case "require", "require_any":
-			v.required = append(v.required, g.targets...)
+			v.required = joined(v.required, g.targets())
 		case "watch", "watch_any":
-			v.required = append(v.required, g.targets...)
-			for i, result := range g.results {
-				v.triggered = v.triggered || didChange(result)
-				if didChange(result) && g.kind == "watch" {
-					v.triggers = append(v.triggers, g.targets[i])
-				}
+			v.required = joined(v.required, g.targets())
+			v.triggered = v.triggered || len(t.changed) > 0
+			if g.kind == "watch" {
+				v.triggers = t.changed
 			}
 		}
 	}
@@ -208,10 +202,11 @@ func (r *run) blocked(current visit, groups []group) verdict {
 		return verdict{skipped: result}
 	}
 	var failed []string
+	listed := map[string]bool{}
 	for _, g := range groups {
-		for i, result := range g.results {
-			if isFailure(result) {
-				failed = appendNew(failed, g.targets[i].SLS+"."+g.targets[i].ID)
+		for _, target := range g.tally().failed {
+			if name := target.SLS + "." + target.ID; !listed[name] {
+				failed, listed[name] = append(failed, name), true
 			}
 		}
 	}

@@ -96,7 +96,7 @@ func (o *Outbox) Send(message []byte) error {
 func (o *Outbox) tryWrite(message []byte) (n int) {
 	if o.raw != nil {
 		_ = o.raw.Write(func(fd uintptr) bool {
-			n, _ = syscall.Write(int(fd), message)
+			n, _ = writeDirect(fd, message)
 			return true
 		})
 	}

@@ -55,21 +55,20 @@ func (l ParkableListener) Accept() (net.Conn, error) {
 
 func (s *socket) Read(p []byte) (n int, err error) {
 	s.state.Store(reading)
-	if s.nonBlocking {
-		n, err = s.readNow(p)
-	} else {
-		n, err = s.TCPConn.Read(p)
+	if len(p) == 0 {
+		return 0, nil
 	}
+	n, err = s.read(p)
 	s.drained = n < len(p)
 	return n, err
 }
 
-func (s *socket) readNow(p []byte) (int, error) {
+func (s *socket) read(p []byte) (int, error) {
 	var n int
 	var failure error
 	err := s.raw.Read(func(fd uintptr) bool {
-		n, failure = syscall.Read(int(fd), p)
-		return true
+		n, failure = readDirect(fd, p)
+		return s.nonBlocking || !errors.Is(failure, syscall.EAGAIN)
 	})
 	switch {
 	case err != nil:

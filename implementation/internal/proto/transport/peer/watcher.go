@@ -2,11 +2,11 @@ package peer
 
 import (
 	"cmp"
-	"errors"
 	"os"
 	"sync"
 	"syscall"
 	"time"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 
@@ -95,9 +95,10 @@ func (w *watcher) run(epoll syscall.RawConn) {
 	events := make([]unix.EpollEvent, eventsAtOnce)
 	var n int
 	collect := func(fd uintptr) bool {
-		var err error
-		n, err = unix.EpollWait(int(fd), events, 0)
-		return n > 0 || errors.Is(err, unix.EINTR)
+		// With no timeout it cannot block, and so need not go through the scheduler.
+		count, _, errno := unix.RawSyscall6(unix.SYS_EPOLL_PWAIT, fd, uintptr(unsafe.Pointer(&events[0])), eventsAtOnce, 0, 0, 0)
+		n = int(count)
+		return n > 0 || errno == unix.EINTR
 	}
 	for epoll.Read(collect) == nil {
 		w.mu.Lock()
