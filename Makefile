@@ -12,7 +12,7 @@ build:
 	CGO_ENABLED=0 go build -trimpath -o bin/ ./harness/cmd/saltsim ./implementation/cmd/saltgo
 
 sim: build
-	bin/saltsim run @core --out out $(SIM_FLAGS)
+	bin/saltsim run @core --jobs 3 --out out $(SIM_FLAGS)
 
 dist:
 	ci/dist

@@ -90,20 +90,20 @@ func BenchmarkTree(b *testing.B) {
 // BenchmarkCore is `make sim` once it has built.
 func BenchmarkCore(b *testing.B) {
 	eachBuild(b, func(b *testing.B, side string) {
-		note(b, side, "run @core (s)", play(b, side, "run", "@core").seconds, "s/run")
+		note(b, side, "run @core (s)", play(b, side, "run", "@core", "--jobs", "3").seconds, "s/run")
 	})
 }
 
 // BenchmarkRequiredFile applies 5,000 states that each require a file of as many.
 func BenchmarkRequiredFile(b *testing.B) {
 	eachBuild(b, func(b *testing.B, side string) {
-		r := &rig{B: b, dir: b.TempDir()}
+		r := &rig{B: b, dir: b.TempDir(), bin: b.TempDir()}
 		r.write("minion", fmt.Sprintf("root_dir: %s\nfile_roots: {base: [%[1]s/salt]}\n", r.dir))
 		r.write("salt/large.sls", "{% for n in range(5000) %}\nlarge-{{ n }}: test.nop\n{% endfor %}")
 		r.write("salt/all.sls", "include: [large]\n{% for n in range(5000) %}\nall-{{ n }}: {test.nop: [require: [sls: large]]}\n{% endfor %}")
-		r.check(exec.Command(programOf(b, side, "saltgo"), "link", r.dir).Run())
+		r.check(exec.Command(programOf(b, side, "saltgo"), "link", r.bin).Run())
 		start := time.Now()
-		printed, err := exec.Command(filepath.Join(r.dir, "salt-call"), "-c", r.dir, "--local", "--out", "json", "state.apply", "all").Output()
+		printed, err := exec.Command(filepath.Join(r.bin, "salt-call"), "-c", r.dir, "--local", "--out", "json", "state.apply", "all").Output()
 		r.check(err)
 		if ran := strings.Count(string(printed), "__run_num__"); ran != 10000 {
 			b.Fatalf("%d states ran", ran)

@@ -34,7 +34,7 @@ func Main(argv []string) int {
 	case slices.Contains(saltgo.Tools, filepath.Base(argv[0])):
 		return runAsSaltgo(argv)
 	case len(argv) > 1 && argv[1] == agent.Subcommand:
-		err = broke(agent.Serve(os.Stdin, os.Stdout, strings.Join(argv[2:], "")))
+		err = broke(agent.Serve(agent.Line(os.Stdin), agent.Line(os.Stdout), strings.Join(argv[2:], "")))
 	case len(argv) > 3 && argv[1] == confine.Subcommand:
 		err = broke(confine.Main(argv[2:]))
 	case len(argv) > 2 && argv[1] == keeper.Subcommand:

@@ -24,6 +24,7 @@ import (
 	"time"
 
 	"github.com/saltsim/saltsim/harness/internal/host/helper"
+	"github.com/saltsim/saltsim/implementation/x/direct"
 	"github.com/saltsim/saltsim/reports/x/record"
 	"github.com/saltsim/saltsim/sim/x/netfault"
 )
@@ -95,6 +96,15 @@ func Serve(in io.Reader, out io.Writer, root string) (err error) {
 	}
 	a.work.Wait()
 	return err
+}
+
+// Line prepares standard input or output for Serve, so that no thread has to wait on it. Only a pipe is surely ours alone.
+func Line(file *os.File) io.ReadWriter {
+	info, err := file.Stat()
+	if err != nil || info.Mode()&os.ModeNamedPipe == 0 || syscall.SetNonblock(int(file.Fd()), true) != nil {
+		return file
+	}
+	return direct.Over(os.NewFile(file.Fd(), file.Name()))
 }
 
 // lifeline ends the agent with its input. net/rpc would first wait for the calls under way.
@@ -173,21 +183,10 @@ func (a *Agent) Poll(patience time.Duration, entries *[]record.Entry) error {
 	return nil
 }
 
-// joinsTogether is how long the news of a virtual minion's joining waits for more, since a call costs a tenth of a join.
-const joinsTogether = 100 * time.Millisecond
-
 func (a *Agent) report(entry record.Entry) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.entries = append(a.entries, entry)
-	if entry.Ready == nil || !entry.Ready.Virtual {
-		a.announce()
-	} else if len(a.entries) == 1 {
-		time.AfterFunc(joinsTogether, a.announce)
-	}
-}
-
-func (a *Agent) announce() {
 	select {
 	case a.news <- struct{}{}:
 	default:

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"runtime"
 	"sync"
 
 	"github.com/saltsim/saltsim/implementation/value"
@@ -19,7 +20,9 @@ type Shard struct {
 	Node, Master, Transport, Prefix string
 	Filtering                       bool
 	Minions                         fleet.Shard
-	Seed                            uint64
+	// Shards is how many share the machine.
+	Shards int
+	Seed   uint64
 	// Profile is the text of the fleet's profile, and Salt the version of the minion to imitate. Both may be empty.
 	Profile, Salt string
 	Members       []fleet.Member
@@ -77,6 +80,8 @@ func (a *Agent) StartFleet(spec Shard, _ *None) error {
 	if err != nil {
 		return err
 	}
+	// Threads beyond its share of the cores would spend their time looking for work and waking each other.
+	runtime.GOMAXPROCS(min(runtime.GOMAXPROCS(0), (2*runtime.GOMAXPROCS(0)-1)/max(spec.Shards, 1)+1))
 	log, err := a.createLog(spec.Node)
 	if err != nil {
 		return err

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -19,6 +20,9 @@ const (
 	fullBytes, fullFiles = 1 << 20, 16
 	// Between two looks, a file that is written and removed can fill one with less than this left.
 	tightBytes, tightFiles = 256 << 20, 10_000
+	// With more than this left, one cannot get tight within the longer interval.
+	ampleBytes, ampleFiles = 8 << 30, 200_000
+	ampleInterval          = time.Second
 )
 
 // The ends of the messages for ENOSPC and EDQUOT, which Go starts with a small letter and C with a capital.
@@ -48,8 +52,13 @@ func (a *Agent) WatchSpace(request Space, _ *None) error {
 	}
 	a.space.mu.Unlock()
 	go func() {
-		for ticks := time.Tick(spaceInterval); a.ctx.Err() == nil; <-ticks {
-			a.checkSpace()
+		for a.ctx.Err() == nil {
+			if slices.ContainsFunc(a.space.folders, func(folder string) bool { return hasLessThan(folder, ampleBytes, ampleFiles) }) {
+				a.checkSpace()
+				time.Sleep(spaceInterval)
+			} else {
+				time.Sleep(ampleInterval)
+			}
 		}
 	}()
 	return nil

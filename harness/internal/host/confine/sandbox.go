@@ -84,7 +84,7 @@ func whyNoClone(err error) error {
 
 // Start makes a host whose first process is saltsim, with the host's folder after the arguments. It returns that
 // process's input and output. It may be called concurrently.
-func (s *Sandbox) Start(env []string, withDisk bool, args ...string) (in io.WriteCloser, out io.ReadCloser, err error) {
+func (s *Sandbox) Start(env []string, withDisk bool, args ...string) (in, out *os.File, err error) {
 	spec := s.spec
 	spec.Folder = filepath.Join(spec.Folder, strconv.FormatInt(s.hosts.Add(1), 10))
 	spec.Args, spec.Env, spec.HasDisk = append(args, spec.Folder), env, withDisk

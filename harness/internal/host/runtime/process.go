@@ -8,6 +8,7 @@ import (
 
 	"github.com/saltsim/saltsim/harness/internal/host/agent"
 	"github.com/saltsim/saltsim/harness/internal/host/confine"
+	"github.com/saltsim/saltsim/implementation/x/direct"
 )
 
 // Process runs each host as a child process on loopback. It needs no privileges.
@@ -60,7 +61,7 @@ func (n namespaces) Launch(_ context.Context, spec HostSpec) (*Host, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Host{Client: agent.NewClient(pipe{out, in}), Address: "127.0.0.1", Saltsim: []string{n.Saltsim}, OwnFiles: true, gone: out.Close}, nil
+	return &Host{Client: agent.NewClient(pipe{direct.Over(out), direct.Over(in)}), Address: "127.0.0.1", Saltsim: []string{n.Saltsim}, OwnFiles: true, gone: out.Close}, nil
 }
 
 func (n namespaces) Remove() error { return n.sandbox.Close() }

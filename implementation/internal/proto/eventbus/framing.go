@@ -10,7 +10,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -136,8 +138,23 @@ func findSalt(path string) string {
 	return ""
 }
 
+// searched holds recent answers of packageFolders, since a client may listen anew for each job, and events wait meanwhile.
+var searched sync.Map
+
+const searchLife = 5 * time.Second
+
 // packageFolders lists where a Python under prefix keeps packages, with the checkouts that are installed as editable.
-func packageFolders(prefix string) (folders []string) {
+func packageFolders(prefix string) []string {
+	if folders, known := searched.Load(prefix); known {
+		return folders.([]string)
+	}
+	folders := searchPackageFolders(prefix)
+	searched.Store(prefix, folders)
+	time.AfterFunc(searchLife, func() { searched.Delete(prefix) })
+	return folders
+}
+
+func searchPackageFolders(prefix string) (folders []string) {
 	for _, pattern := range []string{"local/lib/python3*/*-packages", "lib/python3*/*-packages", "lib64/python3*/*-packages"} {
 		matches, _ := filepath.Glob(filepath.Join(prefix, pattern)) // the patterns are well formed
 		for _, folder := range matches {

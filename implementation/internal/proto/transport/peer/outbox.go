@@ -8,6 +8,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"github.com/saltsim/saltsim/implementation/internal/base/direct"
 )
 
 // ErrEvicted is wrapped by the error of the one Send that disconnects a slow peer.
@@ -96,7 +98,7 @@ func (o *Outbox) Send(message []byte) error {
 func (o *Outbox) tryWrite(message []byte) (n int) {
 	if o.raw != nil {
 		_ = o.raw.Write(func(fd uintptr) bool {
-			n, _ = writeDirect(fd, message)
+			n, _ = direct.Write(fd, message)
 			return true
 		})
 	}

@@ -7,6 +7,8 @@ import (
 	"os"
 	"sync/atomic"
 	"syscall"
+
+	"github.com/saltsim/saltsim/implementation/internal/base/direct"
 )
 
 // errNoInput is what a non-blocking read gets in place of waiting.
@@ -67,7 +69,7 @@ func (s *socket) read(p []byte) (int, error) {
 	var n int
 	var failure error
 	err := s.raw.Read(func(fd uintptr) bool {
-		n, failure = readDirect(fd, p)
+		n, failure = direct.Read(fd, p)
 		return s.nonBlocking || !errors.Is(failure, syscall.EAGAIN)
 	})
 	switch {

@@ -24,7 +24,9 @@ const (
 	trustedBytes = 16 << 10
 )
 
-// guard is the connection that zmq4 sees. The library allocates whatever length
+var errTruncated = errors.New("a ZMTP command is truncated")
+
+// guard is the connection that zmq4 sees, and that frames are read from. The library allocates whatever length
 // a peer declares and writes a frame in two unlocked pieces, so the guard vets
 // each frame header before passing it on, and reassembles what is written.
 type guard struct {
@@ -59,7 +61,7 @@ func (g *guard) explain(err error) error {
 	case g.failure != nil:
 		return g.failure
 	case errors.Is(err, io.ErrUnexpectedEOF):
-		return errors.New("a ZMTP command is truncated")
+		return errTruncated
 	}
 	return err
 }

@@ -1,5 +1,5 @@
 // Package zeromq speaks ZMTP 3 on one connection, as Salt's ZeroMQ sockets do.
-// It uses only the connection layer of zmq4, behind a guard: that library's
+// It uses only the handshake of zmq4, behind a guard: that library's
 // socket types let one slow or malformed peer stall or crash the process.
 package zeromq
 
@@ -9,6 +9,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"sync/atomic"
 
@@ -38,15 +39,17 @@ const (
 // Ping is a heartbeat as it is written to a connection.
 const Ping = "\x04\x07\x04PING\x00\x00"
 
+const pong = "\x04\x05\x04PONG"
+
 // maxIdentityBytes is ZMTP's limit.
 const maxIdentityBytes = 255
 
 // Conn reads the messages of one connection. Only one goroutine may call Read.
 type Conn struct {
-	zmtp     *zmq4.Conn
 	guard    *guard
 	identity string
 	heard    atomic.Bool
+	header   [9]byte
 }
 
 // Open shakes hands on conn, whose deadline and closing stay with the caller.
@@ -63,10 +66,7 @@ func Open(conn net.Conn, send func([]byte) error, role Role, identity string, li
 		return nil, g.explain(err)
 	}
 	g.limit = limit
-	// Only the peer's identity is needed from here on, and a master has thousands of these maps.
-	c = &Conn{zmtp: zmtp, guard: g, identity: zmtp.Peer.Meta["Identity"]}
-	zmtp.Meta, zmtp.Peer.Meta = nil, nil
-	return c, nil
+	return &Conn{guard: g, identity: zmtp.Peer.Meta["Identity"]}, nil
 }
 
 // recoverMalformed turns zmq4's panics on truncated commands and unknown socket types into errors.
@@ -84,9 +84,16 @@ func (c *Conn) Heard() bool { return c.heard.Swap(false) }
 
 // Read returns the frames of the next message, answering heartbeats meanwhile.
 func (c *Conn) Read() ([][]byte, error) {
+	frames := make([][]byte, 0, 2)
 	for {
-		if message, err := c.receive(); err != nil || message.Type != zmq4.CmdMsg {
-			return message.Frames, err
+		flags, frame, err := c.receive()
+		if err != nil {
+			return nil, err
+		} else if flags&flagCommand != 0 {
+			continue
+		}
+		if frames = append(frames, frame); flags&flagMore == 0 {
+			return frames, nil
 		}
 	}
 }
@@ -97,17 +104,41 @@ func (c *Conn) SkipCommand() (bool, error) {
 	if err != nil || flags[0]&flagCommand == 0 {
 		return false, err
 	}
-	_, err = c.receive()
+	_, _, err = c.receive()
 	return true, err
 }
 
-func (c *Conn) receive() (message zmq4.Msg, err error) {
-	defer recoverMalformed(&err)
-	if message, err = c.zmtp.RecvMsg(); err != nil {
-		return zmq4.Msg{}, c.guard.explain(err)
+// receive reads one frame, whose header the guard has vetted, and obeys it if it is a command.
+func (c *Conn) receive() (flags byte, frame []byte, err error) {
+	if _, err := io.ReadFull(c.guard, c.header[:2]); err != nil {
+		return 0, nil, err
+	}
+	flags, length := c.header[0], uint64(c.header[1])
+	if flags&flagLong != 0 {
+		if _, err := io.ReadFull(c.guard, c.header[2:]); err != nil {
+			return 0, nil, err
+		}
+		length = binary.BigEndian.Uint64(c.header[1:])
+	}
+	frame = make([]byte, length)
+	if _, err := io.ReadFull(c.guard, frame); err != nil {
+		return 0, nil, err
 	}
 	c.heard.Store(true)
-	return message, nil
+	if flags&flagCommand != 0 {
+		err = c.obey(frame)
+	}
+	return flags, frame, err
+}
+
+// obey answers a heartbeat, and passes over any other command.
+func (c *Conn) obey(command []byte) error {
+	if len(command) == 0 || int(command[0]) >= len(command) {
+		return errTruncated
+	} else if string(command[1:1+int(command[0])]) == "PING" {
+		return c.guard.send([]byte(pong))
+	}
+	return nil
 }
 
 // ReadRouted reads a request or reply. Its route is the encoded frames before
