@@ -20,7 +20,7 @@ import (
 // SSHD is where OpenSSH's server is, which has to be started by its whole path.
 const SSHD = "/usr/sbin/sshd"
 
-// SSHKey, below a master's root, lets it into every sshd of the site.
+// SSHKey is the file below a master's root that lets it into every sshd of the site.
 const SSHKey = "ssh/key"
 
 // sshdConfig moves HOME, so that no shell reads the profile of whoever runs saltsim.
