@@ -5,7 +5,7 @@ tags: [unproven, mine]
 upstream:
   issue: 31454
   fails: mine-reads-leave-no-memory
-  tried: One run on 3006.16 was cut short on an overloaded machine and gave no verdict; no Python 2 release, as in the report, was tried.
+  tried: There is no verdict from 3006.16, and no Python 2 release, as in the report, was tried.
 
 params: {minions: 66, rounds: 20}
 
