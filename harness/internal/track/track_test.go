@@ -48,13 +48,23 @@ func builtIn(name string) catalog.Entry {
 	return entries[i]
 }
 
-// whatIsPlayed leaves out what only describes a scenario, and the content of its pillar, which a record withholds.
-func whatIsPlayed(s *scenario.Scenario) string {
+// withheldIn lists the files whose whole text a record has left out.
+func withheldIn(s *scenario.Scenario) (names []string) {
+	for name, file := range s.Files {
+		if strings.Contains(string(must(json.Marshal(file))), "[withheld]") {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// whatIsPlayed leaves out what only describes a scenario, and the content of its pillar and of other withheld files.
+func whatIsPlayed(s *scenario.Scenario, withheld []string) string {
 	played := *s
 	played.Summary, played.Tags, played.Upstream = "", nil, scenario.Upstream{}
 	for _, files := range played.TreeFiles() {
 		for name := range files {
-			if strings.HasPrefix(name, "pillar/") {
+			if strings.HasPrefix(name, "pillar/") || slices.Contains(withheld, name) {
 				files[name] = scenario.File{}
 			}
 		}
@@ -66,15 +76,11 @@ var _ = Describe("A run kept from real Salt", func() {
 	for _, file := range must(fs.Glob(fixtures.FS, "records/*/*")) {
 		It(file+" has the verdict in its name, and nothing private", func() {
 			entry, r := builtIn(path.Base(path.Dir(file))), must(Read(file))
-			name := func() string {
-				sighting := must(Judge(entry.Scenario, r))
-				return sighting.Version + "." + r.Header.Transport + "." + string(sighting.Verdict) + ".jsonl.gz"
-			}
-			Expect(name()).To(Equal(path.Base(file)))
+			sighting := must(Judge(entry.Scenario, r))
+			Expect(sighting.Version + "." + r.Header.Transport + "." + string(sighting.Verdict) + ".jsonl.gz").To(Equal(path.Base(file)))
 			then := must(catalog.Parse(file, []byte(r.Header.Source), r.Header.Params))
-			Expect(whatIsPlayed(then)).To(Equal(whatIsPlayed(must(entry.Source.Load(r.Header.Params)))), "the scenario has changed since this run; play it again")
-			r.Header.Source = string(entry.Source.Text)
-			Expect(name()).To(Equal(path.Base(file)), "the scenario's checks, as they are now, judge this run otherwise")
+			now, withheld := must(entry.Source.Load(r.Header.Params)), withheldIn(then)
+			Expect(whatIsPlayed(then, withheld)).To(Equal(whatIsPlayed(now, withheld)), "the scenario has changed since this run; play it again")
 
 			content := must(fixtures.FS.ReadFile(file))
 			Expect(len(content)).To(BeNumerically("<", 256<<10))

@@ -44,7 +44,7 @@ var _ = Describe("A kept tree", func() {
 		tree, err := start("sh", "-c", "true | setsid sleep 600 5</etc/passwd & exit 3")
 		Expect(err).NotTo(HaveOccurred())
 		Eventually(tree.Exited).Should(BeClosed())
-		Expect(tree.Exit).To(Equal(keeper.Exit{Code: 3}))
+		Expect(tree.Exit).To(And(HaveField("Code", 3), HaveField("Signal", ""), HaveField("PeakMemory", BeNumerically(">", 0))))
 		sample := func() record.Sample { return probe.Below(tree.Root, probe.Kinds) }
 		Eventually(sample).Should(And(
 			HaveField("Processes", ConsistOf(And(
