@@ -242,12 +242,7 @@ var _ = Describe("Client under a master of masters", Ordered, ContinueOnFailure,
 
 	// This is Salt's issue 40245, where each job sent under order_masters kept its event connection.
 	It("keeps no descriptor after jobs that were sent, collected or abandoned", func(ctx SpecContext) {
-		descriptors := func() int {
-			entries, err := os.ReadDir("/proc/self/fd")
-			Expect(err).NotTo(HaveOccurred())
-			return len(entries)
-		}
-		before := descriptors()
+		opened := salttest.WatchDescriptors()
 		for range 10 {
 			Expect(salt.Publish(ctx, ping)).To(HaveField("Minions", ConsistOf("web1")))
 			Expect(salt.Run(ctx, ping)).To(HaveLen(1))
@@ -256,7 +251,8 @@ var _ = Describe("Client under a master of masters", Ordered, ContinueOnFailure,
 				break
 			}
 		}
-		Eventually(descriptors).Should(BeNumerically("<=", before))
+		// The client may have replaced its one connection for requests.
+		Eventually(opened).Should(BeNumerically("<=", 1))
 	})
 
 	It("stops waiting when its context ends, and when it is closed", func(ctx SpecContext) {

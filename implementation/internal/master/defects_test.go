@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"net"
-	"os"
 	"strings"
 	"time"
 
@@ -14,6 +13,7 @@ import (
 	"github.com/saltsim/saltsim/implementation/internal/master"
 	"github.com/saltsim/saltsim/implementation/internal/proto/eventbus"
 	"github.com/saltsim/saltsim/implementation/internal/spec/fixture"
+	"github.com/saltsim/saltsim/implementation/internal/spec/salttest"
 	"github.com/saltsim/saltsim/implementation/value"
 	"github.com/saltsim/saltsim/implementation/x/defects"
 	"github.com/saltsim/saltsim/implementation/x/protocol"
@@ -119,9 +119,9 @@ var _ = Describe("The seams", func() {
 	It("returns cost descriptors only with the leak", func() {
 		gained := func(name string) int {
 			web := startWith(name, "").minion("web")
-			before := len(must(os.ReadDir("/proc/self/fd")))
+			opened := salttest.WatchDescriptors()
 			Expect(flood(web, 50, time.Minute)).To(Equal(50))
-			return len(must(os.ReadDir("/proc/self/fd"))) - before
+			return opened()
 		}
 		Expect(gained("sound")).To(BeNumerically("<", 5))
 		Expect(gained("nested-publish-fd-leak")).To(BeNumerically(">", 40))

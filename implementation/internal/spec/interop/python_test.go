@@ -2,7 +2,6 @@ package interop_test
 
 import (
 	"fmt"
-	"os"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -66,11 +65,11 @@ var _ = Describe("Clients within a site", Ordered, ContinueOnFailure, func() {
 		cfg.OrderMasters = orderMasters
 		client := partsOf("api-fd-leak").API.NewClient(cfg)
 		defer client.Close()
-		before := len(must(os.ReadDir("/proc/self/fd")))
+		opened := salttest.WatchDescriptors()
 		for range 20 {
 			must(client.Publish(ctx, localclient.Job{Target: "sim0", Function: "test.ping"}))
 		}
-		Expect(len(must(os.ReadDir("/proc/self/fd"))) - before).To(leaked)
+		Expect(opened()).To(leaked)
 	},
 		Entry("leaks under order_masters", true, BeNumerically(">=", 15)),
 		Entry("and not otherwise", false, BeNumerically("<", 5)),
