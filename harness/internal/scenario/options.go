@@ -54,12 +54,13 @@ func (n Node) Option(name string) any {
 }
 
 // Options wants some data to be a mapping of options that a scenario may set. owner names their place in a message.
-func (v *Validator) Options(line int, owner string, options Data) {
+func (v *Validator) Options(line int, owner string, role Role, options Data) {
 	if options.Value != nil && options.Map() == nil {
 		v.Problem(line, "%s: config must be a mapping of Salt's options", owner)
 	}
 	for _, option := range ReservedOptions {
-		if options.Map().Has(option) {
+		// The harness knows a minion by its id, but not a master.
+		if options.Map().Has(option) && (option != "id" || role != Master) {
 			v.Problem(line, "%s: the option %q is set by the harness", owner, option)
 		}
 	}

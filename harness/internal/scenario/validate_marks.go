@@ -7,24 +7,30 @@ import (
 	"strings"
 )
 
-var urlMark = regexp.MustCompile(`@URL\([^()@]*\)@`)
+var (
+	urlMark     = regexp.MustCompile(`@URL\([^()@]*\)@`)
+	addressMark = regexp.MustCompile(`@ADDRESS\([^()@]*\)@`)
+)
 
 // URLMark stands for the address of a helper.
 func URLMark(helper string) string { return "@URL(" + helper + ")@" }
 
+// AddressMark stands for the IP address at which a master listens.
+func AddressMark(master string) string { return "@ADDRESS(" + master + ")@" }
+
 // marks wants each to stand for something that is known by then.
 func (v *Validator) marks() {
 	for _, node := range v.Nodes {
-		v.urlsIn(node.Line, node)
+		v.addressesIn(node.Line, node)
 	}
 	for _, file := range v.Files {
-		v.urlsIn(file.Line, file)
+		v.addressesIn(file.Line, file)
 	}
 	// In a scenario that keeps nothing, what looks like the mark of a value is text.
 	keeps := v.KeepsValues()
 	var kept []string
 	for _, step := range v.AllSteps() {
-		v.urlsIn(step.Line, step.Action)
+		v.addressesIn(step.Line, step.Action)
 		if keeps {
 			v.valuesIn(step.Line, []any{step.Action, step.Faults}, kept, false)
 			v.valuesIn(step.Line, step.Until, kept, true)
@@ -49,10 +55,17 @@ func (v *Validator) marks() {
 	}
 }
 
-func (v *Validator) urlsIn(line int, part any) {
-	for _, mark := range marksIn(part, urlMark) {
-		v.EachOf(line, "git or http node", []string{strings.TrimSuffix(strings.TrimPrefix(mark, "@URL("), ")@")}, Git, Web)
+func (v *Validator) addressesIn(line int, part any) {
+	v.EachOf(line, "git or http node", nodesIn(part, urlMark), Git, Web)
+	v.EachOf(line, "master", nodesIn(part, addressMark), Master)
+}
+
+func nodesIn(part any, kind *regexp.Regexp) (nodes []string) {
+	for _, mark := range marksIn(part, kind) {
+		_, node, _ := strings.Cut(strings.TrimSuffix(mark, ")@"), "(")
+		nodes = append(nodes, node)
 	}
+	return nodes
 }
 
 // valuesIn, for a part that is judged, also wants the values not to change in the run.

@@ -28,7 +28,7 @@ func (v *Validator) nodes() {
 		if node.Count != nil {
 			v.Within(node.Line, "count", *node.Count, 1, maxRealMinions)
 		}
-		v.Options(node.Line, "node "+node.Name, node.Config)
+		v.Options(node.Line, "node "+node.Name, node.Role, node.Config)
 		v.fleetOptions(node)
 		v.Limits(node.Limits)
 		v.keysFitRole(node)

@@ -29,12 +29,17 @@ func (s *Site) startHelpers(ctx context.Context) (err error) {
 	return s.startSSH(ctx)
 }
 
-// Expand fills in the folder of the daemon's host, and the helpers' addresses.
+// Expand fills in the folder of the daemon's host, and the addresses of helpers and masters.
 func (d *Daemon) Expand(text string) string { return d.site.expand(d.Host, text) }
 
 func (s *Site) expand(host *Host, text string) string {
 	for _, h := range s.helpers {
 		text = strings.ReplaceAll(text, scenario.URLMark(h.Name), h.url)
+	}
+	for _, d := range s.DaemonsWith(scenario.Master) {
+		if mark := scenario.AddressMark(d.Name); strings.Contains(text, mark) {
+			text = strings.ReplaceAll(text, mark, d.address())
+		}
 	}
 	return strings.ReplaceAll(text, scenario.RootMark, host.Info.Root)
 }

@@ -20,7 +20,12 @@ var _ = Kind("put", func() {
 		Play(ctx, `{name: asked, node: http, wait: {log: '^GET /later$'}}`, `progress: {step: asked}`)
 	})
 
-	It("refuses the address of what is no helper", func() {
+	It("fills in the address of a master", func(ctx SpecContext) {
+		Expect(Result(ctx, `shell: grep -cx 'interface. @ADDRESS(master)@' @ROOT@/etc/master`)).To(Equal(1.0))
+	})
+
+	It("refuses the address of what is no helper, or no master", func() {
+		Expect(Problem(`put: {x: {text: '@ADDRESS(http)@'}}`)).To(MatchError(ContainSubstring("master")))
 		Expect(Problem(`put: {x: {text: '@URL(htp)@'}}`)).To(MatchError(ContainSubstring("http")))
 	})
 })

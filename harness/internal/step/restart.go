@@ -30,7 +30,7 @@ func (c *Restart) Traits() scenario.Traits {
 func (c *Restart) Validate(v *scenario.Validator, step *scenario.Step) {
 	c.OnDaemon.Validate(v, step)
 	c.validate(v, step, c.Daemon)
-	v.Options(step.Line, "restart", c.Config)
+	v.Options(step.Line, "restart", v.Nodes[c.Daemon].Role, c.Config)
 }
 
 // Need implements scenario.Action.

@@ -209,11 +209,11 @@ func deriveMasterOptions(options, given *value.Map) {
 	}
 	if options.At("id") == nil {
 		host, _ := os.Hostname()
-		// The peers of a cluster know one another by their bare host names.
-		if !pyval.Truthy(options.At("cluster_id")) {
-			host += "_master"
-		}
-		options.Set("id", host)
+		options.Set("id", host+"_master")
+	}
+	// The peers of a cluster know one another by their bare host names.
+	if id, isText := options.At("id").(string); isText && pyval.Truthy(options.At("cluster_id")) {
+		options.Set("id", strings.TrimSuffix(id, "_master"))
 	}
 	if name, _ := options.At("user").(string); name == "" {
 		options.Set("user", CurrentUser())
