@@ -154,12 +154,12 @@ func (s *Session) Close(ctx context.Context) (outcome result.Scenario, published
 	logs := s.Site.EndWatching()
 	s.learn()
 	s.closed = true
-	closeErr := s.Site.Close()
+	awaitRemoval := s.Site.BeginClose()
 	s.Journal.Add(record.Entry{End: end})
 	whole, writeErr := s.Journal.Record()
 	published, publishErr := s.output.Finish(whole, s.found, logs)
 	if published != nil {
 		outcome, err = catalog.Judge(published)
 	}
-	return outcome, published, s.Clean(errors.Join(closeErr, writeErr, publishErr, err))
+	return outcome, published, s.Clean(errors.Join(awaitRemoval(), writeErr, publishErr, err))
 }

@@ -3,15 +3,50 @@ package site
 import (
 	"context"
 	"maps"
-	"runtime"
+	goruntime "runtime"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/saltsim/saltsim/harness/internal/host/agent"
+	"github.com/saltsim/saltsim/harness/internal/host/runtime"
+	"github.com/saltsim/saltsim/harness/internal/scenario"
 	"github.com/saltsim/saltsim/implementation/x/saltyaml"
+	"github.com/saltsim/saltsim/sim/x/fleet"
 	"github.com/saltsim/saltsim/sim/x/profile"
 )
+
+const (
+	// mostPerShard keeps the minions of one host within 10,000 ports.
+	mostPerShard = 5000
+	// proxiedCost is how many minions' descriptors one takes whose connections go through a proxy.
+	proxiedCost = 4
+)
+
+// shardSize is the most virtual minions on a host with some limit of open files. Each process costs CPU and memory, so
+// there are as few as leave room for the third connection of the minions that are signing in.
+func shardSize(openFiles uint64) int { return int(max(min(openFiles*3/8, mostPerShard), proxiedCost)) }
+
+// addShards spreads each fleet evenly over its masters, and over hosts that have some limit of open files.
+func (s *Site) addShards(openFiles uint64) {
+	for _, node := range s.spec.Scenario.NodesWith(scenario.Fleet) {
+		size := shardSize(openFiles)
+		for _, master := range node.Masters {
+			if proxied, _ := s.spec.Scenario.Proxied(node.Name, master); proxied {
+				size = shardSize(openFiles) / proxiedCost
+			}
+		}
+		round := size * len(node.Masters)
+		parts := min(*node.Virtual, (*node.Virtual+round-1)/round*len(node.Masters))
+		for i := 1; i <= parts; i++ {
+			name := node.ShardName(i)
+			s.Shards = append(s.Shards, &Shard{
+				Name: name, Host: s.addHost(runtime.HostSpec{Name: name}),
+				Minions: fleet.ShardOf(*node.Virtual, i, parts), Node: node, prefix: node.Prefix, master: node.ShardMaster(i),
+			})
+		}
+	}
+}
 
 // startFleet waits for every minion to join, except in a plan, whose load steps join them.
 func (s *Site) startFleet(ctx context.Context) error {
@@ -22,7 +57,7 @@ func (s *Site) startFleet(ctx context.Context) error {
 		}
 	}
 	for _, wave := range s.waves() {
-		awaited := map[string]string{}
+		from, awaited := s.spec.Journal.Entries().End(), map[string]string{}
 		for _, shard := range wave {
 			names := s.namesOf(shard.Node.Name, shard.prefix)
 			for i := 0; i < shard.Minions.Count && inPlan == nil; i++ {
@@ -32,7 +67,7 @@ func (s *Site) startFleet(ctx context.Context) error {
 				return err
 			}
 		}
-		if err := s.awaitMinions(ctx, "signing in virtual minions"+s.nameWave(wave), awaited); err != nil {
+		if err := s.awaitMinions(ctx, "signing in virtual minions"+s.nameWave(wave), from, awaited); err != nil {
 			return err
 		}
 	}
@@ -49,7 +84,7 @@ func (s *Site) waves() (waves [][]*Shard) {
 	for _, shard := range s.Shards {
 		if _, placed := waveOf[shard.master]; !placed {
 			if room <= 0 {
-				waves, room = append(waves, nil), wavePerCore*runtime.GOMAXPROCS(0)
+				waves, room = append(waves, nil), wavePerCore*goruntime.GOMAXPROCS(0)
 			}
 			waveOf[shard.master], room = len(waves)-1, room-s.spec.Scenario.VirtualMinionsOf(shard.master)
 		}

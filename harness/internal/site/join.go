@@ -51,8 +51,8 @@ func (d *Daemon) usesOneMaster() bool {
 }
 
 // awaitMinions waits for virtual minions to say that they are ready. awaited maps their ids to their shards.
-func (s *Site) awaitMinions(ctx context.Context, activity string, awaited map[string]string) error {
-	return s.awaitJoins(ctx, activity, 0, awaited, func(entry record.Entry) string {
+func (s *Site) awaitMinions(ctx context.Context, activity string, from int, awaited map[string]string) error {
+	return s.awaitJoins(ctx, activity, from, awaited, func(entry record.Entry) string {
 		if entry.Ready == nil {
 			return ""
 		}

@@ -28,11 +28,7 @@ import (
 )
 
 const (
-	// shardSize is the most virtual minions on one host. It fits the common limit of 4,096 open files.
-	shardSize = 1500
-	// proxiedShardSize does so too, with up to four more descriptors for each connection.
-	proxiedShardSize = 375
-	pollPatience     = 5 * time.Second
+	pollPatience = 5 * time.Second
 	// pollPause gathers entries into batches, since a call per event would cost more than the event.
 	pollPause = 20 * time.Millisecond
 	// pollsPerSecond lengthens the pause on a site of many hosts.
@@ -106,6 +102,7 @@ type Site struct {
 	hosts   []*Host
 	// Daemons are in the order in which they start; the default master is first.
 	Daemons []*Daemon
+	// Shards are there once the site is launched.
 	Shards  []*Shard
 	helpers []*helper
 
@@ -137,23 +134,6 @@ func New(spec Spec) *Site {
 	}
 	for _, node := range spec.Scenario.NodesWith(scenario.HelperRoles...) {
 		s.helpers = append(s.helpers, &helper{Node: node, host: s.addHost(runtime.HostSpec{Name: node.Name, Shell: node.Role != scenario.Web})})
-	}
-	for _, node := range spec.Scenario.NodesWith(scenario.Fleet) {
-		size := shardSize
-		for _, master := range node.Masters {
-			if proxied, _ := spec.Scenario.Proxied(node.Name, master); proxied {
-				size = proxiedShardSize
-			}
-		}
-		round := size * len(node.Masters)
-		parts := min(*node.Virtual, (*node.Virtual+round-1)/round*len(node.Masters))
-		for i := 1; i <= parts; i++ {
-			name := node.ShardName(i)
-			s.Shards = append(s.Shards, &Shard{
-				Name: name, Host: s.addHost(runtime.HostSpec{Name: name}),
-				Minions: fleet.ShardOf(*node.Virtual, i, parts), Node: node, prefix: node.Prefix, master: node.ShardMaster(i),
-			})
-		}
 	}
 	return s
 }
@@ -220,7 +200,7 @@ func (s *Site) launchAll(ctx context.Context) (err error) {
 	if s.network, err = s.spec.Runtime.NewNetwork(ctx); err != nil {
 		return err
 	}
-	// The master's host comes first, since its limit decides whether the rest is worth starting.
+	// The master's host comes first, since its limit decides whether the rest is worth starting, and how large a shard is.
 	if err := s.launch(ctx, s.hosts[0]); err != nil {
 		return err
 	}
@@ -229,6 +209,7 @@ func (s *Site) launchAll(ctx context.Context) (err error) {
 			return fmt.Errorf("%w: %w", ErrDoesNotFit, err)
 		}
 	}
+	s.addShards(s.hosts[0].Info.OpenFiles)
 	var group errgroup.Group
 	group.SetLimit(4)
 	for _, host := range s.hosts[1:] {
@@ -311,7 +292,10 @@ func (s *Site) hostsByNode() map[string]*Host {
 }
 
 // Close ends everything, and waits until it is gone.
-func (s *Site) Close() error {
+func (s *Site) Close() error { return s.BeginClose()() }
+
+// BeginClose returns as soon as the site adds no more to its record, with a wait for the hosts to be gone.
+func (s *Site) BeginClose() (wait func() error) {
 	s.stopPolls()
 	s.polls.Wait()
 	s.recordSpace()
@@ -321,11 +305,13 @@ func (s *Site) Close() error {
 			group.Go(host.Close)
 		}
 	}
-	err := group.Wait()
-	if s.network != nil {
-		err = errors.Join(err, s.network.Remove())
+	return func() error {
+		err := group.Wait()
+		if s.network != nil {
+			err = errors.Join(err, s.network.Remove())
+		}
+		return err
 	}
-	return err
 }
 
 // Transport is the one that the site runs on.

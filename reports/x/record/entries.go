@@ -2,7 +2,6 @@ package record
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -10,6 +9,8 @@ import (
 	"slices"
 	"sort"
 	"sync/atomic"
+
+	"github.com/goccy/go-json"
 )
 
 // Entries is a record's entries, or a stretch of them. All but the latest stay in the record's file and are decoded
@@ -141,6 +142,7 @@ func (e Entries) open(number int, kinds Kinds, buffer *[]byte) (first, count int
 			return Entry{}, false
 		}
 		var entry Entry
+		// Checks go through a million events several times, and this decoder takes a quarter of the standard one's time.
 		err := json.Unmarshal(lines[i], &entry)
 		if err != nil {
 			e.stored.fail(err)

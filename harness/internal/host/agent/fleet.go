@@ -4,8 +4,11 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"os"
 	"runtime"
+	"strconv"
 	"sync"
+	"syscall"
 
 	"github.com/saltsim/saltsim/implementation/value"
 	"github.com/saltsim/saltsim/implementation/x/protocol"
@@ -153,9 +156,20 @@ func (a *Agent) StopFlood(_ None, _ *None) error {
 // WindDown keeps the virtual minions, if there are any, from coming back to a master that stops.
 func (a *Agent) WindDown(_ None, _ *None) error {
 	if running := a.runningShard(); running != nil {
+		resetOnClose()
 		running.fleet.WindDown()
 	}
 	return nil
+}
+
+// resetOnClose has this process's connections end with a reset, which the kernel forgets after ten seconds in place of
+// two minutes. Docker reads through all that it remembers for each container that ends.
+func resetOnClose() {
+	open, _ := os.ReadDir("/proc/self/fd")
+	for _, entry := range open {
+		fd, _ := strconv.Atoi(entry.Name())
+		_ = syscall.SetsockoptLinger(fd, syscall.SOL_SOCKET, syscall.SO_LINGER, &syscall.Linger{Onoff: 1}) // Some are no sockets.
+	}
 }
 
 func (a *Agent) runningShard() *shard {
