@@ -208,7 +208,7 @@ func (c *clock) statusAt(now reading) Status {
 }
 
 // judgingShare is the most of its time that the clock spends on reading the record for the thresholds' sake.
-const judgingShare = 50
+const judgingShare = 250
 
 func (c *clock) thresholdsAt(status Status) []ThresholdStatus {
 	if c.Judge == nil || status.Recovering {

@@ -125,10 +125,9 @@ func (ch *Channel) exchange(ctx context.Context, envelope any, timeout time.Dura
 func (ch *Channel) exchangeInTime(ctx context.Context, envelope any, timeout time.Duration) (reply any, unsent bool, err error) {
 	try, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	unanswered := undelivered{fmt.Errorf("%w: no reply from the master in %s", ErrUnanswered, timeout)}
 	release, ok := ch.takeTurn(try)
 	if !ok {
-		return nil, true, unanswered
+		return nil, true, unansweredIn(timeout)
 	}
 	defer release()
 	reply, err = ch.request(try, envelope, 0)
@@ -138,11 +137,15 @@ func (ch *Channel) exchangeInTime(ctx context.Context, envelope any, timeout tim
 	case errors.Is(err, ErrUnreachable):
 		return nil, true, err
 	case try.Err() != nil:
-		return nil, false, unanswered
+		return nil, false, unansweredIn(timeout)
 	case ch.minion.OverZeroMQ():
 		<-try.Done() // ZeroMQ does not say that the connection has gone.
 	}
 	return nil, false, undelivered{err}
+}
+
+func unansweredIn(timeout time.Duration) error {
+	return undelivered{fmt.Errorf("%w: no reply from the master in %s", ErrUnanswered, timeout)}
 }
 
 // sendLate is for the transports that leave a try in their queue when it times out, so that the master still gets it.

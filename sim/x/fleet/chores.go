@@ -150,7 +150,7 @@ func (p *process) runScheduled(ctx context.Context, job rehearsal.ScheduledJob) 
 		keywords.Set("__kwarg__", true)
 		args = append(args, keywords)
 	}
-	if p.spawn(ctx) != nil {
+	if sleep(ctx, p.spawnTime()) != nil {
 		return
 	}
 	done := p.call(ctx, nil, job.Function, args)

@@ -27,7 +27,27 @@ func (p *process) start(job *protocol.Job) {
 	p.mu.Lock()
 	p.running = append(p.running, job)
 	p.mu.Unlock()
-	p.work.Go(func() { p.answer(job) })
+	var spawning time.Duration
+	if entry, _ := p.fleet.config.Profile.Function(job.Function()); entry.Duration == nil && !profile.IsStateRun(job.Function()) {
+		spawning = p.spawnTime()
+	}
+	p.workAfter(spawning, func() { p.answer(job) })
+}
+
+// workAfter starts work after a delay, or once the process stops. It has no goroutine meanwhile, since the stacks of a
+// whole fleet that waits would take as much memory as its minions.
+func (p *process) workAfter(delay time.Duration, work func()) {
+	if delay <= 0 {
+		p.work.Go(work)
+		return
+	}
+	p.work.Add(1)
+	waiting, cancel := context.WithTimeout(p.ctx, delay)
+	context.AfterFunc(waiting, func() {
+		defer p.work.Done()
+		cancel()
+		work()
+	})
 }
 
 func (m *minion) matches(job *protocol.Job) bool {
@@ -66,15 +86,12 @@ func (p *process) answer(job *protocol.Job) {
 	p.observe(job, JobEvent{State: Acknowledged, Failed: failed})
 }
 
-// spawn takes the time in which a real minion forks and loads its modules.
-func (p *process) spawn(ctx context.Context) error {
-	return sleep(ctx, time.Duration(p.fleet.config.Profile.JobStart.At(p.draw())))
+// spawnTime is that in which a real minion forks and loads its modules.
+func (p *process) spawnTime() time.Duration {
+	return time.Duration(p.fleet.config.Profile.JobStart.At(p.draw()))
 }
 
 func (p *process) perform(ctx context.Context, job *protocol.Job) (whole protocol.Return, failed bool) {
-	if entry, _ := p.fleet.config.Profile.Function(job.Function()); entry.Duration == nil && !profile.IsStateRun(job.Function()) {
-		_ = p.spawn(ctx) // The call that follows ends with ctx too.
-	}
 	names, compound := job.Fun.([]any)
 	if !compound {
 		done := p.call(ctx, job, job.Function(), job.Arg)

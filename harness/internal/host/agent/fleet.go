@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"os"
 	"runtime"
+	"runtime/debug"
 	"strconv"
 	"sync"
 	"syscall"
@@ -77,6 +78,8 @@ func optionsIn(text string) (*value.Map, error) {
 	return options, err
 }
 
+const loadGCPercent = 250
+
 // StartFleet starts virtual minions. Each one that joins is reported through Poll.
 func (a *Agent) StartFleet(spec Shard, _ *None) error {
 	config, err := spec.config()
@@ -84,7 +87,7 @@ func (a *Agent) StartFleet(spec Shard, _ *None) error {
 		return err
 	}
 	// Threads beyond its share of the cores would spend their time looking for work and waking each other.
-	runtime.GOMAXPROCS(min(runtime.GOMAXPROCS(0), (2*runtime.GOMAXPROCS(0)-1)/max(spec.Shards, 1)+1))
+	runtime.GOMAXPROCS((runtime.GOMAXPROCS(0)-1)/max(spec.Shards, 1) + 1)
 	log, err := a.createLog(spec.Node)
 	if err != nil {
 		return err
@@ -103,6 +106,8 @@ func (a *Agent) StartFleet(spec Shard, _ *None) error {
 	}
 	running := &shard{node: spec.Node, stopFlood: func() {}}
 	if spec.Load != nil {
+		// Under load the generator's spare CPU is worth more than its memory.
+		debug.SetGCPercent(loadGCPercent)
 		running.watch = watchFleet(&config, *spec.Load)
 	}
 	minions, err := fleet.New(config)

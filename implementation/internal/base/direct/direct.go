@@ -6,19 +6,25 @@ import (
 	"cmp"
 	"errors"
 	"io"
-	"os"
 	"syscall"
 	"time"
 )
 
 // Pipe is one end of a pipe or a socket, which waits in Go's poller.
 type Pipe struct {
-	file *os.File
+	file File
 	raw  syscall.RawConn
 }
 
+// File is an *os.File, or a connection of package net.
+type File interface {
+	io.ReadWriteCloser
+	syscall.Conn
+	SetDeadline(time.Time) error
+}
+
 // Over returns a Pipe for a file that does not block, and any other file as it is.
-func Over(file *os.File) io.ReadWriteCloser {
+func Over(file File) io.ReadWriteCloser {
 	raw, err := file.SyscallConn()
 	if cmp.Or(err, file.SetDeadline(time.Time{})) != nil { // Only a file in the poller takes a deadline.
 		return file

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/saltsim/saltsim/implementation/internal/base/delay"
+	"github.com/saltsim/saltsim/implementation/internal/base/direct"
 )
 
 const (
@@ -71,7 +72,7 @@ func dial(ctx context.Context, network, address string) (net.Conn, error) {
 }
 
 func (l *Listener) read(prefix []byte) error {
-	reader := bufio.NewReaderSize(l.conn, listenerBufferBytes)
+	reader := bufio.NewReaderSize(direct.Over(l.conn.(direct.File)), listenerBufferBytes)
 	for {
 		frame, err := readFrame(reader, MaxEventBytes)
 		if err != nil {
