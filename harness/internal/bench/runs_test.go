@@ -87,10 +87,14 @@ func BenchmarkTree(b *testing.B) {
 	}
 }
 
-// BenchmarkCore is `make sim` once it has built.
+// BenchmarkCore is `make sim` once it has built. The last release's played one site at a time.
 func BenchmarkCore(b *testing.B) {
 	eachBuild(b, func(b *testing.B, side string) {
-		note(b, side, "run @core (s)", play(b, side, "run", "@core", "--jobs", "3").seconds, "s/run")
+		args := []string{"run", "@core"}
+		if side != before {
+			args = append(args, "--jobs", "3")
+		}
+		note(b, side, "make sim (s)", play(b, side, args...).seconds, "s/run")
 	})
 }
 

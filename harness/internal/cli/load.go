@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/saltsim/saltsim/harness/internal/catalog"
+	"github.com/saltsim/saltsim/harness/internal/host/thrift"
 	"github.com/saltsim/saltsim/harness/internal/load"
 	"github.com/saltsim/saltsim/harness/internal/load/metrics"
 	"github.com/saltsim/saltsim/harness/internal/load/plan"
@@ -82,6 +83,7 @@ func describePresets() string {
 }
 
 func (o *loadOptions) load(cmd *cobra.Command, args []string) error {
+	thrift.Assist()
 	// A flag whose value is optional takes it only after an equals sign, and people write it without.
 	if at := slices.IndexFunc(args, func(arg string) bool { return arg == load.Fleet || arg == load.Rate }); at >= 0 && o.search.Of != "" {
 		o.search.Of, args = args[at], slices.Concat(args[:at], args[at+1:])

@@ -3,13 +3,13 @@ package site
 import (
 	"context"
 	"maps"
-	goruntime "runtime"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/saltsim/saltsim/harness/internal/host/agent"
 	"github.com/saltsim/saltsim/harness/internal/host/runtime"
+	"github.com/saltsim/saltsim/harness/internal/host/thrift"
 	"github.com/saltsim/saltsim/harness/internal/scenario"
 	"github.com/saltsim/saltsim/implementation/x/saltyaml"
 	"github.com/saltsim/saltsim/sim/x/fleet"
@@ -84,7 +84,7 @@ func (s *Site) waves() (waves [][]*Shard) {
 	for _, shard := range s.Shards {
 		if _, placed := waveOf[shard.master]; !placed {
 			if room <= 0 {
-				waves, room = append(waves, nil), wavePerCore*goruntime.GOMAXPROCS(0)
+				waves, room = append(waves, nil), wavePerCore*thrift.Cores
 			}
 			waveOf[shard.master], room = len(waves)-1, room-s.spec.Scenario.VirtualMinionsOf(shard.master)
 		}

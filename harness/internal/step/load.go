@@ -5,11 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"runtime"
 	"time"
 
 	"github.com/saltsim/saltsim/harness/internal/engine"
 	"github.com/saltsim/saltsim/harness/internal/host/probe"
+	"github.com/saltsim/saltsim/harness/internal/host/thrift"
 	"github.com/saltsim/saltsim/harness/internal/load"
 	"github.com/saltsim/saltsim/harness/internal/load/plan"
 	"github.com/saltsim/saltsim/harness/internal/scenario"
@@ -66,7 +66,7 @@ func (*Load) Need(n *scenario.Needs, step *scenario.Step) {
 // Play implements engine.Action.
 func (l *Load) Play(ctx context.Context, p *engine.Player, s *engine.Playing) error {
 	options, workload, goOn := engine.Kept[LoadOptions](p), l.Workload, func() bool { return true }
-	setup := record.LoadSetup{Thresholds: options.Thresholds, Search: options.Search.Of, Cores: runtime.GOMAXPROCS(0)}
+	setup := record.LoadSetup{Thresholds: options.Thresholds, Search: options.Search.Of, Cores: thrift.Cores}
 	if setup.Search != "" {
 		workload.Stages = options.Search.Stages(&l.Workload, p.Scenario.VirtualMinions())
 		setup.Levels, goOn = len(workload.Stages), func() bool { return options.Holds(p.Scenario, p.Journal.Entries()) }

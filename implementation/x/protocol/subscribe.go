@@ -89,8 +89,14 @@ func (r *receiver) listen(parent context.Context, s *session, ended func(error))
 		go ended(err)
 		return
 	}
-	ctx, stop := context.WithCancelCause(parent)
-	context.AfterFunc(ctx, subscription.Close)
+	// Watching ctx in place of its parent would cost each of a fleet's minions another map.
+	unwatch := context.AfterFunc(parent, subscription.Close)
+	ctx, cancel := context.WithCancelCause(parent)
+	stop := func(why error) {
+		cancel(why)
+		unwatch()
+		subscription.Close()
+	}
 	if r.Connected != nil {
 		r.Connected()
 	}

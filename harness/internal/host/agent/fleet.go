@@ -5,12 +5,11 @@ import (
 	"errors"
 	"log/slog"
 	"os"
-	"runtime"
-	"runtime/debug"
 	"strconv"
 	"sync"
 	"syscall"
 
+	"github.com/saltsim/saltsim/harness/internal/host/thrift"
 	"github.com/saltsim/saltsim/implementation/value"
 	"github.com/saltsim/saltsim/implementation/x/protocol"
 	"github.com/saltsim/saltsim/implementation/x/saltyaml"
@@ -78,16 +77,13 @@ func optionsIn(text string) (*value.Map, error) {
 	return options, err
 }
 
-const loadGCPercent = 250
-
 // StartFleet starts virtual minions. Each one that joins is reported through Poll.
 func (a *Agent) StartFleet(spec Shard, _ *None) error {
 	config, err := spec.config()
 	if err != nil {
 		return err
 	}
-	// Threads beyond its share of the cores would spend their time looking for work and waking each other.
-	runtime.GOMAXPROCS((runtime.GOMAXPROCS(0)-1)/max(spec.Shards, 1) + 1)
+	thrift.ShareCores(spec.Shards)
 	log, err := a.createLog(spec.Node)
 	if err != nil {
 		return err
@@ -106,8 +102,7 @@ func (a *Agent) StartFleet(spec Shard, _ *None) error {
 	}
 	running := &shard{node: spec.Node, stopFlood: func() {}}
 	if spec.Load != nil {
-		// Under load the generator's spare CPU is worth more than its memory.
-		debug.SetGCPercent(loadGCPercent)
+		thrift.CollectRarely()
 		running.watch = watchFleet(&config, *spec.Load)
 	}
 	minions, err := fleet.New(config)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/saltsim/saltsim/harness/internal/host/probe"
+	"github.com/saltsim/saltsim/harness/internal/host/thrift"
 	"github.com/saltsim/saltsim/harness/internal/load/publisher"
 	"github.com/saltsim/saltsim/reports/x/record"
 )
@@ -83,6 +84,7 @@ func (a *Agent) Follow(foreign Foreign, _ *None) error {
 
 // OpenPublisher gets ready to publish jobs.
 func (a *Agent) OpenPublisher(config publisher.Config, _ *None) error {
+	thrift.Assist()
 	ctx, cancel := context.WithTimeout(a.ctx, openLimit)
 	defer cancel()
 	opened, err := publisher.Open(ctx, config)

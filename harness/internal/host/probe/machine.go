@@ -10,13 +10,12 @@ import (
 	"github.com/shirou/gopsutil/v3/cpu"
 	"github.com/shirou/gopsutil/v3/mem"
 	"github.com/shirou/gopsutil/v3/process"
+
+	"github.com/saltsim/saltsim/harness/internal/host/thrift"
 )
 
 // lagInterval is how often a LagMeter asks for a turn.
 const lagInterval = 50 * time.Millisecond
-
-// usableCores is read before a shard gives up some of its threads.
-var usableCores = runtime.GOMAXPROCS(0)
 
 // Machine is the state of the whole machine.
 type Machine struct {
@@ -32,7 +31,7 @@ func ReadMachine() Machine {
 	cores, _ := cpu.Times(true)
 	for _, t := range cores {
 		busy := t.User + t.Nice + t.System + t.Irq + t.Softirq + t.Steal
-		machine.CPU += time.Duration(busy * float64(time.Second) * float64(usableCores) / float64(len(cores)))
+		machine.CPU += time.Duration(busy * float64(time.Second) * float64(thrift.Cores) / float64(len(cores)))
 	}
 	if memory, err := mem.VirtualMemory(); err == nil && memory.Total > 0 {
 		machine.FreeMemory = float64(memory.Available) / float64(memory.Total)
