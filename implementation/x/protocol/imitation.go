@@ -27,6 +27,8 @@ type Habits struct {
 	Redial time.Duration
 	// Asyncio is set for the transports of Salt 3007 and later.
 	Asyncio bool
+	// FirstRun is set for a minion that has never met its master.
+	FirstRun bool
 
 	// Unreachable is called when a connection cannot be made, and Resent before each try but the first. Either may be nil.
 	Unreachable func(error)
@@ -64,7 +66,9 @@ func Imitate(ctx context.Context, config Config, habits *Habits) (*Imitation, er
 		return nil, err
 	}
 	// A minion that has run before sends a token under its master's key, which costs that master two more RSA operations.
-	client.remembered = config.Shared.knownMaster()
+	if !habits.FirstRun {
+		client.remembered = config.Shared.knownMaster()
+	}
 	m := &Imitation{client: client, habits: habits}
 	m.Channel = m.openUnder(ctx)
 	return m, nil

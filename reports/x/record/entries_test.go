@@ -94,6 +94,25 @@ var _ = Describe("A long record", func() {
 		Entry("nothing", record.Everything, 9, 9),
 	)
 
+	It("reads back from its file what it was given", func() {
+		const odd = "é\u2028\U0001F600 \"\\/<&>\x00\t"
+		given := []record.Entry{
+			{At: 1<<62 + 1, Event: &record.Event{Tag: odd, Expected: []string{"", odd}}},
+			{Operation: &record.Operation{Status: -1, Result: []byte(`{"a":[1.10,null,"\u00e9"]}`), Memory: 1<<64 - 1}},
+			{Sample: &record.Sample{Kinds: map[string]int{odd: 1}, Processes: []record.Process{{PID: 1}}}},
+			{Watch: &record.Watch{}},
+		}
+		for _, entry := range given {
+			writer.Write(entry)
+		}
+		write(length)
+		var read []record.Entry
+		for _, entry := range writer.Entries().From(length).Before(length + len(given)).Of(record.Everything) {
+			read = append(read, entry)
+		}
+		Expect(read).To(Equal(given))
+	})
+
 	It("does not keep in memory what it has written", func() {
 		objects := func() int {
 			var stats runtime.MemStats

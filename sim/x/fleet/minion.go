@@ -21,6 +21,8 @@ type minion struct {
 	current atomic.Pointer[process]
 	// moving makes joining and leaving take turns.
 	moving sync.Mutex
+	// hasRun is guarded by moving.
+	hasRun bool
 
 	mu     sync.Mutex
 	chance rand.PCG
@@ -45,6 +47,8 @@ func (m *minion) newLink(ctx context.Context) (*protocol.Imitation, error) {
 		AuthRetries: options.AuthRetries, SafeMode: options.AuthSafeMode, RetryRejected: options.RejectedRetry,
 		AcceptanceWait: max(options.AcceptanceWait.Duration(), shortestRest), AcceptanceWaitMax: options.AcceptanceWaitMax.Duration(),
 		Redial: options.TCPBackoff.Duration(), Asyncio: m.fleet.release.usesAsyncio(), Unreachable: m.noteWaiting,
+		// A fleet that starts together is new as a whole, however soon its first minion is answered.
+		FirstRun: !config.Manual && !m.hasRun,
 	}
 	if observe := config.Observer.Resent; observe != nil {
 		habits.Resent = func(cmd string) { observe(m.id, cmd) }
@@ -76,6 +80,7 @@ func (m *minion) join() (*process, error) {
 		p.stop(err)
 		return nil, err
 	}
+	m.hasRun = true
 	m.current.Store(p)
 	go p.begin()
 	return p, nil
