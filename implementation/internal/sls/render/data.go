@@ -3,7 +3,9 @@ package render
 import (
 	"encoding/json"
 	"errors"
+	"hash/maphash"
 	"strings"
+	"sync/atomic"
 
 	"github.com/saltsim/saltsim/implementation/internal/base/pyval"
 	"github.com/saltsim/saltsim/implementation/internal/base/yamldoc"
@@ -12,7 +14,19 @@ import (
 
 // DocumentCache remembers parsed YAML by its text. It pays on a master, where most pillar files come out the
 // same for many minions. The zero value is ready, and it is safe for concurrent use.
-type DocumentCache struct{ parsed cache[string, any] }
+type DocumentCache struct {
+	parsed cache[string, any]
+	// lately has the hashes of texts that were parsed and not kept.
+	lately [1024]atomic.Uint64
+}
+
+var textSeed = maphash.MakeSeed()
+
+// recurs reports whether a text came a short while ago. Those that are one minion's own would only fill the cache.
+func (c *DocumentCache) recurs(text string) bool {
+	hash := maphash.String(textSeed, text)
+	return c.lately[hash%uint64(len(c.lately))].Swap(hash) == hash
+}
 
 func (r *Renderer) yaml(text string, src Source) (any, error) {
 	clone := value.Clone
@@ -33,7 +47,7 @@ func (r *Renderer) yaml(text string, src Source) (any, error) {
 	if !pyval.Truthy(data) {
 		data = value.NewMap()
 	}
-	if r.Documents != nil {
+	if r.Documents != nil && r.Documents.recurs(text) {
 		r.Documents.parsed.put(text, clone(data), len(text))
 	}
 	return data, nil
