@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/saltsim/saltsim/harness/internal/scenario/answer"
 	"github.com/saltsim/saltsim/reports/x/record"
 )
 
@@ -26,6 +27,15 @@ func (c Call) TargetsMinions() bool { return c.Target != "" }
 
 // AnswersByMinion reports whether its results map minions to their answers.
 func (c Call) AnswersByMinion() bool { return c.TargetsMinions() && !c.IsAsync }
+
+// failsOnlyOnBus reports whether it waits for jobs whose errors may show in their events alone: those of a request to
+// salt-api, and those inside an orchestration.
+func (c Call) failsOnlyOnBus() bool {
+	if c.TargetsMinions() {
+		return !c.IsAsync && !c.ShowsErrors
+	}
+	return !c.IsAsync && c.Minion == "" && answer.RunsStates(c.Function)
+}
 
 // Addresses reports whether an event announces a job for the whole target: the command's own, or the ping before its
 // batches.

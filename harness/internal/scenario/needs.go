@@ -186,8 +186,8 @@ func (s *Scenario) gatherNeeds(standard []StandardCheck) {
 		if step.Exits != "" {
 			n.Disturbed = append(n.Disturbed, step.Exits)
 		}
-		// Whether a job may fail depends on the step in which it was published.
-		if step.MayFail || step.Until != nil {
+		// Whether a job may fail depends on the step in which it was published, and so does the step that is blamed.
+		if step.MayFail || step.Until != nil || step.Call.failsOnlyOnBus() {
 			n.Of(step.Name).ExactBounds = true
 		}
 	}
